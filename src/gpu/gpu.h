@@ -1,0 +1,58 @@
+/* The GPU back end, over OpenCL or CUDA. Threads may share one. No driver is loaded before
+ * tl_gpu_open or tl_gpu_list is called. */
+#ifndef TL_GPU_GPU_H
+#define TL_GPU_GPU_H
+
+#include "base/pool.h"
+#include "plan/plan.h"
+
+typedef enum tl_gpu_api { TL_GPU_CUDA, TL_GPU_OPENCL, TL_GPU_APIS } tl_gpu_api;
+
+typedef struct tl_gpu tl_gpu;
+
+/* Calls `visit` for each device, or once with the `problem` if there is none. The strings last
+ * for that call. */
+tl_status tl_gpu_list(tl_gpu_api api, tl_status (*visit)(void *user, const tl_device_info *device),
+                      void *user);
+
+typedef struct tl_gpu_request {
+    tl_gpu_api api;
+    int index;    /* -1: the first GPU, else the first device */
+    void *handle; /* in place of `index`: the caller's cl_command_queue or CUcontext */
+} tl_gpu_request;
+
+tl_status tl_gpu_open(const tl_gpu_request *request, tl_gpu **gpu);
+tl_gpu *tl_gpu_retain(tl_gpu *gpu);
+void tl_gpu_release(tl_gpu *gpu);
+tl_gpu_api tl_gpu_api_of(const tl_gpu *gpu);
+const tl_device_info *tl_gpu_info(const tl_gpu *gpu);
+
+/* Pinned or device memory that lasts. Freeing is safe while queued work still uses it. */
+tl_status tl_gpu_allocate(tl_gpu *gpu, tl_memory memory, size_t bytes, void **base);
+void tl_gpu_deallocate(tl_gpu *gpu, tl_memory memory, void *base);
+
+/* One thread's work on one queue, in order. */
+typedef struct tl_gpu_session tl_gpu_session;
+
+/* Takes the queue from the monitor's options (TL_RUN_ON_QUEUE), else the one that the GPU was
+ * opened on, else one of its own. `monitor` may be NULL. `pool` is for host copies. */
+tl_status tl_gpu_begin(tl_gpu *gpu, tl_pool *pool, tl_monitor *monitor, tl_gpu_session **session);
+/* Always ends the session, and gives `status` back if that is a failure. It waits for the work,
+ * unless the queue is the caller's, no host memory was involved and no timings are wanted. */
+tl_status tl_gpu_end(tl_gpu_session *session, tl_status status);
+
+/* A device image with aligned rows, until the session ends. */
+tl_status tl_gpu_scratch(tl_gpu_session *session, tl_frame frame, int64_t slices, tl_view *view);
+/* Between views of one size and pixel, in any memory and with any strides. */
+tl_status tl_gpu_copy(tl_gpu_session *session, const tl_view *from, const tl_view *to);
+/* Jobs on TL_MEMORY_DEVICE views. Those that can share a launch do. */
+tl_status tl_gpu_run(tl_gpu_session *session, const tl_job *jobs, size_t count);
+
+/* Device memory that one slice of the pass takes, beside its input and output: in all, and in its
+ * largest piece. It compiles nothing. */
+void tl_gpu_scratch_bytes(const tl_gpu *gpu, const tl_pass *pass, size_t *total, size_t *largest);
+/* Appends whole lines for --explain: one a kernel, with the stages fused into it, and then the
+ * scratch memory. It compiles nothing. */
+tl_status tl_gpu_explain(tl_gpu *gpu, const tl_pass *pass, tl_text *text);
+
+#endif

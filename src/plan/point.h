@@ -1,0 +1,77 @@
+/* Point operations: each output pixel comes from the same input pixel alone. They unpack and
+ * pack every format, so that the other stages know only three sample types.
+ *
+ * Where an operation has alpha, it is the last channel. A "word" is a sample's bits, in the low
+ * end of 32. Functions named here are those of image/arithmetic.h. */
+#ifndef TL_PLAN_POINT_H
+#define TL_PLAN_POINT_H
+
+#include "image/format.h"
+
+typedef enum tl_point_kind {
+    /* Any sample. out[c] = source[c] >= 0 ? in[source[c]] : constant[c], as words. */
+    TL_POINT_SWIZZLE,
+    /* Words to F32, by tl_decode: an integer code becomes that number, unscaled. A packed word
+     * becomes three channels. */
+    TL_POINT_DECODE,
+    /* F32 to words, by tl_encode: to nearest even, saturated, NaN to 0 for integers. Three
+     * channels become one packed word. */
+    TL_POINT_ENCODE,
+    /* F32. out[c] = in[c] op operand[c], correctly rounded. */
+    TL_POINT_ADD,
+    TL_POINT_MULTIPLY,
+    TL_POINT_DIVIDE,
+    /* U8 to any sample. out[c] = table[256 c + in[c]], in the output's sample type. */
+    TL_POINT_LOOKUP,
+    /* Three channels to one, or four to two, keeping the last.
+     * U8, U16: (w0 in0 + w1 in1 + w2 in2 + 32768) >> 16, or if `average`, (in0 + in1 + in2) / 3.
+     * F32: fma(r2, in2, fma(r1, in1, r0 * in0)). */
+    TL_POINT_GRAY,
+    /* Two or four channels; alpha is kept. U8: tl_premultiply_u8 and tl_unpremultiply_u8.
+     * F32: c * a, and tl_unpremultiply. */
+    TL_POINT_PREMULTIPLY,
+    TL_POINT_UNPREMULTIPLY,
+    /* Drops alpha, over a background. U8 and F32: tl_flatten_u8 and tl_flatten. */
+    TL_POINT_FLATTEN,
+    /* F32, on the first `colours` channels: tl_curve. */
+    TL_POINT_CURVE,
+    /* Any sample; one channel, or two with the last kept. The word `below` if the sample is
+     * under the limit, else `above`. Floats compare as in < real_limit; integers as unsigned,
+     * (in ^ flip) < limit. */
+    TL_POINT_THRESHOLD
+} tl_point_kind;
+
+typedef struct tl_point {
+    tl_point_kind kind;
+    tl_pixel in, out;
+    union {
+        struct {
+            int source[TL_MAX_CHANNELS];
+            uint32_t constant[TL_MAX_CHANNELS];
+        } swizzle;
+        tl_encoding encoding; /* never TL_ENCODING_FLOAT */
+        float operand[TL_MAX_CHANNELS];
+        const void *table;
+        struct {
+            uint32_t weight[3]; /* each under 65536, and 65536 in all */
+            float real[3];
+            bool average;
+        } gray;
+        struct {
+            float background[3]; /* whole numbers for U8 */
+            float opaque;        /* F32: the alpha that hides the background */
+            bool premultiplied;
+        } flatten;
+        struct {
+            int colours;
+            float knee, slope, gain, lift, exponent, scale, shift;
+        } curve;
+        struct {
+            bool is_float;
+            float real_limit;
+            uint32_t flip, limit, below, above;
+        } threshold;
+    };
+} tl_point;
+
+#endif

@@ -1,0 +1,260 @@
+/* Stages: the few kinds of work that back ends do. The arithmetic stated here is the contract
+ * that makes every device give the same bytes; functions named are those of image/arithmetic.h.
+ *
+ * Integer sums may be taken in any order. A float sum, written SUM(w, p), is
+ *     block = fma(w[j], p[j], block), from 0, for j ascending,
+ * over blocks of TL_SUM_BLOCK taps counted from the first; several blocks are then added in order
+ * with tl_sum_add. It has exactly the stated taps: padding it with zero weights would turn an
+ * infinite neighbour into NaN.
+ *
+ * Where a stage has alpha, it is the last channel. A "word" is a sample's bits. */
+#ifndef TL_PLAN_STAGE_H
+#define TL_PLAN_STAGE_H
+
+#include "plan/point.h"
+
+typedef struct tl_frame {
+    int64_t width, height;
+    tl_pixel pixel;
+} tl_frame;
+
+/* ---- TL_STAGE_POINT: operations in turn; none is a copy. It may be run exactly in place. ---- */
+
+typedef struct tl_points {
+    const tl_point *ops;
+    size_t count;
+} tl_points;
+
+/* ---- TL_STAGE_REMAP: moves whole pixels (crop, pad, flip, nearest). Any sample. ------------- */
+
+/* Output i takes input index[i] if there is a table, which ascends and stays inside the input;
+ * otherwise origin + step * i, with a step of 1 or -1. */
+typedef struct tl_remap_axis {
+    const int32_t *index;
+    int64_t origin, step;
+} tl_remap_axis;
+
+typedef struct tl_remap {
+    tl_remap_axis x, y;
+    uint32_t fill[TL_MAX_CHANNELS]; /* the words of a pixel outside the input */
+} tl_remap;
+
+static inline int64_t tl_remap_source(const tl_remap_axis *axis, int64_t i) {
+    return axis->index ? axis->index[i] : axis->origin + axis->step * i;
+}
+
+/* ---- TL_STAGE_RESAMPLE: weights of their own for each column and row. U8 or F32. ------------ */
+
+/* Output i reads inputs first[i] .. first[i] + count[i] - 1, all inside the input, with weights
+ * from [i * taps]; the rest of those `taps` are zero. Neither end of the span ever moves back,
+ * and it is never empty.
+ *   U8:  clamp((2^21 + sum of fixed * p) >> 22), in wrapping 32-bit arithmetic. A weight is
+ *        nearly always under 1.5 * 2^22, and a fast path must check `largest`.
+ *   F32: SUM(real, p). */
+typedef struct tl_axis {
+    int32_t taps;    /* 0: this axis is not resampled */
+    int32_t largest; /* the greatest magnitude in `fixed` */
+    const int32_t *first, *count;
+    const int32_t *fixed;
+    const float *real;
+} tl_axis;
+
+enum { TL_WEIGHT_BITS = 22 };
+
+/* Horizontal first, and its result is stored as the sample type. Channels are all alike. */
+typedef struct tl_resample {
+    tl_axis x, y;
+} tl_resample;
+
+/* ---- What the stages that read a neighbourhood share. The output is the input's size. ------- */
+
+typedef enum tl_alpha_rule {
+    TL_ALPHA_NONE,    /* all channels are alike */
+    TL_ALPHA_KEPT,    /* the last channel is copied from the input */
+    TL_ALPHA_WEIGHTED /* straight alpha: colour counts by it */
+} tl_alpha_rule;
+
+/* Taps outside the image go through tl_edge_index; where that is -1 they read `zero`. With
+ * TL_EDGE_BLANK, a pixel whose window does not fit is `zero`, but for a kept alpha. */
+typedef struct tl_window {
+    int32_t radius_x, radius_y;
+    tl_edge edge;
+    tl_alpha_rule alpha;
+    uint32_t zero; /* a word; it is 0 in all but integer stencils */
+} tl_window;
+
+/* ---- TL_STAGE_STENCIL: one 2D mask. U8, U16 or F32; alpha is never weighted. ---------------- */
+
+/* Tap (i, j), at [j * (2 radius_x + 1) + i], reads pixel (x + i - radius_x, y + j - radius_y).
+ *   `whole` (U8, U16): clamp(floor((sum of whole * p + bias) / divisor)), exactly.
+ *   `real`: tl_store(SUM(real, p) + offset), with the taps in the order they are stored. */
+typedef struct tl_stencil {
+    const int32_t *whole;
+    int64_t bias, divisor; /* the divisor is positive */
+    int64_t reach;         /* no partial sum, with or without the bias, is larger; under 2^62 */
+    /* Faster ways to the same integer sum, where the mask allows them. */
+    const int32_t *row, *column; /* whole[j][i] = column[j] * row[i]; else NULL */
+    bool is_flat;                /* every tap is `flat`, and the middle one `flat + middle` */
+    int32_t flat, middle;
+
+    const float *real;
+    float offset;
+} tl_stencil;
+
+/* ---- TL_STAGE_SEPARABLE: one vector of taps an axis (blur, sharpen). U8, U16 or F32. -------- */
+
+/* Horizontal first. Tap i reads the pixel at i - radius.
+ *
+ * With `fixed` (U8, never weighted; the same symmetric taps on both axes) samples are 16-bit with
+ * TL_BLUR_BITS of fraction: p = v << 7. Each pass gives, without overflow,
+ *     (radius + 1) / 2 + the sum for d = 0 .. radius of ((p[-d] + p[d]) * fixed[d]) >> 16,
+ * and from the second pass's b the output is clamp((b + 64) >> 7); to sharpen,
+ *     clamp(v + ((((v << 7) - b) * fixed_amount + 2^18) >> 19)), with an arithmetic shift.
+ *
+ * Otherwise b = SUM(real_y, SUM(real_x, p)) in floats, and the output is tl_store(b + offset), or
+ * tl_store(tl_sharpen(v, b, amount, threshold)). With weighted alpha a colour's p is c * a, and
+ * its output is tl_store(tl_unpremultiply(b, alpha's b)). */
+typedef struct tl_separable {
+    const uint16_t *fixed;
+    const float *real_x, *real_y;
+    float offset;
+    bool sharpens;
+    float amount, threshold;
+    int32_t fixed_amount; /* amount * 2^12, under 2^15 */
+} tl_separable;
+
+enum { TL_BLUR_BITS = 7, TL_AMOUNT_BITS = 12 };
+
+/* ---- TL_STAGE_BOX: the mean of a square, at a cost that does not grow with it. -------------- */
+
+/* With n pixels in the window:
+ *   U8, U16: (sum + n / 2) / n. A weighted colour is (sum of c * a + A / 2) / A, where A is the
+ *        sum of alpha, or 0 if A is.
+ *   F32 (never weighted): window sums along x, then of those along y, times (float)(1.0 / n).
+ *        An axis is cut into blocks as long as the window, the first starting at -(anchor +
+ *        radius). A window is the tail of one block, added with tl_sum_add from the block's end
+ *        backwards, plus the head of the next, added from its start: tail.total + head.total,
+ *        where an empty head is 0. So no sum depends on where a band or tile starts. */
+typedef struct tl_box {
+    int64_t anchor_x, anchor_y; /* where this input lies in the whole image */
+} tl_box;
+
+/* ---- TL_STAGE_SAUVOLA, TL_STAGE_OTSU: one channel, or two with alpha kept. ------------------ */
+
+/* The window is square and mirrored. A sample's level is itself, or for F32
+ * tl_store(v * to_level, TL_U16). With the exact sums over the window of the
+ * differences between each level and the middle one, and of their squares, the output is the word
+ * `above` where tl_sauvola_is_white, else `below`. */
+typedef struct tl_sauvola {
+    float to_level;
+    float inverse_count; /* 1 / n */
+    float keep, gain;    /* 1 - k; k over the level that is 128 on the 8-bit scale */
+    uint32_t below, above;
+} tl_sauvola;
+
+/* Each slice has its own histogram: of the samples (256 or 65536 bins), or for F32 of
+ * tl_otsu_bin, between the least and greatest finite samples. The threshold T is the lowest that
+ * tl_otsu_beats does not put behind another, of those with pixels on both sides, and the output
+ * is the word `below` where the bin is under T, else `above`. If there is no such T, it is `below`
+ * where (float)sample < half. */
+typedef struct tl_otsu {
+    float half;
+    uint32_t below, above;
+} tl_otsu;
+
+/* ---- TL_STAGE_WARP: an affine map. U8, U16 or F32; with one tap, any words. ----------------- */
+
+/* Output (x, y) looks at u = u0 + x * u_per_x + y * u_per_y, and v likewise, in pixels with
+ * TL_WARP_BITS of fraction; no such value overflows. With one tap it takes pixel (floor u,
+ * floor v). Otherwise the first of `taps` columns is floor(u) - (taps / 2 - 1), the fraction of u
+ * picks the weights, and rows go likewise. Taps outside go through tl_edge_index, and read `fill`
+ * where either index is -1.
+ *
+ * Both tables have TL_WARP_PHASES + 1 rows of `taps` weights.
+ *   `fixed` (U8, never weighted): row tl_warp_nearest_phase, which sums to 2^14. Each row of
+ *        taps gives h = (sum of w * p + 128) >> 8, which fits 16 bits, and the output is
+ *        clamp((sum of w * h + 2^19) >> 20). Two taps are always 2^14 - 16 phase and 16 phase.
+ *   `real`: tl_warp_weight between row tl_warp_phase and the next, and the output is
+ *        tl_store(SUM(wy, SUM(wx, p))). Weighted alpha is as in a separable stage. */
+typedef struct tl_warp {
+    int64_t u0, u_per_x, u_per_y;
+    int64_t v0, v_per_x, v_per_y;
+    int taps;            /* 1, 2, 4 or 6 */
+    tl_edge edge;        /* mirror, clamp or zero */
+    tl_alpha_rule alpha; /* never kept */
+    uint32_t fill[TL_MAX_CHANNELS];
+    const int16_t *fixed;
+    const float *real;
+} tl_warp;
+
+/* ---- TL_STAGE_HOST: a function of packed rows that only the host can call (ICC). ------------ */
+
+typedef struct tl_host_rows {
+    /* Threads may call it at once. `in` and `out` are the same or do not overlap. */
+    void (*convert)(const void *state, const void *in, void *out, int64_t pixels);
+    const void *state;
+} tl_host_rows;
+
+/* ---- TL_STAGE_USER: the user's own OpenCL kernel. ------------------------------------------- */
+
+typedef struct tl_user_argument {
+    const char *name;
+    const double *values;
+    size_t count;
+} tl_user_argument;
+
+typedef struct tl_user_kernel {
+    const char *source, *origin; /* `origin` names the source in messages */
+    const char *name;
+    const char *const *defines; /* "NAME" or "NAME=VALUE", each one line */
+    size_t define_count;
+    const tl_user_argument *arguments; /* $width and the like are already numbers */
+    size_t argument_count;
+    tl_format in_format, out_format;
+    tl_kind kind;
+} tl_user_kernel;
+
+/* --------------------------------------------------------------------------------------------- */
+
+typedef enum tl_stage_kind {
+    TL_STAGE_POINT,
+    TL_STAGE_REMAP,
+    TL_STAGE_RESAMPLE,
+    TL_STAGE_STENCIL,
+    TL_STAGE_SEPARABLE,
+    TL_STAGE_BOX,
+    TL_STAGE_SAUVOLA,
+    TL_STAGE_OTSU,
+    TL_STAGE_WARP,
+    TL_STAGE_HOST,
+    TL_STAGE_USER,
+    TL_STAGE_KINDS
+} tl_stage_kind;
+
+typedef struct tl_stage {
+    tl_stage_kind kind;
+    char name[56]; /* the steps that it comes from, for --explain and --timings: "gray+threshold" */
+    tl_frame in, out;
+    tl_window window; /* all zero but for stencil, separable, box and Sauvola */
+    bool starts_pass; /* its input must be a whole image: the steps are not to be fused */
+    bool along_depth; /* its vertical axis is the volume's depth */
+    union {
+        tl_points points;
+        tl_remap remap;
+        tl_resample resample;
+        tl_stencil stencil;
+        tl_separable separable;
+        tl_box box;
+        tl_sauvola sauvola;
+        tl_otsu otsu;
+        tl_warp warp;
+        tl_host_rows host;
+        tl_user_kernel user;
+    };
+} tl_stage;
+
+/* Whether it reads its input's rows out of order, so that it can only be first in a pass: warps,
+ * Otsu, user kernels, vertical flips, and windows that wrap vertically. */
+bool tl_stage_needs_whole_input(const tl_stage *stage);
+
+#endif
