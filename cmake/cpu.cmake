@@ -1,0 +1,20 @@
+# The CPU back end. Only files named for an instruction set are compiled for it, so that one
+# binary runs on any processor.
+trilobe_add_folders(cpu cpu/c)
+
+function(trilobe_instruction_set suffix)
+  file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/cpu/x86/*_${suffix}.c")
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "${ARGN}")
+endfunction()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  trilobe_add_folders(cpu/x86)
+  target_compile_definitions(trilobe_objects PRIVATE TL_CPU_X86)
+  set(avx2_flags -mavx2 -mfma -mf16c -mbmi2)
+  trilobe_instruction_set(avx2 ${avx2_flags})
+  trilobe_instruction_set(avx512 ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl
+                          -mavx512vbmi -mavx512vnni)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
+  trilobe_add_folders(cpu/arm)
+  target_compile_definitions(trilobe_objects PRIVATE TL_CPU_ARM)
+endif()

@@ -1,0 +1,9 @@
+#include "cpu/kinds.h"
+
+const tl_cpu_kind *tl_cpu_kind_of(tl_stage_kind kind) {
+    static const tl_cpu_kind *const kinds[TL_STAGE_KINDS] = {
+        [TL_STAGE_HOST] = &tl_cpu_host,
+        [TL_STAGE_USER] = NULL,
+    };
+    return kinds[kind];
+}
