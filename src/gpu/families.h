@@ -1,0 +1,20 @@
+/* The kernel families. A new one is a line here and a line in families.c. */
+#ifndef TL_GPU_FAMILIES_H
+#define TL_GPU_FAMILIES_H
+
+#include "gpu/family.h"
+
+extern const tl_gpu_family tl_gpu_point_family;
+extern const tl_gpu_family tl_gpu_remap_family;
+extern const tl_gpu_family tl_gpu_host_family;
+extern const tl_gpu_family tl_gpu_user_family;
+
+typedef struct tl_gpu_offer {
+    tl_stage_kind kind;
+    const tl_gpu_family *family;
+} tl_gpu_offer;
+
+/* In the order of asking, so the last for a kind takes whatever is left. NULL past the end. */
+const tl_gpu_offer *tl_gpu_offer_at(size_t index);
+
+#endif

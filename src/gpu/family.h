@@ -1,0 +1,125 @@
+/* Kernel families: how stages become GPU kernels.
+ *
+ * A pass is cut into units. Each is a stage or a short chain of them, with the point stages on
+ * either side fused into its load and store. For every stage that is not a point stage, the
+ * families of families.c are asked in turn until one claims it.
+ *
+ *   prepare  runs once a pass, on the host alone. It claims stages, fills tables and declares every
+ *            kernel that it may launch. Nothing is compiled or uploaded before the first launch.
+ *   run      launches them on two views. It should only do a little arithmetic: it is called for
+ *            every image, by any number of threads.
+ *
+ * Under CUDA, launches of a batch's jobs that have the same kernel become one, whatever their
+ * passes, sizes, pointers and parameters. kernels/call.h is the other side of this header. */
+#ifndef TL_GPU_FAMILY_H
+#define TL_GPU_FAMILY_H
+
+#include "gpu/gpu.h"
+
+/* What a family may tune by. */
+typedef struct tl_gpu_facts {
+    tl_gpu_api api;
+    bool is_gpu; /* false for OpenCL on a processor */
+    /* NVIDIA's compute capability, such as 90, under either API: inline PTX is allowed. It is 0
+     * on other devices, and when $TRILOBE_GPU_PORTABLE is set. Kernels see it as TL_PTX. */
+    int ptx;
+    bool has_integer_dot; /* cl_khr_integer_dot_product; TL_INTEGER_DOT in kernels */
+    int compute_units;
+    int max_threads;          /* in a group */
+    size_t max_shared_bytes;  /* for a group: at least 32,000, and under CUDA often over 48 KiB */
+    size_t unit_shared_bytes; /* for all the groups on a compute unit */
+    size_t cache_bytes;
+} tl_gpu_facts;
+
+typedef struct tl_gpu_stages {
+    const tl_stage *first;
+    size_t count;
+} tl_gpu_stages;
+
+typedef struct tl_gpu_unit {
+    const tl_gpu_facts *facts;
+    int64_t slices; /* the pass's; a run may have any number */
+    /* Before the claim: the point stages on offer, and all the rest of the pass. After it: the
+     * point stages fused into the load, the claimed stages, and those fused into the store. */
+    tl_gpu_stages before, own, after;
+    tl_frame from, to; /* set by the claim: what `run` reads and writes */
+
+    /* The family's. */
+    void *state;
+    tl_arena *arena;    /* for `state`: freed with the pass */
+    const char *method; /* for --explain, such as "tensor cores"; may be NULL */
+    /* Device memory that `run` takes for one slice: in all, and in its largest piece. */
+    size_t scratch_bytes, largest_scratch;
+} tl_gpu_unit;
+
+typedef struct tl_gpu_family {
+    /* It declines by returning TL_OK without a claim, or after tl_gpu_decline. */
+    tl_status (*prepare)(tl_gpu_unit *unit);
+    /* The views are in device memory, with any strides and the same number of slices. Samples
+     * are aligned to their own size, and no more than that is promised. */
+    tl_status (*run)(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_view *from,
+                     const tl_view *to);
+} tl_gpu_family;
+
+/* ---- In `prepare` --------------------------------------------------------------------------- */
+
+enum { TL_GPU_BEFORE = 1, TL_GPU_AFTER = 2 };
+
+/* Takes the first `count` of unit->own, and the point stages on the sides named in `fused`. The
+ * others get kernels of their own, with packed and aligned images in between. */
+void tl_gpu_claim(tl_gpu_unit *unit, size_t count, unsigned fused);
+/* Takes back the claim, with all tables and kernels. */
+void tl_gpu_decline(tl_gpu_unit *unit);
+
+/* Adds a zeroed table, which kernels find at call->tables + *offset, aligned to 128 bytes. Fill
+ * it before `prepare` returns. NULL if memory ran out. */
+void *tl_gpu_table(tl_gpu_unit *unit, size_t count, size_t size, int64_t *offset);
+
+/* All of this keys a program, so none of it may follow from a size or a weight but by a few
+ * classes. A program is one kernel; only those that are launched are compiled. */
+typedef struct tl_gpu_kernel_spec {
+    const char *file;    /* below src/gpu/kernels: "warp.cl" */
+    const char *name;    /* as in TL_KERNEL */
+    const char *defines; /* "TAPS=8 ALIGNED=1", with no space in a value; or NULL */
+    int threads;         /* in a group, along one axis: a multiple of 32 */
+    int resident_groups; /* CUDA: limits registers so that a compute unit holds so many; or 0 */
+    unsigned fused;      /* which of the unit's point stages tl_before and tl_after apply */
+    /* The pixels in memory, where they are not unit->from's and unit->to's: a temporary's. */
+    tl_pixel from, to;
+} tl_gpu_kernel_spec;
+
+typedef struct tl_gpu_kernel tl_gpu_kernel;
+
+/* After the claim. The text is copied. */
+tl_status tl_gpu_declare(tl_gpu_unit *unit, const tl_gpu_kernel_spec *spec, tl_gpu_kernel **kernel);
+
+/* ---- In `run` ------------------------------------------------------------------------------- */
+
+enum { TL_GPU_MAX_PARAMETER_BYTES = 256 };
+
+typedef struct tl_gpu_launch {
+    tl_gpu_kernel *kernel;
+    const tl_view *from, *to, *extra; /* any but one may be NULL; all have as many slices */
+    int64_t groups_x, groups_y;       /* for each slice; each from 1 to 2^31 - 1 */
+    size_t shared_bytes;
+    /* The kernel's own struct, copied. Declare it once, in a header under kernels/, from
+     * int32_t, uint32_t, int64_t and float alone. */
+    const void *parameters;
+    size_t parameter_bytes;
+} tl_gpu_launch;
+
+/* A job's launches run in order. Temporaries come from tl_gpu_scratch: their rows are packed and
+ * aligned to 128 bytes, and a plain array is an image of one row. tl_gpu_copy turns a view that a
+ * family has no kernel for into such an image, or back. */
+tl_status tl_gpu_enqueue(tl_gpu_session *session, const tl_gpu_launch *launch);
+/* Sets every sample of a device view to 0. */
+tl_status tl_gpu_clear(tl_gpu_session *session, const tl_view *view);
+
+/* How many jobs are being run together, this one included: they fill the device together. */
+size_t tl_gpu_batch_size(const tl_gpu_session *session);
+
+/* The largest power of two, up to 128, that divides the address of every row; and, unless its
+ * rows are packed or it is planar with packed planes, of every sample. Planes count as rows. */
+int tl_gpu_alignment(const tl_view *view);
+
+#endif

@@ -1,0 +1,149 @@
+/* What a kernel is given. Write one as
+ *
+ *     TL_KERNEL(name, parameter_type) { ... call->from ... parameters->taps ... }
+ *
+ * and pass `call` on to its functions. Both live in registers or constant memory as long as no
+ * array in them has an index that is known only at run time; put such arrays in a table. Shared
+ * memory is call->shared alone. A file may hold several kernels; fence one that would not compile
+ * with another's defines by #ifdef TL_KERNEL_name. */
+
+/* One slice of a view. Strides are in bytes. Besides its samples, only bytes between the view's
+ * lowest and highest may be read, and none written. */
+typedef struct tl_pixels {
+    TL_GLOBAL uint8_t *base;
+    int64_t x_stride, y_stride, channel_stride;
+    int32_t width, height;
+    int32_t layout;    /* TL_LAYOUT_* */
+    int32_t alignment; /* as from tl_gpu_alignment */
+} tl_pixels;
+
+/* A pixel: each sample's bits, in the low end of a word whose other bits are 0. */
+typedef struct tl_words {
+    uint32_t c[4];
+} tl_words;
+
+typedef struct tl_operands {
+    uint32_t word[TL_OPERAND_WORDS];
+} tl_operands;
+
+typedef struct tl_call {
+    tl_pixels from, to, extra; /* this group's slice of each */
+    TL_GLOBAL const uint8_t *tables;
+    TL_LOCAL uint8_t *shared; /* aligned to 16 bytes, and under CUDA to 128 */
+    int32_t thread;           /* 0 .. TL_THREADS - 1 */
+    int32_t group_x, group_y, groups_x, groups_y, slice;
+    tl_operands operands;
+} tl_call;
+
+#define TL_TABLE(call, type, offset) ((TL_GLOBAL const type *)((call)->tables + (offset)))
+
+/* For a kernel that has none; the host passes NULL. */
+typedef struct tl_no_parameters {
+    int32_t unused;
+} tl_no_parameters;
+
+/* ---- The rest is how a kernel is entered. --------------------------------------------------- */
+
+#if TL_CUDA
+#define TL_LOCATE(buffer, address) ((uint8_t *)__cvta_global_to_generic(address))
+#else
+#define TL_LOCATE(buffer, address) ((buffer) + (address))
+#endif
+
+TL_FUNCTION tl_pixels tl_slice_of(tl_launch_view view, TL_GLOBAL uint8_t *buffer, int32_t slice) {
+    tl_pixels pixels;
+    pixels.base = TL_LOCATE(buffer, view.address + slice * view.slice_stride);
+    pixels.x_stride = view.x_stride;
+    pixels.y_stride = view.y_stride;
+    pixels.channel_stride = view.channel_stride;
+    pixels.width = view.width;
+    pixels.height = view.height;
+    pixels.layout = view.layout;
+    pixels.alignment = view.alignment;
+    return pixels;
+}
+
+#define TL_RECORD(name, type)                                                                      \
+    typedef struct name##_record {                                                                 \
+        tl_launch_head head;                                                                       \
+        type parameters __attribute__((aligned(8)));                                               \
+        tl_operands operands __attribute__((aligned(8)));                                          \
+    } name##_record;
+
+/* Expects `record`, the buffers and `shared`. */
+#define TL_ENTER(name, place_x, place_y, place_z, thread_index)                                    \
+    tl_call call;                                                                                  \
+    call.thread = thread_index;                                                                    \
+    call.group_x = place_x;                                                                        \
+    call.group_y = place_y;                                                                        \
+    call.slice = place_z;                                                                          \
+    call.groups_x = record.head.groups_x;                                                          \
+    call.groups_y = record.head.groups_y;                                                          \
+    call.from = tl_slice_of(record.head.from, from, call.slice);                                   \
+    call.to = tl_slice_of(record.head.to, to, call.slice);                                         \
+    call.extra = tl_slice_of(record.head.extra, extra, call.slice);                                \
+    call.tables = TL_LOCATE(tables, record.head.tables);                                           \
+    call.shared = (TL_LOCAL uint8_t *)shared;                                                      \
+    call.operands = record.operands;                                                               \
+    name##_body(&call, &record.parameters);
+
+#if !TL_CUDA
+
+#define TL_ENTRY(name)                                                                             \
+    __kernel __attribute__((reqd_work_group_size(TL_THREADS, 1, 1))) void tl_main(                 \
+        const name##_record record, __global uchar *from, __global uchar *to,                      \
+        __global uchar *extra, __global const uchar *restrict tables, __local uint4 *shared) {     \
+        TL_ENTER(name, get_group_id(0), record.head.first_group_y + get_group_id(1),               \
+                 record.head.first_slice + get_group_id(2), get_local_id(0))                       \
+    }
+
+#else
+
+#if TL_RESIDENT_GROUPS
+#define TL_CUDA_KERNEL extern "C" __global__ void __launch_bounds__(TL_THREADS, TL_RESIDENT_GROUPS)
+#else
+#define TL_CUDA_KERNEL extern "C" __global__ void __launch_bounds__(TL_THREADS)
+#endif
+
+#define TL_CUDA_MEMORY                                                                             \
+    extern __shared__ __align__(128) uint4 shared[];                                               \
+    uint8_t *const from = 0, *const to = 0, *const extra = 0;
+
+#if !TL_BATCH
+
+#define TL_ENTRY(name)                                                                             \
+    TL_CUDA_KERNEL tl_main(const name##_record record) {                                           \
+        TL_CUDA_MEMORY                                                                             \
+        TL_ENTER(name, blockIdx.x, record.head.first_group_y + blockIdx.y,                         \
+                 record.head.first_slice + blockIdx.z, threadIdx.x)                                \
+    }
+
+#else
+
+/* The job that holds this block. Lanes compare side by side, so it costs one trip to memory.
+ * `starts` is padded to whole warps with numbers that no block has. */
+TL_FUNCTION int32_t tl_find_job(const uint32_t *starts, int32_t jobs) {
+    int32_t begun = 0;
+    _Pragma("unroll 8") for (int32_t i = 0; i < jobs; i += 32) begun +=
+        __popc(__ballot_sync(~0u, __ldg(starts + i + threadIdx.x % 32) <= blockIdx.x));
+    return begun - 1;
+}
+
+#define TL_ENTRY(name)                                                                             \
+    TL_CUDA_KERNEL tl_main(const name##_record *__restrict__ records,                              \
+                           const uint32_t *__restrict__ starts, int32_t jobs) {                    \
+        TL_CUDA_MEMORY                                                                             \
+        const int32_t job = tl_find_job(starts, jobs);                                             \
+        const name##_record record = records[job];                                                 \
+        const uint32_t place = blockIdx.x - starts[job], row = place / record.head.groups_x;       \
+        TL_ENTER(name, place % record.head.groups_x, row % record.head.groups_y,                   \
+                 row / record.head.groups_y, threadIdx.x)                                          \
+    }
+
+#endif
+#endif
+
+/* The program ends with TL_ENTRY of the one kernel that it is for. */
+#define TL_KERNEL(name, type)                                                                      \
+    TL_RECORD(name, type)                                                                          \
+    TL_FUNCTION void name##_body(const tl_call *call, const type *parameters)

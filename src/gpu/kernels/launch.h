@@ -1,0 +1,26 @@
+/* What the host hands a kernel, by value. The family's parameters follow it, and then the operands
+ * of the point operations, each padded to 8 bytes. */
+#ifndef TL_GPU_KERNELS_LAUNCH_H
+#define TL_GPU_KERNELS_LAUNCH_H
+
+enum {
+    TL_LAYOUT_PACKED, /* each row is one run of interleaved pixels; so is one of one channel */
+    TL_LAYOUT_PLANAR, /* each row of each channel is one run of samples */
+    TL_LAYOUT_STRIDED
+};
+
+typedef struct tl_launch_view {
+    int64_t address; /* under OpenCL, an offset into a buffer that is an argument of its own */
+    int64_t x_stride, y_stride, slice_stride, channel_stride;
+    int32_t width, height;
+    int32_t layout, alignment;
+} tl_launch_view;
+
+typedef struct tl_launch_head {
+    tl_launch_view from, to, extra;
+    int64_t tables;
+    int32_t groups_x, groups_y;
+    int32_t first_group_y, first_slice; /* where a grid is too large for one launch */
+} tl_launch_head;
+
+#endif

@@ -1,0 +1,136 @@
+/* One dialect for OpenCL C 1.2 and CUDA. Every program is, in this order: its defines, this file,
+ * image/arithmetic.h, launch.h, call.h, its point operations, pixels.h and the family's file.
+ * An #include "gpu/kernels/NAME" in that file is replaced by the text, once.
+ *
+ * Write plain C99 without compound literals or designated initializers. Pointers to device memory
+ * are TL_GLOBAL, and those to shared memory TL_LOCAL. Always defined: TL_CUDA (0 or 1), TL_PTX,
+ * TL_INTEGER_DOT and TL_IS_GPU as in tl_gpu_facts, and TL_THREADS. */
+
+#if TL_CUDA
+
+typedef signed char int8_t;
+typedef unsigned char uint8_t;
+typedef short int16_t;
+typedef unsigned short uint16_t;
+typedef int int32_t;
+typedef unsigned uint32_t;
+typedef long long int64_t;
+typedef unsigned long long uint64_t;
+
+#define TL_FUNCTION static __device__ __forceinline__
+#define TL_GLOBAL
+#define TL_LOCAL
+#define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
+
+#define tl_barrier() __syncthreads()
+/* Reads memory that no other thread of this launch writes. */
+#define tl_read(pointer) __ldg(pointer)
+#define tl_fma(a, b, c) __fmaf_rn(a, b, c)
+#define tl_divide(a, b) __fdiv_rn(a, b)
+#define tl_rint(value) rintf(value)
+#define tl_bits_of(value) __float_as_uint(value)
+#define tl_float_of(bits) __uint_as_float(bits)
+#define tl_multiply_high(a, b) __umulhi(a, b)
+#define tl_leading_zeros(word) __clz(word)
+/* On 32-bit words, in device or shared memory. */
+#define tl_atomic_add(pointer, value) atomicAdd(pointer, value)
+#define tl_atomic_min(pointer, value) atomicMin(pointer, value)
+#define tl_atomic_max(pointer, value) atomicMax(pointer, value)
+
+#else
+
+#pragma OPENCL FP_CONTRACT OFF
+
+/* Macros, because some compilers declare these names themselves. */
+#define int8_t char
+#define uint8_t uchar
+#define int16_t short
+#define uint16_t ushort
+#define int32_t int
+#define uint32_t uint
+#define int64_t long
+#define uint64_t ulong
+
+#define TL_FUNCTION static inline __attribute__((always_inline))
+#define TL_GLOBAL __global
+#define TL_LOCAL __local
+#define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
+
+#define tl_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+#define tl_read(pointer) (*(pointer))
+#define tl_fma(a, b, c) fma((float)(a), (float)(b), (float)(c))
+#define tl_rint(value) rint((float)(value))
+#define tl_bits_of(value) as_uint((float)(value))
+#define tl_float_of(bits) as_float((uint)(bits))
+#define tl_multiply_high(a, b) mul_hi((uint)(a), (uint)(b))
+#define tl_leading_zeros(word) ((int)clz((uint)(word)))
+#define tl_atomic_add(pointer, value) atomic_add(pointer, value)
+#define tl_atomic_min(pointer, value) atomic_min(pointer, value)
+#define tl_atomic_max(pointer, value) atomic_max(pointer, value)
+#define make_uint2(x, y) ((uint2)(x, y))
+#define make_uint4(x, y, z, w) ((uint4)(x, y, z, w))
+
+#if TL_EXACT_DIVIDE
+#define tl_divide(a, b) ((float)(a) / (float)(b))
+#else
+/* Correct rounding is optional in OpenCL, so divide the significands as integers. Zeros, denormals,
+ * infinities and NaN are left to the device. */
+TL_FUNCTION float tl_divide(float a, float b) {
+    const uint top = as_uint(a), bottom = as_uint(b);
+    const int top_exponent = top >> 23 & 0xFF, bottom_exponent = bottom >> 23 & 0xFF;
+    if (top_exponent % 255 == 0 || bottom_exponent % 255 == 0)
+        return a / b;
+    const ulong dividend = (top & 0x7FFFFF) | 0x800000, divisor = (bottom & 0x7FFFFF) | 0x800000;
+    const int is_small = dividend < divisor;
+    const int exponent = top_exponent - bottom_exponent + 127 - is_small;
+    if (exponent < 1)
+        return a / b;
+    /* A quotient of two floats never lies halfway between two. */
+    const uint rounded = (uint)(((dividend << (24 + is_small)) / divisor + 1) >> 1);
+    const uint magnitude = exponent > 254 ? 0x7F800000u : ((uint)(exponent - 1) << 23) + rounded;
+    return as_float(((top ^ bottom) & 0x80000000u) | magnitude);
+}
+#endif
+
+#endif
+
+/* uint2 and uint4 have .x .y .z .w, and are made by make_uint2 and make_uint4. min and max take
+ * two integers of one type. */
+
+TL_FUNCTION int32_t tl_clamp(int32_t value, int32_t low, int32_t high) {
+    return min(max(value, low), high);
+}
+
+/* Each of the selector's low four nibbles picks a byte: 0 to 3 of `low`, 4 to 7 of `high`. */
+TL_FUNCTION uint32_t tl_permute(uint32_t low, uint32_t high, uint32_t selector) {
+#if TL_CUDA
+    return __byte_perm(low, high, selector);
+#elif TL_PTX
+    uint32_t bytes;
+    asm("prmt.b32 %0, %1, %2, %3;" : "=r"(bytes) : "r"(low), "r"(high), "r"(selector));
+    return bytes;
+#else
+    uint32_t bytes = 0;
+    UNROLL
+    for (int i = 0; i < 4; i++) {
+        const uint32_t place = selector >> (4 * i);
+        bytes |= ((place & 4 ? high : low) >> (8 * (place & 3)) & 0xFF) << (8 * i);
+    }
+    return bytes;
+#endif
+}
+
+/* The 32 bits of high:low that start at bit `shift`, from 0 to 31. */
+TL_FUNCTION uint32_t tl_funnel(uint32_t low, uint32_t high, uint32_t shift) {
+#if TL_CUDA
+    return __funnelshift_r(low, high, shift);
+#elif TL_PTX
+    uint32_t bits;
+    asm("shf.r.wrap.b32 %0, %1, %2, %3;" : "=r"(bits) : "r"(low), "r"(high), "r"(shift));
+    return bits;
+#else
+    return (uint32_t)(((uint64_t)high << 32 | low) >> shift);
+#endif
+}
