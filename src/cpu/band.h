@@ -7,7 +7,7 @@
  * Every row is packed, interleaved, and aligned to its sample's size but perhaps no further.
  *   An input row: TL_ROW_SLACK bytes before it and after it may be read, and hold anything.
  *   An output row may be the caller's memory: write its samples and no other byte, unless the
- *   stage `spills`. It may be read back, and overlaps no input row unless the stage is a point. */
+ *   stage `spills`. It may be read back, and overlaps no input row. */
 #ifndef TL_CPU_BAND_H
 #define TL_CPU_BAND_H
 
@@ -63,6 +63,8 @@ typedef struct tl_cpu_band {
 /* Input row y, which is inside the image: the stage deals with edges itself. It cannot fail.
  * Once a run has failed or been cancelled it gives rows of anything, and the output is dropped. */
 const uint8_t *tl_cpu_input_row(tl_cpu_band *band, int64_t y);
+/* Whether that has happened: for a `make` that may take long. */
+bool tl_cpu_band_is_dropped(const tl_cpu_band *band);
 
 typedef struct tl_cpu_kind {
     tl_status (*prepare)(tl_cpu_setup *setup);

@@ -2,6 +2,8 @@
 
 const tl_cpu_kind *tl_cpu_kind_of(tl_stage_kind kind) {
     static const tl_cpu_kind *const kinds[TL_STAGE_KINDS] = {
+        [TL_STAGE_POINT] = &tl_cpu_point,
+        [TL_STAGE_REMAP] = &tl_cpu_remap,
         [TL_STAGE_HOST] = &tl_cpu_host,
         [TL_STAGE_USER] = NULL,
     };

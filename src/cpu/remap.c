@@ -1,0 +1,91 @@
+/* TL_STAGE_REMAP: each output row is fill, pixels from one input row, and fill again. */
+#include "cpu/kinds.h"
+#include "cpu/words.h"
+
+enum { REPEATED_ROWS = 16 };
+
+typedef struct remap_tables {
+    int64_t begin, end; /* the output columns that come from inside the input */
+    uint8_t fill[TL_MAX_CHANNELS * TL_F32];
+} remap_tables;
+
+static tl_status prepare(tl_cpu_setup *setup) {
+    const tl_stage *stage = setup->stage;
+    const tl_remap_axis *x = &stage->remap.x;
+    remap_tables *tables = tl_arena_allocate(setup->arena, 1, sizeof *tables);
+    if (!tables)
+        return TL_ERROR_MEMORY;
+    tables->end = stage->out.width;
+    if (!x->index) {
+        const int64_t begin = x->step > 0 ? -x->origin : x->origin - (stage->in.width - 1);
+        tables->begin = tl_clamp(begin, 0, stage->out.width);
+        tables->end = tl_clamp(begin + stage->in.width, 0, stage->out.width);
+    }
+    for (int c = 0; c < stage->out.pixel.channels; c++)
+        tl_set_word(tables->fill, stage->out.pixel.sample, c, stage->remap.fill[c]);
+    setup->tables = tables;
+    setup->skips = true;
+    if (stage->remap.y.index && stage->out.height > stage->in.height)
+        setup->batch_rows = REPEATED_ROWS;
+    return TL_OK;
+}
+
+/* Doubles what it has filled until that is all. */
+static void fill_pixels(uint8_t *out, const uint8_t *pixel, int64_t size, int64_t count) {
+    if (count > 0)
+        memcpy(out, pixel, (size_t)size);
+    for (int64_t done = 1; done < count; done *= 2)
+        memcpy(out + done * size, out, (size_t)(tl_min(done, count - done) * size));
+}
+
+static inline void move_each(tl_remap_axis x, const uint8_t *in, uint8_t *out, int64_t begin,
+                             int64_t end, int64_t size) {
+    for (int64_t i = begin; i < end; i++)
+        memcpy(out + i * size, in + tl_remap_source(&x, i) * size, (size_t)size);
+}
+
+/* Constant sizes make each memcpy a move or two. */
+static void move_pixels(const tl_remap_axis *x, const uint8_t *in, uint8_t *out, int64_t begin,
+                        int64_t end, int64_t size) {
+    switch (size) {
+    case 1: move_each(*x, in, out, begin, end, 1); break;
+    case 2: move_each(*x, in, out, begin, end, 2); break;
+    case 3: move_each(*x, in, out, begin, end, 3); break;
+    case 4: move_each(*x, in, out, begin, end, 4); break;
+    case 6: move_each(*x, in, out, begin, end, 6); break;
+    case 8: move_each(*x, in, out, begin, end, 8); break;
+    case 12: move_each(*x, in, out, begin, end, 12); break;
+    default: move_each(*x, in, out, begin, end, 16); break;
+    }
+}
+
+static void make_row(tl_cpu_band *band, int64_t source_y, uint8_t *out) {
+    const tl_stage *stage = band->stage;
+    const remap_tables *tables = band->tables;
+    const tl_remap_axis *x = &stage->remap.x;
+    const int64_t size = tl_pixel_bytes(stage->out.pixel), begin = tables->begin, end = tables->end;
+    if (source_y < 0 || source_y >= stage->in.height || begin == end) {
+        fill_pixels(out, tables->fill, size, stage->out.width);
+        return;
+    }
+    const uint8_t *in = tl_cpu_input_row(band, source_y);
+    fill_pixels(out, tables->fill, size, begin);
+    if (!x->index && x->step > 0)
+        memcpy(out + begin * size, in + (x->origin + begin) * size, (size_t)((end - begin) * size));
+    else
+        move_pixels(x, in, out, begin, end, size);
+    fill_pixels(out + end * size, tables->fill, size, stage->out.width - end);
+}
+
+static void make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) {
+    const tl_remap_axis *axis = &band->stage->remap.y;
+    for (int i = 0; i < count; i++) {
+        const int64_t source_y = tl_remap_source(axis, y + i);
+        if (i > 0 && source_y == tl_remap_source(axis, y + i - 1))
+            memcpy(rows[i], rows[i - 1], (size_t)tl_frame_row_bytes(&band->stage->out));
+        else
+            make_row(band, source_y, rows[i]);
+    }
+}
+
+const tl_cpu_kind tl_cpu_remap = {.prepare = prepare, .make = make};

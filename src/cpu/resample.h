@@ -1,0 +1,65 @@
+/* The kernels of one axis of a resample stage. */
+#ifndef TL_CPU_RESAMPLE_H
+#define TL_CPU_RESAMPLE_H
+
+#include "cpu/band.h"
+
+typedef struct tl_resampler tl_resampler;
+
+/* Some rows for a kernel to make. */
+typedef struct tl_resample_rows {
+    int64_t y;
+    int count;
+    /* Across: one for each output row, and then the last again up to the batch's size.
+     * Down: from input row axis->first[y] on, as far as the last output row reads, and then
+     * TL_SPARE_ROWS more that hold anything. */
+    const uint8_t *const *in;
+    /* Across: these too go on to the batch's size, and have slack. */
+    uint8_t *const *out;
+    uint8_t *scratch;
+} tl_resample_rows;
+
+enum { TL_SPARE_ROWS = 4 };
+
+/* The running sums of one output row of a long filter. */
+typedef struct tl_row_sums {
+    int32_t *whole;        /* U8 */
+    float *total, *excess; /* F32: the two halves of a tl_sum */
+} tl_row_sums;
+
+struct tl_resampler {
+    const tl_axis *axis;
+    int channels;
+    int64_t inputs, outputs; /* along the axis */
+    int64_t samples;         /* in an output row */
+
+    void (*kernel)(const tl_resampler *self, const tl_resample_rows *rows);
+    /* For a long filter: adds one block of taps, whose weights start at `weight`. The arrays of
+     * sums have an input row's slack. */
+    void (*add_block)(const tl_resampler *self, const uint8_t *const *in, int64_t weight, int taps,
+                      const tl_row_sums *sums);
+    const void *weights; /* in the kernel's own form */
+    size_t scratch;      /* the offset of the kernel's own scratch memory */
+};
+
+void tl_across_u8_c(const tl_resampler *self, const tl_resample_rows *rows);
+void tl_across_f32_c(const tl_resampler *self, const tl_resample_rows *rows);
+void tl_down_u8_c(const tl_resampler *self, const tl_resample_rows *rows);
+void tl_down_f32_c(const tl_resampler *self, const tl_resample_rows *rows);
+void tl_add_block_u8_c(const tl_resampler *self, const uint8_t *const *in, int64_t weight, int taps,
+                       const tl_row_sums *sums);
+void tl_add_block_f32_c(const tl_resampler *self, const uint8_t *const *in, int64_t weight,
+                        int taps, const tl_row_sums *sums);
+
+/* The sample for a sum of fixed weights times samples. */
+static inline uint8_t tl_resampled_byte(uint32_t sum) {
+    const int32_t level = (int32_t)(sum + (1u << (TL_WEIGHT_BITS - 1))) >> TL_WEIGHT_BITS;
+    return (uint8_t)(level < 0 ? 0 : level > 255 ? 255 : level);
+}
+
+/* A resampler for the stage's one axis with the plain C kernels, or NULL. */
+tl_resampler *tl_new_resampler(tl_cpu_setup *setup);
+
+extern const tl_cpu_kind tl_cpu_long_filter;
+
+#endif
