@@ -1,0 +1,201 @@
+/* Otsu's threshold: a survey counts the slice into bins, a part for each thread, and picks the
+ * threshold; bands then apply it. */
+#include "cpu/kinds.h"
+#include "cpu/window.h"
+
+enum {
+    MAX_PARTS = 16,
+    BYTE_BINS = 1 << 8,
+    WORD_BINS = 1 << 16,
+    BYTE_TALLIES = 8 /* neighbours go to different tallies, so that equal ones do not wait */
+};
+
+/* Scores in double are good to about 1e-10. Those this near the best are compared exactly. */
+static const double CONTENDER = 1 - 1e-8;
+
+typedef struct otsu_found {
+    uint32_t threshold; /* 0 if there is none */
+    float least, scale;
+} otsu_found;
+
+typedef struct otsu_survey {
+    const tl_view *whole;
+    otsu_found *found;
+    size_t parts, bins;
+    uint64_t *counts; /* `bins` for each part */
+    float least[MAX_PARTS], greatest[MAX_PARTS];
+} otsu_survey;
+
+static tl_status prepare(tl_cpu_setup *setup) {
+    setup->tables = tl_filter_kernels_for(setup->isa);
+    setup->survey_bytes = sizeof(otsu_found);
+    setup->wants_whole = true;
+    setup->skips = true;
+    return TL_OK;
+}
+
+static int64_t first_row(const otsu_survey *survey, size_t part) {
+    return survey->whole->height * (int64_t)part / (int64_t)survey->parts;
+}
+
+static tl_status find_range(void *argument, size_t part) {
+    otsu_survey *survey = argument;
+    const tl_view *whole = survey->whole;
+    float least = INFINITY, greatest = -INFINITY;
+    for (int64_t y = first_row(survey, part); y < first_row(survey, part + 1); y++) {
+        const uint8_t *row = tl_view_row(whole, y, 0);
+        for (int64_t x = 0; x < whole->width; x++) {
+            const float value = tl_float_of(tl_get_word(row, x * whole->pixel.channels, TL_F32));
+            if (isfinite(value)) {
+                least = value < least ? value : least;
+                greatest = value > greatest ? value : greatest;
+            }
+        }
+    }
+    survey->least[part] = least;
+    survey->greatest[part] = greatest;
+    return TL_OK;
+}
+
+TL_INLINE uint32_t bin_of(uint32_t word, tl_sample sample, const otsu_found *found) {
+    return sample == TL_F32 ? tl_otsu_bin(tl_float_of(word), found->least, found->scale) : word;
+}
+
+TL_INLINE void tally_bytes(const uint8_t *row, int64_t width, int channels,
+                           uint32_t tallies[BYTE_TALLIES][BYTE_BINS]) {
+    int64_t x = 0;
+    for (; x + BYTE_TALLIES <= width; x += BYTE_TALLIES)
+        for (int k = 0; k < BYTE_TALLIES; k++)
+            tallies[k][row[(x + k) * channels]]++;
+    for (; x < width; x++)
+        tallies[0][row[x * channels]]++;
+}
+
+static void count_bytes(const tl_view *whole, int64_t top, int64_t bottom, uint64_t *counts) {
+    const int64_t rows_that_fit = UINT32_MAX / whole->width;
+    for (int64_t y = top; y < bottom;) {
+        uint32_t tallies[BYTE_TALLIES][BYTE_BINS] = {{0}};
+        for (const int64_t end = tl_min(y + rows_that_fit, bottom); y < end; y++) {
+            if (whole->pixel.channels == 1)
+                tally_bytes(tl_view_row(whole, y, 0), whole->width, 1, tallies);
+            else
+                tally_bytes(tl_view_row(whole, y, 0), whole->width, 2, tallies);
+        }
+        for (int k = 0; k < BYTE_TALLIES; k++)
+            for (int bin = 0; bin < BYTE_BINS; bin++)
+                counts[bin] += tallies[k][bin];
+    }
+}
+
+static tl_status count_part(void *argument, size_t part) {
+    const otsu_survey *survey = argument;
+    const tl_view *whole = survey->whole;
+    const tl_pixel pixel = whole->pixel;
+    const int64_t top = first_row(survey, part), bottom = first_row(survey, part + 1);
+    const int64_t samples = whole->width * pixel.channels;
+    uint64_t *counts = survey->counts + part * survey->bins;
+    if (pixel.sample == TL_U8) {
+        count_bytes(whole, top, bottom, counts);
+        return TL_OK;
+    }
+    for (int64_t y = top; y < bottom; y++) {
+        const uint8_t *row = tl_view_row(whole, y, 0);
+        for (int64_t i = 0; i < samples; i += pixel.channels)
+            counts[bin_of(tl_get_word(row, i, pixel.sample), pixel.sample, survey->found)]++;
+    }
+    return TL_OK;
+}
+
+static double score_of(tl_otsu_class under, tl_otsu_class all) {
+    const double low = (double)under.count, high = (double)(all.count - under.count);
+    const double gap = (double)(all.sum - under.sum) / high - (double)under.sum / low;
+    return low * high * gap * gap;
+}
+
+static tl_otsu_class with_bin(tl_otsu_class class, const uint64_t *counts, size_t bin) {
+    return (tl_otsu_class){class.count + counts[bin], class.sum + counts[bin] * bin};
+}
+
+/* The lowest threshold that makes a split is the one just above a bin with pixels. */
+static uint32_t best_threshold(const uint64_t *counts, size_t bins) {
+    tl_otsu_class all = {0, 0}, under = {0, 0}, best = {0, 0};
+    for (size_t bin = 0; bin < bins; bin++)
+        all = with_bin(all, counts, bin);
+    double top_score = 0;
+    for (size_t bin = 0; bin < bins; bin++) {
+        under = with_bin(under, counts, bin);
+        if (counts[bin] && under.count < all.count && score_of(under, all) > top_score)
+            top_score = score_of(under, all);
+    }
+    uint32_t threshold = 0;
+    under = (tl_otsu_class){0, 0};
+    for (size_t bin = 0; bin < bins; bin++) {
+        under = with_bin(under, counts, bin);
+        if (!counts[bin] || under.count == all.count ||
+            score_of(under, all) < top_score * CONTENDER)
+            continue;
+        if (!threshold || tl_otsu_beats(under, best, all)) {
+            threshold = (uint32_t)bin + 1;
+            best = under;
+        }
+    }
+    return threshold;
+}
+
+static tl_status choose_bins(otsu_survey *survey, tl_pool *pool, tl_monitor *monitor) {
+    TL_TRY(tl_parallel(pool, monitor, survey->parts, find_range, survey));
+    float least = INFINITY, greatest = -INFINITY;
+    for (size_t part = 0; part < survey->parts; part++) {
+        least = fminf(least, survey->least[part]);
+        greatest = fmaxf(greatest, survey->greatest[part]);
+    }
+    if (least <= greatest)
+        *survey->found = (otsu_found){0, least, tl_otsu_scale(least, greatest)};
+    return TL_OK;
+}
+
+static tl_status survey_slice(const tl_cpu_setup *setup, const tl_view *whole, tl_pool *pool,
+                              tl_monitor *monitor, void *found) {
+    (void)setup;
+    otsu_survey survey = {.whole = whole,
+                          .found = found,
+                          .parts = (size_t)tl_min(tl_pool_threads(pool), MAX_PARTS),
+                          .bins = whole->pixel.sample == TL_U8 ? BYTE_BINS : WORD_BINS};
+    *survey.found = (otsu_found){0};
+    if (whole->pixel.sample == TL_F32)
+        TL_TRY(choose_bins(&survey, pool, monitor));
+    survey.counts = tl_allocate(survey.parts * survey.bins, sizeof *survey.counts);
+    if (!survey.counts)
+        return TL_ERROR_MEMORY;
+    const tl_status status = tl_parallel(pool, monitor, survey.parts, count_part, &survey);
+    for (size_t i = survey.bins; i < survey.parts * survey.bins; i++)
+        survey.counts[i & (survey.bins - 1)] += survey.counts[i];
+    survey.found->threshold = best_threshold(survey.counts, survey.bins);
+    tl_free(survey.counts);
+    return status;
+}
+
+static void make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) {
+    (void)count;
+    const tl_filter_kernels *kernels = band->tables;
+    const tl_otsu *otsu = &band->stage->otsu;
+    const otsu_found *found = band->survey;
+    const tl_frame *frame = &band->stage->in;
+    const tl_sample sample = frame->pixel.sample;
+    const int64_t samples = tl_frame_row_samples(frame);
+    const uint8_t *in = tl_cpu_input_row(band, y);
+    if (sample != TL_F32 && found->threshold) {
+        kernels->split(in, sample, found->threshold, otsu->below, otsu->above, rows[0], samples);
+    } else {
+        for (int64_t i = 0; i < samples; i += frame->pixel.channels) {
+            const uint32_t word = tl_get_word(in, i, sample);
+            const bool is_under = found->threshold ? bin_of(word, sample, found) < found->threshold
+                                                   : tl_load(word, sample) < otsu->half;
+            tl_put_word(rows[0], i, sample, is_under ? otsu->below : otsu->above);
+        }
+    }
+    if (frame->pixel.channels > 1)
+        kernels->copy_alpha(in, frame->pixel, rows[0], frame->width);
+}
+
+const tl_cpu_kind tl_cpu_otsu = {.prepare = prepare, .survey = survey_slice, .make = make};

@@ -1,0 +1,99 @@
+/* One 2D mask over a ring of padded rows. */
+#include "cpu/kinds.h"
+#include "cpu/window.h"
+
+typedef struct stencil_tables {
+    const tl_filter_kernels *kernels;
+    tl_ring ring;
+    size_t taps, sums; /* in scratch */
+} stencil_tables;
+
+static tl_sample ring_sample(const tl_stage *stage) {
+    return stage->stencil.whole ? stage->in.pixel.sample : TL_F32;
+}
+
+static void fill_slot(tl_cpu_band *band, const uint8_t *const *inputs, uint8_t *const *slots,
+                      int count) {
+    (void)count;
+    const stencil_tables *tables = band->tables;
+    const tl_stage *stage = band->stage;
+    const tl_window *window = &stage->window;
+    const int channels = stage->in.pixel.channels, bytes = (int)ring_sample(stage);
+    uint8_t *middle = slots[0] + window->radius_x * channels * bytes;
+    if (stage->stencil.whole)
+        memcpy(middle, inputs[0], (size_t)tl_frame_row_bytes(&stage->in));
+    else
+        tables->kernels->load_floats(inputs[0], stage->in.pixel, false, (float *)middle,
+                                     tl_frame_row_samples(&stage->in));
+    tl_pad_row(middle, stage->in.width, window->radius_x, bytes, channels, window->edge,
+               window->zero);
+}
+
+static int tap_count(const tl_window *window) {
+    return (int)(tl_window_side(window->radius_x) * tl_window_side(window->radius_y));
+}
+
+static tl_status prepare(tl_cpu_setup *setup) {
+    const tl_stage *stage = setup->stage;
+    stencil_tables *tables = tl_arena_allocate(setup->arena, 1, sizeof *tables);
+    if (!tables)
+        return TL_ERROR_MEMORY;
+    const int64_t padded = stage->in.width + 2 * (int64_t)stage->window.radius_x;
+    tables->kernels = tl_filter_kernels_for(setup->isa);
+    tables->ring = (tl_ring){.fill = fill_slot, .group = 1};
+    tl_ring_reserve(setup, &tables->ring, padded * stage->in.pixel.channels * ring_sample(stage));
+    tables->taps = tl_cpu_reserve(setup, (size_t)tap_count(&stage->window), sizeof(uint8_t *));
+    tables->sums = tl_cpu_reserve(setup, TL_STRIP_SAMPLES, sizeof(int64_t));
+    setup->tables = tables;
+    setup->method = stage->stencil.whole ? "64-bit sums" : "float sums";
+    return TL_OK;
+}
+
+static void start(tl_cpu_band *band) {
+    tl_ring_start(band, &((const stencil_tables *)band->tables)->ring);
+}
+
+static void sum_whole(const tl_stage *stage, const tl_taps *taps, int64_t first, int64_t *sums,
+                      uint8_t *out, int64_t count) {
+    const tl_sample sample = stage->in.pixel.sample;
+    for (int64_t i = 0; i < count; i++)
+        sums[i] = stage->stencil.bias;
+    for (int j = 0; j < taps->count; j++) {
+        const int64_t weight = stage->stencil.whole[j];
+        const uint8_t *row = taps->rows[j];
+        for (int64_t i = 0; i < count; i++)
+            sums[i] += weight * tl_get_word(row, first + i, sample);
+    }
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t level = tl_max(sums[i], 0) / stage->stencil.divisor;
+        tl_put_word(out, i, sample, (uint32_t)tl_min(level, tl_greatest_word(sample)));
+    }
+}
+
+static void make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) {
+    const stencil_tables *tables = band->tables;
+    const tl_stage *stage = band->stage;
+    const tl_pixel pixel = stage->in.pixel;
+    const uint8_t *const *window = tl_ring_window(band, &tables->ring, y, count);
+    const uint8_t **pointers = (const uint8_t **)(band->scratch + tables->taps);
+    const tl_taps taps = {pointers, stage->stencil.real, tap_count(&stage->window)};
+    for (int64_t j = 0; j < tl_window_side(stage->window.radius_y); j++)
+        for (int64_t i = 0; i < tl_window_side(stage->window.radius_x); i++)
+            *pointers++ = window[j] + i * pixel.channels * ring_sample(stage);
+
+    void *sums = band->scratch + tables->sums;
+    const int64_t samples = tl_frame_row_samples(&stage->in);
+    for (int64_t first = 0; first < samples; first += TL_STRIP_SAMPLES) {
+        const int64_t length = tl_min(TL_STRIP_SAMPLES, samples - first);
+        uint8_t *out = rows[0] + first * pixel.sample;
+        if (stage->stencil.whole) {
+            sum_whole(stage, &taps, first, sums, out, length);
+        } else {
+            tables->kernels->sum_floats(&taps, first, sums, length);
+            tables->kernels->store_floats(sums, stage->stencil.offset, pixel, false, out, length);
+        }
+    }
+    tl_finish_row(band, tables->kernels, y, rows[0]);
+}
+
+const tl_cpu_kind tl_cpu_stencil = {.prepare = prepare, .start = start, .make = make};
