@@ -367,7 +367,8 @@ typedef struct tl_file_format_info {
 TL_API const tl_file_format_info *tl_file_format_at(size_t index);
 
 /* Where pixels come from, and where they go. Making one opens nothing. Each serves one run at a
- * time; a sink, and a source over callbacks, serve one run in all. */
+ * time; a sink, and a source over callbacks, serve one run in all. tl_explain spends such a source
+ * too, and tl_source_inspect does not. */
 typedef struct tl_source tl_source;
 typedef struct tl_sink tl_sink;
 
@@ -400,7 +401,8 @@ TL_API tl_status tl_source_inspect(tl_context *context, tl_source *source,
                                    const tl_source_info **info);
 TL_API void tl_source_free(tl_source *source);
 
-/* A file appears whole or not at all. "{page}" in a path gives one file a page. */
+/* A file appears whole or not at all. "{page}" in a path gives one file a page, and "{{page}}"
+ * is the plain text "{page}". An image takes several pages as its slices. */
 TL_API tl_status tl_sink_to_path(const char *path, tl_sink **sink);
 TL_API tl_status tl_sink_to_memory(tl_sink **sink);
 TL_API tl_status tl_sink_to_callback(tl_write_callback write, void *user, tl_sink **sink);
@@ -434,7 +436,7 @@ typedef struct tl_batch {
     void *user;
     /* Makes job `index`'s source and sink, which stay the caller's. Leave them NULL to skip it. */
     tl_status (*begin)(void *user, uint64_t index, tl_source **source, tl_sink **sink);
-    /* Called once for each begin. A failed job does not stop the others; nonzero here does. */
+    /* Called once for each begin. A failed job does not stop the others; nonzero here cancels. */
     int (*end)(void *user, uint64_t index, tl_source *source, tl_sink *sink, tl_status status,
                const char *message);
 } tl_batch;

@@ -1,0 +1,64 @@
+#include "run/budget.h"
+
+#include "base/system.h"
+
+#include <inttypes.h>
+
+enum { MIB = 1 << 20, SHARE_OF_MACHINE = 4 };
+static const double POLL_INTERVAL = 0.02;
+
+static uint64_t machine_memory;
+
+static void find_machine_memory(void) {
+    machine_memory = tl_usable_memory();
+}
+
+/* Asking the system takes several files to be read. */
+static uint64_t usable_memory(void) {
+    static tl_once once = TL_ONCE_INIT;
+    tl_call_once(&once, find_machine_memory);
+    return machine_memory;
+}
+
+void tl_budget_start(tl_budget *budget, uint64_t limit) {
+    *budget = (tl_budget){.limit = limit ? limit : usable_memory() / SHARE_OF_MACHINE,
+                          .lock = TL_MUTEX_INIT,
+                          .change = TL_CONDITION_INIT};
+}
+
+static bool has_room(const tl_budget *budget, uint64_t bytes) {
+    return budget->taken == 0 || (bytes <= budget->limit && budget->taken <= budget->limit - bytes);
+}
+
+tl_status tl_budget_take(tl_budget *budget, uint64_t bytes, tl_monitor *monitor) {
+    if (!budget)
+        return TL_OK;
+    tl_lock(&budget->lock);
+    while (!has_room(budget, bytes)) {
+        tl_wait_at_most(&budget->change, &budget->lock, POLL_INTERVAL);
+        tl_unlock(&budget->lock);
+        TL_TRY(tl_monitor_poll(monitor));
+        tl_lock(&budget->lock);
+    }
+    budget->taken += bytes;
+    tl_unlock(&budget->lock);
+    return TL_OK;
+}
+
+void tl_budget_give(tl_budget *budget, uint64_t bytes) {
+    if (!budget)
+        return;
+    tl_lock(&budget->lock);
+    budget->taken -= bytes;
+    tl_wake_all(&budget->change);
+    tl_unlock(&budget->lock);
+}
+
+tl_status tl_check_memory(uint64_t bytes) {
+    if (bytes <= usable_memory())
+        return TL_OK;
+    return TL_FAIL(TL_ERROR_LIMIT,
+                   "the job needs %" PRIu64 " MiB of memory, and there are only %" PRIu64
+                   "; --explain shows where it holds whole images",
+                   bytes / MIB, usable_memory() / MIB);
+}

@@ -1,0 +1,127 @@
+#include "run/page.h"
+
+#include "base/numbers.h"
+#include "image/profile.h"
+#include "run/image.h"
+
+static tl_keep choose_keep(const tl_pipeline *pipeline, const tl_writer *writer) {
+    if (writer && writer->sink->keep != TL_KEEP_UNSET)
+        return writer->sink->keep;
+    return pipeline && tl_pipeline_has_step(pipeline, "thumbnail") ? TL_KEEP_COLOR : TL_KEEP_ALL;
+}
+
+/* What the source says of its pixels, made true of the result. */
+static tl_metadata carry_metadata(const tl_reader *reader, const tl_page_plan *page, tl_keep keep) {
+    const tl_metadata *given = &reader->page.metadata;
+    const tl_effects *effects = &page->plan->effects;
+    tl_metadata kept = {.orientation = 1, .delay_ms = given->delay_ms, .plays = given->plays};
+    if (keep != TL_KEEP_NONE && given->profile.size && !effects->made_srgb &&
+        tl_profile_suits(given->profile, page->result.shape.format))
+        kept.profile = given->profile;
+    if (keep != TL_KEEP_ALL)
+        return kept;
+    kept.exif = given->exif;
+    if (reader->source->keeps_orientation)
+        kept.orientation = given->orientation;
+    kept.dpi_x = (effects->transposed ? given->dpi_y : given->dpi_x) * effects->scale_x;
+    kept.dpi_y = (effects->transposed ? given->dpi_x : given->dpi_y) * effects->scale_y;
+    return kept;
+}
+
+/* Says what comes before the steps, and lets the decoder shrink where the first one allows. */
+static tl_status describe_input(tl_plan_request *request, tl_reader *reader, tl_keep keep) {
+    const tl_pipeline *pipeline = request->pipeline;
+    const tl_shape full = reader->page.shape;
+    request->orientation = tl_reader_orientation(reader);
+    int factor = 1;
+    if (pipeline)
+        TL_TRY(tl_reader_shrink(reader, tl_pipeline_shrink(pipeline, &full, request->orientation),
+                                &factor));
+    if (factor > 1) {
+        request->shrink = factor;
+        request->full_width = full.width;
+        request->full_height = full.height;
+    }
+    request->input = reader->page.shape;
+    /* A profile is part of the plan's key, so only a plan that uses it gets it. */
+    const tl_bytes profile = reader->page.metadata.profile;
+    if (profile.size && tl_profile_suits(profile, full.format)) {
+        request->to_srgb = keep == TL_KEEP_NONE;
+        if (request->to_srgb || (pipeline && tl_pipeline_has_step(pipeline, "srgb")))
+            request->profile = profile;
+    }
+    return TL_OK;
+}
+
+static tl_status fit_output(tl_page_plan *page, const tl_reader *reader, tl_writer *writer) {
+    tl_shape wanted, *stored = &page->result.shape;
+    TL_TRY(tl_source_blame(reader->source, tl_pipeline_shape(&page->request, &wanted, NULL)));
+    *stored = wanted;
+    if (writer)
+        TL_TRY(tl_writer_fit(writer, &wanted, stored));
+    if (stored->format != wanted.format || stored->premultiplied != wanted.premultiplied) {
+        page->request.store_format = stored->format;
+        page->request.store_premultiplied = stored->premultiplied;
+    }
+    return TL_OK;
+}
+
+static tl_status check_image_device(const tl_image *image, const tl_context *context) {
+    if (!image || tl_view_on_host(&image->view) || image->gpu == tl_context_named_gpu(context))
+        return TL_OK;
+    return TL_FAIL(TL_ERROR_ARGUMENT, "an image is on %s, which is not this context's device (%s)",
+                   tl_gpu_info(image->gpu)->name, context->device);
+}
+
+static tl_status check_images(const tl_page_plan *page, const tl_context *context,
+                              const tl_image *from, const tl_image *to) {
+    TL_TRY(check_image_device(from, context));
+    TL_TRY(check_image_device(to, context));
+    if (from && to && tl_views_overlap(&from->view, &to->view) &&
+        !(tl_plan_is_pointwise(page->plan) && tl_views_coincide(&from->view, &to->view)))
+        return TL_FAIL(TL_ERROR_ARGUMENT, "the source (%s) and the destination (%s) overlap",
+                       tl_shape_text(&page->plan->input).text,
+                       tl_shape_text(&page->plan->output).text);
+    return TL_OK;
+}
+
+static tl_status plan_work(tl_page_plan *page, tl_context *context, const tl_reader *reader,
+                           const tl_writer *writer, uint64_t jobs) {
+    TL_TRY(tl_context_plan(context, &page->request, &page->plan));
+    TL_TRY(check_images(page, context, reader->image, writer ? writer->sink->image : NULL));
+    TL_TRY(
+        tl_context_choose(context, page->plan, (double)jobs * (double)reader->count, &page->gpu));
+    const int threads = tl_pool_threads(context->pool);
+    page->ends = (tl_route_request){.plan = page->plan,
+                                    .decodes = !reader->image,
+                                    .encodes = !writer || writer->codec,
+                                    .on_gpu = page->gpu != NULL,
+                                    .in_batch = jobs >= (uint64_t)tl_max(threads, 2),
+                                    .threads = threads};
+    TL_TRY(tl_route_choose(&page->ends, &page->route));
+    page->memory =
+        tl_size_sum(page->route.memory, reader->image ? 0 : tl_decoder_memory(reader->decoder));
+    return TL_OK;
+}
+
+tl_status tl_page_plan_make(tl_page_plan *page, tl_context *context, const tl_pipeline *pipeline,
+                            tl_reader *reader, tl_writer *writer, uint64_t jobs) {
+    *page = (tl_page_plan){.request = {.pipeline = pipeline,
+                                       .no_fuse = context->no_fuse,
+                                       .max_pixels = context->max_pixels}};
+    const tl_keep keep = choose_keep(pipeline, writer);
+    TL_TRY(describe_input(&page->request, reader, keep));
+    TL_TRY(fit_output(page, reader, writer));
+    TL_TRY(tl_source_blame(reader->source, plan_work(page, context, reader, writer, jobs)));
+    page->result.metadata = carry_metadata(reader, page, keep);
+    if (writer && writer->sink->dpi > 0)
+        page->result.metadata.dpi_x = page->result.metadata.dpi_y = writer->sink->dpi;
+    return TL_OK;
+}
+
+void tl_page_plan_free(tl_page_plan *page) {
+    tl_route_free(&page->route);
+    if (page->plan)
+        tl_plan_release(page->plan);
+    page->plan = NULL;
+}

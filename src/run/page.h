@@ -1,0 +1,25 @@
+/* Everything that is decided about a page before its first pixel is decoded. */
+#ifndef TL_RUN_PAGE_H
+#define TL_RUN_PAGE_H
+
+#include "run/reader.h"
+#include "run/route.h"
+#include "run/writer.h"
+
+typedef struct tl_page_plan {
+    tl_plan_request request;
+    tl_plan *plan;
+    tl_page result; /* as it is written; its metadata is borrowed from the reader */
+    tl_gpu *gpu;    /* NULL for the CPU */
+    tl_route_request ends;
+    tl_route route;
+    size_t memory; /* the decoder's and the route's */
+} tl_page_plan;
+
+/* Plans the page that the reader is on, for a run of `jobs` like it. `writer` may be NULL. Free it
+ * after a failure too. */
+tl_status tl_page_plan_make(tl_page_plan *page, tl_context *context, const tl_pipeline *pipeline,
+                            tl_reader *reader, tl_writer *writer, uint64_t jobs);
+void tl_page_plan_free(tl_page_plan *page);
+
+#endif

@@ -1,0 +1,220 @@
+#include "run/reader.h"
+
+#include "base/numbers.h"
+#include "base/system.h"
+#include "image/profile.h"
+#include "run/image.h"
+
+#include <inttypes.h>
+
+enum {
+    BYTES_BETWEEN_POLLS = 16 << 20,
+    SKIPPING_BYTES = 256 << 10,
+    FIRST_TRANSPOSING_ORIENTATION = 5
+};
+
+static tl_status open_decoder(tl_reader *reader, uint64_t max_pixels, tl_pool *pool) {
+    tl_source *source = reader->source;
+    if (source->waiting) {
+        reader->decoder = source->waiting;
+        reader->decoder_page = source->waiting_page;
+        source->waiting = NULL;
+        return TL_OK;
+    }
+    if (source->is_spent)
+        return TL_FAIL(TL_ERROR_ARGUMENT, "a source over a callback serves one run");
+    source->is_spent = source->origin.read != NULL;
+    tl_decode_options options = source->decoding;
+    options.max_pixels = max_pixels;
+    options.pool = pool;
+    return tl_decoder_open(&source->origin, &options, &reader->decoder);
+}
+
+static void take_page(tl_reader *reader) {
+    if (reader->decoder)
+        reader->page = *tl_decoder_page(reader->decoder);
+    else
+        reader->page = (tl_page){.shape = tl_shape_of_desc(&reader->image->desc)};
+    tl_shape *shape = &reader->page.shape;
+    reader->next_row = 0;
+    reader->rows = shape->height * shape->slices;
+    if (reader->slice >= 0) {
+        shape->slices = 1;
+        shape->kind = TL_KIND_2D;
+    }
+}
+
+static int64_t count_pages(const tl_reader *reader) {
+    return reader->decoder ? tl_decoder_page_count(reader->decoder) : 1;
+}
+
+static tl_status choose_pages(tl_reader *reader) {
+    const int64_t asked = reader->source->page, pages = count_pages(reader);
+    take_page(reader);
+    const int64_t slices = reader->page.shape.slices, choices = slices > 1 ? slices : pages;
+    if (asked >= choices)
+        return TL_FAIL(TL_ERROR_ARGUMENT,
+                       "there is no page %" PRId64 ": it has %" PRId64 ", and --page counts from 0",
+                       asked, choices);
+    reader->first = tl_max(asked, 0);
+    reader->count = asked == TL_PAGE_ALL ? pages : 1;
+    if (asked >= 0 && slices > 1)
+        reader->slice = asked;
+    if (asked == TL_PAGE_UNSET && pages > 1)
+        tl_monitor_warn(reader->monitor,
+                        "%s: only the first of %" PRId64
+                        " pages is taken; choose with --page N or --page all",
+                        tl_source_name(reader->source), pages);
+    return TL_OK;
+}
+
+static void time_since(const tl_reader *reader, double start, uint64_t bytes) {
+    if (reader->decoder)
+        tl_monitor_time(reader->monitor, "decode", tl_seconds() - start, bytes);
+}
+
+static tl_status open_with(tl_reader *reader, uint64_t max_pixels, tl_pool *pool, tl_source *source,
+                           tl_monitor *monitor) {
+    *reader =
+        (tl_reader){.source = source, .monitor = monitor, .image = source->image, .slice = -1};
+    const double start = tl_seconds();
+    if (!source->image)
+        TL_TRY(tl_source_blame(source, open_decoder(reader, max_pixels, pool)));
+    time_since(reader, start, 0);
+    TL_TRY(tl_source_blame(source, choose_pages(reader)));
+    return tl_reader_select(reader, 0);
+}
+
+tl_status tl_reader_open(tl_reader *reader, tl_context *context, tl_source *source,
+                         tl_monitor *monitor) {
+    return open_with(reader, context->max_pixels, context->pool, source, monitor);
+}
+
+tl_status tl_reader_select(tl_reader *reader, int64_t index) {
+    const int64_t page = reader->slice >= 0 ? 0 : reader->first + index;
+    if (page < reader->decoder_page)
+        return tl_source_blame(
+            reader->source,
+            TL_FAIL(TL_ERROR_ARGUMENT, "a source over a callback cannot go back a page"));
+    if (page > reader->decoder_page) {
+        const double start = tl_seconds();
+        TL_TRY(tl_source_blame(reader->source, tl_decoder_select(reader->decoder, page)));
+        reader->decoder_page = page;
+        time_since(reader, start, 0);
+    }
+    take_page(reader);
+    return TL_OK;
+}
+
+int tl_reader_orientation(const tl_reader *reader) {
+    return reader->source->keeps_orientation ? 1 : reader->page.metadata.orientation;
+}
+
+tl_status tl_reader_shrink(tl_reader *reader, int most, int *factor) {
+    *factor = 1;
+    if (reader->image || most <= 1)
+        return TL_OK;
+    const tl_metadata full = reader->page.metadata;
+    TL_TRY(tl_source_blame(reader->source, tl_decoder_shrink(reader->decoder, most, factor)));
+    take_page(reader);
+    reader->page.metadata = full;
+    return TL_OK;
+}
+
+tl_view tl_reader_view(const tl_reader *reader) {
+    const tl_view *view = &reader->image->view;
+    return reader->slice >= 0 ? tl_view_slices(view, reader->slice, 1) : *view;
+}
+
+static int64_t row_bytes(const tl_reader *reader) {
+    return reader->page.shape.width * tl_format_bytes(reader->page.shape.format);
+}
+
+static tl_status decode(tl_reader *reader, uint8_t *rows, int64_t stride, int64_t count) {
+    const int64_t most = tl_max(BYTES_BETWEEN_POLLS / stride, 1);
+    for (int64_t done = 0; done < count; done += most) {
+        const int64_t now = tl_min(most, count - done);
+        TL_TRY(tl_monitor_poll(reader->monitor));
+        const double start = tl_seconds();
+        TL_TRY(tl_decoder_read(reader->decoder, rows + done * stride, stride, now));
+        time_since(reader, start, (uint64_t)(now * row_bytes(reader)));
+        tl_monitor_advance(reader->monitor, reader->share * (double)now / (double)reader->rows);
+        reader->next_row += now;
+    }
+    return TL_OK;
+}
+
+static tl_status skip_to(tl_reader *reader, int64_t row) {
+    if (reader->next_row >= row)
+        return TL_OK;
+    const int64_t stride = row_bytes(reader), most = tl_max(SKIPPING_BYTES / stride, 1);
+    uint8_t *unwanted = tl_allocate_aligned((size_t)most, (size_t)stride);
+    tl_status status = unwanted ? TL_OK : TL_ERROR_MEMORY;
+    while (status == TL_OK && reader->next_row < row)
+        status = decode(reader, unwanted, stride, tl_min(most, row - reader->next_row));
+    tl_free(unwanted);
+    return status;
+}
+
+tl_status tl_reader_read(tl_reader *reader, int64_t y, const tl_view *rows) {
+    tl_status status = skip_to(reader, y + tl_max(reader->slice, 0) * reader->page.shape.height);
+    if (status == TL_OK)
+        status =
+            decode(reader, tl_view_row(rows, 0, 0), rows->y_stride, rows->height * rows->slices);
+    return tl_source_blame(reader->source, status);
+}
+
+tl_status tl_reader_drain(tl_reader *reader) {
+    return reader->image ? TL_OK : tl_source_blame(reader->source, skip_to(reader, reader->rows));
+}
+
+void tl_reader_close(tl_reader *reader) {
+    if (reader->decoder)
+        tl_decoder_close(reader->decoder);
+    reader->decoder = NULL;
+}
+
+static void describe(const tl_reader *reader, tl_source *source) {
+    const tl_metadata *metadata = &reader->page.metadata;
+    const bool turned = tl_reader_orientation(reader) >= FIRST_TRANSPOSING_ORIENTATION;
+    tl_shape shape = reader->page.shape;
+    if (turned) {
+        shape.width = reader->page.shape.height;
+        shape.height = reader->page.shape.width;
+    }
+    source->desc = tl_desc_of_shape(&shape);
+    if (metadata->profile.size)
+        tl_profile_name(metadata->profile, source->profile_name, sizeof source->profile_name);
+    source->info = (tl_source_info){
+        .image = &source->desc,
+        .file_format =
+            reader->decoder ? tl_codec_info(tl_decoder_codec(reader->decoder))->name : NULL,
+        .profile_name = metadata->profile.size ? source->profile_name : NULL,
+        .profile_bytes = metadata->profile.size,
+        .exif_bytes = metadata->exif.size,
+        .pages = count_pages(reader),
+        .orientation = tl_max(metadata->orientation, 1),
+        .dpi_x = turned ? metadata->dpi_y : metadata->dpi_x,
+        .dpi_y = turned ? metadata->dpi_x : metadata->dpi_y};
+}
+
+tl_status tl_source_inspect(tl_context *context, tl_source *source, const tl_source_info **info) {
+    if (info)
+        *info = NULL;
+    if (!context || !source || !info)
+        return TL_FAIL(TL_ERROR_ARGUMENT, "the context, the source or the out-pointer is NULL");
+    /* No pool: a decoder that waits for the run may outlive this context. */
+    tl_reader reader;
+    const tl_status status = open_with(&reader, context->max_pixels, NULL, source, NULL);
+    if (status == TL_OK) {
+        describe(&reader, source);
+        *info = &source->info;
+    }
+    if (status == TL_OK && source->origin.read) {
+        source->waiting = reader.decoder;
+        source->waiting_page = reader.decoder_page;
+    } else {
+        tl_reader_close(&reader);
+    }
+    return status;
+}

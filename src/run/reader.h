@@ -1,0 +1,43 @@
+/* A source while it is read: the pages that were asked for, each as rows or as a whole image.
+ * Messages name the source. */
+#ifndef TL_RUN_READER_H
+#define TL_RUN_READER_H
+
+#include "run/context.h"
+#include "run/source.h"
+
+typedef struct tl_reader {
+    tl_source *source;
+    tl_monitor *monitor;
+    tl_decoder *decoder;  /* NULL for a source that is an image */
+    int64_t decoder_page; /* the one that it is on */
+    int64_t first, count; /* the pages asked for */
+    int64_t slice;        /* the one slice of an array that "page" picks, or -1 */
+
+    tl_page page;
+    /* If the page's pixels are already whole, in any memory, a run takes them from here and asks
+     * for no rows. */
+    const tl_image *image;
+    int64_t next_row, rows; /* of the decoder's page, through all its slices */
+    double share;           /* of the monitor's progress, for decoding this page */
+} tl_reader;
+
+/* Reads the header, and selects the first page asked for. Close it after a failure too. */
+tl_status tl_reader_open(tl_reader *reader, tl_context *context, tl_source *source,
+                         tl_monitor *monitor);
+/* Goes on to page first + index. */
+tl_status tl_reader_select(tl_reader *reader, int64_t index);
+/* The orientation that a run must undo. */
+int tl_reader_orientation(const tl_reader *reader);
+/* As tl_decoder_shrink. The page's metadata stays that of its full size. */
+tl_status tl_reader_shrink(tl_reader *reader, int most, int *factor);
+/* The page's pixels, if `image` is set. */
+tl_view tl_reader_view(const tl_reader *reader);
+/* Fills packed rows of the page's full width, from row y on; slices follow one another. Rows only
+ * go forward, and those that are passed over are decoded all the same. */
+tl_status tl_reader_read(tl_reader *reader, int64_t y, const tl_view *rows);
+/* Decodes what is left of the page, so that damage there is found. */
+tl_status tl_reader_drain(tl_reader *reader);
+void tl_reader_close(tl_reader *reader);
+
+#endif

@@ -1,0 +1,223 @@
+#include "run/route.h"
+
+#include "base/numbers.h"
+
+#include <inttypes.h>
+
+enum {
+    MIB = 1 << 20,
+    /* A band is worth a thread's wake-up and a plan of its own, and has work for every thread. */
+    SMALLEST_BAND = MIB,
+    BAND_PER_THREAD = MIB / 2,
+    /* It grows up to this, so that the rows it shares with its neighbours are a small part. */
+    LARGEST_BAND_PER_THREAD = 6 * MIB,
+    GPU_BAND = 32 * MIB,
+    GPU_LARGEST_BAND = 512 * MIB,
+    /* A page up to these, input and output together, goes in one piece with the cached plan. */
+    BANDS_IN_ONE_PIECE = 3,
+    BATCH_PIECE = 12 * MIB,
+    GPU_PIECE = 128 * MIB
+};
+
+/* The work of all bands over that of one piece. */
+static const double SMALL_WASTE = 1.2, TOO_MUCH_WASTE = 2;
+
+tl_frame tl_leg_result(const tl_leg *leg, int64_t *slices) {
+    return tl_pass_result(&leg->plan->passes[leg->plan->count - 1], slices);
+}
+
+static tl_frame result_of(const tl_leg *leg) {
+    int64_t slices;
+    return tl_leg_result(leg, &slices);
+}
+
+int64_t tl_leg_bands(const tl_leg *leg) {
+    return tl_divide_up(result_of(leg).height, leg->band_rows);
+}
+
+tl_rect tl_leg_band(const tl_leg *leg, int64_t index) {
+    const tl_frame result = result_of(leg);
+    const int64_t y = index * leg->band_rows;
+    return (tl_rect){0, y, result.width, tl_min(leg->band_rows, result.height - y)};
+}
+
+static int64_t input_row_bytes(const tl_route_request *request) {
+    return request->plan->input.width * tl_format_bytes(request->plan->input.format);
+}
+
+static int64_t row_bytes(tl_frame frame) {
+    return frame.width * tl_pixel_bytes(frame.pixel);
+}
+
+static size_t result_bytes(const tl_pass *pass) {
+    int64_t slices;
+    const tl_frame frame = tl_pass_result(pass, &slices);
+    return tl_size_product((size_t)(row_bytes(frame) * frame.height), (size_t)slices);
+}
+
+static size_t window_bytes(const tl_route_request *request) {
+    const tl_plan *plan = request->plan;
+    return tl_size_product((size_t)(input_row_bytes(request) * plan->window.height),
+                           (size_t)plan->input_slices);
+}
+
+static int64_t band_bytes(const tl_route_request *request) {
+    if (request->on_gpu)
+        return GPU_BAND;
+    return request->in_batch ? 2 * SMALLEST_BAND
+                             : tl_max(SMALLEST_BAND, (int64_t)request->threads * BAND_PER_THREAD);
+}
+
+static int64_t largest_band_bytes(const tl_route_request *request) {
+    if (request->on_gpu)
+        return GPU_LARGEST_BAND;
+    return LARGEST_BAND_PER_THREAD * (request->in_batch ? 2 : tl_max(request->threads, 2));
+}
+
+static bool goes_in_one_piece(const tl_route_request *request) {
+    const tl_plan *plan = request->plan;
+    /* A GPU keeps the images between its passes to itself. */
+    if (plan->input_slices > 1 || plan->output_slices > 1 || (request->on_gpu && plan->count > 1))
+        return true;
+    const size_t bytes =
+        tl_size_sum(request->decodes ? window_bytes(request) : 0,
+                    request->encodes ? result_bytes(&plan->passes[plan->count - 1]) : 0);
+    return bytes <= (size_t)(request->on_gpu     ? GPU_PIECE
+                             : request->in_batch ? BATCH_PIECE
+                                                 : BANDS_IN_ONE_PIECE * band_bytes(request));
+}
+
+/* Whether a band of its result can be made without making all of it. */
+static bool can_be_cut(const tl_pass *pass) {
+    const tl_stage_kind first = pass->stages[0].kind;
+    return !pass->along_depth && first != TL_STAGE_OTSU && first != TL_STAGE_USER;
+}
+
+/* The most rows that a band's input holds; 0 if the bands do not move down the input. */
+static int64_t count_window_rows(const tl_leg *leg) {
+    int64_t most = 1, top = 0, end = 0;
+    for (int64_t index = 0; index < tl_leg_bands(leg); index++) {
+        const tl_rect window = tl_plan_tile_window(leg->plan, tl_leg_band(leg, index));
+        if (window.y < top)
+            return 0;
+        top = window.y;
+        end = tl_max(end, window.y + window.height);
+        most = tl_max(most, end - top);
+    }
+    return most;
+}
+
+static tl_status measure_waste(const tl_leg *leg, double *waste) {
+    const tl_rect middle = tl_leg_band(leg, (tl_leg_bands(leg) - 1) / 2);
+    tl_plan *tile;
+    TL_TRY(tl_plan_tile(leg->plan, middle, &tile));
+    const double whole = tl_pass_cost(leg->plan->passes);
+    const double bands = (double)result_of(leg).height / (double)middle.height;
+    *waste = whole > 0 ? tl_pass_cost(tile->passes) * bands / whole : 1;
+    tl_plan_release(tile);
+    return TL_OK;
+}
+
+static int64_t bytes_of_a_band(const tl_route_request *request, const tl_leg *leg) {
+    return tl_max(leg->from_decoder ? leg->window_rows * input_row_bytes(request) : 0,
+                  leg->to_encoder ? leg->band_rows * row_bytes(result_of(leg)) : 0);
+}
+
+/* Doubles the bands until they repeat little of each other's work. */
+static tl_status size_bands(const tl_route_request *request, tl_leg *leg) {
+    const tl_frame result = result_of(leg);
+    const int64_t bytes_a_row = tl_max(
+        row_bytes(result), leg->from_decoder ? (int64_t)window_bytes(request) / result.height : 0);
+    double waste = TOO_MUCH_WASTE + 1;
+    tl_leg trial = *leg;
+    trial.band_rows = tl_clamp(band_bytes(request) / bytes_a_row, 1, result.height);
+    for (; waste > SMALL_WASTE; trial.band_rows = tl_min(trial.band_rows * 2, result.height)) {
+        trial.window_rows = leg->from_decoder ? count_window_rows(&trial) : 1;
+        if (!trial.window_rows || bytes_of_a_band(request, &trial) > largest_band_bytes(request))
+            break;
+        TL_TRY(measure_waste(&trial, &waste));
+        *leg = trial;
+        if (trial.band_rows == result.height)
+            break;
+    }
+    if (waste <= TOO_MUCH_WASTE)
+        return TL_OK;
+    leg->band_rows = 0;
+    if (request->on_gpu || !tl_pass_streams(leg->plan->passes))
+        leg->from_decoder = leg->to_encoder = false;
+    /* With the whole input at hand, all threads on one piece beat one thread on rows. */
+    leg->to_encoder = leg->to_encoder && leg->from_decoder;
+    return TL_OK;
+}
+
+static tl_status add_leg(const tl_route_request *request, tl_route *route, size_t first, size_t end,
+                         tl_leg ends) {
+    if (first >= end)
+        return TL_OK;
+    if (end - first == request->plan->count)
+        ends.plan = tl_plan_retain(request->plan);
+    else
+        TL_TRY(tl_plan_part(request->plan, first, end - first, &ends.plan));
+    tl_leg *leg = &route->legs[route->count++];
+    *leg = ends;
+    return leg->from_decoder || leg->to_encoder ? size_bands(request, leg) : TL_OK;
+}
+
+static size_t count_memory(const tl_route_request *request, const tl_route *route) {
+    const tl_plan *plan = request->plan;
+    const tl_leg *first = &route->legs[0], *last = &route->legs[route->count - 1];
+    size_t bytes = 0;
+    if (request->decodes)
+        bytes = first->from_decoder ? (size_t)(2 * first->window_rows * input_row_bytes(request))
+                                    : window_bytes(request);
+    if (request->encodes)
+        bytes = tl_size_sum(bytes, last->to_encoder
+                                       ? (size_t)(2 * last->band_rows * row_bytes(result_of(last)))
+                                       : result_bytes(&plan->passes[plan->count - 1]));
+    for (size_t pass = 0; pass + 1 < plan->count && !request->on_gpu; pass++)
+        bytes = tl_size_sum(bytes, result_bytes(&plan->passes[pass]));
+    return bytes;
+}
+
+tl_status tl_route_choose(const tl_route_request *request, tl_route *route) {
+    *route = (tl_route){0};
+    const tl_pass *passes = request->plan->passes;
+    const size_t count = request->plan->count;
+    const bool cut = !goes_in_one_piece(request);
+    const bool head = cut && request->decodes && tl_pass_streams(passes) && can_be_cut(passes);
+    const bool tail = cut && request->encodes && can_be_cut(&passes[count - 1]);
+    if (count == 1) {
+        TL_TRY(add_leg(request, route, 0, 1, (tl_leg){.from_decoder = head, .to_encoder = tail}));
+    } else {
+        TL_TRY(add_leg(request, route, 0, head, (tl_leg){.from_decoder = true}));
+        TL_TRY(add_leg(request, route, head, count - tail, (tl_leg){0}));
+        TL_TRY(add_leg(request, route, count - tail, count, (tl_leg){.to_encoder = true}));
+    }
+    route->memory = count_memory(request, route);
+    return TL_OK;
+}
+
+void tl_route_free(tl_route *route) {
+    for (size_t i = 0; i < route->count; i++)
+        tl_plan_release(route->legs[i].plan);
+    route->count = 0;
+}
+
+static void explain_end(const char *verb, const tl_leg *leg, bool streams, int64_t rows,
+                        tl_text *text) {
+    if (!streams)
+        tl_text_print(text, "%s: in one piece\n", verb);
+    else if (leg->band_rows == 0)
+        tl_text_print(text, "%s: streamed, row by row\n", verb);
+    else
+        tl_text_print(text, "%s: streamed, in %" PRId64 " bands of up to %" PRId64 " rows\n", verb,
+                      tl_leg_bands(leg), rows);
+}
+
+void tl_route_explain(const tl_route *route, const tl_route_request *request, tl_text *text) {
+    const tl_leg *first = &route->legs[0], *last = &route->legs[route->count - 1];
+    if (request->decodes)
+        explain_end("decode", first, first->from_decoder, first->window_rows, text);
+    if (request->encodes)
+        explain_end("encode", last, last->to_encoder, last->band_rows, text);
+}

@@ -1,0 +1,46 @@
+/* A sink: where pixels go, and how they are to be written. */
+#ifndef TL_RUN_SINK_H
+#define TL_RUN_SINK_H
+
+#include "base/text.h"
+#include "codec/codec.h"
+
+typedef enum tl_sink_kind {
+    TL_SINK_PATH,
+    TL_SINK_MEMORY,
+    TL_SINK_CALLBACK,
+    TL_SINK_IMAGE,
+    TL_SINK_NEW_IMAGE
+} tl_sink_kind;
+
+/* In the order of the "metadata" key's values. */
+typedef enum tl_keep { TL_KEEP_UNSET = -1, TL_KEEP_ALL, TL_KEEP_COLOR, TL_KEEP_NONE } tl_keep;
+
+struct tl_sink {
+    tl_sink_kind kind;
+    char *path, *name;
+    tl_write_callback write;
+    void *user;
+    tl_memory memory; /* of a new image */
+
+    const tl_codec *codec; /* NULL: the path's extension decides */
+    tl_encode_options encoding;
+    tl_keep keep;
+    double dpi;
+
+    bool is_spent;
+    tl_image *image; /* borrowed; or if it is new, owned until it is taken */
+    tl_bytes collected;
+};
+
+static inline bool tl_sink_is_file(const tl_sink *sink) {
+    return sink->kind != TL_SINK_IMAGE && sink->kind != TL_SINK_NEW_IMAGE;
+}
+
+const char *tl_sink_name(const tl_sink *sink);
+/* The file format that a file sink writes. */
+tl_status tl_sink_codec(const tl_sink *sink, const tl_codec **codec);
+/* Appends `pattern` with each "{page}" replaced, and tells whether it had one. */
+bool tl_fill_in_page(const char *pattern, int64_t page, tl_text *text);
+
+#endif

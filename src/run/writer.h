@@ -1,0 +1,53 @@
+/* A sink while it is written. Each page that is read gives one result, which may have slices; the
+ * writer lays all those sheets out as the sink can hold them. Messages name the sink. */
+#ifndef TL_RUN_WRITER_H
+#define TL_RUN_WRITER_H
+
+#include "run/context.h"
+#include "run/sink.h"
+
+typedef enum tl_sheets {
+    TL_SHEETS_AS_SLICES, /* of one image, or of one array in a file */
+    TL_SHEETS_AS_PAGES,  /* of one file */
+    TL_SHEETS_AS_FILES   /* the path has "{page}" */
+} tl_sheets;
+
+typedef struct tl_writer {
+    const tl_sink *sink;
+    tl_context *context;
+    tl_monitor *monitor;
+    int64_t first, results; /* the first page's number; how many results will come */
+    const tl_codec *codec;  /* NULL for an image */
+    tl_encode_options encoding;
+    tl_sheets sheets;
+
+    tl_page page;       /* the result that is being written */
+    int64_t sheet, row; /* where the next row goes */
+    tl_text path, name; /* of the file that is being written */
+    tl_encoder *encoder;
+    tl_bytes collected;
+    tl_image *new_image;
+
+    double share; /* of the monitor's progress, for encoding this result */
+    double seconds;
+    uint64_t bytes;
+} tl_writer;
+
+/* Opens nothing yet. Close it after a failure too. */
+tl_status tl_writer_open(tl_writer *writer, tl_context *context, const tl_sink *sink, int64_t first,
+                         int64_t results, tl_monitor *monitor);
+/* The shape in which the sink takes the next result, or why it cannot. */
+tl_status tl_writer_fit(tl_writer *writer, const tl_shape *wanted, tl_shape *stored);
+/* Starts a result of that shape, and creates the file or image if it is due. */
+tl_status tl_writer_begin(tl_writer *writer, const tl_page *page);
+/* Where the result goes, if the sink is an image. */
+tl_view tl_writer_view(const tl_writer *writer);
+/* The result's next packed rows, if the sink is a file. */
+tl_status tl_writer_write(tl_writer *writer, const tl_view *rows);
+/* Ends a result whose input has proved sound. */
+tl_status tl_writer_end(tl_writer *writer);
+/* Makes the file appear, or hands `sink` what was collected. */
+tl_status tl_writer_finish(tl_writer *writer, tl_sink *sink);
+void tl_writer_close(tl_writer *writer);
+
+#endif
