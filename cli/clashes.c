@@ -1,0 +1,162 @@
+/* The checks on a run's outputs: their names, each other, the inputs, and what exists already. */
+#include "handles.h"
+#include "outputs.h"
+#include "report.h"
+
+#include <stdlib.h>
+
+/* An output by its hash, so that a large batch need not hold every name. */
+typedef struct planned_output {
+    uint64_t hash;
+    uint32_t input;
+    int32_t page;
+} planned_output;
+
+typedef struct survey {
+    const command_line *line;
+    const output_names *names;
+    input_list *inputs;
+    file_identity *identities; /* of the inputs, sorted */
+    planned_output *outputs;
+    size_t output_count;
+} survey;
+
+static int check_pattern(const command_line *line, const output_names *names,
+                         const input_list *inputs) {
+    const char *output = line->options[OPTION_OUTPUT], *extension = extension_of(names->pattern);
+    if (inputs->is_batch && !names->has_name)
+        return WRONG_USAGE("-o %s: several inputs need a folder (end it with /) or a name that "
+                           "holds {name}",
+                           output);
+    if ((names->has_name || names->has_extension) && inputs->count == 1 &&
+        is_standard_stream(inputs->items[0].path))
+        return WRONG_USAGE("-o %s: standard input has no name; give the output a file's name",
+                           output);
+    /* The library says the same of one file; a batch would say it of each. */
+    if (inputs->is_batch && !names->has_extension && !line->options[OPTION_FORMAT] &&
+        !find_file_format(extension))
+        return WRONG_USAGE("-o %s: no extension tells the file format; end it with one such as "
+                           ".png or .{ext}, or add --format",
+                           output);
+    return 0;
+}
+
+static int choose_shard(const char *value, input_list *inputs) {
+    const char *cursor = value;
+    uint64_t shard, shards;
+    if (!scan_count(&cursor, &shard) || *cursor++ != '/' || !scan_count(&cursor, &shards) ||
+        *cursor || shard >= shards)
+        return WRONG_USAGE("--shard: '%s' is not I/N, with I from 0 to N - 1", value);
+    for (size_t i = 0; i < inputs->count; i++) {
+        /* FNV's low bits depend on too little of the name. */
+        const uint64_t hash = hash_text(inputs->items[i].relative);
+        if ((hash ^ hash >> 32) % shards != shard)
+            inputs->items[i].fate = IN_OTHER_SHARD;
+    }
+    return 0;
+}
+
+static int check_overwriting(const survey *all, const input *file, const char *output,
+                             file_identity identity) {
+    if (!identity.inode || !bsearch(&identity, all->identities, all->inputs->count, sizeof identity,
+                                    compare_identities))
+        return 0;
+    if (compare_identities(&identity, &file->identity) != 0)
+        return WRONG_USAGE("%s: the output of %s is another input; write to another folder", output,
+                           file->path);
+    if (!all->line->options[OPTION_IN_PLACE])
+        return WRONG_USAGE("%s: the output is also an input; add --in-place to replace it", output);
+    return 0;
+}
+
+static bool output_exists(const char *output, struct stat *facts) {
+    return !is_standard_stream(output) && stat(output, facts) == 0;
+}
+
+static int survey_input(survey *all, size_t index) {
+    input *file = &all->inputs->items[index];
+    int64_t first, end;
+    find_output_pages(all->line, all->names, all->inputs, file, &first, &end);
+    struct stat facts;
+    bool is_skipped = all->line->options[OPTION_SKIP_EXISTING] != NULL;
+    for (int64_t page = first; page < end && is_skipped; page++) {
+        char *output = name_output(all->names, file, page);
+        is_skipped = output_exists(output, &facts);
+        free(output);
+    }
+    if (is_skipped && file->fate == TO_DO)
+        file->fate = OUTPUT_EXISTS;
+    int status = 0;
+    for (int64_t page = first; page < end && status == 0; page++) {
+        char *output = name_output(all->names, file, page);
+        if (!is_skipped && output_exists(output, &facts))
+            status = check_overwriting(all, file, output, identity_of(&facts));
+        all->outputs = grow(all->outputs, all->output_count, sizeof *all->outputs);
+        all->outputs[all->output_count++] =
+            (planned_output){hash_text(output), (uint32_t)index, (int32_t)page};
+        free(output);
+    }
+    return status;
+}
+
+static int compare_outputs(const void *a, const void *b) {
+    const planned_output *one = a, *other = b;
+    if (one->hash != other->hash)
+        return one->hash < other->hash ? -1 : 1;
+    return (one->input > other->input) - (one->input < other->input);
+}
+
+static int check_pair(const survey *all, const planned_output *one, const planned_output *other) {
+    const input *first = &all->inputs->items[one->input];
+    const input *second = &all->inputs->items[other->input];
+    char *output = name_output(all->names, first, one->page);
+    char *rival = name_output(all->names, second, other->page);
+    int status = 0;
+    if (compare_identities(&first->identity, &second->identity) == 0 && !strcmp(output, rival))
+        status =
+            WRONG_USAGE("%s: it is given twice, and both would write %s", second->path, output);
+    else if (strcmp(output, rival) == 0)
+        status = WRONG_USAGE("%s and %s would both write %s; %s", first->path, second->path, output,
+                             strcmp(first->relative, second->relative) != 0
+                                 ? "put {ext} in the output's name"
+                                 : "name a folder that holds both, so that their paths are kept");
+    free(output);
+    free(rival);
+    return status;
+}
+
+/* All shards look at all inputs, so that they refuse alike. */
+static int survey_all(survey *all) {
+    const input_list *inputs = all->inputs;
+    for (size_t i = 0; i < inputs->count; i++) {
+        all->identities = grow(all->identities, i, sizeof *all->identities);
+        all->identities[i] = inputs->items[i].identity;
+    }
+    if (!all->identities)
+        return 0;
+    qsort(all->identities, inputs->count, sizeof *all->identities, compare_identities);
+    for (size_t i = 0; i < inputs->count; i++)
+        if (!inputs->items[i].error)
+            TRY(survey_input(all, i));
+    if (!all->outputs)
+        return 0;
+    qsort(all->outputs, all->output_count, sizeof *all->outputs, compare_outputs);
+    for (size_t i = 0; i < all->output_count; i++)
+        for (size_t j = i + 1;
+             j < all->output_count && all->outputs[j].hash == all->outputs[i].hash; j++)
+            TRY(check_pair(all, &all->outputs[i], &all->outputs[j]));
+    return 0;
+}
+
+int check_outputs(const command_line *line, const output_names *names, input_list *inputs) {
+    if (line->options[OPTION_SHARD])
+        TRY(choose_shard(line->options[OPTION_SHARD], inputs));
+    if (!names->pattern)
+        return 0;
+    TRY(check_pattern(line, names, inputs));
+    survey all = {.line = line, .names = names, .inputs = inputs};
+    const int status = survey_all(&all);
+    free(all.identities);
+    free(all.outputs);
+    return status;
+}

@@ -1,0 +1,53 @@
+/* The files that a run reads: those named, those listed and those found in folders. */
+#ifndef CLI_INPUTS_H
+#define CLI_INPUTS_H
+
+#include "options.h"
+
+#include <sys/stat.h>
+
+typedef struct file_identity {
+    dev_t device;
+    ino_t inode; /* 0 for what is no file on a disk */
+} file_identity;
+
+typedef enum input_fate { TO_DO, OUTPUT_EXISTS, IN_OTHER_SHARD } input_fate;
+
+typedef struct input {
+    char *path;
+    const char *relative; /* the end of `path`: below the walked folder, else the last part */
+    file_identity identity;
+    int error; /* errno, if it is already known that it cannot be read */
+    input_fate fate;
+} input;
+
+typedef struct input_list {
+    input *items;
+    size_t count;
+    size_t ignored; /* by the walks */
+    bool is_batch;  /* whatever `count` is: there was a folder, a list or several names */
+    tl_context *headers;
+} input_list;
+
+/* A walk keeps out of `output_folder`, which may be NULL. Returns the exit status. Free the list
+ * after a failure too. */
+int gather_inputs(const command_line *line, const char *output_folder, input_list *inputs);
+void free_inputs(input_list *inputs);
+
+/* What a file's header says: its format's name (NULL if it is no image) and its pages, counting
+ * the slices of an array. */
+typedef struct header {
+    const char *file_format;
+    int64_t pages, slices;
+} header;
+header read_header(const command_line *line, const input_list *inputs, const char *path);
+
+file_identity identity_of(const struct stat *facts);
+int compare_identities(const void *a, const void *b);
+
+/* What follows the last part's last dot, or the path's end; a leading dot starts no extension. */
+const char *extension_of(const char *path);
+/* The file format with that name or extension, or NULL. */
+const tl_file_format_info *find_file_format(const char *name);
+
+#endif
