@@ -1,8 +1,8 @@
 #include "run/job.h"
 
 #include "run/execute.h"
-#include "run/flow.h"
 #include "run/page.h"
+#include "run/transit.h"
 
 #include <inttypes.h>
 
@@ -12,15 +12,15 @@ static tl_status move_pixels(tl_lane *lane, const tl_page_plan *page, tl_reader 
     const int parts = 1 + page->ends.decodes + page->ends.encodes;
     const double share = 1 / ((double)lane->jobs * (double)reader->count * parts);
     reader->share = writer->share = share;
-    const tl_flow flow = {.context = lane->context,
-                          .gpu = page->gpu,
-                          .monitor = lane->monitor,
-                          .reader = reader,
-                          .writer = writer,
-                          .buffers = &lane->buffers,
-                          .share = share};
+    const tl_transit transit = {.context = lane->context,
+                                .gpu = page->gpu,
+                                .monitor = lane->monitor,
+                                .reader = reader,
+                                .writer = writer,
+                                .buffers = &lane->buffers,
+                                .share = share};
     TL_TRY(tl_writer_begin(writer, &page->result));
-    TL_TRY(tl_flow_run(&flow, &page->route));
+    TL_TRY(tl_transit_run(&transit, &page->route));
     return tl_writer_end(writer);
 }
 

@@ -1,13 +1,13 @@
 /* Moves a page's pixels along its route, from the reader to the writer. */
-#ifndef TL_RUN_FLOW_H
-#define TL_RUN_FLOW_H
+#ifndef TL_RUN_TRANSIT_H
+#define TL_RUN_TRANSIT_H
 
 #include "run/buffer.h"
 #include "run/reader.h"
 #include "run/route.h"
 #include "run/writer.h"
 
-typedef struct tl_flow {
+typedef struct tl_transit {
     tl_context *context;
     tl_gpu *gpu; /* NULL for the CPU */
     tl_monitor *monitor;
@@ -15,8 +15,8 @@ typedef struct tl_flow {
     tl_writer *writer; /* has begun the page's result */
     tl_buffers *buffers;
     double share; /* of the monitor's progress, for the steps */
-} tl_flow;
+} tl_transit;
 
-tl_status tl_flow_run(const tl_flow *flow, const tl_route *route);
+tl_status tl_transit_run(const tl_transit *transit, const tl_route *route);
 
 #endif
