@@ -45,6 +45,12 @@ tl_status tl_format_check(tl_format format);
 /* Reads "ORDER:TYPE", "ORDER" or ":TYPE"; the half that is left out is 0. */
 tl_status tl_format_parse_partial(const char *text, tl_format *format);
 
+/* Fills the half that is 0 from `rest`. The result may not exist. */
+static inline tl_format tl_format_complete(tl_format partial, tl_format rest) {
+    return TL_FORMAT(TL_FORMAT_ORDER(TL_FORMAT_ORDER(partial) ? partial : rest),
+                     TL_FORMAT_TYPE(TL_FORMAT_TYPE(partial) ? partial : rest));
+}
+
 /* The rest take a format that exists. */
 tl_pixel tl_format_pixel(tl_format format);
 /* Where a channel's letter is stored, or -1. */

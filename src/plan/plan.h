@@ -76,7 +76,8 @@ tl_frame tl_pass_result(const tl_pass *pass, int64_t *slices);
 /* A plan of `count` passes from `first` on. Its window is in the image that pass `first` reads. */
 tl_status tl_plan_part(tl_plan *plan, size_t first, size_t count, tl_plan **part);
 /* A plan that makes only `rect` of the output, with the same bytes. Its window is in the same
- * input as `plan`'s. That is how bands stream and tiles fit a device. */
+ * input as `plan`'s. That is how bands stream and tiles fit a device. Neither `rect` nor a window
+ * is ever swapped: a tile of a pass along the depth takes all slices of its rows. */
 tl_status tl_plan_tile(tl_plan *plan, tl_rect rect, tl_plan **tile);
 /* The window that such a tile would have. */
 tl_rect tl_plan_tile_window(const tl_plan *plan, tl_rect rect);

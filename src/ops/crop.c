@@ -1,0 +1,93 @@
+#include "ops/crop.h"
+
+#include <inttypes.h>
+
+typedef struct crop {
+    tl_rect rect;
+    bool is_centred, to_even, has_fill;
+    tl_colour fill;
+} crop;
+
+static const tl_key_info KEYS[] = {
+    TL_KEY_CENTER,
+    {"fill", "COLOUR", NULL,
+     "the colour outside the image; without it, reaching there is an error"},
+};
+
+/* "+5", "-5" or "+-5". */
+static bool scan_offset(const char **cursor, int64_t *offset) {
+    *cursor += strncmp(*cursor, "+-", 2) == 0;
+    return (**cursor == '+' || **cursor == '-') && tl_scan_integer(cursor, offset) &&
+           *offset >= -TL_MAX_SIDE && *offset <= TL_MAX_SIDE;
+}
+
+static tl_status parse(tl_arguments *arguments, void *settings) {
+    crop *cut = settings;
+    const char *cursor = arguments->value;
+    int64_t sides[3];
+    const bool has_size = tl_scan_sides(arguments, &cursor, sides) == 2 && sides[0] && sides[1];
+    cut->rect = (tl_rect){.width = sides[0], .height = sides[1]};
+    cut->is_centred = !*cursor;
+    if (!has_size || (!cut->is_centred && !(scan_offset(&cursor, &cut->rect.x) &&
+                                            scan_offset(&cursor, &cut->rect.y) && !*cursor)))
+        tl_reject(arguments, "'%s' is not WxH+X+Y or WxH", arguments->value);
+    cut->to_even = tl_key_choice(arguments, "center") == 1;
+    cut->has_fill = tl_key_given(arguments, "fill") != NULL;
+    cut->fill = tl_key_colour(arguments, "fill");
+    return TL_OK;
+}
+
+static tl_rect place(const crop *cut, const tl_shape *image) {
+    tl_rect rect = cut->rect;
+    if (cut->is_centred) {
+        rect.x = tl_half_margin(image->width - rect.width, cut->to_even);
+        rect.y = tl_half_margin(image->height - rect.height, cut->to_even);
+    }
+    return rect;
+}
+
+static tl_status shape(const void *settings, tl_flow *flow) {
+    const crop *cut = settings;
+    tl_shape *image = &flow->shape;
+    const tl_rect rect = place(cut, image);
+    if (!cut->has_fill && (rect.x < 0 || rect.y < 0 || rect.x + rect.width > image->width ||
+                           rect.y + rect.height > image->height))
+        return TL_FAIL(TL_ERROR_ARGUMENT,
+                       "%" PRId64 "x%" PRId64 "%+" PRId64 "%+" PRId64 " reaches past the %" PRId64
+                       "x%" PRId64 " image: add fill=COLOUR to allow that",
+                       rect.width, rect.height, rect.x, rect.y, image->width, image->height);
+    image->width = rect.width;
+    image->height = rect.height;
+    return TL_OK;
+}
+
+void tl_add_crop(tl_builder *builder, int64_t x, int64_t y, const tl_shape *out,
+                 const tl_colour *fill) {
+    tl_stage stage = {.kind = TL_STAGE_REMAP,
+                      .out = {.width = out->width, .height = out->height},
+                      .remap = {.x = {.origin = x, .step = 1}, .y = {.origin = y, .step = 1}}};
+    tl_colour_stored(fill, out, stage.remap.fill);
+    if (x || y || out->width != builder->frame.width || out->height != builder->frame.height)
+        tl_add_stage(builder, stage);
+}
+
+static tl_status lower(const void *settings, const tl_flow *in, const tl_shape *out,
+                       tl_builder *builder) {
+    const crop *cut = settings;
+    const tl_rect rect = place(cut, &in->shape);
+    tl_add_crop(builder, rect.x, rect.y, out, &cut->fill);
+    return TL_OK;
+}
+
+const tl_step_type tl_step_crop = {
+    .info = {.name = "crop",
+             .value = "WxH+X+Y | WxH",
+             .help = "Cut out a rectangle, centred unless it has a place",
+             .example = "224x224,center=even",
+             .key_count = TL_COUNT(KEYS)},
+    .keys = KEYS,
+    .settings_size = sizeof(crop),
+    .parse = parse,
+    .shape = shape,
+    .lower = lower,
+};

@@ -1,0 +1,131 @@
+/* Making pipelines, step by step. */
+#include "ops/pipeline.h"
+
+#include "ops/steps.h"
+
+tl_status tl_pipeline_create(tl_pipeline **pipeline) {
+    if (!pipeline)
+        return TL_FAIL(TL_ERROR_ARGUMENT, "tl_pipeline_create: the out-pointer is NULL");
+    *pipeline = TL_NEW(tl_pipeline);
+    return *pipeline ? TL_OK : TL_ERROR_MEMORY;
+}
+
+void tl_pipeline_free(tl_pipeline *pipeline) {
+    if (!pipeline)
+        return;
+    tl_free(pipeline->identity.data);
+    tl_arena_free(&pipeline->arena);
+    tl_free(pipeline);
+}
+
+void tl_pipeline_truncate(tl_pipeline *pipeline, tl_step *last, size_t length) {
+    *(last ? &last->next : &pipeline->first) = NULL;
+    pipeline->last = last;
+    pipeline->identity.length = length;
+    pipeline->identity.failed = false;
+}
+
+bool tl_pipeline_has_step(const tl_pipeline *pipeline, const char *name) {
+    for (const tl_step *step = pipeline ? pipeline->first : NULL; step; step = step->next)
+        if (strcmp(step->type->info.name, name) == 0)
+            return true;
+    return false;
+}
+
+static void identify_text(tl_text *identity, const char *text) {
+    tl_text_append(identity, text ? text : "", text ? strlen(text) + 1 : 1);
+}
+
+static void identify(tl_text *identity, const tl_step_type *type, const tl_arguments *arguments) {
+    identify_text(identity, type->info.name);
+    identify_text(identity, arguments->value);
+    identify_text(identity, arguments->source);
+    tl_text_append(identity, &arguments->count, sizeof arguments->count);
+    for (size_t i = 0; i < arguments->count; i++) {
+        identify_text(identity, arguments->pairs[i].key);
+        identify_text(identity, arguments->pairs[i].value);
+    }
+}
+
+static tl_status check_value(const tl_step_type *type, const char *value) {
+    const tl_step_info *info = &type->info;
+    if (value && !info->value)
+        return TL_FAIL(TL_ERROR_ARGUMENT, "it takes no value, but got '%s'", value);
+    if (!value && info->value && !info->value_is_optional && !type->value_may_be_keys)
+        return TL_FAIL(TL_ERROR_ARGUMENT, "it needs a value: %s", info->value);
+    return TL_OK;
+}
+
+static tl_status append(tl_pipeline *pipeline, const tl_step_type *type, tl_arguments *arguments) {
+    arguments->keys = type->keys;
+    arguments->key_count = type->info.key_count;
+    arguments->identity = &pipeline->identity;
+    if (arguments->value && !*arguments->value)
+        arguments->value = NULL;
+    TL_TRY(check_value(type, arguments->value));
+    if (!type->takes_any_key)
+        TL_TRY(tl_arguments_check_keys(arguments));
+
+    tl_step *step = tl_arena_allocate(&pipeline->arena, 1, TL_ALIGNMENT + type->settings_size);
+    if (!step)
+        return TL_ERROR_MEMORY;
+    void *settings = (char *)step + TL_ALIGNMENT;
+    identify(&pipeline->identity, type, arguments);
+    if (type->parse)
+        TL_TRY(type->parse(arguments, settings));
+    TL_TRY(arguments->status);
+    TL_TRY(tl_text_status(&pipeline->identity));
+    *step = (tl_step){.type = type, .settings = settings};
+    *(pipeline->last ? &pipeline->last->next : &pipeline->first) = step;
+    pipeline->last = step;
+    return TL_OK;
+}
+
+static tl_status take_keys(tl_arguments *arguments, const char *const *keys) {
+    size_t count = 0;
+    for (; keys && keys[2 * count]; count++)
+        if (!keys[2 * count + 1])
+            return TL_FAIL(TL_ERROR_ARGUMENT, "the key '%s' has no value", keys[2 * count]);
+    tl_pair *pairs = count ? tl_arena_allocate(arguments->arena, count, sizeof *pairs) : NULL;
+    if (count && !pairs)
+        return TL_ERROR_MEMORY;
+    for (size_t i = 0; i < count; i++)
+        pairs[i] = (tl_pair){keys[2 * i], keys[2 * i + 1]};
+    arguments->pairs = pairs;
+    arguments->count = count;
+    return TL_OK;
+}
+
+/* The step's value and keys are in `text`, or else in `arguments` and `keys`. */
+static tl_status add(tl_pipeline *pipeline, const char *name, tl_arguments arguments,
+                     const char *text, const char *const *keys) {
+    if (!pipeline || !name)
+        return TL_FAIL(TL_ERROR_ARGUMENT, "the pipeline or the step's name is NULL");
+    const tl_step_type *type = tl_step_type_find(name);
+    if (!type)
+        return TL_FAIL(TL_ERROR_ARGUMENT, "there is no step '%s'", name);
+    const size_t length = pipeline->identity.length;
+    arguments.arena = &pipeline->arena;
+    tl_status status = text ? tl_arguments_split(&arguments, text) : take_keys(&arguments, keys);
+    if (status == TL_OK)
+        status = append(pipeline, type, &arguments);
+    if (status == TL_OK)
+        return TL_OK;
+    tl_pipeline_truncate(pipeline, pipeline->last, length);
+    return TL_FAIL_IN(status, "--%s", type->info.name);
+}
+
+tl_status tl_pipeline_add(tl_pipeline *pipeline, const char *step, const char *value) {
+    return add(pipeline, step, (tl_arguments){0}, value, NULL);
+}
+
+tl_status tl_pipeline_add_keys(tl_pipeline *pipeline, const char *step, const char *value,
+                               const char *const *keys) {
+    return add(pipeline, step, (tl_arguments){.value = value}, NULL, keys);
+}
+
+tl_status tl_pipeline_add_kernel(tl_pipeline *pipeline, const char *source, const char *value) {
+    if (!source)
+        return TL_FAIL(TL_ERROR_ARGUMENT, "--kernel: the source is NULL");
+    return add(pipeline, "kernel", (tl_arguments){.source = source}, value, NULL);
+}

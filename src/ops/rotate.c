@@ -1,0 +1,67 @@
+#include "ops/warp.h"
+
+typedef struct rotation {
+    double sine, cosine;
+    bool expands;
+    tl_warping warping;
+} rotation;
+
+static const tl_key_info KEYS[] = {
+    {"canvas", "expand|same", "expand", "grow to hold the whole image, or keep its size"},
+    TL_KEYS_WARPING,
+};
+
+static tl_status parse(tl_arguments *arguments, void *settings) {
+    rotation *turn = settings;
+    const double degrees =
+        fmod(tl_read_number(arguments, "the angle", arguments->value, -1e9, 1e9), 360);
+    turn->sine = sin(degrees * (M_PI / 180));
+    turn->cosine = cos(degrees * (M_PI / 180));
+    if (fmod(degrees, 90) == 0) {
+        turn->sine = round(turn->sine);
+        turn->cosine = round(turn->cosine);
+    }
+    turn->expands = tl_key_choice(arguments, "canvas") == 0;
+    turn->warping = tl_read_warping(arguments);
+    return TL_OK;
+}
+
+/* The output's centre looks at the input's. */
+static tl_line through_centre(double per_x, double per_y, int64_t side, const tl_shape *out) {
+    return (tl_line){per_x, per_y,
+                     ((double)side - per_x * (double)out->width - per_y * (double)out->height) / 2};
+}
+
+static tl_status shape(const void *settings, tl_flow *flow) {
+    const rotation *turn = settings;
+    const double width = (double)flow->shape.width, height = (double)flow->shape.height;
+    const double sine = fabs(turn->sine), cosine = fabs(turn->cosine), slack = 1e-9;
+    if (turn->expands) {
+        flow->shape.width = (int64_t)ceil(width * cosine + height * sine - slack);
+        flow->shape.height = (int64_t)ceil(width * sine + height * cosine - slack);
+    }
+    tl_note_warp(&flow->effects, (tl_line){turn->cosine, -turn->sine, 0},
+                 (tl_line){turn->sine, turn->cosine, 0});
+    return TL_OK;
+}
+
+static tl_status lower(const void *settings, const tl_flow *in, const tl_shape *out,
+                       tl_builder *builder) {
+    const rotation *turn = settings;
+    return tl_add_warp(
+        builder, &turn->warping, through_centre(turn->cosine, -turn->sine, in->shape.width, out),
+        through_centre(turn->sine, turn->cosine, in->shape.height, out), &in->shape, out);
+}
+
+const tl_step_type tl_step_rotate = {
+    .info = {.name = "rotate",
+             .value = "DEGREES",
+             .help = "Rotate anticlockwise about the centre",
+             .example = "-1.5,edge=clamp",
+             .key_count = TL_COUNT(KEYS)},
+    .keys = KEYS,
+    .settings_size = sizeof(rotation),
+    .parse = parse,
+    .shape = shape,
+    .lower = lower,
+};

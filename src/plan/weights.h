@@ -1,0 +1,27 @@
+/* The tables of one axis of a resize. */
+#ifndef TL_PLAN_WEIGHTS_H
+#define TL_PLAN_WEIGHTS_H
+
+#include "plan/builder.h"
+
+typedef enum tl_weight_form {
+    TL_WEIGHTS_PILLOW,      /* 22 bits of fraction */
+    TL_WEIGHTS_TORCHVISION, /* as many bits as let the largest fit 16 */
+    TL_WEIGHTS_FLOAT
+} tl_weight_form;
+
+/* `outputs` samples over start .. end of `inputs`, of which `count` are kept, from `first` on. */
+typedef struct tl_sampling {
+    int64_t inputs, outputs;
+    float start, end; /* Pillow holds them as floats */
+    int64_t first, count;
+    tl_filter filter;
+    tl_edge edge; /* TL_EDGE_ZERO drops the taps outside, and renormalizes */
+    tl_weight_form form;
+} tl_sampling;
+
+bool tl_sampling_changes(const tl_sampling *sampling);
+tl_status tl_make_weights(tl_builder *builder, const tl_sampling *sampling, tl_axis *axis);
+tl_status tl_make_nearest(tl_builder *builder, const tl_sampling *sampling, tl_remap_axis *axis);
+
+#endif
