@@ -110,6 +110,7 @@ typedef struct tl_stencil {
  *     (radius + 1) / 2 + the sum for d = 0 .. radius of ((p[-d] + p[d]) * fixed[d]) >> 16,
  * and from the second pass's b the output is clamp((b + 64) >> 7); to sharpen,
  *     clamp(v + ((((v << 7) - b) * fixed_amount + 2^18) >> 19)), with an arithmetic shift.
+ * A row of zeros outside the image goes through the first pass like any other.
  *
  * Otherwise b = SUM(real_y, SUM(real_x, p)) in floats, and the output is tl_store(b + offset), or
  * tl_store(tl_sharpen(v, b, amount, threshold)). With weighted alpha a colour's p is c * a, and

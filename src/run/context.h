@@ -12,10 +12,12 @@ struct tl_context {
     uint64_t max_pixels, max_device_memory; /* the second is 0 unless the caller set it */
     tl_pool *pool;
     tl_cpu *cpu;
-    /* The named GPU; or with "auto", the one that some run found worth starting. */
-    _Atomic(tl_gpu *) gpu;
+    tl_gpu *gpu; /* the named one */
+    /* With "auto": the GPUs that some run found worth starting, or needed for a user's kernel.
+     * Plans with a user's kernel run only on the second, so no plan is prepared for both. */
+    _Atomic(tl_gpu *) for_speed, for_kernels;
     atomic_bool no_gpu_found;
-    tl_mutex opening;
+    unsigned fork_generation; /* of the process that made the context */
     struct tl_plan_cache *plans;
 };
 

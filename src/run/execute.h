@@ -23,7 +23,7 @@ tl_status tl_explain_plan(tl_context *context, tl_gpu *gpu, const tl_plan *plan,
 
 /* What differs between devices in running the passes of plans in turn. */
 typedef struct tl_pass_runner {
-    /* An image between two passes. It lasts until tl_run_passes has returned, at least. */
+    /* An image between two passes. It lasts until the pass that reads it has run, at least. */
     tl_status (*intermediate)(void *self, tl_frame frame, int64_t slices, tl_view *view);
     /* `share` is these jobs' part of all the passes. */
     tl_status (*run)(void *self, const tl_job *jobs, size_t count, double share);

@@ -19,4 +19,7 @@ struct tl_image {
 tl_status tl_image_new(const tl_image_desc *desc, tl_gpu *gpu, tl_memory memory, void *base,
                        int64_t offset, tl_image **image);
 
+/* A native image object of the description's kind, size and format. */
+tl_status tl_image_create_opencl(tl_gpu *gpu, const tl_image_desc *desc, tl_image **image);
+
 #endif

@@ -1,0 +1,78 @@
+/* Where "auto" runs a plan. It decides before any driver is loaded. */
+#include "run/context.h"
+
+#include "base/system.h"
+
+/* A GPU job on host pixels pays for these; the kernels themselves are next to nothing. */
+static const double START_SECONDS = 0.25, COMPILE_SECONDS = 0.5;
+static const double CALL_SECONDS = 100e-6, BYTES_PER_SECOND = 10e9;
+static const double GPU_SPEEDUP = 200; /* over one CPU thread */
+
+static double frame_bytes(tl_frame frame, int64_t slices) {
+    return (double)frame.width * (double)frame.height * (double)slices *
+           tl_pixel_bytes(frame.pixel);
+}
+
+static double seconds_saved_by_gpu(const tl_context *context, const tl_plan *plan) {
+    const tl_pass *first = plan->passes, *last = first + plan->count - 1;
+    double work = 0;
+    for (const tl_pass *pass = first; pass <= last; pass++)
+        work += tl_pass_cost(pass) * (double)pass->slices;
+    const double bytes =
+        frame_bytes(first->in, first->slices) + frame_bytes(last->out, last->slices);
+    return work / tl_pool_threads(context->pool) -
+           (CALL_SECONDS + bytes / BYTES_PER_SECOND + work / GPU_SPEEDUP);
+}
+
+/* Stores `opened`, unless another thread was first. */
+static tl_gpu *adopt(_Atomic(tl_gpu *) *place, tl_gpu *opened) {
+    tl_gpu *earlier = NULL;
+    if (atomic_compare_exchange_strong(place, &earlier, opened))
+        return opened;
+    tl_gpu_release(opened);
+    return earlier;
+}
+
+static tl_gpu *start_real_gpu(tl_context *context) {
+    for (int api = 0; api < TL_GPU_APIS; api++) {
+        tl_gpu *gpu;
+        if (tl_gpu_open(&(tl_gpu_request){.api = (tl_gpu_api)api, .index = -1}, &gpu) != TL_OK)
+            continue;
+        if (tl_gpu_info(gpu)->is_gpu && !tl_gpu_info(gpu)->problem)
+            return adopt(&context->for_speed, gpu);
+        tl_gpu_release(gpu);
+    }
+    context->no_gpu_found = true;
+    return NULL;
+}
+
+static tl_status choose_for_kernel(tl_context *context, tl_gpu **gpu) {
+    if ((*gpu = context->for_kernels))
+        return TL_OK;
+    const tl_status status = tl_gpu_open(&(tl_gpu_request){.api = TL_GPU_OPENCL, .index = -1}, gpu);
+    if (status != TL_OK)
+        return TL_FAIL_IN(status, "--kernel");
+    *gpu = adopt(&context->for_kernels, *gpu);
+    return TL_OK;
+}
+
+tl_status tl_context_choose(tl_context *context, const tl_plan *plan, double times, tl_gpu **gpu) {
+    *gpu = context->gpu;
+    if (tl_plan_has(plan, TL_STAGE_USER)) {
+        if (context->is_auto)
+            return choose_for_kernel(context, gpu);
+        if (!*gpu || tl_gpu_api_of(*gpu) != TL_GPU_OPENCL)
+            return TL_FAIL(TL_ERROR_ARGUMENT,
+                           "--kernel runs on OpenCL, not on %s: use --device opencl",
+                           context->device);
+    }
+    if (!context->is_auto || context->no_gpu_found || tl_plan_has(plan, TL_STAGE_HOST) ||
+        context->fork_generation != tl_fork_generation())
+        return TL_OK;
+    const double saved = seconds_saved_by_gpu(context, plan) * times;
+    tl_gpu *started = context->for_speed;
+    if (saved > COMPILE_SECONDS + (started ? 0 : START_SECONDS) ||
+        (started && saved > 0 && tl_pass_prepared(plan->passes, TL_BACK_END_GPU)))
+        *gpu = started ? started : start_real_gpu(context);
+    return TL_OK;
+}

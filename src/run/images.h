@@ -1,0 +1,14 @@
+/* The checks on the caller's images that every run into memory makes. */
+#ifndef TL_RUN_IMAGES_H
+#define TL_RUN_IMAGES_H
+
+#include "run/context.h"
+#include "run/image.h"
+
+/* That an image in device memory is on the context's own device. */
+tl_status tl_check_image_device(const tl_context *context, const tl_image *image);
+/* That too, and that `to` can be written and has the size and format of `shape`. */
+tl_status tl_check_destination(const tl_context *context, const tl_image *to,
+                               const tl_shape *shape);
+
+#endif
