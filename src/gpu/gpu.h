@@ -41,12 +41,49 @@ tl_status tl_gpu_begin(tl_gpu *gpu, tl_pool *pool, tl_monitor *monitor, tl_gpu_s
  * unless the queue is the caller's, no host memory was involved and no timings are wanted. */
 tl_status tl_gpu_end(tl_gpu_session *session, tl_status status);
 
+/* Waits for all that is enqueued. */
+tl_status tl_gpu_wait(tl_gpu_session *session);
+/* After a failure, whose message it keeps: waits until no enqueued work uses host memory. */
+void tl_gpu_abandon(tl_gpu_session *session);
+
 /* A device image with aligned rows, until the session ends. */
 tl_status tl_gpu_scratch(tl_gpu_session *session, tl_frame frame, int64_t slices, tl_view *view);
-/* Between views of one size and pixel, in any memory and with any strides. */
+/* The same for the size and pixel of `like`, planar if that is; `is_tight` leaves rows unpadded. */
+tl_status tl_gpu_scratch_like(tl_gpu_session *session, const tl_view *like, bool is_tight,
+                              tl_view *view);
+/* The bytes that such an image takes; saturates. */
+size_t tl_gpu_image_bytes(tl_frame frame, int64_t slices);
+/* Gives back, in the queue's order, the scratch images that were made since the mark. */
+size_t tl_gpu_scratch_mark(const tl_gpu_session *session);
+void tl_gpu_release_scratch(tl_gpu_session *session, size_t mark);
+/* What the device can still give. Asking may take tens of microseconds. */
+uint64_t tl_gpu_free_memory(tl_gpu_session *session);
+
+/* Whether each row of each channel is one run of samples. Two such views copy fastest. */
+bool tl_gpu_is_planar(const tl_view *view);
+/* Between views of one size and pixel, in any memory and with any strides. Host memory is in use
+ * until the next wait. */
 tl_status tl_gpu_copy(tl_gpu_session *session, const tl_view *from, const tl_view *to);
-/* Jobs on TL_MEMORY_DEVICE views. Those that can share a launch do. */
+/* Jobs on TL_MEMORY_DEVICE views. Those that can share a launch do. Their passes must last until
+ * the next wait, or the session's end. */
 tl_status tl_gpu_run(tl_gpu_session *session, const tl_job *jobs, size_t count);
+
+/* ---- Benchmarks --------------------------------------------------------------------------- */
+
+typedef struct tl_gpu_trial {
+    tl_status (*enqueue)(void *user);
+    void *user;
+    bool needs_host; /* so it cannot be replayed as a graph, which leaves out the host's time */
+} tl_gpu_trial;
+
+/* Runs a trial's work `rounds` times, and gives the device's time for each. */
+tl_status tl_gpu_time(tl_gpu_session *session, const tl_gpu_trial *trial, size_t rounds,
+                      double *seconds);
+/* A kernel that reads all of one tight scratch image, writes all of another and computes nothing.
+ */
+tl_status tl_gpu_touch(tl_gpu_session *session, const tl_view *from, const tl_view *to);
+
+/* ---- Plans ---------------------------------------------------------------------------------- */
 
 /* Device memory that one slice of the pass takes, beside its input and output: in all, and in its
  * largest piece. It compiles nothing. */

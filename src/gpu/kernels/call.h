@@ -90,7 +90,7 @@ TL_FUNCTION tl_pixels tl_slice_of(tl_launch_view view, TL_GLOBAL uint8_t *buffer
 #if !TL_CUDA
 
 #define TL_ENTRY(name)                                                                             \
-    __kernel __attribute__((reqd_work_group_size(TL_THREADS, 1, 1))) void tl_main(                 \
+    __kernel __attribute__((reqd_work_group_size(TL_THREADS, 1, 1))) void name##_kernel(           \
         const name##_record record, __global uchar *from, __global uchar *to,                      \
         __global uchar *extra, __global const uchar *restrict tables, __local uint4 *shared) {     \
         TL_ENTER(name, get_group_id(0), record.head.first_group_y + get_group_id(1),               \
@@ -112,7 +112,7 @@ TL_FUNCTION tl_pixels tl_slice_of(tl_launch_view view, TL_GLOBAL uint8_t *buffer
 #if !TL_BATCH
 
 #define TL_ENTRY(name)                                                                             \
-    TL_CUDA_KERNEL tl_main(const name##_record record) {                                           \
+    TL_CUDA_KERNEL name##_kernel(const name##_record record) {                                     \
         TL_CUDA_MEMORY                                                                             \
         TL_ENTER(name, blockIdx.x, record.head.first_group_y + blockIdx.y,                         \
                  record.head.first_slice + blockIdx.z, threadIdx.x)                                \
@@ -124,14 +124,15 @@ TL_FUNCTION tl_pixels tl_slice_of(tl_launch_view view, TL_GLOBAL uint8_t *buffer
  * `starts` is padded to whole warps with numbers that no block has. */
 TL_FUNCTION int32_t tl_find_job(const uint32_t *starts, int32_t jobs) {
     int32_t begun = 0;
-    _Pragma("unroll 8") for (int32_t i = 0; i < jobs; i += 32) begun +=
-        __popc(__ballot_sync(~0u, __ldg(starts + i + threadIdx.x % 32) <= blockIdx.x));
+#pragma unroll 8
+    for (int32_t i = 0; i < jobs; i += 32)
+        begun += __popc(__ballot_sync(~0u, __ldg(starts + i + threadIdx.x % 32) <= blockIdx.x));
     return begun - 1;
 }
 
 #define TL_ENTRY(name)                                                                             \
-    TL_CUDA_KERNEL tl_main(const name##_record *__restrict__ records,                              \
-                           const uint32_t *__restrict__ starts, int32_t jobs) {                    \
+    TL_CUDA_KERNEL name##_kernel(const name##_record *__restrict__ records,                        \
+                                 const uint32_t *__restrict__ starts, int32_t jobs) {              \
         TL_CUDA_MEMORY                                                                             \
         const int32_t job = tl_find_job(starts, jobs);                                             \
         const name##_record record = records[job];                                                 \

@@ -1,0 +1,16 @@
+# The GPU back end needs nothing to build: drivers are opened at run time, and kernels are embedded
+# as text.
+file(GLOB gpu_sources CONFIGURE_DEPENDS src/gpu/*.c src/gpu/*/*.c)
+file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS src/gpu/kernels/*.h src/gpu/kernels/*.cl
+     src/gpu/kernels/*.cu)
+list(APPEND kernel_files ${PROJECT_SOURCE_DIR}/src/image/arithmetic.h)
+
+set(embedded ${PROJECT_BINARY_DIR}/kernel_files.c)
+add_custom_command(
+  OUTPUT ${embedded}
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}/src "-DFILES=${kernel_files}"
+          -DOUTPUT=${embedded} -P ${CMAKE_CURRENT_LIST_DIR}/embed.cmake
+  DEPENDS ${kernel_files} ${CMAKE_CURRENT_LIST_DIR}/embed.cmake
+  COMMENT "Embedding the GPU kernels"
+  VERBATIM)
+target_sources(trilobe_objects PRIVATE ${gpu_sources} ${embedded})

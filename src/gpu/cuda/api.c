@@ -1,0 +1,48 @@
+#include "gpu/cuda/api.h"
+
+#include "base/numbers.h"
+#include "base/thread.h"
+
+#include <stdio.h>
+
+tl_cu_api tl_cu;
+static char problem[512];
+
+static tl_status load(void) {
+    static const char *const SYMBOLS[] = {TL_CU_FUNCTIONS(TL_FUNCTION_SYMBOL)};
+    void *library = tl_library_open("libcuda.so.1");
+    if (!library)
+        return TL_FAIL(TL_ERROR_DEVICE,
+                       "no NVIDIA driver is installed (libcuda.so.1 did not load)");
+    if (!tl_find_functions(library, SYMBOLS, TL_COUNT(SYMBOLS), &tl_cu))
+        return TL_FAIL_IN(TL_ERROR_DEVICE, "update the NVIDIA driver to 470 or later");
+    const int result = tl_cu.Init(0);
+    if (result == TL_CU_NO_DEVICE)
+        return TL_FAIL(TL_ERROR_DEVICE,
+                       "the NVIDIA driver sees no GPU (is CUDA_VISIBLE_DEVICES set?)");
+    if (result == TL_CU_NOT_INITIALIZED)
+        return TL_FAIL(TL_ERROR_DEVICE, "CUDA did not start: if the parent process used it before "
+                                        "fork(), start workers with spawn");
+    return tl_cu_check(result, "the NVIDIA driver did not start");
+}
+
+static void load_once(void) {
+    if (load() != TL_OK)
+        snprintf(problem, sizeof problem, "%s", tl_error_message());
+}
+
+tl_status tl_cu_start(void) {
+    static tl_once once = TL_ONCE_INIT;
+    tl_call_once(&once, load_once);
+    return problem[0] ? TL_FAIL(TL_ERROR_DEVICE, "%s", problem) : TL_OK;
+}
+
+tl_status tl_cu_check(int result, const char *call) {
+    if (result == 0)
+        return TL_OK;
+    const char *text = NULL;
+    if (tl_cu.GetErrorString(result, &text) != 0 || !text)
+        text = "unknown error";
+    return TL_FAIL(result == TL_CU_OUT_OF_MEMORY ? TL_ERROR_MEMORY : TL_ERROR_DEVICE,
+                   "%s: %s (CUDA error %d)", call, text, result);
+}

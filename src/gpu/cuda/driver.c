@@ -1,0 +1,162 @@
+/* CUDA's streams, events, programs and graphs; and its table. */
+#include "gpu/cuda/cuda.h"
+#include "gpu/cuda/nvrtc.h"
+
+typedef struct cuda_code {
+    void *module, *function;
+} cuda_code;
+
+static tl_status default_index(int *index) {
+    *index = 0;
+    return TL_OK;
+}
+
+/* It is ordered with the default stream, as a caller who knows of no streams expects. */
+static tl_status create_queue(tl_gpu *gpu, bool timed, void **queue) {
+    (void)gpu, (void)timed;
+    return TL_CU(StreamCreateWithPriority, queue, 0, 0);
+}
+
+static void destroy_queue(tl_gpu *gpu, void *queue) {
+    (void)gpu;
+    tl_cu.StreamDestroy(queue);
+}
+
+static tl_status adopt_queue(tl_gpu *gpu, void *queue, bool *is_capturing) {
+    (void)gpu;
+    int state = 0;
+    TL_TRY(TL_CU(StreamIsCapturing, queue, &state));
+    *is_capturing = state != 0;
+    return TL_OK;
+}
+
+static tl_status finish(tl_gpu *gpu, void *queue) {
+    (void)gpu;
+    return TL_CU(StreamSynchronize, queue);
+}
+
+static void forget(tl_gpu *gpu, void *event) {
+    (void)gpu;
+    tl_cu.EventDestroy(event);
+}
+
+static tl_status mark(tl_gpu *gpu, void *queue, bool timed, void **marked) {
+    void *event;
+    TL_TRY(TL_CU(EventCreate, &event, timed ? 0 : TL_CU_EVENT_UNTIMED));
+    const tl_status status = TL_CU(EventRecord, event, queue);
+    if (status == TL_OK)
+        *marked = event;
+    else
+        forget(gpu, event);
+    return status;
+}
+
+static tl_status await(tl_gpu *gpu, void *event) {
+    (void)gpu;
+    return TL_CU(EventSynchronize, event);
+}
+
+static tl_status seconds_between(tl_gpu *gpu, void *start, void *stop, double *seconds) {
+    (void)gpu;
+    float milliseconds;
+    TL_TRY(TL_CU(EventElapsedTime, &milliseconds, start, stop));
+    *seconds = 1e-3 * milliseconds;
+    return TL_OK;
+}
+
+static void unload(tl_gpu *gpu, void *loaded) {
+    (void)gpu;
+    cuda_code *code = loaded;
+    if (code->module)
+        tl_cu.ModuleUnload(code->module);
+    tl_free(code);
+}
+
+static tl_status load(tl_gpu *gpu, tl_bytes binary, const char *entry, void **loaded) {
+    cuda_code *code = TL_NEW(cuda_code);
+    if (!code)
+        return TL_ERROR_MEMORY;
+    tl_status status = TL_CU(ModuleLoadData, &code->module, binary.data);
+    if (status == TL_OK)
+        status = TL_CU(ModuleGetFunction, &code->function, code->module, entry);
+    if (status == TL_OK)
+        status = TL_CU(FuncSetAttribute, code->function, TL_CU_FUNCTION_MAX_SHARED_BYTES,
+                       (int)gpu->about.facts.max_shared_bytes);
+    if (status == TL_OK)
+        *loaded = code;
+    else
+        unload(gpu, code);
+    return status;
+}
+
+static tl_status compile(tl_gpu *gpu, const char *source, const char *entry, tl_text *binary,
+                         void **code) {
+    TL_TRY(tl_nvrtc_compile(source, tl_cuda_of(gpu)->capability, binary));
+    return load(gpu, (tl_bytes){(const uint8_t *)binary->data, binary->length}, entry, code);
+}
+
+static tl_status launch(tl_gpu *gpu, void *queue, void *code, const tl_gpu_grid *grid) {
+    (void)gpu;
+    return TL_CU(LaunchKernel, ((cuda_code *)code)->function, (unsigned)grid->groups[0],
+                 (unsigned)grid->groups[1], (unsigned)grid->groups[2], (unsigned)grid->threads, 1,
+                 1, (unsigned)grid->shared_bytes, queue, (void **)grid->arguments, NULL);
+}
+
+static tl_status begin_graph(tl_gpu *gpu, void *queue) {
+    (void)gpu;
+    return TL_CU(StreamBeginCapture, queue, TL_CU_CAPTURE_RELAXED);
+}
+
+static tl_status end_graph(tl_gpu *gpu, void *queue, void **runnable) {
+    (void)gpu;
+    void *graph;
+    TL_TRY(TL_CU(StreamEndCapture, queue, &graph));
+    const tl_status status = TL_CU(GraphInstantiate, runnable, graph, 0);
+    tl_cu.GraphDestroy(graph);
+    return status;
+}
+
+static tl_status replay_graph(tl_gpu *gpu, void *queue, void *graph) {
+    (void)gpu;
+    return TL_CU(GraphLaunch, graph, queue);
+}
+
+static void destroy_graph(tl_gpu *gpu, void *graph) {
+    (void)gpu;
+    tl_cu.GraphExecDestroy(graph);
+}
+
+const tl_gpu_driver tl_cuda_driver = {
+    .name = "cuda",
+    .list = tl_cuda_list,
+    .default_index = default_index,
+    .open = tl_cuda_open,
+    .close = tl_cuda_close,
+    .enter = tl_cuda_enter,
+    .leave = tl_cuda_leave,
+    .allocate = tl_cuda_allocate,
+    .deallocate = tl_cuda_deallocate,
+    .borrow = tl_cuda_borrow,
+    .give_back = tl_cuda_give_back,
+    .publish = tl_cuda_publish,
+    .retire = tl_cuda_retire,
+    .free_memory = tl_cuda_free_memory,
+    .create_queue = create_queue,
+    .destroy_queue = destroy_queue,
+    .adopt_queue = adopt_queue,
+    .submit = tl_cuda_submit,
+    .finish = finish,
+    .transfer = tl_cuda_transfer,
+    .mark = mark,
+    .await = await,
+    .seconds_between = seconds_between,
+    .forget = forget,
+    .compile = compile,
+    .load = load,
+    .unload = unload,
+    .launch = launch,
+    .begin_graph = begin_graph,
+    .end_graph = end_graph,
+    .replay_graph = replay_graph,
+    .destroy_graph = destroy_graph,
+};

@@ -1,0 +1,189 @@
+#include "gpu/cuda/nvrtc.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "base/thread.h"
+#include "gpu/functions.h"
+
+#include <dlfcn.h>
+#include <glob.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define FUNCTIONS(X)                                                                               \
+    X(int, Version, "nvrtcVersion", (int *, int *))                                                \
+    X(const char *, GetErrorString, "nvrtcGetErrorString", (int))                                  \
+    X(int, GetNumSupportedArchs, "nvrtcGetNumSupportedArchs", (int *))                             \
+    X(int, GetSupportedArchs, "nvrtcGetSupportedArchs", (int *))                                   \
+    X(int, CreateProgram, "nvrtcCreateProgram",                                                    \
+      (void **, const char *, const char *, int, const char *const *, const char *const *))        \
+    X(int, DestroyProgram, "nvrtcDestroyProgram", (void **))                                       \
+    X(int, CompileProgram, "nvrtcCompileProgram", (void *, int, const char *const *))              \
+    X(int, GetProgramLogSize, "nvrtcGetProgramLogSize", (void *, size_t *))                        \
+    X(int, GetProgramLog, "nvrtcGetProgramLog", (void *, char *))                                  \
+    X(int, GetCUBINSize, "nvrtcGetCUBINSize", (void *, size_t *))                                  \
+    X(int, GetCUBIN, "nvrtcGetCUBIN", (void *, char *))                                            \
+    X(int, GetPTXSize, "nvrtcGetPTXSize", (void *, size_t *))                                      \
+    X(int, GetPTX, "nvrtcGetPTX", (void *, char *))
+
+enum { OLDEST = 11, MAX_ARCHITECTURES = 128 };
+#define OPTION_EXACT "--fmad=false"
+#define OPTION_LANGUAGE "--std=c++17"
+
+static struct { FUNCTIONS(TL_FUNCTION_MEMBER) } nvrtc;
+static bool is_loaded;
+static int major, minor;
+
+/* ---- Finding it ------------------------------------------------------------------------------ */
+
+/* NVRTC opens its built-ins by name alone, so those that lie beside it are loaded first. */
+static void *open_with_builtins(const char *path) {
+    const char *slash = strrchr(path, '/');
+    char pattern[PATH_MAX];
+    glob_t found;
+    void *library = tl_library_open(path);
+    if (!library || !slash)
+        return library;
+    snprintf(pattern, sizeof pattern, "%.*s/libnvrtc-builtins.so.*.*", (int)(slash - path), path);
+    if (glob(pattern, 0, NULL, &found) == 0)
+        for (size_t i = 0; i < found.gl_pathc; i++)
+            tl_library_open(found.gl_pathv[i]);
+    globfree(&found);
+    return library;
+}
+
+/* In a toolkit, a Python environment, or a folder of Python packages. */
+static void *open_below(const char *root, const char *name) {
+    static const char *const FOLDERS[] = {"lib64", "lib", "nvidia/*/lib",
+                                          "lib/python3*/*-packages/nvidia/*/lib"};
+    void *library = NULL;
+    for (size_t i = 0; root && *root && !library && i < TL_COUNT(FOLDERS); i++) {
+        char pattern[PATH_MAX];
+        glob_t found;
+        snprintf(pattern, sizeof pattern, "%s/%s/%s", root, FOLDERS[i], name);
+        if (glob(pattern, 0, NULL, &found) == 0)
+            library = open_with_builtins(found.gl_pathv[0]);
+        globfree(&found);
+    }
+    return library;
+}
+
+/* Installed as a Python package, Trilobe lies beside the one that PyTorch and CuPy bring. */
+static void *open_beside_us(const char *name) {
+    Dl_info self;
+    char folder[PATH_MAX], *slash;
+    void *library = NULL;
+    if (!dladdr(&is_loaded, &self) || !self.dli_fname || self.dli_fname[0] != '/')
+        return NULL;
+    snprintf(folder, sizeof folder, "%s", self.dli_fname);
+    while (!library && (slash = strrchr(folder, '/'))) {
+        *slash = '\0';
+        if (strlen(folder) > 9 && strcmp(slash - 9, "-packages") == 0)
+            library = open_below(folder, name);
+    }
+    return library;
+}
+
+static void *open_version(int version) {
+    char name[32];
+    snprintf(name, sizeof name, version == 11 ? "libnvrtc.so.%d.2" : "libnvrtc.so.%d", version);
+    const char *const roots[] = {getenv("CUDA_HOME"),    getenv("CUDA_PATH"), getenv("VIRTUAL_ENV"),
+                                 getenv("CONDA_PREFIX"), "/usr/local/cuda",   "/opt/cuda"};
+    void *library = open_beside_us(name);
+    if (!library)
+        library = tl_library_open(name);
+    for (size_t i = 0; !library && i < TL_COUNT(roots); i++)
+        library = open_below(roots[i], name);
+    return library;
+}
+
+static tl_status load(int newest) {
+    static const char *const SYMBOLS[] = {FUNCTIONS(TL_FUNCTION_SYMBOL)};
+    const char *chosen = getenv("TRILOBE_NVRTC");
+    void *library = NULL;
+    if (chosen && *chosen && !(library = open_with_builtins(chosen)))
+        return TL_FAIL_IN(TL_ERROR_DEVICE, "TRILOBE_NVRTC");
+    for (int version = newest; !library && version >= OLDEST; version--)
+        library = open_version(version);
+    if (!library)
+        return TL_FAIL(TL_ERROR_DEVICE,
+                       "NVRTC %d or older was not found: install the CUDA toolkit or the Python "
+                       "package nvidia-cuda-nvrtc, or set TRILOBE_NVRTC to libnvrtc's path",
+                       newest);
+    if (!tl_find_functions(library, SYMBOLS, TL_COUNT(SYMBOLS), &nvrtc))
+        return TL_FAIL_IN(TL_ERROR_DEVICE, "NVRTC");
+    nvrtc.Version(&major, &minor);
+    is_loaded = true;
+    return TL_OK;
+}
+
+tl_status tl_nvrtc_start(int newest, char *identity, size_t capacity) {
+    static tl_mutex lock = PTHREAD_MUTEX_INITIALIZER;
+    tl_lock(&lock);
+    const tl_status status = is_loaded ? TL_OK : load(newest);
+    snprintf(identity, capacity, "NVRTC %d.%d " OPTION_EXACT " " OPTION_LANGUAGE, major, minor);
+    tl_unlock(&lock);
+    return status;
+}
+
+/* ---- Compiling ------------------------------------------------------------------------------- */
+
+/* The newest that it knows and the GPU can run, or 0. */
+static int best_architecture(int capability) {
+    int count = 0, known[MAX_ARCHITECTURES], best = 0;
+    if (nvrtc.GetNumSupportedArchs(&count) != 0 || count > MAX_ARCHITECTURES ||
+        nvrtc.GetSupportedArchs(known) != 0)
+        return capability;
+    for (int i = 0; i < count; i++)
+        if (known[i] <= capability && known[i] > best)
+            best = known[i];
+    return best;
+}
+
+static tl_status fetch(void *program, int (*get_size)(void *, size_t *), int (*get)(void *, char *),
+                       tl_text *text) {
+    size_t size = 0;
+    if (get_size(program, &size) != 0)
+        return TL_FAIL(TL_ERROR_DEVICE, "NVRTC gave no result");
+    char *bytes = tl_allocate(size + 1, 1);
+    if (!bytes)
+        return TL_ERROR_MEMORY;
+    const int result = get(program, bytes);
+    tl_text_append(text, bytes, size);
+    tl_free(bytes);
+    return result == 0 ? tl_text_status(text) : TL_FAIL(TL_ERROR_DEVICE, "NVRTC gave no result");
+}
+
+static tl_status fail_with_log(void *program, int result) {
+    tl_text log = {0};
+    fetch(program, nvrtc.GetProgramLogSize, nvrtc.GetProgramLog, &log);
+    tl_message_set("%s: %s", nvrtc.GetErrorString(result), log.data ? log.data : "");
+    tl_free(log.data);
+    return TL_ERROR_DEVICE;
+}
+
+tl_status tl_nvrtc_compile(const char *source, int capability, tl_text *binary) {
+    const int architecture = best_architecture(capability);
+    if (!architecture)
+        return TL_FAIL(TL_ERROR_DEVICE,
+                       "NVRTC %d.%d no longer compiles for this GPU (sm_%d): set TRILOBE_NVRTC to "
+                       "an older one, or use OpenCL",
+                       major, minor, capability);
+    const bool is_native = architecture == capability;
+    char target[64];
+    snprintf(target, sizeof target, "--gpu-architecture=%s_%d", is_native ? "sm" : "compute",
+             architecture);
+    const char *const options[] = {target, OPTION_EXACT, OPTION_LANGUAGE};
+    void *program;
+    int result = nvrtc.CreateProgram(&program, source, "trilobe.cu", 0, NULL, NULL);
+    if (result != 0)
+        return TL_FAIL(TL_ERROR_DEVICE, "%s", nvrtc.GetErrorString(result));
+    result = nvrtc.CompileProgram(program, TL_COUNT(options), options);
+    const tl_status status = result != 0 ? fail_with_log(program, result)
+                             : is_native
+                                 ? fetch(program, nvrtc.GetCUBINSize, nvrtc.GetCUBIN, binary)
+                                 : fetch(program, nvrtc.GetPTXSize, nvrtc.GetPTX, binary);
+    nvrtc.DestroyProgram(&program);
+    return status;
+}

@@ -1,0 +1,13 @@
+/* NVIDIA's run-time compiler. It needs no GPU and no driver. */
+#ifndef TL_GPU_CUDA_NVRTC_H
+#define TL_GPU_CUDA_NVRTC_H
+
+#include "base/text.h"
+
+/* Finds and loads it, once: the newest whose major version is at most `newest`, since a driver
+ * cannot run what a later one makes. `identity` gets its version and options. */
+tl_status tl_nvrtc_start(int newest, char *identity, size_t capacity);
+/* Appends a CUBIN for a compute capability such as 90; or PTX, for a GPU newer than it knows. */
+tl_status tl_nvrtc_compile(const char *source, int capability, tl_text *binary);
+
+#endif

@@ -1,0 +1,10 @@
+/* The parameters of point.cl. */
+#ifndef TL_GPU_KERNELS_POINT_H
+#define TL_GPU_KERNELS_POINT_H
+
+typedef struct tl_point_parameters {
+    uint32_t runs_a_row;
+    int32_t band_rows; /* few enough to number their runs in 32 bits */
+} tl_point_parameters;
+
+#endif

@@ -1,0 +1,127 @@
+/* The kernels that belong to a GPU and to no pass: they copy, clear and touch memory. */
+#include "base/numbers.h"
+#include "gpu/session.h"
+#include "gpu/units.h"
+
+#include <stdio.h>
+
+enum { SAMPLE_SIZES = 3, THREADS = 128, TOUCH_PIECES = 4 };
+
+/* For one kind of pixel: a pass that copies, and two more kernels declared on its unit. */
+typedef struct mover {
+    tl_stage stage;
+    tl_gpu_steps *steps;
+    tl_gpu_kernel *clear, *touch;
+} mover;
+
+typedef struct tl_gpu_movers {
+    _Atomic(mover *) of[SAMPLE_SIZES][TL_MAX_CHANNELS];
+} tl_gpu_movers;
+
+static void free_mover(mover *unwanted) {
+    if (unwanted)
+        tl_gpu_steps_free(unwanted->steps);
+    tl_free(unwanted);
+}
+
+void tl_gpu_free_movers(tl_gpu *gpu) {
+    tl_gpu_movers *movers = gpu->movers;
+    for (int i = 0; movers && i < SAMPLE_SIZES * TL_MAX_CHANNELS; i++)
+        free_mover(movers->of[i / TL_MAX_CHANNELS][i % TL_MAX_CHANNELS]);
+    tl_free(movers);
+}
+
+static tl_status prepare_mover(const tl_gpu *gpu, tl_pixel pixel, mover *made) {
+    const tl_frame frame = {1, 1, pixel};
+    made->stage = (tl_stage){TL_STAGE_POINT, "copy", .in = frame, .out = frame};
+    const tl_pass pass = {.stages = &made->stage, .count = 1, .slices = 1};
+    TL_TRY(tl_gpu_cut(&gpu->about.facts, &pass, &made->steps));
+    char defines[32];
+    snprintf(defines, sizeof defines, "PIECES=%d", TOUCH_PIECES);
+    tl_gpu_kernel_spec spec = {"plain.cl", "clear", defines, THREADS, .fused = 0};
+    TL_TRY(tl_gpu_declare(&made->steps->first->unit, &spec, &made->clear));
+    spec.name = "touch";
+    return tl_gpu_declare(&made->steps->first->unit, &spec, &made->touch);
+}
+
+static tl_status add_mover(tl_gpu *gpu, tl_pixel pixel) {
+    if (!gpu->movers && !(gpu->movers = TL_NEW(tl_gpu_movers)))
+        return TL_ERROR_MEMORY;
+    _Atomic(mover *) *slot = &gpu->movers->of[pixel.sample / 2][pixel.channels - 1];
+    if (*slot)
+        return TL_OK;
+    mover *made = TL_NEW(mover);
+    const tl_status status = made ? prepare_mover(gpu, pixel, made) : TL_ERROR_MEMORY;
+    if (status == TL_OK)
+        *slot = made;
+    else
+        free_mover(made);
+    return status;
+}
+
+static tl_status find_mover(tl_gpu *gpu, tl_pixel pixel, const mover **found) {
+    tl_lock(&gpu->lock);
+    const tl_status status = add_mover(gpu, pixel);
+    tl_unlock(&gpu->lock);
+    *found = status == TL_OK ? gpu->movers->of[pixel.sample / 2][pixel.channels - 1] : NULL;
+    return status;
+}
+
+static tl_status move_aligned(tl_gpu_session *session, const tl_view *from, const tl_view *to) {
+    const mover *found;
+    TL_TRY(find_mover(session->gpu, to->pixel, &found));
+    const tl_gpu_step *step = found->steps->first;
+    return step->family->run(session, &step->unit, from, to);
+}
+
+/* One channel, with its bytes for channels. */
+static tl_view bytes_of_channel(const tl_view *view, int channel) {
+    tl_view bytes = *view;
+    bytes.offset += channel * view->channel_stride;
+    bytes.pixel = (tl_pixel){TL_U8, (int)view->pixel.sample};
+    bytes.channel_stride = 1;
+    return bytes;
+}
+
+tl_status tl_gpu_move(tl_gpu_session *session, const tl_view *from, const tl_view *to) {
+    if (tl_min(tl_gpu_alignment(from), tl_gpu_alignment(to)) >= to->pixel.sample)
+        return move_aligned(session, from, to);
+    for (int c = 0; c < to->pixel.channels; c++) {
+        const tl_view in = bytes_of_channel(from, c), out = bytes_of_channel(to, c);
+        TL_TRY(move_aligned(session, &in, &out));
+    }
+    return TL_OK;
+}
+
+tl_status tl_gpu_clear(tl_gpu_session *session, const tl_view *view) {
+    const mover *found;
+    TL_TRY(find_mover(session->gpu, view->pixel, &found));
+    const tl_gpu_launch launch = {.kernel = found->clear,
+                                  .to = view,
+                                  .groups_x = tl_divide_up(view->width, THREADS),
+                                  .groups_y = view->height};
+    return tl_gpu_enqueue(session, &launch);
+}
+
+/* Scratch memory is rounded up to more than this. */
+static tl_view as_row_of_pieces(const tl_view *tight) {
+    const tl_pixel piece = {TL_F32, 4};
+    const int64_t pieces = tl_divide_up((int64_t)tl_gpu_bytes_of(tight), tl_pixel_bytes(piece));
+    tl_view row =
+        tl_view_of_rows(tight->memory, tight->base, piece, tl_min(pieces, INT32_MAX), 1, 1, 0);
+    row.is_pointer = tight->is_pointer;
+    return row;
+}
+
+tl_status tl_gpu_touch(tl_gpu_session *session, const tl_view *from, const tl_view *to) {
+    const tl_view in = as_row_of_pieces(from), out = as_row_of_pieces(to);
+    const mover *found;
+    TL_TRY(find_mover(session->gpu, in.pixel, &found));
+    const tl_gpu_launch launch = {
+        .kernel = found->touch,
+        .from = &in,
+        .to = &out,
+        .groups_x = tl_divide_up(tl_max(in.width, out.width), THREADS * TOUCH_PIECES),
+        .groups_y = 1};
+    return tl_gpu_enqueue(session, &launch);
+}

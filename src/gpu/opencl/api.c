@@ -1,0 +1,72 @@
+#include "gpu/opencl/api.h"
+
+#include "base/numbers.h"
+#include "base/thread.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+
+tl_cl_api tl_cl;
+static char problem[512];
+
+/* An OpenCL that the program already has comes first: its handles may be given to us, and tools
+ * such as Oclgrind put themselves there. */
+static void *open_loader(void) {
+    void *program = dlopen(NULL, RTLD_NOW);
+    if (program && dlsym(program, "clGetPlatformIDs"))
+        return program;
+    return tl_library_open("libOpenCL.so.1");
+}
+
+static void load_once(void) {
+    static const char *const SYMBOLS[] = {TL_CL_FUNCTIONS(TL_FUNCTION_SYMBOL)};
+    void *library = open_loader();
+    if (!library)
+        snprintf(problem, sizeof problem,
+                 "OpenCL is not installed (libOpenCL.so.1 did not load): install "
+                 "ocl-icd-libopencl1 and your GPU's driver, or pocl-opencl-icd");
+    else if (!tl_find_functions(library, SYMBOLS, TL_COUNT(SYMBOLS), &tl_cl))
+        snprintf(problem, sizeof problem, "OpenCL 1.2 is needed, and %s", tl_error_message());
+}
+
+tl_status tl_cl_start(void) {
+    static tl_once once = TL_ONCE_INIT;
+    tl_call_once(&once, load_once);
+    return problem[0] ? TL_FAIL(TL_ERROR_DEVICE, "%s", problem) : TL_OK;
+}
+
+static const char *meaning_of(int result) {
+    static const struct {
+        int result;
+        const char *meaning;
+    } MEANINGS[] = {{-2, "the device is not available"},
+                    {-3, "the device has no compiler"},
+                    {-4, "the device is out of memory"},
+                    {-5, "the device ran out of resources, or a kernel failed"},
+                    {-6, "the host is out of memory"},
+                    {-10, "the device has no such image format"},
+                    {-11, "the program did not build"},
+                    {-14, "earlier work on the device failed"},
+                    {-34, "an object belongs to another context"},
+                    {-36, "the queue is not valid, or the device was lost"},
+                    {-38, "a memory object is not valid"},
+                    {-40, "the device has no image objects of that size"},
+                    {-51, "an argument has another size"},
+                    {-54, "the work-group size does not suit"},
+                    {-61, "the buffer is too large for the device"},
+                    {-9999, "a kernel reached outside its memory"}};
+    for (size_t i = 0; i < TL_COUNT(MEANINGS); i++)
+        if (MEANINGS[i].result == result)
+            return MEANINGS[i].meaning;
+    return "the driver refused";
+}
+
+tl_status tl_cl_check(int result, const char *call) {
+    if (result == 0)
+        return TL_OK;
+    const bool is_memory = result == TL_CL_MEM_OBJECT_ALLOCATION_FAILURE ||
+                           result == TL_CL_OUT_OF_HOST_MEMORY ||
+                           result == TL_CL_INVALID_BUFFER_SIZE;
+    return TL_FAIL(is_memory ? TL_ERROR_MEMORY : TL_ERROR_DEVICE, "%s: %s (OpenCL error %d)", call,
+                   meaning_of(result), result);
+}

@@ -1,0 +1,192 @@
+/* OpenCL's image objects and their formats. Steps work on buffers, so objects are copied. */
+#include "base/numbers.h"
+#include "gpu/interop.h"
+#include "gpu/opencl/opencl.h"
+
+#include <inttypes.h>
+
+enum { MAX_FORMATS = 1024, WIDEST_ACCESS = 16 };
+
+/* OpenCL numbers its channel orders and types from these, as listed here. */
+enum { FIRST_ORDER = 0x10B0, FIRST_TYPE = 0x10D0 };
+static const tl_order ORDERS[] = {TL_ORDER_R,         TL_ORDER_A,    TL_ORDER_RG,   TL_ORDER_RA,
+                                  TL_ORDER_RGB,       TL_ORDER_RGBA, TL_ORDER_BGRA, TL_ORDER_ARGB,
+                                  TL_ORDER_INTENSITY, TL_ORDER_GRAY, TL_ORDER_RX,   TL_ORDER_RGX,
+                                  TL_ORDER_RGBX};
+static const tl_type TYPES[] = {
+    TL_TYPE_SNORM8,   TL_TYPE_SNORM16,     TL_TYPE_UNORM8, TL_TYPE_UNORM16, TL_TYPE_UNORM565,
+    TL_TYPE_UNORM555, TL_TYPE_UNORM101010, TL_TYPE_SINT8,  TL_TYPE_SINT16,  TL_TYPE_SINT32,
+    TL_TYPE_UINT8,    TL_TYPE_UINT16,      TL_TYPE_UINT32, TL_TYPE_HALF,    TL_TYPE_FLOAT};
+static const uint32_t KINDS[] = {[TL_KIND_2D] = TL_CL_MEM_OBJECT_IMAGE2D,
+                                 [TL_KIND_2D_ARRAY] = TL_CL_MEM_OBJECT_IMAGE2D_ARRAY,
+                                 [TL_KIND_3D] = TL_CL_MEM_OBJECT_IMAGE3D,
+                                 [TL_KIND_1D] = TL_CL_MEM_OBJECT_IMAGE1D,
+                                 [TL_KIND_1D_BUFFER] = TL_CL_MEM_OBJECT_IMAGE1D_BUFFER,
+                                 [TL_KIND_1D_ARRAY] = TL_CL_MEM_OBJECT_IMAGE1D_ARRAY};
+static const uint64_t ACCESSES[] = {[TL_ACCESS_READ] = TL_CL_MEM_READ_ONLY,
+                                    [TL_ACCESS_WRITE] = TL_CL_MEM_WRITE_ONLY,
+                                    [TL_ACCESS_READ_WRITE] = TL_CL_MEM_READ_WRITE};
+
+/* 0 for one that Trilobe lacks. */
+static tl_format format_of(tl_cl_image_format native) {
+    const uint32_t order = native.order - FIRST_ORDER, type = native.type - FIRST_TYPE;
+    if (order >= TL_COUNT(ORDERS) || type >= TL_COUNT(TYPES))
+        return 0;
+    const tl_format format = TL_FORMAT(ORDERS[order], TYPES[type]);
+    return tl_format_bytes(format) ? format : 0;
+}
+
+static tl_cl_image_format native_of(tl_format format) {
+    tl_cl_image_format native = {0, 0};
+    for (uint32_t i = 0; i < TL_COUNT(ORDERS); i++)
+        native.order = ORDERS[i] == TL_FORMAT_ORDER(format) ? FIRST_ORDER + i : native.order;
+    for (uint32_t i = 0; i < TL_COUNT(TYPES); i++)
+        native.type = TYPES[i] == TL_FORMAT_TYPE(format) ? FIRST_TYPE + i : native.type;
+    return native;
+}
+
+static tl_status list_formats(tl_gpu *gpu, tl_kind kind, tl_access access,
+                              tl_format formats[MAX_FORMATS], size_t *count) {
+    tl_cl_image_format natives[MAX_FORMATS];
+    uint32_t found = 0;
+    *count = 0;
+    TL_TRY(tl_gpu_enter(gpu));
+    if (gpu->about.info.largest_image_side)
+        TL_TRY(TL_CL(GetSupportedImageFormats, tl_opencl_of(gpu)->context, ACCESSES[access],
+                     KINDS[kind], MAX_FORMATS, natives, &found));
+    for (uint32_t i = 0; i < found && i < MAX_FORMATS; i++)
+        *count += (formats[*count] = format_of(natives[i])) != 0;
+    return TL_OK;
+}
+
+tl_status tl_opencl_native_formats(tl_gpu *gpu, tl_kind kind, tl_access access, tl_format **formats,
+                                   size_t *count) {
+    tl_format found[MAX_FORMATS];
+    TL_TRY(list_formats(gpu, kind, access, found, count));
+    *formats = tl_duplicate(found, *count * sizeof *found);
+    return *formats ? TL_OK : TL_ERROR_MEMORY;
+}
+
+tl_status tl_opencl_has_format(tl_gpu *gpu, tl_kind kind, tl_access access, tl_format format,
+                               bool *has) {
+    tl_format found[MAX_FORMATS];
+    size_t count;
+    *has = false;
+    TL_TRY(list_formats(gpu, kind, access, found, &count));
+    for (size_t i = 0; i < count; i++)
+        *has |= found[i] == format;
+    return TL_OK;
+}
+
+tl_status tl_opencl_create_image(tl_gpu *gpu, const tl_image_desc *desc, tl_access access,
+                                 void **memory) {
+    const tl_kind kind = (tl_kind)desc->kind;
+    bool has;
+    TL_TRY(tl_opencl_has_format(gpu, kind, access, desc->format, &has));
+    if (!has)
+        return TL_FAIL(TL_ERROR_UNSUPPORTED,
+                       "%s has no %s image objects of this kind: tl_context_native_formats lists "
+                       "those that it has",
+                       gpu->about.name, tl_format_text(desc->format).text);
+    const tl_cl_image_format format = native_of(desc->format);
+    tl_cl_image_desc native = {.type = KINDS[kind],
+                               .width = (size_t)desc->width,
+                               .height = (size_t)desc->height,
+                               .depth = (size_t)desc->slices,
+                               .array_size = (size_t)desc->slices};
+    if (kind == TL_KIND_1D_BUFFER)
+        TL_TRY(tl_opencl_allocate(gpu, TL_MEMORY_DEVICE,
+                                  native.width * tl_format_bytes(desc->format), &native.buffer));
+    int result;
+    *memory = tl_cl.CreateImage(tl_opencl_of(gpu)->context, ACCESSES[access], &format, &native,
+                                NULL, &result);
+    if (native.buffer) /* the image keeps it */
+        tl_cl.ReleaseMemObject(native.buffer);
+    const tl_status status = tl_cl_check(result, "clCreateImage");
+    if (status != TL_OK)
+        return TL_FAIL_IN(status,
+                          "an image object of %" PRId64 "x%" PRId64 "x%" PRId64
+                          " (a 2D one's sides may reach %" PRIu64 ")",
+                          desc->width, desc->height, desc->slices,
+                          gpu->about.info.largest_image_side);
+    return TL_OK;
+}
+
+static tl_status describe_image(void *memory, uint32_t type, tl_image_desc *desc) {
+    tl_cl_image_format native;
+    size_t width, height, depth, layers, element;
+    TL_TRY(TL_CL_GET(GetImageInfo, memory, TL_CL_IMAGE_FORMAT, &native));
+    TL_TRY(TL_CL_GET(GetImageInfo, memory, TL_CL_IMAGE_ELEMENT_SIZE, &element));
+    TL_TRY(TL_CL_GET(GetImageInfo, memory, TL_CL_IMAGE_WIDTH, &width));
+    TL_TRY(TL_CL_GET(GetImageInfo, memory, TL_CL_IMAGE_HEIGHT, &height));
+    TL_TRY(TL_CL_GET(GetImageInfo, memory, TL_CL_IMAGE_DEPTH, &depth));
+    TL_TRY(TL_CL_GET(GetImageInfo, memory, TL_CL_IMAGE_ARRAY_SIZE, &layers));
+    uint32_t kind = 0;
+    while (kind < TL_COUNT(KINDS) && KINDS[kind] != type)
+        kind++;
+    const tl_format format = format_of(native);
+    if (kind == TL_COUNT(KINDS) || !format || element != tl_format_bytes(format))
+        return TL_FAIL(TL_ERROR_UNSUPPORTED,
+                       "Trilobe has no format like this image object's (order 0x%X, type 0x%X, %zu "
+                       "bytes)",
+                       native.order, native.type, element);
+    const bool is_array = kind == TL_KIND_2D_ARRAY || kind == TL_KIND_1D_ARRAY;
+    const tl_image_desc found = {.struct_size = sizeof found,
+                                 .format = format,
+                                 .kind = kind,
+                                 .width = (int64_t)width,
+                                 .height = kind >= TL_KIND_1D ? 1 : (int64_t)height,
+                                 .slices = (int64_t)(is_array             ? layers
+                                                     : kind == TL_KIND_3D ? depth
+                                                                          : 1)};
+    return tl_desc_read(&found, desc);
+}
+
+tl_status tl_opencl_adopt_memory(tl_gpu *gpu, void *memory, tl_opencl_memory *about) {
+    void *context, *host;
+    uint32_t type;
+    uint64_t flags;
+    size_t bytes;
+    TL_TRY(tl_gpu_enter(gpu));
+    if (TL_CL_GET(GetMemObjectInfo, memory, TL_CL_MEM_CONTEXT, &context) != TL_OK)
+        return TL_FAIL(TL_ERROR_ARGUMENT, "the handle is no cl_mem");
+    if (context != tl_opencl_of(gpu)->context)
+        return TL_FAIL(TL_ERROR_ARGUMENT, "the cl_mem belongs to another OpenCL context: set "
+                                          "tl_context_options.opencl_queue to a queue of that one");
+    TL_TRY(TL_CL_GET(GetMemObjectInfo, memory, TL_CL_MEM_TYPE, &type));
+    TL_TRY(TL_CL_GET(GetMemObjectInfo, memory, TL_CL_MEM_FLAGS, &flags));
+    TL_TRY(TL_CL_GET(GetMemObjectInfo, memory, TL_CL_MEM_SIZE, &bytes));
+    TL_TRY(TL_CL_GET(GetMemObjectInfo, memory, TL_CL_MEM_HOST_PTR, &host));
+    *about = (tl_opencl_memory){.is_image = type != TL_CL_MEM_OBJECT_BUFFER, .bytes = bytes};
+    if (about->is_image) {
+        TL_TRY(describe_image(memory, type, &about->desc));
+    } else {
+        about->is_read_only = flags & TL_CL_MEM_READ_ONLY;
+        /* A driver for the processor hands such a pointer to kernels as it is. */
+        if (!gpu->about.facts.is_gpu && (uintptr_t)host % WIDEST_ACCESS)
+            return TL_FAIL(TL_ERROR_ARGUMENT,
+                           "the buffer's host pointer is not aligned to %d bytes", WIDEST_ACCESS);
+    }
+    return TL_CL(RetainMemObject, memory);
+}
+
+tl_status tl_opencl_transfer_object(void *queue, const tl_view *from, const tl_view *to) {
+    const bool is_read = from->memory == TL_MEMORY_OPENCL_IMAGE;
+    const tl_view *object = is_read ? from : to, *buffer = is_read ? to : from;
+    uint32_t type;
+    TL_TRY(TL_CL_GET(GetMemObjectInfo, object->base, TL_CL_MEM_TYPE, &type));
+    const int64_t in_slice = object->offset % object->slice_stride;
+    size_t origin[] = {(size_t)(in_slice % object->y_stride / object->x_stride),
+                       (size_t)(in_slice / object->y_stride),
+                       (size_t)(object->offset / object->slice_stride)};
+    size_t region[] = {(size_t)object->width, (size_t)object->height, (size_t)object->slices};
+    if (type == TL_CL_MEM_OBJECT_IMAGE1D_ARRAY) { /* its layers are its second axis */
+        origin[1] = origin[2], origin[2] = 0;
+        region[1] = region[2], region[2] = 1;
+    }
+    const size_t offset = (size_t)buffer->offset;
+    return is_read ? TL_CL(EnqueueCopyImageToBuffer, queue, object->base, buffer->base, origin,
+                           region, offset, 0, NULL, NULL)
+                   : TL_CL(EnqueueCopyBufferToImage, queue, buffer->base, object->base, offset,
+                           origin, region, 0, NULL, NULL);
+}

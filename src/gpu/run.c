@@ -1,0 +1,73 @@
+/* Runs the units of passes in turn, and tells what that will take. */
+#include "gpu/session.h"
+#include "gpu/units.h"
+
+static bool has_aligned_samples(const tl_view *view) {
+    return tl_gpu_alignment(view) >= (int)view->pixel.sample;
+}
+
+static tl_status run_job(tl_gpu_session *session, const tl_job *job) {
+    const tl_gpu_steps *steps;
+    TL_TRY(tl_gpu_steps_of(session->gpu, job->pass, &steps));
+    const bool writes_directly = has_aligned_samples(&job->to);
+    tl_view from = job->from;
+    if (!has_aligned_samples(&from)) {
+        TL_TRY(tl_gpu_scratch(session, tl_gpu_frame_of(&job->from), job->from.slices, &from));
+        TL_TRY(tl_gpu_copy(session, &job->from, &from));
+    }
+    for (const tl_gpu_step *step = steps->first; step; step = step->next) {
+        tl_view to = job->to;
+        if (step->next || !writes_directly)
+            TL_TRY(tl_gpu_scratch(session, step->unit.to, from.slices, &to));
+        session->stage = step->name;
+        session->stage_bytes = tl_gpu_bytes_of(&from) + tl_gpu_bytes_of(&to);
+        const tl_status status = step->family->run(session, &step->unit, &from, &to);
+        session->stage = NULL;
+        TL_TRY(status);
+        from = to;
+    }
+    return writes_directly ? TL_OK : tl_gpu_copy(session, &from, &job->to);
+}
+
+tl_status tl_gpu_run(tl_gpu_session *session, const tl_job *jobs, size_t count) {
+    /* OpenCL 1.2 cannot hand a kernel a list of buffers, and timings need each launch alone. */
+    const bool joins = count > 1 && tl_gpu_api_of(session->gpu) == TL_GPU_CUDA &&
+                       !tl_monitor_wants_timings(session->monitor);
+    const size_t mark = tl_gpu_scratch_mark(session);
+    tl_status status = TL_OK;
+    session->batch_size = joins ? count : 1;
+    for (size_t i = 0; i < count && status == TL_OK; i++) {
+        session->round = 0;
+        if ((status = tl_monitor_poll(session->monitor)) == TL_OK)
+            status = run_job(session, &jobs[i]);
+        if (!joins)
+            tl_gpu_release_scratch(session, mark);
+    }
+    if (status == TL_OK)
+        status = tl_gpu_flush(session);
+    session->deferred.length = 0;
+    session->batch_size = 1;
+    tl_gpu_release_scratch(session, mark);
+    return status;
+}
+
+void tl_gpu_scratch_bytes(const tl_gpu *gpu, const tl_pass *pass, size_t *total, size_t *largest) {
+    const tl_gpu_steps *steps;
+    /* A pass that cannot be cut takes nothing: running it gives the error. */
+    const bool is_cut = tl_gpu_steps_of((tl_gpu *)gpu, pass, &steps) == TL_OK;
+    *total = is_cut ? steps->scratch_bytes : 0;
+    *largest = is_cut ? steps->largest_scratch : 0;
+}
+
+tl_status tl_gpu_explain(tl_gpu *gpu, const tl_pass *pass, tl_text *text) {
+    const tl_gpu_steps *steps;
+    TL_TRY(tl_gpu_steps_of(gpu, pass, &steps));
+    for (const tl_gpu_step *step = steps->first; step; step = step->next) {
+        const tl_gpu_unit *unit = &step->unit;
+        const bool is_host = unit->own.first->kind == TL_STAGE_HOST;
+        tl_text_print(text, "  %s: %s", is_host ? "on the host" : "kernel", step->name);
+        tl_text_print(text, unit->method ? " (%s)\n" : "\n", unit->method);
+    }
+    tl_text_print(text, "  scratch: %zu bytes\n", steps->scratch_bytes);
+    return tl_text_status(text);
+}

@@ -1,0 +1,199 @@
+/* Work that is too large for a GPU goes pass by pass, slice by slice, and then in tiles, which are
+ * halved until they fit. Each tile reads the margin that it needs, so there are no seams. */
+#include "run/execute_gpu.h"
+
+#include "base/numbers.h"
+
+#include <inttypes.h>
+
+static tl_status execute_any(tl_gpu_executor *executor, const tl_work *work, double share) {
+    if (!tl_work_fits(executor, work))
+        return tl_execute_in_tiles(executor, work, share);
+    TL_TRY(tl_monitor_poll(executor->monitor));
+    TL_TRY(tl_execute_together(executor, work, 1));
+    tl_monitor_advance(executor->monitor, share);
+    return tl_gpu_wait(executor->session);
+}
+
+static tl_status host_image(tl_frame frame, int64_t slices, tl_view *view) {
+    *view =
+        tl_view_of_rows(TL_MEMORY_HOST, NULL, frame.pixel, frame.width, frame.height, slices, 0);
+    view->base = tl_allocate_aligned((size_t)view->slice_stride, (size_t)slices);
+    return view->base ? TL_OK : TL_ERROR_MEMORY;
+}
+
+/* Waits first after a failure, because queued work may still use what is about to be freed. */
+static tl_status settled(tl_gpu_executor *executor, tl_status status) {
+    if (status != TL_OK)
+        tl_gpu_abandon(executor->session);
+    return status;
+}
+
+/* ---- Passes and slices ---------------------------------------------------------------------- */
+
+static tl_status execute_passes(tl_gpu_executor *executor, const tl_work *work, double share) {
+    tl_plan *plan = work->plan;
+    tl_work part = {.from = work->from};
+    tl_status status = TL_OK;
+    for (size_t i = 0; i < plan->count && status == TL_OK; i++) {
+        int64_t slices;
+        const tl_frame frame = tl_pass_result(&plan->passes[i], &slices);
+        const bool is_last = i + 1 == plan->count;
+        part.plan = NULL;
+        part.to = work->to;
+        if (!is_last)
+            status = host_image(frame, plan->passes[i].along_depth ? slices : part.from.slices,
+                                &part.to);
+        if (status == TL_OK)
+            status = tl_plan_part(plan, i, 1, &part.plan);
+        if (status == TL_OK)
+            status = settled(executor, execute_any(executor, &part, share / (double)plan->count));
+        tl_plan_release(part.plan);
+        if (i > 0)
+            tl_free(part.from.base);
+        if (status != TL_OK && !is_last)
+            tl_free(part.to.base);
+        part.from = part.to;
+    }
+    return status;
+}
+
+static tl_status execute_halves_of_slices(tl_gpu_executor *executor, const tl_work *work,
+                                          double share) {
+    const int64_t all = work->from.slices, half = all / 2;
+    for (int i = 0; i < 2; i++) {
+        const int64_t first = i * half, count = i ? all - half : half;
+        const tl_work some = {work->plan, tl_view_slices(&work->from, first, count),
+                              tl_view_slices(&work->to, first, count)};
+        TL_TRY(execute_any(executor, &some, share * (double)count / (double)all));
+    }
+    return TL_OK;
+}
+
+/* ---- Tiles ---------------------------------------------------------------------------------- */
+
+static int64_t area(tl_rect rect) {
+    return rect.width * rect.height;
+}
+
+static void halve(tl_rect rect, bool across, tl_rect halves[2]) {
+    halves[0] = halves[1] = rect;
+    if (across) {
+        halves[1].x += halves[0].width = rect.width / 2;
+        halves[1].width -= halves[0].width;
+    } else {
+        halves[1].y += halves[0].height = rect.height / 2;
+        halves[1].height -= halves[0].height;
+    }
+}
+
+static int64_t pixels_read(const tl_plan *plan, const tl_rect halves[2]) {
+    return area(tl_plan_tile_window(plan, halves[0])) + area(tl_plan_tile_window(plan, halves[1]));
+}
+
+/* Whole rows copy fastest, so they stay unless cutting them reads an eighth less. */
+static void choose_halves(const tl_plan *plan, tl_rect rect, tl_rect halves[2]) {
+    tl_rect beside[2];
+    halve(rect, rect.height == 1, halves);
+    if (rect.height == 1 || rect.width == 1)
+        return;
+    halve(rect, true, beside);
+    if (pixels_read(plan, beside) < pixels_read(plan, halves) / 8 * 7)
+        halve(rect, true, halves);
+}
+
+static tl_status fail_to_fit(const tl_gpu_executor *executor, const tl_work *work) {
+    return TL_FAIL(
+        TL_ERROR_MEMORY, "%s needs %" PRId64 "x%" PRId64 " pixels at once, and they do not fit%s",
+        work->plan->passes->stages->name, work->from.width, work->from.height,
+        executor->context->max_device_memory ? " in max_device_memory" : " in the device's memory");
+}
+
+static tl_status make_tile(const tl_work *whole, tl_rect rect, tl_work *tile) {
+    TL_TRY(tl_plan_tile(whole->plan, rect, &tile->plan));
+    tl_rect window = tile->plan->window;
+    window.x -= whole->plan->window.x;
+    window.y -= whole->plan->window.y;
+    tile->from = tl_view_crop(&whole->from, window);
+    tile->to = tl_view_crop(&whole->to, rect);
+    return TL_OK;
+}
+
+static tl_status execute_rect(tl_gpu_executor *executor, const tl_work *whole, tl_rect rect,
+                              double share_of_pixel) {
+    tl_work tile;
+    TL_TRY(make_tile(whole, rect, &tile));
+    const bool fits = tl_work_fits(executor, &tile);
+    tl_status status = TL_OK;
+    if (fits)
+        status =
+            settled(executor, execute_any(executor, &tile, share_of_pixel * (double)area(rect)));
+    else if (area(rect) == 1)
+        status = fail_to_fit(executor, &tile);
+    tl_plan_release(tile.plan);
+    if (fits || status != TL_OK)
+        return status;
+    tl_rect halves[2];
+    choose_halves(whole->plan, rect, halves);
+    TL_TRY(execute_rect(executor, whole, halves[0], share_of_pixel));
+    return execute_rect(executor, whole, halves[1], share_of_pixel);
+}
+
+/* Otsu's threshold depends on every pixel, and so may a corner where edges wrap or fold. */
+static bool a_corner_needs_everything(const tl_work *work) {
+    for (int corner = 0; corner < 4; corner++) {
+        const tl_rect pixel = {corner % 2 * (work->to.width - 1),
+                               corner / 2 * (work->to.height - 1), 1, 1};
+        if (area(tl_plan_tile_window(work->plan, pixel)) == area(work->plan->window))
+            return tl_stage_needs_whole_input(work->plan->passes->stages);
+    }
+    return false;
+}
+
+static tl_status stand_in(const tl_view *view, tl_view *host) {
+    *host = *view;
+    return tl_view_on_host(view)
+               ? TL_OK
+               : host_image((tl_frame){view->width, view->height, view->pixel}, view->slices, host);
+}
+
+static tl_status run_on_host(tl_gpu_executor *executor, const tl_work *work, const tl_work *host,
+                             double share) {
+    if (!tl_view_on_host(&work->from))
+        TL_TRY(tl_gpu_copy(executor->session, &work->from, &host->from));
+    TL_TRY(tl_gpu_wait(executor->session));
+    TL_TRY(tl_execute_on_cpu(executor->context, host, 1, executor->monitor, share));
+    if (!tl_view_on_host(&work->to))
+        TL_TRY(tl_gpu_copy(executor->session, &host->to, &work->to));
+    return tl_gpu_wait(executor->session);
+}
+
+static tl_status execute_on_host(tl_gpu_executor *executor, const tl_work *work, double share) {
+    tl_monitor_warn(executor->monitor,
+                    "%s needs the whole image, which does not fit on %s: the CPU does that part",
+                    work->plan->passes->stages->name, tl_gpu_info(executor->gpu)->name);
+    tl_work host = *work;
+    tl_status status = stand_in(&work->from, &host.from);
+    if (status == TL_OK)
+        status = stand_in(&work->to, &host.to);
+    if (status == TL_OK)
+        status = settled(executor, run_on_host(executor, work, &host, share));
+    if (host.from.base != work->from.base)
+        tl_free(host.from.base);
+    if (host.to.base != work->to.base)
+        tl_free(host.to.base);
+    return status;
+}
+
+tl_status tl_execute_in_tiles(tl_gpu_executor *executor, const tl_work *work, double share) {
+    if (work->plan->count > 1)
+        return execute_passes(executor, work, share);
+    if (tl_plan_has(work->plan, TL_STAGE_USER))
+        return fail_to_fit(executor, work);
+    if (work->from.slices > 1 && !work->plan->passes->along_depth)
+        return execute_halves_of_slices(executor, work, share);
+    if (a_corner_needs_everything(work))
+        return execute_on_host(executor, work, share);
+    const tl_rect all = {0, 0, work->to.width, work->to.height};
+    return execute_rect(executor, work, all, share / (double)area(all));
+}
