@@ -1,0 +1,42 @@
+"""Fixtures that all the tests share."""
+
+import functools
+import os
+from pathlib import Path
+
+import library
+import pytest
+
+
+@functools.cache
+def device_problem(name):
+    try:
+        library.shared_context(name)
+    except library.TrilobeError as error:
+        return str(error)
+    return None
+
+
+@pytest.fixture(params=os.environ.get("TRILOBE_TEST_DEVICES", "cpu cuda opencl").split())
+def device(request):
+    """Each device in turn. One that $TRILOBE_TEST_DEVICES names must work; others may be absent."""
+    problem = device_problem(request.param)
+    if problem and "TRILOBE_TEST_DEVICES" in os.environ:
+        pytest.fail(problem)
+    if problem:
+        pytest.skip(f"no {request.param} device: {problem}")
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def trilobe_command():
+    """The path of the command, as text."""
+    return str(library.BUILD / "trilobe")
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    folder = Path(os.environ.get("TRILOBE_CORPUS", library.ROOT.parent / "shared" / "corpus"))
+    if not folder.is_dir():
+        pytest.skip(f"no corpus of public images at {folder}: set TRILOBE_CORPUS")
+    return folder
