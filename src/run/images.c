@@ -34,7 +34,10 @@ tl_status tl_check_destination(const tl_context *context, const tl_image *to,
     return TL_OK;
 }
 
-static tl_status fail_on_overlap(const tl_image *from, const tl_image *to) {
+tl_status tl_check_overlap(const tl_plan *plan, const tl_image *from, const tl_image *to) {
+    if (!tl_views_overlap(&from->view, &to->view) ||
+        (tl_plan_is_pointwise(plan) && tl_views_coincide(&from->view, &to->view)))
+        return TL_OK;
     const tl_shape source = tl_shape_of_desc(&from->desc),
                    destination = tl_shape_of_desc(&to->desc);
     return TL_FAIL(TL_ERROR_ARGUMENT,
@@ -43,8 +46,7 @@ static tl_status fail_on_overlap(const tl_image *from, const tl_image *to) {
                    tl_shape_text(&destination).text, tl_shape_text(&source).text);
 }
 
-/* Pinned memory is only pinned for the GPU that allocated it. */
-static tl_view view_for(const tl_context *context, const tl_image *image) {
+tl_view tl_image_view_for(const tl_context *context, const tl_image *image) {
     tl_view view = image->view;
     if (view.memory == TL_MEMORY_PINNED && image->gpu != context->gpu)
         view.memory = TL_MEMORY_HOST;
@@ -57,12 +59,10 @@ static tl_status prepare(tl_context *context, const tl_pipeline *pipeline, const
     const tl_plan_request request = {.pipeline = pipeline, .input = tl_shape_of_desc(&from->desc)};
     TL_TRY(tl_context_plan(context, &request, &work->plan));
     TL_TRY(tl_check_destination(context, to, &work->plan->output));
-    if (tl_views_overlap(&from->view, &to->view) &&
-        !(tl_plan_is_pointwise(work->plan) && tl_views_coincide(&from->view, &to->view)))
-        return fail_on_overlap(from, to);
-    const tl_view source = view_for(context, from);
+    TL_TRY(tl_check_overlap(work->plan, from, to));
+    const tl_view source = tl_image_view_for(context, from);
     work->from = tl_view_crop(&source, work->plan->window);
-    work->to = view_for(context, to);
+    work->to = tl_image_view_for(context, to);
     return TL_OK;
 }
 

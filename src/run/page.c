@@ -2,12 +2,12 @@
 
 #include "base/numbers.h"
 #include "image/profile.h"
-#include "run/image.h"
+#include "run/images.h"
 
 static tl_keep choose_keep(const tl_pipeline *pipeline, const tl_writer *writer) {
     if (writer && writer->sink->keep != TL_KEEP_UNSET)
         return writer->sink->keep;
-    return pipeline && tl_pipeline_has_step(pipeline, "thumbnail") ? TL_KEEP_COLOR : TL_KEEP_ALL;
+    return tl_pipeline_has_step(pipeline, "thumbnail") ? TL_KEEP_COLOR : TL_KEEP_ALL;
 }
 
 /* What the source says of its pixels, made true of the result. */
@@ -30,26 +30,19 @@ static tl_metadata carry_metadata(const tl_reader *reader, const tl_page_plan *p
 
 /* Says what comes before the steps, and lets the decoder shrink where the first one allows. */
 static tl_status describe_input(tl_plan_request *request, tl_reader *reader, tl_keep keep) {
-    const tl_pipeline *pipeline = request->pipeline;
     const tl_shape full = reader->page.shape;
     request->orientation = tl_reader_orientation(reader);
-    int factor = 1;
-    if (pipeline)
-        TL_TRY(tl_reader_shrink(reader, tl_pipeline_shrink(pipeline, &full, request->orientation),
-                                &factor));
+    int factor;
+    TL_TRY(tl_reader_shrink(
+        reader, tl_pipeline_shrink(request->pipeline, &full, request->orientation), &factor));
     if (factor > 1) {
         request->shrink = factor;
         request->full_width = full.width;
         request->full_height = full.height;
     }
     request->input = reader->page.shape;
-    /* A profile is part of the plan's key, so only a plan that uses it gets it. */
-    const tl_bytes profile = reader->page.metadata.profile;
-    if (profile.size && tl_profile_suits(profile, full.format)) {
-        request->to_srgb = keep == TL_KEEP_NONE;
-        if (request->to_srgb || (pipeline && tl_pipeline_has_step(pipeline, "srgb")))
-            request->profile = profile;
-    }
+    request->profile = reader->page.metadata.profile;
+    request->to_srgb = keep == TL_KEEP_NONE && request->profile.size;
     return TL_OK;
 }
 
@@ -66,29 +59,13 @@ static tl_status fit_output(tl_page_plan *page, const tl_reader *reader, tl_writ
     return TL_OK;
 }
 
-static tl_status check_image_device(const tl_image *image, const tl_context *context) {
-    if (!image || tl_view_on_host(&image->view) || image->gpu == tl_context_named_gpu(context))
-        return TL_OK;
-    return TL_FAIL(TL_ERROR_ARGUMENT, "an image is on %s, which is not this context's device (%s)",
-                   tl_gpu_info(image->gpu)->name, context->device);
-}
-
-static tl_status check_images(const tl_page_plan *page, const tl_context *context,
-                              const tl_image *from, const tl_image *to) {
-    TL_TRY(check_image_device(from, context));
-    TL_TRY(check_image_device(to, context));
-    if (from && to && tl_views_overlap(&from->view, &to->view) &&
-        !(tl_plan_is_pointwise(page->plan) && tl_views_coincide(&from->view, &to->view)))
-        return TL_FAIL(TL_ERROR_ARGUMENT, "the source (%s) and the destination (%s) overlap",
-                       tl_shape_text(&page->plan->input).text,
-                       tl_shape_text(&page->plan->output).text);
-    return TL_OK;
-}
-
 static tl_status plan_work(tl_page_plan *page, tl_context *context, const tl_reader *reader,
                            const tl_writer *writer, uint64_t jobs) {
     TL_TRY(tl_context_plan(context, &page->request, &page->plan));
-    TL_TRY(check_images(page, context, reader->image, writer ? writer->sink->image : NULL));
+    if (reader->image)
+        TL_TRY(tl_check_image_device(context, reader->image));
+    if (reader->image && writer && writer->sink->image)
+        TL_TRY(tl_check_overlap(page->plan, reader->image, writer->sink->image));
     TL_TRY(
         tl_context_choose(context, page->plan, (double)jobs * (double)reader->count, &page->gpu));
     const int threads = tl_pool_threads(context->pool);

@@ -3,7 +3,7 @@
 #include "base/numbers.h"
 #include "base/system.h"
 #include "image/profile.h"
-#include "run/image.h"
+#include "run/images.h"
 
 #include <inttypes.h>
 
@@ -121,9 +121,9 @@ tl_status tl_reader_shrink(tl_reader *reader, int most, int *factor) {
     return TL_OK;
 }
 
-tl_view tl_reader_view(const tl_reader *reader) {
-    const tl_view *view = &reader->image->view;
-    return reader->slice >= 0 ? tl_view_slices(view, reader->slice, 1) : *view;
+tl_view tl_reader_view(const tl_reader *reader, const tl_context *context) {
+    const tl_view view = tl_image_view_for(context, reader->image);
+    return reader->slice >= 0 ? tl_view_slices(&view, reader->slice, 1) : view;
 }
 
 static int64_t row_bytes(const tl_reader *reader) {

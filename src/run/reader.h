@@ -32,7 +32,7 @@ int tl_reader_orientation(const tl_reader *reader);
 /* As tl_decoder_shrink. The page's metadata stays that of its full size. */
 tl_status tl_reader_shrink(tl_reader *reader, int most, int *factor);
 /* The page's pixels, if `image` is set. */
-tl_view tl_reader_view(const tl_reader *reader);
+tl_view tl_reader_view(const tl_reader *reader, const tl_context *context);
 /* Fills packed rows of the page's full width, from row y on; slices follow one another. Rows only
  * go forward, and those that are passed over are decoded all the same. */
 tl_status tl_reader_read(tl_reader *reader, int64_t y, const tl_view *rows);

@@ -191,7 +191,7 @@ static tl_status read_whole(const tl_transit *transit, tl_rect window, tl_view *
 static tl_status run_legs(const tl_transit *transit, const tl_route *route, tl_buffer *between) {
     tl_view from = {0};
     if (transit->reader->image)
-        from = tl_reader_view(transit->reader);
+        from = tl_reader_view(transit->reader, transit->context);
     else if (!route->legs[0].from_decoder)
         TL_TRY(read_whole(transit, route->legs[0].plan->window, &from));
     for (size_t i = 0; i < route->count; i++) {

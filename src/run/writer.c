@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/system.h"
-#include "run/image.h"
+#include "run/images.h"
 
 #include <inttypes.h>
 
@@ -63,18 +63,6 @@ static bool same_shape(const tl_shape *a, const tl_shape *b) {
            a->format == b->format && a->premultiplied == b->premultiplied;
 }
 
-static tl_status fit_image(const tl_image *image, const tl_shape *shape) {
-    const tl_shape given = tl_shape_of_desc(&image->desc);
-    if (!same_shape(&given, shape))
-        return TL_FAIL(TL_ERROR_ARGUMENT, "the destination is %s, but the result is %s",
-                       tl_shape_text(&given).text, tl_shape_text(shape).text);
-    if (image->desc.flags & TL_IMAGE_READ_ONLY)
-        return TL_FAIL(TL_ERROR_ARGUMENT, "the destination is read-only");
-    if (tl_view_overlaps_itself(&image->view))
-        return TL_FAIL(TL_ERROR_ARGUMENT, "the destination's strides make it overlap itself");
-    return TL_OK;
-}
-
 static tl_status fit_file(tl_writer *writer, const tl_shape *shape, tl_shape *stored) {
     writer->encoding.pages =
         writer->sheets == TL_SHEETS_AS_PAGES ? writer->results * stored->slices : 1;
@@ -98,7 +86,9 @@ static tl_status fit(tl_writer *writer, const tl_shape *wanted, tl_shape *stored
                        "with --resize or --convert, or write a file a page with {page}",
                        writer->sheet, tl_shape_text(stored).text,
                        tl_shape_text(&writer->page.shape).text);
-    return writer->sink->kind == TL_SINK_IMAGE ? fit_image(writer->sink->image, &shape) : TL_OK;
+    return writer->sink->kind == TL_SINK_IMAGE
+               ? tl_check_destination(writer->context, writer->sink->image, &shape)
+               : TL_OK;
 }
 
 tl_status tl_writer_fit(tl_writer *writer, const tl_shape *wanted, tl_shape *stored) {
@@ -157,7 +147,8 @@ tl_status tl_writer_begin(tl_writer *writer, const tl_page *page) {
 
 tl_view tl_writer_view(const tl_writer *writer) {
     const tl_image *image = writer->new_image ? writer->new_image : writer->sink->image;
-    return tl_view_slices(&image->view, writer->sheet, writer->page.shape.slices);
+    const tl_view whole = tl_image_view_for(writer->context, image);
+    return tl_view_slices(&whole, writer->sheet, writer->page.shape.slices);
 }
 
 static tl_status encode(tl_writer *writer, const tl_view *rows, int64_t slice) {
