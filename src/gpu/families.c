@@ -7,6 +7,14 @@ static const tl_gpu_offer OFFERS[] = {
     {TL_STAGE_REMAP, &tl_gpu_remap_family},
     {TL_STAGE_HOST, &tl_gpu_host_family},
     {TL_STAGE_USER, &tl_gpu_user_family},
+    {TL_STAGE_STENCIL, &tl_gpu_chain_family},
+    {TL_STAGE_STENCIL, &tl_gpu_stencil_family},
+    {TL_STAGE_SEPARABLE, &tl_gpu_separable_family},
+    {TL_STAGE_BOX, &tl_gpu_sums_family},
+    {TL_STAGE_BOX, &tl_gpu_box_float_family},
+    {TL_STAGE_SAUVOLA, &tl_gpu_sums_family},
+    {TL_STAGE_OTSU, &tl_gpu_otsu_family},
+    {TL_STAGE_WARP, &tl_gpu_warp_family},
 };
 
 const tl_gpu_offer *tl_gpu_offer_at(size_t index) {

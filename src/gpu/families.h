@@ -8,6 +8,13 @@ extern const tl_gpu_family tl_gpu_point_family;
 extern const tl_gpu_family tl_gpu_remap_family;
 extern const tl_gpu_family tl_gpu_host_family;
 extern const tl_gpu_family tl_gpu_user_family;
+extern const tl_gpu_family tl_gpu_chain_family;
+extern const tl_gpu_family tl_gpu_stencil_family;
+extern const tl_gpu_family tl_gpu_separable_family;
+extern const tl_gpu_family tl_gpu_sums_family;
+extern const tl_gpu_family tl_gpu_box_float_family;
+extern const tl_gpu_family tl_gpu_otsu_family;
+extern const tl_gpu_family tl_gpu_warp_family;
 
 typedef struct tl_gpu_offer {
     tl_stage_kind kind;

@@ -1,0 +1,145 @@
+/* A separable stage whose radius is at most RADIUS, on the chip. A tile with a halo lies in shared
+ * memory as planes. Channel by channel, it is filtered across into one more plane, and from there
+ * down into its own place. A thread makes RUN outputs along the axis from inputs in registers.
+ *
+ * Pitches are odd numbers of words: PITCH, and BETWEEN_PITCH for that plane. The threads that work
+ * across are on different rows, and so in different banks. */
+enum { PLANES_START = 0 };
+
+#include "gpu/kernels/filters/planes.h"
+#include "gpu/kernels/filters/taps.h"
+
+enum {
+    HEIGHT = TL_THREADS / TL_BLUR_WIDTH * RUN,
+    ROWS = HEIGHT + 2 * RADIUS,
+    SPAN = RUN + 2 * RADIUS,
+    BETWEEN_SAMPLE = IS_FIXED ? 2 : 4
+};
+
+TL_FUNCTION TL_LOCAL uint32_t *between_row(const tl_call *call, tile box, int32_t row) {
+    return plane_row(call, box, TL_IN_CHANNELS, 0) + row * BETWEEN_PITCH;
+}
+
+/* From SPAN words to RUN. */
+TL_FUNCTION void sum_run(const tl_call *call, const tl_separable_parameters *parameters,
+                         bool goes_down, const uint32_t *inputs, uint32_t *sums) {
+    const int32_t radius = goes_down ? parameters->window.radius_y : parameters->window.radius_x;
+    UNROLL
+    for (int i = 0; i < RUN; i++)
+        sums[i] = IS_FIXED ? first_fixed_sum(parameters->window) : 0;
+#if IS_FIXED
+    GPU_UNROLL
+    for (int distance = 0; distance <= RADIUS; distance++) {
+        if (distance > radius)
+            break;
+        /* Going across, the inputs have no fraction yet: the share makes up for it. */
+        const float share = parameters->near_taps[distance] * (goes_down ? 1 : 1 << TL_LEVEL_BITS);
+        UNROLL
+        for (int i = 0; i < RUN; i++)
+            sums[i] = add_share(
+                sums[i], inputs[RADIUS + i - distance] + inputs[RADIUS + i + distance], share);
+    }
+#else
+    TL_GLOBAL const float *taps =
+        TL_TABLE(call, float, goes_down ? parameters->taps_y : parameters->taps_x) + radius;
+    GPU_UNROLL
+    for (int distance = -RADIUS; distance <= RADIUS; distance++) {
+        if (distance < -radius || distance > radius)
+            continue;
+        const float weight = tl_read(taps + distance);
+        UNROLL
+        for (int i = 0; i < RUN; i++)
+            sums[i] = tl_bits_of(
+                tl_fma(weight, tl_float_of(inputs[RADIUS + i + distance]), tl_float_of(sums[i])));
+    }
+#endif
+}
+
+TL_FUNCTION void read_span(TL_LOCAL const uint32_t *row, int32_t column, uint32_t *samples) {
+    GPU_UNROLL
+    for (int at = 0; at < SPAN; at += 4 / TL_IN_SAMPLE) {
+        const uint32_t word = row[(column + at) / (4 / TL_IN_SAMPLE)];
+        UNROLL
+        for (int i = 0; i < 4 / TL_IN_SAMPLE; i++)
+            samples[at + i] = tl_take_sample(&word, i, TL_IN_SAMPLE);
+    }
+}
+
+TL_FUNCTION void filter_across(const tl_call *call, const tl_separable_parameters *parameters,
+                               tile box, int32_t c) {
+    const int32_t radius = parameters->window.radius_y;
+    NO_UNROLL
+    for (uint32_t item = call->thread; item < ROWS * (TL_BLUR_WIDTH / RUN); item += TL_THREADS) {
+        const int32_t row = item % ROWS, column = item / ROWS * RUN;
+        if (row < RADIUS - radius || row >= RADIUS + HEIGHT + radius)
+            continue;
+        uint32_t inputs[SPAN], alphas[SPAN], sums[RUN];
+        read_span(plane_row(call, box, c, row), column, inputs);
+        if (WEIGHS_ALPHA)
+            read_span(plane_row(call, box, ALPHA, row), column, alphas);
+        GPU_UNROLL
+        for (int i = 0; i < (IS_FIXED ? 0 : SPAN); i++) {
+            const float value = tl_load(inputs[i], SAMPLE);
+            inputs[i] =
+                tl_bits_of(WEIGHS_ALPHA && c != ALPHA ? value * tl_load(alphas[i], SAMPLE) : value);
+        }
+        sum_run(call, parameters, false, inputs, sums);
+        TL_LOCAL uint32_t *words = between_row(call, box, row) + column * BETWEEN_SAMPLE / 4;
+        UNROLL
+        for (int i = 0; i < RUN * BETWEEN_SAMPLE / 4; i++)
+            words[i] = IS_FIXED ? sums[2 * i] | sums[2 * i + 1] << 16 : sums[i];
+    }
+}
+
+TL_KERNEL(blur, tl_separable_parameters) {
+    const tl_window_parameters window = parameters->window;
+    const tile box =
+        tile_of(call->group_x * TL_BLUR_WIDTH - RADIUS, call->group_y * HEIGHT - RADIUS,
+                (TL_BLUR_WIDTH + 2 * RADIUS) / TL_QUAD, ROWS, PITCH);
+    load_tile(call, box, image_area(call, window.radius_x, window.radius_y), (tl_edge)window.edge,
+              all_words(0));
+    tl_barrier();
+
+    /* Alpha, which the colours need both as it was and as it becomes, goes first and is put back
+     * last. */
+    const int32_t column = call->thread % TL_BLUR_WIDTH, top = call->thread / TL_BLUR_WIDTH * RUN;
+    uint32_t blurred_alphas[RUN];
+    NO_UNROLL
+    for (int32_t c = FILTERED - 1; c >= 0; c--) {
+        filter_across(call, parameters, box, c);
+        tl_barrier();
+        uint32_t inputs[SPAN], sums[RUN];
+        GPU_UNROLL
+        for (int i = 0; i < SPAN; i++) {
+            TL_LOCAL const uint32_t *row = between_row(call, box, top + i);
+            inputs[i] = IS_FIXED ? ((TL_LOCAL const uint16_t *)row)[column] : row[column];
+        }
+        sum_run(call, parameters, true, inputs, sums);
+        GPU_UNROLL
+        for (int i = 0; i < RUN; i++) {
+            if (WEIGHS_ALPHA && c == ALPHA) {
+                blurred_alphas[i] = sums[i];
+                continue;
+            }
+            TL_LOCAL uint32_t *row = plane_row(call, box, c, RADIUS + top + i);
+            const uint32_t word = SHARPENS ? get_sample(row, RADIUS + column) : 0;
+            const float alpha = WEIGHS_ALPHA ? tl_float_of(blurred_alphas[i]) : 0.0f;
+            set_sample(row, RADIUS + column,
+                       IS_FIXED ? fixed_result(parameters, sums[i], word)
+                                : real_result(parameters, 0, tl_float_of(sums[i]), alpha, word));
+        }
+        tl_barrier();
+    }
+    if (WEIGHS_ALPHA) {
+        GPU_UNROLL
+        for (int i = 0; i < RUN; i++)
+            set_sample(plane_row(call, box, ALPHA, RADIUS + top + i), RADIUS + column,
+                       real_result(parameters, ALPHA, tl_float_of(blurred_alphas[i]), 0.0f, 0));
+        tl_barrier();
+    }
+    if (IS_BLANKED) {
+        blank_planes(call, box, window, FILTERED);
+        tl_barrier();
+    }
+    deliver_planes(call, box, RADIUS, RADIUS, TL_BLUR_WIDTH / TL_QUAD);
+}

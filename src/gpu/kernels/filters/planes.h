@@ -1,0 +1,118 @@
+/* A tile as one plane a channel, which a kernel filters in place and then delivers. Rows are
+ * `pitch` words apart, and the first plane starts PLANES_START words into shared memory. */
+#ifndef TL_GPU_KERNELS_FILTERS_PLANES_H
+#define TL_GPU_KERNELS_FILTERS_PLANES_H
+
+#include "gpu/kernels/dots.h"
+#include "gpu/kernels/filters/tile.h"
+
+TL_FUNCTION TL_LOCAL uint32_t *plane_row(const tl_call *call, tile box, int32_t c, int32_t row) {
+    return (TL_LOCAL uint32_t *)call->shared + PLANES_START + (c * box.rows + row) * box.pitch;
+}
+
+TL_FUNCTION uint32_t get_sample(TL_LOCAL const uint32_t *row, int32_t column) {
+    if (TL_IN_SAMPLE == 1)
+        return ((TL_LOCAL const uint8_t *)row)[column];
+    return TL_IN_SAMPLE == 2 ? ((TL_LOCAL const uint16_t *)row)[column] : row[column];
+}
+
+TL_FUNCTION void set_sample(TL_LOCAL uint32_t *row, int32_t column, uint32_t word) {
+    if (TL_IN_SAMPLE == 1)
+        ((TL_LOCAL uint8_t *)row)[column] = (uint8_t)word;
+    else if (TL_IN_SAMPLE == 2)
+        ((TL_LOCAL uint16_t *)row)[column] = (uint16_t)word;
+    else
+        row[column] = word;
+}
+
+TL_FUNCTION void get_channels(const tl_call *call, tile box, int32_t column, int32_t row,
+                              int channels, tl_words *quad) {
+    UNROLL
+    for (int c = 0; c < 4; c++) {
+        uint32_t raw[TL_IN_SAMPLE];
+        UNROLL
+        for (int i = 0; i < TL_IN_SAMPLE; i++)
+            raw[i] = c < channels
+                         ? plane_row(call, box, c, row)[column / TL_QUAD * TL_IN_SAMPLE + i]
+                         : 0;
+        UNROLL
+        for (int i = 0; i < TL_QUAD; i++)
+            quad[i].c[c] = tl_take_sample(raw, i, TL_IN_SAMPLE);
+    }
+}
+
+TL_FUNCTION void set_channels(const tl_call *call, tile box, int32_t column, int32_t row,
+                              int channels, const tl_words *quad) {
+    UNROLL
+    for (int c = 0; c < channels; c++) {
+        uint32_t raw[TL_IN_SAMPLE];
+        UNROLL
+        for (int i = 0; i < TL_QUAD; i++)
+            tl_put_sample(raw, i, TL_IN_SAMPLE, quad[i].c[c]);
+        if (TL_IN_SAMPLE == 1 && TL_PTX)
+            raw[0] = tl_pack_bytes(quad[0].c[c], quad[1].c[c], quad[2].c[c], quad[3].c[c], 0);
+        UNROLL
+        for (int i = 0; i < TL_IN_SAMPLE; i++)
+            plane_row(call, box, c, row)[column / TL_QUAD * TL_IN_SAMPLE + i] = raw[i];
+    }
+}
+
+TL_FUNCTION void put_quad(const tl_call *call, tile box, int32_t column, int32_t row,
+                          const tl_words *quad) {
+    set_channels(call, box, column, row, TL_IN_CHANNELS, quad);
+}
+
+TL_FUNCTION void put_pixel(const tl_call *call, tile box, int32_t column, int32_t row,
+                           tl_words words) {
+    UNROLL
+    for (int c = 0; c < TL_IN_CHANNELS; c++)
+        set_sample(plane_row(call, box, c, row), column, words.c[c]);
+}
+
+/* Makes the edge of a filtered tile blank, where the window says so. */
+TL_FUNCTION void blank_planes(const tl_call *call, tile box, tl_window_parameters window,
+                              int channels) {
+    const area outer = clip(box.place, image_area(call, 0, 0));
+    const area inner = clip(outer, image_area(call, -window.radius_x, -window.radius_y));
+    const int32_t count = frame_size(outer, inner);
+    NO_UNROLL
+    for (int32_t i = call->thread; i < count; i += TL_THREADS) {
+        int32_t x, y;
+        frame_pixel(outer, inner, i, &x, &y);
+        UNROLL
+        for (int c = 0; c < channels; c++)
+            set_sample(plane_row(call, box, c, y - box.place.top), x - box.place.left, window.zero);
+    }
+}
+
+/* Delivers all but the halo. Rows are `lanes` quads wide at most; that is a power of two. */
+TL_FUNCTION void deliver_planes(const tl_call *call, tile box, int halo_x, int halo_y, int lanes) {
+    const int step = TL_THREADS / lanes, rows = box.rows - 2 * halo_y;
+    const int32_t column = halo_x + call->thread % lanes * TL_QUAD, first = call->thread / lanes;
+    const int32_t x = box.place.left + column, top = box.place.top + halo_y;
+    if (column >= TL_QUAD * box.quads - halo_x || x >= call->to.width)
+        return;
+    tl_words quad[TL_QUAD];
+    if (TL_IS_GPU && x + TL_QUAD <= call->to.width && top + rows <= call->to.height &&
+        tl_has_runs(&call->to, TL_LAYOUT_PACKED, TL_QUAD, TL_TO_SAMPLE, TL_TO_CHANNELS)) {
+        UNROLL
+        for (int done = 0; done < rows; done += step) {
+            if (done + step > rows && done + first >= rows)
+                break;
+            get_channels(call, box, column, halo_y + done + first, TL_OUT_CHANNELS, quad);
+            UNROLL
+            for (int i = 0; i < TL_QUAD; i++)
+                quad[i] = tl_after(call, quad[i]);
+            tl_write_run_as(&call->to, TL_LAYOUT_PACKED, x, top + done + first, TL_QUAD,
+                            TL_TO_SAMPLE, TL_TO_CHANNELS, quad);
+        }
+        return;
+    }
+    NO_UNROLL
+    for (int32_t row = first; row < min(rows, call->to.height - top); row += step) {
+        get_channels(call, box, column, halo_y + row, TL_OUT_CHANNELS, quad);
+        tl_deliver_run(call, x, top + row, TL_QUAD, quad);
+    }
+}
+
+#endif

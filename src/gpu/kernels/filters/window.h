@@ -1,0 +1,101 @@
+/* What all kernels that read a neighbourhood share: edges, alpha and the contract's float sums. */
+#ifndef TL_GPU_KERNELS_FILTERS_WINDOW_H
+#define TL_GPU_KERNELS_FILTERS_WINDOW_H
+
+#include "gpu/kernels/filters/parameters.h"
+
+/* A GPU needs these loops unrolled, to keep arrays in registers. A processor gains too little for
+ * the time that it takes to compile. */
+#if TL_IS_GPU
+#define GPU_UNROLL UNROLL
+#else
+#define GPU_UNROLL NO_UNROLL
+#endif
+
+#ifndef KEEPS_ALPHA
+#define KEEPS_ALPHA 0
+#endif
+#ifndef WEIGHS_ALPHA
+#define WEIGHS_ALPHA 0
+#endif
+
+#define SAMPLE ((tl_sample)TL_IN_SAMPLE)
+enum {
+    ALPHA = TL_IN_CHANNELS - 1,
+    FILTERED = TL_IN_CHANNELS - KEEPS_ALPHA, /* channels */
+    LARGEST = TL_IN_SAMPLE == 1 ? 0xFF : 0xFFFF
+};
+
+TL_FUNCTION tl_words all_words(uint32_t word) {
+    tl_words words;
+    UNROLL
+    for (int c = 0; c < 4; c++)
+        words.c[c] = word;
+    return words;
+}
+
+/* (u, v) came from tl_edge_index. The load does not wait for a branch. */
+TL_FUNCTION tl_words fetch_or(const tl_call *call, int32_t u, int32_t v, tl_words outside) {
+    const tl_words words = tl_fetch(call, max(u, 0), max(v, 0));
+    UNROLL
+    for (int c = 0; c < 4; c++)
+        outside.c[c] = (u | v) < 0 ? outside.c[c] : words.c[c];
+    return outside;
+}
+
+TL_FUNCTION bool is_blank(const tl_call *call, tl_window_parameters window, int32_t x, int32_t y) {
+    return window.edge == TL_EDGE_BLANK &&
+           (x < window.radius_x || x >= call->to.width - window.radius_x || y < window.radius_y ||
+            y >= call->to.height - window.radius_y);
+}
+
+/* Delivers a pixel inside the image, with its kept alpha and its blank edge. */
+TL_FUNCTION void deliver_filtered(const tl_call *call, tl_window_parameters window, int32_t x,
+                                  int32_t y, tl_words words) {
+    if (is_blank(call, window, x, y))
+        words = all_words(window.zero);
+    if (KEEPS_ALPHA)
+        words.c[ALPHA] = tl_fetch(call, x, y).c[ALPHA];
+    tl_deliver(call, x, y, words);
+}
+
+/* What channel `c` adds to a float sum. */
+TL_FUNCTION float real_term(tl_words words, int c) {
+    const float value = tl_load(words.c[c], SAMPLE);
+    return WEIGHS_ALPHA && c != ALPHA ? value * tl_load(words.c[ALPHA], SAMPLE) : value;
+}
+
+TL_FUNCTION tl_sum empty_sum(void) {
+    tl_sum sum;
+    sum.total = sum.excess = 0.0f;
+    return sum;
+}
+
+/* SUM of plan/stage.h. A count of taps is odd, so the last block is never a full one. */
+typedef struct blocked_sum {
+    float block;
+    tl_sum blocks;
+} blocked_sum;
+
+TL_FUNCTION blocked_sum empty_blocked_sum(void) {
+    blocked_sum sum;
+    sum.block = 0.0f;
+    sum.blocks = empty_sum();
+    return sum;
+}
+
+TL_FUNCTION bool ends_block(int32_t tap) {
+    return (tap & (TL_SUM_BLOCK - 1)) == TL_SUM_BLOCK - 1;
+}
+
+TL_FUNCTION blocked_sum end_block(blocked_sum sum) {
+    sum.blocks = tl_sum_add(sum.blocks, sum.block);
+    sum.block = 0.0f;
+    return sum;
+}
+
+TL_FUNCTION float blocked_total(blocked_sum sum, bool has_blocks) {
+    return has_blocks ? end_block(sum).blocks.total : sum.block;
+}
+
+#endif
