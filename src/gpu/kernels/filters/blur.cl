@@ -36,8 +36,8 @@ TL_FUNCTION void sum_run(const tl_call *call, const tl_separable_parameters *par
         const float share = parameters->near_taps[distance] * (goes_down ? 1 : 1 << TL_LEVEL_BITS);
         UNROLL
         for (int i = 0; i < RUN; i++)
-            sums[i] = add_share(
-                sums[i], inputs[RADIUS + i - distance] + inputs[RADIUS + i + distance], share);
+            sums[i] = add_share(sums[i], inputs[RADIUS + i - distance],
+                                inputs[RADIUS + i + distance], share);
     }
 #else
     TL_GLOBAL const float *taps =
@@ -58,10 +58,10 @@ TL_FUNCTION void sum_run(const tl_call *call, const tl_separable_parameters *par
 TL_FUNCTION void read_span(TL_LOCAL const uint32_t *row, int32_t column, uint32_t *samples) {
     GPU_UNROLL
     for (int at = 0; at < SPAN; at += 4 / TL_IN_SAMPLE) {
-        const uint32_t word = row[(column + at) / (4 / TL_IN_SAMPLE)];
+        const uint32_t word = row[(uint32_t)(column + at) / (4 / TL_IN_SAMPLE)];
         UNROLL
         for (int i = 0; i < 4 / TL_IN_SAMPLE; i++)
-            samples[at + i] = tl_take_sample(&word, i, TL_IN_SAMPLE);
+            samples[at + i] = take_sample(&word, i, TL_IN_SAMPLE);
     }
 }
 

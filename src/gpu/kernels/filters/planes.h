@@ -37,7 +37,7 @@ TL_FUNCTION void get_channels(const tl_call *call, tile box, int32_t column, int
                          : 0;
         UNROLL
         for (int i = 0; i < TL_QUAD; i++)
-            quad[i].c[c] = tl_take_sample(raw, i, TL_IN_SAMPLE);
+            quad[i].c[c] = take_sample(raw, i, TL_IN_SAMPLE);
     }
 }
 
@@ -49,7 +49,7 @@ TL_FUNCTION void set_channels(const tl_call *call, tile box, int32_t column, int
         UNROLL
         for (int i = 0; i < TL_QUAD; i++)
             tl_put_sample(raw, i, TL_IN_SAMPLE, quad[i].c[c]);
-        if (TL_IN_SAMPLE == 1 && TL_PTX)
+        if (TL_IN_SAMPLE == 1 && TL_PTX != 0)
             raw[0] = tl_pack_bytes(quad[0].c[c], quad[1].c[c], quad[2].c[c], quad[3].c[c], 0);
         UNROLL
         for (int i = 0; i < TL_IN_SAMPLE; i++)
@@ -58,8 +58,18 @@ TL_FUNCTION void set_channels(const tl_call *call, tile box, int32_t column, int
 }
 
 TL_FUNCTION void put_quad(const tl_call *call, tile box, int32_t column, int32_t row,
-                          const tl_words *quad) {
-    set_channels(call, box, column, row, TL_IN_CHANNELS, quad);
+                          raw_quad raw) {
+    if (MOVES_BYTES) {
+        UNROLL
+        for (int c = 0; c < TL_IN_CHANNELS; c++)
+            plane_row(call, box, c, row)[column / TL_QUAD] =
+                pick_bytes(raw.word, place_in_quad(0, c), place_in_quad(1, c), place_in_quad(2, c),
+                           place_in_quad(3, c));
+    } else {
+        tl_words quad[TL_QUAD];
+        unpack_quad(call, raw, quad);
+        set_channels(call, box, column, row, TL_IN_CHANNELS, quad);
+    }
 }
 
 TL_FUNCTION void put_pixel(const tl_call *call, tile box, int32_t column, int32_t row,
@@ -85,6 +95,36 @@ TL_FUNCTION void blank_planes(const tl_call *call, tile box, tl_window_parameter
     }
 }
 
+/* Where byte `at` of a packed quad is, among one word of each plane. */
+TL_FUNCTION int byte_in_planes(int at) {
+    return at % TL_OUT_CHANNELS * TL_QUAD + at / TL_OUT_CHANNELS;
+}
+
+/* A quad as it lies in a packed destination, after the point stages. */
+TL_FUNCTION void get_packed(const tl_call *call, tile box, int32_t column, int32_t row,
+                            uint32_t *raw) {
+#if TL_IN_SAMPLE == 1 && !TL_HAS_AFTER
+    uint32_t words[TL_OUT_CHANNELS];
+    UNROLL
+    for (int c = 0; c < TL_OUT_CHANNELS; c++)
+        words[c] = plane_row(call, box, c, row)[column / TL_QUAD];
+    UNROLL
+    for (int i = 0; i < TL_OUT_CHANNELS; i++)
+        raw[i] = pick_bytes(words, byte_in_planes(4 * i), byte_in_planes(4 * i + 1),
+                            byte_in_planes(4 * i + 2), byte_in_planes(4 * i + 3));
+#else
+    tl_words quad[TL_QUAD];
+    get_channels(call, box, column, row, TL_OUT_CHANNELS, quad);
+    UNROLL
+    for (int i = 0; i < TL_QUAD; i++) {
+        const tl_words words = tl_after(call, quad[i]);
+        UNROLL
+        for (int c = 0; c < TL_TO_CHANNELS; c++)
+            tl_put_sample(raw, i * TL_TO_CHANNELS + c, TL_TO_SAMPLE, words.c[c]);
+    }
+#endif
+}
+
 /* Delivers all but the halo. Rows are `lanes` quads wide at most; that is a power of two. */
 TL_FUNCTION void deliver_planes(const tl_call *call, tile box, int halo_x, int halo_y, int lanes) {
     const int step = TL_THREADS / lanes, rows = box.rows - 2 * halo_y;
@@ -92,24 +132,23 @@ TL_FUNCTION void deliver_planes(const tl_call *call, tile box, int halo_x, int h
     const int32_t x = box.place.left + column, top = box.place.top + halo_y;
     if (column >= TL_QUAD * box.quads - halo_x || x >= call->to.width)
         return;
-    tl_words quad[TL_QUAD];
-    if (TL_IS_GPU && x + TL_QUAD <= call->to.width && top + rows <= call->to.height &&
+    const int32_t end = min(rows, call->to.height - top);
+    if (x + TL_QUAD <= call->to.width &&
         tl_has_runs(&call->to, TL_LAYOUT_PACKED, TL_QUAD, TL_TO_SAMPLE, TL_TO_CHANNELS)) {
-        UNROLL
-        for (int done = 0; done < rows; done += step) {
-            if (done + step > rows && done + first >= rows)
-                break;
-            get_channels(call, box, column, halo_y + done + first, TL_OUT_CHANNELS, quad);
-            UNROLL
-            for (int i = 0; i < TL_QUAD; i++)
-                quad[i] = tl_after(call, quad[i]);
-            tl_write_run_as(&call->to, TL_LAYOUT_PACKED, x, top + done + first, TL_QUAD,
-                            TL_TO_SAMPLE, TL_TO_CHANNELS, quad);
+        TL_GLOBAL uint8_t *place = tl_row(&call->to, top + first) + x * TL_TO_BYTES;
+        GPU_UNROLL
+        for (int done = 0; done < rows; done += step, place += step * call->to.y_stride) {
+            uint32_t raw[TL_TO_BYTES];
+            if (done + first < end) {
+                get_packed(call, box, column, halo_y + done + first, raw);
+                tl_write_bytes(place, TL_QUAD * TL_TO_BYTES, raw);
+            }
         }
         return;
     }
     NO_UNROLL
-    for (int32_t row = first; row < min(rows, call->to.height - top); row += step) {
+    for (int32_t row = first; row < end; row += step) {
+        tl_words quad[TL_QUAD];
         get_channels(call, box, column, halo_y + row, TL_OUT_CHANNELS, quad);
         tl_deliver_run(call, x, top + row, TL_QUAD, quad);
     }

@@ -17,6 +17,20 @@ TL_FUNCTION int place_in_quad(int pixel, int c) {
     return ACCESS == TL_ACCESS_PLANES ? c * TL_QUAD + pixel : pixel * TL_FROM_CHANNELS + c;
 }
 
+/* Whether the quad's bytes only need sorting: there are no point stages to apply. */
+enum { MOVES_BYTES = TL_FROM_SAMPLE == 1 ? !TL_HAS_BEFORE : 0 };
+
+/* Four bytes of an array, at constant places. */
+TL_FUNCTION uint32_t pick_bytes(const uint32_t *words, int a, int b, int c, int d) {
+    const int low = a / 4, high = d / 4;
+    if ((b / 4 == low || b / 4 == high) && (c / 4 == low || c / 4 == high))
+        return tl_permute(words[low], words[high],
+                          a % 4 | (b % 4 + (b / 4 == low ? 0 : 4)) << 4 |
+                              (c % 4 + (c / 4 == low ? 0 : 4)) << 8 | (d % 4 + 4) << 12);
+    return tl_permute(tl_permute(words[low], words[b / 4], a % 4 | (b % 4 + 4) << 4),
+                      tl_permute(words[c / 4], words[high], c % 4 | (d % 4 + 4) << 4), 0x5410);
+}
+
 /* Whether read_quad can read `count` pixels from column x on. */
 TL_FUNCTION bool has_quads(const tl_call *call, int32_t x, int32_t count) {
     return (ACCESS != TL_ACCESS_PLANES || call->from.layout == TL_LAYOUT_PLANAR) &&
@@ -36,17 +50,21 @@ TL_FUNCTION void read_shifted(TL_GLOBAL const uint8_t *place, int count, uint32_
 }
 
 /* For TL_ACCESS_ALIGNED, x is a multiple of four. */
-TL_FUNCTION raw_quad read_quad(const tl_call *call, int32_t x, int32_t y) {
-    TL_GLOBAL const uint8_t *row = tl_row(&call->from, y);
+TL_FUNCTION TL_GLOBAL const uint8_t *quad_at(const tl_call *call, int32_t x, int32_t y) {
+    return tl_row(&call->from, y) +
+           x * (ACCESS == TL_ACCESS_PLANES ? TL_FROM_SAMPLE : TL_FROM_BYTES);
+}
+
+TL_FUNCTION raw_quad read_quad(const tl_call *call, TL_GLOBAL const uint8_t *place) {
     raw_quad raw;
     if (ACCESS == TL_ACCESS_ALIGNED) {
-        tl_read_bytes(row + x * TL_FROM_BYTES, TL_QUAD * TL_FROM_BYTES, raw.word);
+        tl_read_bytes(place, TL_QUAD * TL_FROM_BYTES, raw.word);
     } else if (ACCESS == TL_ACCESS_SHIFTED) {
-        read_shifted(row + x * TL_FROM_BYTES, TL_FROM_BYTES, raw.word);
+        read_shifted(place, TL_FROM_BYTES, raw.word);
     } else {
         UNROLL
         for (int c = 0; c < TL_FROM_CHANNELS; c++)
-            read_shifted(row + c * call->from.channel_stride + x * TL_FROM_SAMPLE, TL_FROM_SAMPLE,
+            read_shifted(place + c * call->from.channel_stride, TL_FROM_SAMPLE,
                          raw.word + c * TL_FROM_SAMPLE);
     }
     return raw;
@@ -76,7 +94,7 @@ TL_FUNCTION void unpack_quad(const tl_call *call, raw_quad raw, tl_words *quad) 
         tl_words words = all_words(0);
         UNROLL
         for (int c = 0; c < TL_FROM_CHANNELS; c++)
-            words.c[c] = tl_take_sample(raw.word, place_in_quad(i, c), TL_FROM_SAMPLE);
+            words.c[c] = take_sample(raw.word, place_in_quad(i, c), TL_FROM_SAMPLE);
         quad[i] = tl_before(call, words);
     }
 }

@@ -51,7 +51,7 @@ TL_FUNCTION void sum_run(const tl_call *call, const tl_separable_parameters *par
             UNROLL
             for (int c = 0; c < FILTERED; c++)
                 sums[i].c[c] =
-                    add_share(sums[i].c[c], ahead[i].c[c] + behind[RUN - 1 - i].c[c], share);
+                    add_share(sums[i].c[c], ahead[i].c[c], behind[RUN - 1 - i].c[c], share);
         }
         slide_forward(ahead, read_terms(call, window, goes_down, line, first + RUN + distance));
         slide_forward(behind, read_terms(call, window, goes_down, line, first - 1 - distance));

@@ -43,7 +43,8 @@ TL_FUNCTION void read_rows(const tl_call *call, const columns *own, const int32_
     if (own->are_quads) {
         GPU_UNROLL
         for (int i = 0; i < count * QUADS; i++)
-            raw[i] = read_quad(call, own->first + i % QUADS * TL_QUAD, rows[i / QUADS]);
+            raw[i] =
+                read_quad(call, quad_at(call, own->first + i % QUADS * TL_QUAD, rows[i / QUADS]));
     } else {
         GPU_UNROLL
         for (int i = 0; i < count * QUADS; i++)

@@ -5,17 +5,18 @@
 
 #include "gpu/kernels/filters/window.h"
 
-/* sum + floor(pair * share), where `share` is a multiple of 2^-16 and all is under 2^23.
+/* sum + floor((a + b) * share), where `share` is a multiple of 2^-16 and all is under 2^23.
  *
- * The bits of a small integer are also a denormal float, of that many least units. So on NVIDIA's
- * GPUs, which handle those at full speed, one multiply-add that rounds down does it all. */
-TL_FUNCTION uint32_t add_share(uint32_t sum, uint32_t pair, float share) {
+ * The bits of a small integer are also a denormal float, of that many least units. NVIDIA's GPUs
+ * handle those at twice the rate of integers, and have a multiply-add that rounds down. */
+TL_FUNCTION uint32_t add_share(uint32_t sum, uint32_t a, uint32_t b, float share) {
 #if TL_PTX
-    float total = tl_float_of(sum);
-    asm("fma.rm.f32 %0, %1, %2, %0;" : "+f"(total) : "f"(tl_float_of(pair)), "f"(share));
+    float pair, total = tl_float_of(sum);
+    asm("add.rn.f32 %0, %1, %2;" : "=f"(pair) : "f"(tl_float_of(a)), "f"(tl_float_of(b)));
+    asm("fma.rm.f32 %0, %1, %2, %0;" : "+f"(total) : "f"(pair), "f"(share));
     return tl_bits_of(total);
 #else
-    return sum + (pair * (uint32_t)(share * 65536.0f) >> 16);
+    return sum + ((a + b) * (uint32_t)(share * 65536.0f) >> 16);
 #endif
 }
 

@@ -19,8 +19,7 @@ typedef struct tile {
 } tile;
 
 /* The kernel decides how a tile is laid out. Columns and rows count from its corner. */
-TL_FUNCTION void put_quad(const tl_call *call, tile box, int32_t column, int32_t row,
-                          const tl_words *quad);
+TL_FUNCTION void put_quad(const tl_call *call, tile box, int32_t column, int32_t row, raw_quad raw);
 TL_FUNCTION void put_pixel(const tl_call *call, tile box, int32_t column, int32_t row,
                            tl_words words);
 
@@ -91,21 +90,19 @@ TL_FUNCTION void load_quads(const tl_call *call, tile box, area inner, bool is_w
     const int32_t rows = is_whole ? box.rows : inner.bottom - inner.top;
     if (first >= step || (!is_whole && (x < inner.left || x >= inner.right)))
         return;
+    TL_GLOBAL const uint8_t *place = quad_at(call, x, box.place.top + top + first);
+    const int64_t stride = step * call->from.y_stride;
     NO_UNROLL
     for (int32_t done = 0; done < rows; done += TILE_READS * step) {
         raw_quad raw[TILE_READS];
         GPU_UNROLL
+        for (int i = 0; i < TILE_READS; i++, place += stride)
+            if (done + i * step + first < rows)
+                raw[i] = read_quad(call, place);
+        GPU_UNROLL
         for (int i = 0; i < TILE_READS; i++)
             if (done + i * step + first < rows)
-                raw[i] = read_quad(call, x, box.place.top + top + done + i * step + first);
-        GPU_UNROLL
-        for (int i = 0; i < TILE_READS; i++) {
-            if (done + i * step + first >= rows)
-                break;
-            tl_words quad[TL_QUAD];
-            unpack_quad(call, raw[i], quad);
-            put_quad(call, box, column, top + done + i * step + first, quad);
-        }
+                put_quad(call, box, column, top + done + i * step + first, raw[i]);
     }
 }
 

@@ -8,7 +8,8 @@
 enum {
     PIXEL_WORDS = (TL_IN_SAMPLE * TL_IN_CHANNELS + 3) / 4,
     LEAD = TAPS == 1 ? 0 : TAPS / 2 - 1, /* taps before floor(u) */
-    LANES = TL_WARP_TILE / RUN
+    LANES = TL_WARP_TILE / RUN,
+    STEP = TL_THREADS / LANES /* rows */
 };
 
 typedef struct packed_pixel {
@@ -27,7 +28,7 @@ TL_FUNCTION tl_words unpack_pixel(packed_pixel pixel) {
     tl_words words = all_words(0);
     UNROLL
     for (int c = 0; c < TL_IN_CHANNELS; c++)
-        words.c[c] = tl_take_sample(pixel.word, c, TL_IN_SAMPLE);
+        words.c[c] = take_sample(pixel.word, c, TL_IN_SAMPLE);
     return words;
 }
 
@@ -41,11 +42,20 @@ TL_FUNCTION void put_pixel(const tl_call *call, tile box, int32_t column, int32_
     *staged(call, box, column, row) = pack_pixel(words);
 }
 
+/* The bytes of a word beyond the pixel's are never looked at. */
 TL_FUNCTION void put_quad(const tl_call *call, tile box, int32_t column, int32_t row,
-                          const tl_words *quad) {
+                          raw_quad raw) {
+    tl_words quad[TL_QUAD];
+    unpack_quad(call, raw, quad);
     UNROLL
-    for (int i = 0; i < TL_QUAD; i++)
-        put_pixel(call, box, column + i, row, quad[i]);
+    for (int i = 0; i < TL_QUAD; i++) {
+        packed_pixel pixel = pack_pixel(quad[i]);
+        if (MOVES_BYTES)
+            pixel.word[0] =
+                pick_bytes(raw.word, place_in_quad(i, 0), place_in_quad(i, min(1, (int)ALPHA)),
+                           place_in_quad(i, min(2, (int)ALPHA)), place_in_quad(i, ALPHA));
+        *staged(call, box, column + i, row) = pixel;
+    }
 }
 
 TL_FUNCTION tl_words fill_of(const tl_warp_parameters *parameters) {
@@ -62,13 +72,17 @@ TL_FUNCTION void load_box(const tl_call *call, const tl_warp_parameters *paramet
     area needed = box.place;
     if (parameters->edge == TL_EDGE_ZERO && !holds(image_area(call, 0, 0), box.place)) {
         needed = area_of(0, 0, (call->from.width + TL_QUAD - 1) & -TL_QUAD, call->from.height);
-        const tl_words quad[TL_QUAD] = {fill, fill, fill, fill};
+
         const int32_t step = TL_THREADS / box.quads, column = call->thread % box.quads * TL_QUAD;
         const int32_t x = box.place.left + column, first = call->thread / box.quads;
         NO_UNROLL
-        for (int32_t row = first; first < step && row < box.rows; row += step)
-            if (!holds(needed, area_of(x, box.place.top + row, x + 1, box.place.top + row + 1)))
-                put_quad(call, box, column, row, quad);
+        for (int32_t row = first; first < step && row < box.rows; row += step) {
+            if (holds(needed, area_of(x, box.place.top + row, x + 1, box.place.top + row + 1)))
+                continue;
+            UNROLL
+            for (int i = 0; i < TL_QUAD; i++)
+                put_pixel(call, box, column + i, row, fill);
+        }
     }
     load_tile(call, box, needed, (tl_edge)parameters->edge, fill);
 }
@@ -210,14 +224,17 @@ TL_KERNEL(warp, tl_warp_parameters) {
 
     const int32_t column = call->thread % LANES * RUN, first = call->thread / LANES;
     const int32_t rows = left + column < call->to.width ? call->to.height - top : 0;
+    u += column * along_u.per_x + first * along_u.per_y;
+    v += column * along_v.per_x + first * along_v.per_y;
     NO_UNROLL
-    for (int32_t row = first; row < min(rows, (int32_t)TL_WARP_TILE); row += TL_THREADS / LANES) {
+    for (int32_t row = first; row < min(rows, (int32_t)TL_WARP_TILE); row += STEP) {
         tl_words run[RUN];
         GPU_UNROLL
-        for (int i = 0; i < RUN; i++)
-            run[i] = resample(call, parameters, box,
-                              u + (column + i) * along_u.per_x + row * along_u.per_y,
-                              v + (column + i) * along_v.per_x + row * along_v.per_y);
+        for (int i = 0; i < RUN; i++) {
+            run[i] = resample(call, parameters, box, u, v);
+            u += i + 1 < RUN ? along_u.per_x : STEP * along_u.per_y - i * along_u.per_x;
+            v += i + 1 < RUN ? along_v.per_x : STEP * along_v.per_y - i * along_v.per_x;
+        }
         tl_deliver_run(call, left + column, top + row, RUN, run);
     }
 }

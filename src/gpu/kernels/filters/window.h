@@ -34,6 +34,12 @@ TL_FUNCTION tl_words all_words(uint32_t word) {
     return words;
 }
 
+/* tl_take_sample, in one instruction where NVIDIA's compilers would spend two. */
+TL_FUNCTION uint32_t take_sample(const uint32_t *raw, int index, int sample) {
+    return TL_PTX != 0 && sample == 1 ? tl_permute(raw[index / 4], 0, 0x4440 + index % 4)
+                                      : tl_take_sample(raw, index, sample);
+}
+
 /* (u, v) came from tl_edge_index. The load does not wait for a branch. */
 TL_FUNCTION tl_words fetch_or(const tl_call *call, int32_t u, int32_t v, tl_words outside) {
     const tl_words words = tl_fetch(call, max(u, 0), max(v, 0));
