@@ -1,0 +1,135 @@
+"""Orientation, profiles, EXIF and resolution, against Pillow; and --thumbnail."""
+
+import io
+import struct
+
+import numpy as np
+import pytest
+from cli_support import draw, pixels_of
+from PIL import Image, ImageCms, ImageOps
+
+ORIENTATION, MAKE, GPS = 0x0112, 0x010F, 0x8825
+SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB"))
+
+
+def profile_with_red_and_blue_swapped():
+    data = bytearray(SRGB.tobytes())
+    red, blue = data.index(b"rXYZ") + 4, data.index(b"bXYZ") + 4
+    (red_at,), (blue_at,) = (struct.unpack_from(">I", data, at) for at in (red, blue))
+    struct.pack_into(">I", data, red, blue_at)
+    struct.pack_into(">I", data, blue, red_at)
+    return bytes(data)
+
+
+PROFILE = profile_with_red_and_blue_swapped()
+
+
+def draw_photo(path, orientation=1, **options):
+    exif = Image.Exif()
+    exif[ORIENTATION], exif[MAKE] = orientation, "Camera"
+    exif.get_ifd(GPS)[1] = "N"
+    draw(path, exif=exif, icc_profile=PROFILE, dpi=(300, 200), **options)
+
+
+def metadata_of(path):
+    with Image.open(path) as image:
+        image.load()
+        exif = image.getexif()
+        dpi = image.info.get("dpi")
+        return {
+            "profile": image.info.get("icc_profile"),
+            "make": exif.get(MAKE),
+            "location": bool(exif.get_ifd(GPS)),
+            "orientation": exif.get(ORIENTATION, 1),
+            "dpi": dpi and tuple(round(value) for value in dpi),
+        }
+
+
+NOTHING = {"profile": None, "make": None, "location": False, "orientation": 1, "dpi": None}
+EVERYTHING = {**NOTHING, "profile": PROFILE, "make": "Camera", "location": True, "dpi": (300, 200)}
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_orientation_is_applied_once(cli, orientation):
+    draw_photo("in.jpg", orientation)
+    cli.ok("in.jpg", "-o", "out.png", "--resize", "200%")
+    with Image.open("in.jpg") as image:
+        upright = ImageOps.exif_transpose(image)
+    expected = upright.resize((upright.width * 2, upright.height * 2), Image.LANCZOS)
+    assert np.array_equal(pixels_of("out.png"), expected)
+    dpi = (400, 600) if orientation >= 5 else (600, 400)
+    assert metadata_of("out.png") == {**EVERYTHING, "dpi": dpi}
+
+
+def test_no_auto_orient_keeps_the_tag(cli):
+    draw_photo("in.jpg", 6)
+    cli.ok("in.jpg", "-o", "out.png", "--no-auto-orient")
+    assert np.array_equal(pixels_of("out.png"), pixels_of("in.jpg"))
+    assert metadata_of("out.png") == {**EVERYTHING, "orientation": 6}
+
+
+@pytest.mark.parametrize("output", ["out.png", "out.jpg"])
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ("", EVERYTHING),
+        ("--metadata color", {**NOTHING, "profile": PROFILE}),
+        ("--thumbnail 12x12", {**NOTHING, "profile": PROFILE}),
+        ("--thumbnail 6x6 --metadata all", {**EVERYTHING, "dpi": (75, 50)}),
+        ("--metadata color --dpi 96", {**NOTHING, "profile": PROFILE, "dpi": (96, 96)}),
+        ("--resize 12x16", {**EVERYTHING, "dpi": (150, 200)}),
+        ("--rotate 90", {**EVERYTHING, "dpi": (200, 300)}),
+        ("--crop 4x4 --dpi 72", {**EVERYTHING, "dpi": (72, 72)}),
+        ("--gray", {**EVERYTHING, "profile": None}),
+    ],
+)
+def test_metadata_stays_true(cli, output, arguments, expected):
+    draw_photo("in.jpg")
+    cli.ok("in.jpg", "-o", output, *arguments.split())
+    assert metadata_of(output) == expected
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [("--metadata none", NOTHING), ("--srgb", {**EVERYTHING, "profile": None})],
+)
+def test_dropping_the_profile_keeps_the_look(cli, arguments, expected):
+    draw_photo("in.png")
+    result = cli.run("in.png", "-o", "out.png", *arguments.split())
+    if b"lcms" in result.stderr:
+        pytest.skip(result.stderr.decode())
+    with Image.open("in.png") as image:
+        converted = ImageCms.profileToProfile(image, io.BytesIO(PROFILE), SRGB)
+    assert np.abs(pixels_of("out.png") - np.asarray(converted, int)).max() <= 1
+    assert metadata_of("out.png") == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "orientation", "size"),
+    [
+        ("clic-street-carts.png", 1, "256x256"),
+        ("clic-crochet-doll.png", 6, "100x100"),
+        ("hubble_deep_field.jpg", 3, "120x120,fit=cover"),
+        ("astronaut.png", 7, "125x125"),
+    ],
+)
+def test_thumbnail_is_near_the_full_resize(cli, corpus, name, orientation, size):
+    exif = Image.Exif()
+    exif[ORIENTATION] = orientation
+    with Image.open(corpus / "photos" / name) as photo:
+        # Odd sides leave the shrunk picture a last pixel that is only partly there.
+        odd = photo.convert("RGB").crop((0, 0, photo.width - 3, photo.height - 5))
+    odd.save("in.jpg", quality=92, exif=exif)
+    assert b"shrunk by" in cli.ok("in.jpg", "--thumbnail", size, "--explain").stdout
+    cli.ok("in.jpg", "-o", "quick.png", "--thumbnail", size)
+    cli.ok("in.jpg", "-o", "full.png", "--resize", size if "fit" in size else f"{size},fit=inside")
+    error = pixels_of("quick.png").astype(float) - pixels_of("full.png")
+    assert 10 * np.log10(255**2 / (error**2).mean()) >= 40
+
+
+def test_thumbnail_never_enlarges_and_shrinks_in_the_decoder_only_when_first(cli):
+    draw("in.jpg", 400, 300)
+    cli.ok("in.jpg", "-o", "out.png", "--thumbnail", "999x999")
+    assert np.array_equal(pixels_of("out.png"), pixels_of("in.jpg"))
+    assert b"shrunk by 4 " in cli.ok("in.jpg", "--thumbnail", "50x50", "--explain").stdout
+    assert b"shrunk" not in cli.ok("in.jpg", "--gray", "--thumbnail", "50x50", "--explain").stdout
