@@ -35,6 +35,10 @@ static inline uint32_t tl_greatest_word(tl_sample integer) {
     return integer == TL_U8 ? UINT8_MAX : UINT16_MAX;
 }
 
+static inline int64_t tl_window_pixels(const tl_window *window) {
+    return (2 * (int64_t)window->radius_x + 1) * (2 * (int64_t)window->radius_y + 1);
+}
+
 /* Output i of a weighted sum reads sample i of each row. */
 typedef struct tl_taps {
     const uint8_t *const *rows;
@@ -42,9 +46,59 @@ typedef struct tl_taps {
     int count;
 } tl_taps;
 
+/* clamp(floor((sum + bias) / divisor)) in lanes of 16 or 32 bits: the sum gains `lift`, loses
+ * `drop` but stays positive, and the high half of its product is shifted. */
+typedef struct tl_quotient {
+    uint32_t lift, drop, multiplier, greatest;
+    int shift;
+} tl_quotient;
+
+/* sum + bias is at least `lowest`; its range, 0 included, must leave one of a lane's values over.
+ */
+tl_quotient tl_quotient_for(int64_t bias, int64_t divisor, int64_t lowest, int bits,
+                            tl_sample sample);
+
+/* What an integer sum reads. Pairs have a word of weights for two taps, and sum in lanes twice as
+ * wide as their rows; the others have a word for each tap, and lanes as wide as their rows. */
+typedef enum tl_whole_kind {
+    TL_BYTE_PAIRS,
+    TL_SHORT_PAIRS, /* signed */
+    TL_SHORTS,
+    TL_INTEGERS,
+    TL_WHOLE_KINDS
+} tl_whole_kind;
+
+/* Pairs read their rows in rounds of this many bytes, and the others in rounds of twice that. */
+enum { TL_WHOLE_ROUND_BYTES = 128 };
+
+/* What is taken from a sample to make it a signed short. */
+static inline uint32_t tl_short_centre(tl_sample sample) {
+    return sample == TL_U16 ? 1u << 15 : 0;
+}
+
+/* Up to TL_WARP_BLOCK by TL_WARP_BLOCK pixels of a warp's output. All of their taps are in
+ * `source`, at 32-bit offsets, with slack. */
+enum { TL_WARP_BLOCK = 64 };
+
+typedef struct tl_warp_block {
+    const uint8_t *source;
+    int32_t stride;
+    tl_pixel pixel;
+    int64_t u, v; /* of the first pixel; their floors are its first tap's place in `source` */
+    int width, height;
+    uint8_t *const *rows;
+    int64_t skip; /* bytes from each of `rows` to the block */
+} tl_warp_block;
+
+typedef void (*tl_warp_kernel)(const tl_warp *warp, const tl_warp_block *block);
+
 /* Running sums of columns, for a box or for Sauvola. A box has one plane: its samples, colours
  * times alpha if that weighs them. Sauvola has two: its levels, and their squares. */
 enum { TL_MAX_PLANES = 2 };
+
+/* Narrow sums are 32-bit, and under 2^31 unless they are a box's plain ones. Wide sums are 64-bit;
+ * in vector kernels they are under 2^52, and a pixel of Sauvola has at most four bytes. */
+enum { TL_SUMS_NARROW, TL_SUMS_WIDE, TL_SUM_WIDTHS };
 
 typedef struct tl_sum_kernels {
     int word_bytes; /* of a sum, which wraps */
@@ -78,7 +132,7 @@ typedef struct tl_filter_kernels {
     void (*sharpen_fixed)(const uint16_t *sums, int32_t amount, const uint8_t *in, uint8_t *out,
                           int64_t count);
 
-    tl_sum_kernels box, sauvola;
+    tl_sum_kernels box[TL_SUM_WIDTHS], sauvola[TL_SUM_WIDTHS]; /* plain C has only wide ones */
 
     /* The float box. `sum_windows` takes up to `window_rows` padded rows, whose first sample is
      * `phase` pixels into a block, and has that many floats of scratch for each of their samples,
@@ -94,10 +148,22 @@ typedef struct tl_filter_kernels {
     /* `below` where a one-channel integer sample is under the threshold, else `above`. */
     void (*split)(const uint8_t *in, tl_sample sample, uint32_t threshold, uint32_t below,
                   uint32_t above, uint8_t *out, int64_t count);
+
+    /* The rest are NULL in plain C, which has ways of its own. */
+
+    /* Integer masks. Without a quotient, pairs write whole rounds of their sums to `out`. */
+    void (*load_shorts)(const uint8_t *in, tl_sample sample, int16_t *shorts, int64_t count);
+    void (*sum_whole[TL_WHOLE_KINDS])(const tl_taps *taps, int64_t first,
+                                      const tl_quotient *quotient, uint8_t *out, int64_t count);
+
+    /* `warp_turn` is for one tap, with x and y swapped. `warp_real` reads floats, and writes them
+     * to scratch; the others write exactly. */
+    tl_warp_kernel warp_nearest, warp_turn, warp_fixed, warp_real;
 } tl_filter_kernels;
 
 const tl_filter_kernels *tl_filter_kernels_for(tl_isa isa);
 
-extern const tl_filter_kernels tl_filter_kernels_c;
+extern const tl_filter_kernels tl_filter_kernels_c, tl_filter_kernels_avx2,
+    tl_filter_kernels_avx512, tl_filter_kernels_neon;
 
 #endif

@@ -5,6 +5,8 @@
 #include "cpu/kinds.h"
 #include "cpu/window.h"
 
+enum { DOUBLE_BITS = 52 };
+
 /* A window much longer than its axis: a shorter one, and whole multiples of what lies outside. */
 typedef struct folded_window {
     int64_t radius;
@@ -13,6 +15,7 @@ typedef struct folded_window {
 } folded_window;
 
 typedef struct sum_tables {
+    tl_method method;
     const tl_filter_kernels *kernels;
     const tl_sum_kernels *sums;
     int planes, channels;
@@ -39,38 +42,19 @@ static int64_t pixel_bytes(const sum_tables *tables) {
 }
 
 static const tl_sum_kernels *choose_sums(const tl_stage *stage, const sum_tables *tables) {
-    const tl_filter_kernels *kernels = tables->kernels;
-    return stage->kind == TL_STAGE_SAUVOLA ? &kernels->sauvola : &kernels->box;
-}
-
-tl_status tl_running_sums_prepare(tl_cpu_setup *setup) {
-    const tl_stage *stage = setup->stage;
-    const tl_window *window = &stage->window;
-    sum_tables *tables = tl_arena_allocate(setup->arena, 1, sizeof *tables);
-    if (!tables)
-        return TL_ERROR_MEMORY;
-    tables->kernels = tl_filter_kernels_for(setup->isa);
-    tables->planes = stage->kind == TL_STAGE_SAUVOLA ? 2 : 1;
-    tables->channels = stage->kind == TL_STAGE_SAUVOLA ? 1 : stage->in.pixel.channels;
-    tables->x = fold(window->radius_x, stage->in.width, window->edge);
-    tables->y = fold(window->radius_y, stage->in.height, window->edge);
-    tables->sums = choose_sums(stage, tables);
-
-    const int64_t bytes = pixel_bytes(tables), width = stage->in.width, radius = tables->x.radius;
-    tables->margin = tl_round_up((radius + 1) * bytes, TL_ALIGNMENT);
-    for (int p = 0; p < tables->planes; p++) {
-        tables->columns[p] =
-            tl_cpu_reserve(setup, (size_t)(tables->margin + (width + radius) * bytes), 1);
-        tables->totals[p] = tl_cpu_reserve(setup, (size_t)(width + 2 * radius + 1), (size_t)bytes);
-        if (is_folded(&tables->x))
-            tables->starts[p] = tl_cpu_reserve(setup, (size_t)width, (size_t)bytes);
-    }
-    tables->zero_row = tl_reserve_zero_row(setup);
-    tl_hold_rows(setup, tl_window_side(window->radius_y) + 1);
-    setup->tables = tables;
-    setup->method = tables->sums->word_bytes == sizeof(uint32_t) ? "32-bit running sums"
-                                                                 : "64-bit running sums";
-    return TL_OK;
+    const tl_pixel pixel = stage->in.pixel;
+    const bool is_sauvola = stage->kind == TL_STAGE_SAUVOLA;
+    const bool has_products = is_sauvola || stage->window.alpha == TL_ALPHA_WEIGHTED;
+    /* More than any term, to leave room for rounding. */
+    const int64_t word = tl_greatest_word(pixel.sample),
+                  term = (has_products ? word : 1) * (word + 1);
+    const int64_t greatest = term * tl_window_pixels(&stage->window);
+    const bool is_plain = greatest >> DOUBLE_BITS || (is_sauvola && tl_pixel_bytes(pixel) > 4);
+    const tl_filter_kernels *kernels = is_plain ? &tl_filter_kernels_c : tables->kernels;
+    const tl_sum_kernels *sums = is_sauvola ? kernels->sauvola : kernels->box;
+    const bool is_narrow = sums[TL_SUMS_NARROW].slide && !is_folded(&tables->x) &&
+                           greatest < (has_products ? INT32_MAX : UINT32_MAX);
+    return &sums[is_narrow ? TL_SUMS_NARROW : TL_SUMS_WIDE];
 }
 
 static uint8_t *columns_of(const tl_cpu_band *band, int plane) {
@@ -91,7 +75,7 @@ static void add_row(tl_cpu_band *band, int64_t y, uint32_t times) {
         slide(band, tl_edge_row(band, zero_row, y), band->scratch + zero_row, times);
 }
 
-void tl_running_sums_start(tl_cpu_band *band) {
+static void start(tl_cpu_band *band) {
     const sum_tables *tables = band->tables;
     const int64_t height = band->stage->in.height;
     const int64_t bytes = tables->margin + band->stage->in.width * pixel_bytes(tables);
@@ -119,7 +103,7 @@ static void unfold(const sum_tables *tables, int64_t width, const uint64_t *colu
     }
 }
 
-void tl_running_sums_make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) {
+static void make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) {
     (void)count;
     const sum_tables *tables = band->tables;
     const tl_stage *stage = band->stage;
@@ -148,6 +132,36 @@ void tl_running_sums_make(tl_cpu_band *band, int64_t y, int count, uint8_t *cons
     tl_finish_row(band, tables->kernels, y, rows[0]);
 }
 
-const tl_cpu_kind tl_cpu_sauvola = {.prepare = tl_running_sums_prepare,
-                                    .start = tl_running_sums_start,
-                                    .make = tl_running_sums_make};
+tl_status tl_running_sums_prepare(tl_cpu_setup *setup) {
+    const tl_stage *stage = setup->stage;
+    const tl_window *window = &stage->window;
+    sum_tables *tables = tl_arena_allocate(setup->arena, 1, sizeof *tables);
+    if (!tables)
+        return TL_ERROR_MEMORY;
+    tables->method = (tl_method){start, make};
+    tables->kernels = tl_filter_kernels_for(setup->isa);
+    tables->planes = stage->kind == TL_STAGE_SAUVOLA ? 2 : 1;
+    tables->channels = stage->kind == TL_STAGE_SAUVOLA ? 1 : stage->in.pixel.channels;
+    tables->x = fold(window->radius_x, stage->in.width, window->edge);
+    tables->y = fold(window->radius_y, stage->in.height, window->edge);
+    tables->sums = choose_sums(stage, tables);
+
+    const int64_t bytes = pixel_bytes(tables), width = stage->in.width, radius = tables->x.radius;
+    tables->margin = tl_round_up((radius + 1) * bytes, TL_ALIGNMENT);
+    for (int p = 0; p < tables->planes; p++) {
+        tables->columns[p] =
+            tl_cpu_reserve(setup, (size_t)(tables->margin + (width + radius) * bytes), 1);
+        tables->totals[p] = tl_cpu_reserve(setup, (size_t)(width + 2 * radius + 1), (size_t)bytes);
+        if (is_folded(&tables->x))
+            tables->starts[p] = tl_cpu_reserve(setup, (size_t)width, (size_t)bytes);
+    }
+    tables->zero_row = tl_reserve_zero_row(setup);
+    tl_hold_rows(setup, tl_window_side(window->radius_y) + 1);
+    setup->tables = tables;
+    setup->method = tables->sums->word_bytes == sizeof(uint32_t) ? "32-bit running sums"
+                                                                 : "64-bit running sums";
+    return TL_OK;
+}
+
+const tl_cpu_kind tl_cpu_sauvola = {
+    .prepare = tl_running_sums_prepare, .start = tl_start_by_method, .make = tl_make_by_method};

@@ -4,8 +4,7 @@
 
 #include "cpu/band.h"
 
+/* Makes them the stage's tl_method. */
 tl_status tl_running_sums_prepare(tl_cpu_setup *setup);
-void tl_running_sums_start(tl_cpu_band *band);
-void tl_running_sums_make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows);
 
 #endif

@@ -1,8 +1,10 @@
-/* One 2D mask over a ring of padded rows. */
+/* One 2D mask over a ring of padded rows: in floats, or in 64 bits where whole_mask.c cannot. */
 #include "cpu/kinds.h"
+#include "cpu/whole_mask.h"
 #include "cpu/window.h"
 
 typedef struct stencil_tables {
+    tl_method method;
     const tl_filter_kernels *kernels;
     tl_ring ring;
     size_t taps, sums; /* in scratch */
@@ -27,26 +29,6 @@ static void fill_slot(tl_cpu_band *band, const uint8_t *const *inputs, uint8_t *
                                      tl_frame_row_samples(&stage->in));
     tl_pad_row(middle, stage->in.width, window->radius_x, bytes, channels, window->edge,
                window->zero);
-}
-
-static int tap_count(const tl_window *window) {
-    return (int)(tl_window_side(window->radius_x) * tl_window_side(window->radius_y));
-}
-
-static tl_status prepare(tl_cpu_setup *setup) {
-    const tl_stage *stage = setup->stage;
-    stencil_tables *tables = tl_arena_allocate(setup->arena, 1, sizeof *tables);
-    if (!tables)
-        return TL_ERROR_MEMORY;
-    const int64_t padded = stage->in.width + 2 * (int64_t)stage->window.radius_x;
-    tables->kernels = tl_filter_kernels_for(setup->isa);
-    tables->ring = (tl_ring){.fill = fill_slot, .group = 1};
-    tl_ring_reserve(setup, &tables->ring, padded * stage->in.pixel.channels * ring_sample(stage));
-    tables->taps = tl_cpu_reserve(setup, (size_t)tap_count(&stage->window), sizeof(uint8_t *));
-    tables->sums = tl_cpu_reserve(setup, TL_STRIP_SAMPLES, sizeof(int64_t));
-    setup->tables = tables;
-    setup->method = stage->stencil.whole ? "64-bit sums" : "float sums";
-    return TL_OK;
 }
 
 static void start(tl_cpu_band *band) {
@@ -76,7 +58,7 @@ static void make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) 
     const tl_pixel pixel = stage->in.pixel;
     const uint8_t *const *window = tl_ring_window(band, &tables->ring, y, count);
     const uint8_t **pointers = (const uint8_t **)(band->scratch + tables->taps);
-    const tl_taps taps = {pointers, stage->stencil.real, tap_count(&stage->window)};
+    const tl_taps taps = {pointers, stage->stencil.real, (int)tl_window_pixels(&stage->window)};
     for (int64_t j = 0; j < tl_window_side(stage->window.radius_y); j++)
         for (int64_t i = 0; i < tl_window_side(stage->window.radius_x); i++)
             *pointers++ = window[j] + i * pixel.channels * ring_sample(stage);
@@ -96,4 +78,27 @@ static void make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) 
     tl_finish_row(band, tables->kernels, y, rows[0]);
 }
 
-const tl_cpu_kind tl_cpu_stencil = {.prepare = prepare, .start = start, .make = make};
+static tl_status prepare(tl_cpu_setup *setup) {
+    const tl_stage *stage = setup->stage;
+    if (stage->stencil.whole)
+        TL_TRY(tl_whole_mask_prepare(setup, &stage->stencil));
+    if (setup->tables)
+        return TL_OK;
+    stencil_tables *tables = tl_arena_allocate(setup->arena, 1, sizeof *tables);
+    if (!tables)
+        return TL_ERROR_MEMORY;
+    const int64_t padded = stage->in.width + 2 * (int64_t)stage->window.radius_x;
+    tables->method = (tl_method){start, make};
+    tables->kernels = tl_filter_kernels_for(setup->isa);
+    tables->ring = (tl_ring){.fill = fill_slot, .group = 1};
+    tl_ring_reserve(setup, &tables->ring, padded * stage->in.pixel.channels * ring_sample(stage));
+    tables->taps =
+        tl_cpu_reserve(setup, (size_t)tl_window_pixels(&stage->window), sizeof(uint8_t *));
+    tables->sums = tl_cpu_reserve(setup, TL_STRIP_SAMPLES, sizeof(int64_t));
+    setup->tables = tables;
+    setup->method = stage->stencil.whole ? "64-bit sums" : "float sums";
+    return TL_OK;
+}
+
+const tl_cpu_kind tl_cpu_stencil = {
+    .prepare = prepare, .start = tl_start_by_method, .make = tl_make_by_method};

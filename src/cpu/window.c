@@ -86,6 +86,14 @@ const uint8_t *tl_edge_row(tl_cpu_band *band, size_t zero_row, int64_t y) {
     return index < 0 ? band->scratch + zero_row : tl_cpu_input_row(band, index);
 }
 
+void tl_start_by_method(tl_cpu_band *band) {
+    ((const tl_method *)band->tables)->start(band);
+}
+
+void tl_make_by_method(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) {
+    ((const tl_method *)band->tables)->make(band, y, count, rows);
+}
+
 static bool wraps(const tl_stage *stage) {
     return stage->window.edge == TL_EDGE_WRAP && stage->window.radius_y > 0;
 }

@@ -37,6 +37,15 @@ void tl_clear_zero_row(tl_cpu_band *band, size_t zero_row);
 /* Input row y, which may be outside the image. */
 const uint8_t *tl_edge_row(tl_cpu_band *band, size_t zero_row, int64_t y);
 
+/* For a kind with several ways to run, whose tables then each begin with one of these. */
+typedef struct tl_method {
+    void (*start)(tl_cpu_band *band);
+    void (*make)(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows);
+} tl_method;
+
+void tl_start_by_method(tl_cpu_band *band);
+void tl_make_by_method(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows);
+
 /* Holds what `fill` makes of each input row, for as long as a window covers it. */
 typedef struct tl_ring {
     /* Makes up to `group` slots at once. */

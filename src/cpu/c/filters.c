@@ -99,10 +99,6 @@ static void sharpen_fixed(const uint16_t *sums, int32_t amount, const uint8_t *i
 
 /* ---- Integer boxes and Sauvola ------------------------------------------------------------ */
 
-static uint64_t window_pixels(const tl_stage *stage) {
-    return (2 * (uint64_t)stage->window.radius_x + 1) * (2 * (uint64_t)stage->window.radius_y + 1);
-}
-
 static uint64_t box_term(const tl_stage *stage, const uint8_t *row, int64_t i) {
     const tl_pixel pixel = stage->in.pixel;
     const uint64_t word = tl_get_word(row, i, pixel.sample);
@@ -136,7 +132,7 @@ static void finish_box(const tl_stage *stage, const void *const *starts, const v
     (void)middle;
     const tl_pixel pixel = stage->in.pixel;
     for (int64_t i = 0; i < stage->in.width * pixel.channels; i++) {
-        uint64_t weight = window_pixels(stage);
+        uint64_t weight = (uint64_t)tl_window_pixels(&stage->window);
         if (stage->window.alpha == TL_ALPHA_WEIGHTED && i != alpha_of(i, pixel.channels))
             weight = window_sum(starts, ends, 0, alpha_of(i, pixel.channels));
         const uint64_t mean = weight ? (window_sum(starts, ends, 0, i) + weight / 2) / weight : 0;
@@ -165,7 +161,7 @@ static void slide_sauvola(const tl_stage *stage, const uint8_t *entering, const 
 static void finish_sauvola(const tl_stage *stage, const void *const *starts,
                            const void *const *ends, const uint8_t *middle, uint8_t *out) {
     const tl_sauvola *sauvola = &stage->sauvola;
-    const uint64_t n = window_pixels(stage);
+    const uint64_t n = (uint64_t)tl_window_pixels(&stage->window);
     for (int64_t x = 0; x < stage->in.width; x++) {
         const uint64_t level = level_at(stage, middle, x), sum = window_sum(starts, ends, 0, x);
         const int64_t differences = (int64_t)(sum - n * level);
@@ -238,8 +234,8 @@ const tl_filter_kernels tl_filter_kernels_c = {
     .sum_fixed = sum_fixed,
     .store_fixed = store_fixed,
     .sharpen_fixed = sharpen_fixed,
-    .box = {sizeof(uint64_t), slide_box, accumulate, finish_box},
-    .sauvola = {sizeof(uint64_t), slide_sauvola, accumulate, finish_sauvola},
+    .box[TL_SUMS_WIDE] = {sizeof(uint64_t), slide_box, accumulate, finish_box},
+    .sauvola[TL_SUMS_WIDE] = {sizeof(uint64_t), slide_sauvola, accumulate, finish_sauvola},
     .window_rows = 1,
     .sum_windows = sum_windows,
     .add_floats = add_floats,

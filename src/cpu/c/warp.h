@@ -5,7 +5,12 @@
 #include "image/view.h"
 #include "plan/stage.h"
 
-enum { TL_MAX_WARP_TAPS = 6, TL_WARP_ROW_SHIFT = 8, TL_WARP_COLUMN_SHIFT = 20 };
+enum {
+    TL_MAX_WARP_TAPS = 6,
+    TL_WARP_ONE = 1 << 14,
+    TL_WARP_ROW_SHIFT = 8,
+    TL_WARP_COLUMN_SHIFT = 20
+};
 
 static inline int64_t tl_warp_u(const tl_warp *warp, int64_t x, int64_t y) {
     return warp->u0 + x * warp->u_per_x + y * warp->u_per_y;

@@ -1,0 +1,60 @@
+/* All of the vector kernels, as the table that FILTER_KERNELS names. */
+#include "cpu/vector/fixed_blur.h"
+#include "cpu/vector/float_box.h"
+#include "cpu/vector/running_sums.h"
+#include "cpu/vector/warp.h"
+
+static void copy_alpha(const uint8_t *in, tl_pixel pixel, uint8_t *out, int64_t pixels) {
+    const int bytes = tl_pixel_bytes(pixel);
+    int64_t done = 0;
+    if (pixel.channels != 3) {
+        const vu8 place = (vu8)(lane_numbers() * 0x04040404u + 0x03020100u) & (uint8_t)(bytes - 1);
+        const vi32 is_alpha = (vi32)(place >= (uint8_t)(bytes - (int)pixel.sample));
+        for (; done + VECTOR_BYTES <= pixels * bytes; done += VECTOR_BYTES)
+            store(out + done, (vu8)choose(is_alpha, (vu32)load(in + done), (vu32)load(out + done)));
+    }
+    tl_filter_kernels_c.copy_alpha(in + done, pixel, out + done, pixels - done / bytes);
+}
+
+static void split(const uint8_t *in, tl_sample sample, uint32_t threshold, uint32_t below,
+                  uint32_t above, uint8_t *out, int64_t count) {
+    const uint32_t repeat = sample == TL_U8 ? 0x01010101u : 0x00010001u;
+    const vu32 limit = splat(threshold * repeat);
+    for (int64_t i = 0; i < count * sample; i += VECTOR_BYTES) {
+        const vu8 v = load(in + i);
+        const vi32 is_under =
+            sample == TL_U8 ? (vi32)(v < (vu8)limit) : (vi32)((vu16)v < (vu16)limit);
+        store_up_to(out + i, (vu8)choose(is_under, splat(below * repeat), splat(above * repeat)),
+                    VECTOR_BYTES, count * sample - i);
+    }
+}
+
+const tl_filter_kernels FILTER_KERNELS = {
+    .copy_alpha = copy_alpha,
+    .load_floats = load_floats,
+    .sum_floats = sum_floats,
+    .store_floats = store_floats,
+    .sharpen_floats = sharpen_floats,
+    .load_fixed = load_fixed,
+    .sum_fixed = sum_fixed,
+    .store_fixed = store_fixed,
+    .sharpen_fixed = sharpen_fixed,
+    .box = {{sizeof(uint32_t), slide_box_narrow, accumulate_narrow, finish_box_narrow},
+            {sizeof(uint64_t), slide_box_wide, accumulate_wide, finish_box_wide}},
+    .sauvola = {{sizeof(uint32_t), slide_sauvola_narrow, accumulate_narrow, finish_sauvola_narrow},
+                {sizeof(uint64_t), slide_sauvola_wide, accumulate_wide, finish_sauvola_wide}},
+    .window_rows = LANES,
+    .sum_windows = sum_windows,
+    .add_floats = add_floats,
+    .mean_floats = mean_floats,
+    .split = split,
+    .load_shorts = load_shorts,
+    .sum_whole = {[TL_BYTE_PAIRS] = sum_byte_pairs,
+                  [TL_SHORT_PAIRS] = sum_short_pairs,
+                  [TL_SHORTS] = sum_shorts,
+                  [TL_INTEGERS] = sum_integers},
+    .warp_nearest = warp_nearest,
+    .warp_turn = warp_turn,
+    .warp_fixed = warp_fixed,
+    .warp_real = warp_real,
+};

@@ -1,0 +1,5 @@
+/* The vector kernels of the filters, compiled for AVX2. */
+#include "cpu/x86/lanes.h"
+
+#define FILTER_KERNELS tl_filter_kernels_avx2
+#include "cpu/vector/filters.h"
