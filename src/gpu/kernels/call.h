@@ -107,6 +107,7 @@ TL_FUNCTION tl_pixels tl_slice_of(tl_launch_view view, TL_GLOBAL uint8_t *buffer
 
 #define TL_CUDA_MEMORY                                                                             \
     extern __shared__ __align__(128) uint4 shared[];                                               \
+    __builtin_assume(threadIdx.x < TL_THREADS);                                                    \
     uint8_t *const from = 0, *const to = 0, *const extra = 0;
 
 #if !TL_BATCH
