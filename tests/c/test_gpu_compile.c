@@ -1,0 +1,155 @@
+/* Compiles the CUDA kernels with NVRTC, which needs no GPU. The samples must reach every kernel
+ * that is embedded: a new one needs a line here.
+ *
+ * By default each kernel is compiled once, for the architectures in turn. With $TRILOBE_TEST_DEEP,
+ * every variant that the samples declare is compiled for all of them, alone and for batches. */
+#include "base/numbers.h"
+#include "gpu/cuda/nvrtc.h"
+#include "gpu/source.h"
+#include "run/context.h"
+#include "support/trial.h"
+
+static const struct {
+    const char *format;
+    int64_t width, height;
+    const char *steps;
+} SAMPLES[] = {
+    {"rgba:unorm8", 64, 48, "--flatten=red --gray --threshold 100 --normalize clip,type=half"},
+    {"rgb:unorm565", 64, 48, "--convert bgra:half --flatten --gray --threshold 50%"},
+    {"rgb:unorm8", 64, 48, "--flip horizontal --convert rgb:unorm101010"},
+    {"rgb:unorm8", 1920, 1080, "--resize 960x540"},
+    {"rgb:unorm8", 1920, 1080, "--resize 224x224,fit=cover,filter=bicubic --normalize clip"},
+    {"rgba:unorm8", 1280, 720, "--resize 1920x1080"},
+    {"gray:unorm8", 20000, 3000, "--resize 20x3"},
+    {"rgba:unorm8", 640, 480, "--resize 300x200,light=linear"},
+    {"rgb:float", 640, 480, "--resize 300x"},
+    {"rgb:unorm8", 640, 480, "--gray=average --convolve lowpass5 --convolve highpass5"},
+    {"rgb:unorm8", 640, 480, "--convolve emboss"},
+    {"rgba:unorm16", 640, 480, "--convolve '0.1 0.2 0.3;1 2 3;3 2 1'"},
+    {"rgb:unorm8", 640, 480, "--blur 2"},
+    {"rgba:unorm16", 640, 480, "--blur 60"},
+    {"rgb:unorm8", 640, 480, "--sharpen 30"},
+    {"rgb:unorm8", 640, 480, "--box-blur 2"},
+    {"rgba:unorm8", 640, 480, "--box-blur 300"},
+    {"gray:float", 640, 480, "--box-blur 9"},
+    {"rgb:unorm8", 640, 480, "--threshold sauvola"},
+    {"gray:unorm16", 640, 480, "--threshold sauvola,window=1001"},
+    {"gray:unorm8", 640, 480, "--threshold otsu"},
+    {"gray:float", 640, 480, "--threshold otsu"},
+    {"rgb:unorm8", 640, 480, "--rotate 45"},
+    {"rgb:unorm8", 640, 480, "--rotate 90"},
+    {"rgba:unorm16", 640, 480, "--rotate 10,filter=lanczos3"},
+};
+
+static const tl_gpu_facts DEVICES[] = {
+    {TL_GPU_CUDA, true, 90, false, 132, 1024, 227 << 10, 228 << 10, 50 << 20},
+    {TL_GPU_CUDA, true, 80, false, 108, 1024, 163 << 10, 164 << 10, 40 << 20},
+    {TL_GPU_CUDA, true, 75, false, 40, 1024, 64 << 10, 64 << 10, 4 << 20}};
+
+enum { MAX_SEEN = 4096 };
+
+typedef struct survey {
+    bool is_deep;
+    uint64_t seen[MAX_SEEN];
+    size_t seen_count, compiled;
+} survey;
+
+static uint64_t hash_of(const char *text, uint64_t seed) {
+    return tl_hash(text, strlen(text), seed);
+}
+
+static bool was_seen(const survey *all, uint64_t key) {
+    for (size_t i = 0; i < all->seen_count; i++)
+        if (all->seen[i] == key)
+            return true;
+    return false;
+}
+
+static bool is_new(survey *all, uint64_t key) {
+    if (was_seen(all, key))
+        return false;
+    CHECK(all->seen_count < MAX_SEEN);
+    all->seen[all->seen_count++] = key;
+    return true;
+}
+
+static void compile(survey *all, const tl_gpu_facts *device, bool is_batch, const char *outline) {
+    tl_text source = {0}, binary = {0};
+    CHECK_OK(tl_gpu_write_source(device, true, is_batch, outline, &source));
+    CHECK_OK(tl_nvrtc_compile(source.data, device->ptx, &binary));
+    CHECK(binary.length > 0);
+    all->compiled++;
+    tl_free(source.data);
+    tl_free(binary.data);
+}
+
+static void visit_kernel(survey *all, const tl_gpu_facts *device, const tl_gpu_kernel *kernel) {
+    tl_text outline = {0};
+    CHECK_OK(tl_gpu_write_outline(kernel, &outline));
+    const bool is_first = is_new(all, hash_of(kernel->spec.name, 0));
+    if (all->is_deep && is_new(all, hash_of(outline.data, (uint64_t)device->ptx))) {
+        compile(all, device, false, outline.data);
+        compile(all, device, true, outline.data);
+    } else if (is_first) {
+        compile(all, device, all->compiled % 2, outline.data);
+    }
+    tl_free(outline.data);
+}
+
+static void visit_pass(survey *all, const tl_gpu_facts *device, const tl_pass *pass, bool is_first) {
+    tl_gpu_steps *steps;
+    tl_gpu_kernel *plain;
+    CHECK_OK(tl_gpu_cut(device, pass, &steps));
+    for (int i = 0; is_first && i < 2; i++) { /* these belong to no stage */
+        const tl_gpu_kernel_spec spec = {"plain.cl", i ? "clear" : "touch", "PIECES=4", 128, .fused = 0};
+        CHECK_OK(tl_gpu_declare(&steps->first->unit, &spec, &plain));
+    }
+    for (const tl_gpu_step *step = steps->first; step; step = step->next)
+        for (const tl_gpu_kernel *kernel = step->kernels; kernel; kernel = kernel->next)
+            visit_kernel(all, device, kernel);
+    tl_gpu_steps_free(steps);
+}
+
+static void visit_sample(survey *all, tl_context *context, size_t index) {
+    const tl_image_desc input =
+        desc_of(SAMPLES[index].format, SAMPLES[index].width, SAMPLES[index].height, 1);
+    tl_pipeline *pipeline = pipeline_of(SAMPLES[index].steps);
+    const tl_plan_request request = {.pipeline = pipeline, .input = tl_shape_of_desc(&input)};
+    tl_plan *plan;
+    CHECK_OK(tl_context_plan(context, &request, &plan));
+    for (size_t i = 0; i < TL_COUNT(DEVICES); i++)
+        for (size_t pass = 0; pass < plan->count; pass++)
+            visit_pass(all, &DEVICES[(index + i) % TL_COUNT(DEVICES)], &plan->passes[pass], !index);
+    tl_plan_release(plan);
+    tl_pipeline_free(pipeline);
+}
+
+static int count_unreached_kernels(const survey *all) {
+    static const char START[] = "\nTL_KERNEL(";
+    int unreached = 0;
+    for (const tl_gpu_file *file = tl_gpu_files; file->path; file++)
+        for (const char *name = (const char *)file->text; (name = strstr(name, START));) {
+            name += sizeof START - 1;
+            const size_t length = strcspn(name, ",");
+            if (!was_seen(all, tl_hash(name, length, 0))) {
+                fprintf(stderr, "no sample reaches %.*s of %s\n", (int)length, name, file->path);
+                unreached++;
+            }
+        }
+    return unreached;
+}
+
+int main(void) {
+    enum { NEWEST_NVRTC = 20 };
+    static survey all;
+    char compiler[128];
+    if (tl_nvrtc_start(NEWEST_NVRTC, compiler, sizeof compiler) != TL_OK)
+        skip_test(tl_error_message());
+    all.is_deep = getenv("TRILOBE_TEST_DEEP") != NULL;
+    tl_context *context = open_context("cpu");
+    for (size_t i = 0; i < TL_COUNT(SAMPLES); i++)
+        visit_sample(&all, context, i);
+    tl_context_free(context);
+    printf("%s compiled %zu programs\n", compiler, all.compiled);
+    return count_unreached_kernels(&all) > 0;
+}
