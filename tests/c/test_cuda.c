@@ -58,8 +58,8 @@ static void use_many_plans(tl_context *context, const tl_pipeline *pipeline, bat
         tl_image *part;
         const tl_region region = {.width = 60 + i % 100, .height = 40 + i / 100, .slices = 1};
         CHECK_OK(tl_image_view(all->trials[0].from.image, &region, &part));
-        CHECK_OK(tl_run_images(context, pipeline, (const tl_image *[]){part}, &all->to[BATCH - 1], 1,
-                               &options));
+        CHECK_OK(tl_run_images(context, pipeline, (const tl_image *[]){part}, &all->to[BATCH - 1],
+                               1, &options));
         tl_image_free(part);
     }
 }

@@ -96,12 +96,14 @@ static void visit_kernel(survey *all, const tl_gpu_facts *device, const tl_gpu_k
     tl_free(outline.data);
 }
 
-static void visit_pass(survey *all, const tl_gpu_facts *device, const tl_pass *pass, bool is_first) {
+static void visit_pass(survey *all, const tl_gpu_facts *device, const tl_pass *pass,
+                       bool is_first) {
     tl_gpu_steps *steps;
     tl_gpu_kernel *plain;
     CHECK_OK(tl_gpu_cut(device, pass, &steps));
     for (int i = 0; is_first && i < 2; i++) { /* these belong to no stage */
-        const tl_gpu_kernel_spec spec = {"plain.cl", i ? "clear" : "touch", "PIECES=4", 128, .fused = 0};
+        const tl_gpu_kernel_spec spec = {"plain.cl", i ? "clear" : "touch", "PIECES=4", 128,
+                                         .fused = 0};
         CHECK_OK(tl_gpu_declare(&steps->first->unit, &spec, &plain));
     }
     for (const tl_gpu_step *step = steps->first; step; step = step->next)

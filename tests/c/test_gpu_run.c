@@ -24,7 +24,8 @@ static void check_strides(tl_context *context, const tl_pipeline *pipeline, cons
 static void check_large_host_images(tl_context *context, const tl_pipeline *pipeline) {
     uint64_t seed = 2;
     for (int i = 0; i < 6; i++) {
-        const tl_image_desc input = i % 3 ? desc_of(FORMAT, 1999, 1100, 1) : desc_of(FORMAT, 1100003, 2, 1);
+        const tl_image_desc input =
+            i % 3 ? desc_of(FORMAT, 1999, 1100, 1) : desc_of(FORMAT, 1100003, 2, 1);
         trial one = trial_create(pipeline, input, NULL, &seed);
         CHECK_OK(trial_run(context, pipeline, &one, NULL));
         trial_check(&one);
@@ -36,7 +37,8 @@ static void check_memories(tl_context *context, const tl_pipeline *pipeline) {
     trial one = trial_create(pipeline, desc_of(FORMAT, 701, 403, 2), NULL, NULL);
     const tl_memory memories[] = {TL_MEMORY_HOST, TL_MEMORY_PINNED, TL_MEMORY_DEVICE};
     for (size_t i = 0; i < 9; i++) {
-        tl_image_desc input = desc_of(FORMAT, 701, 403, 2), output = desc_of("gray:unorm8", 701, 403, 2);
+        tl_image_desc input = desc_of(FORMAT, 701, 403, 2),
+                      output = desc_of("gray:unorm8", 701, 403, 2);
         tl_image *from, *to;
         input.flags = i % 2 ? TL_IMAGE_PLANAR : 0;
         CHECK_OK(tl_image_create(context, &input, memories[i / 3], &from));
@@ -171,7 +173,8 @@ static void check_bench(tl_context *context, const tl_pipeline *pipeline) {
 }
 
 int main(void) {
-    tl_pipeline *pipeline = pipeline_of(STEPS), *with_tables = pipeline_of("--resize 31x17,filter=nearest");
+    tl_pipeline *pipeline = pipeline_of(STEPS),
+                *with_tables = pipeline_of("--resize 31x17,filter=nearest");
     tl_context *cpu = open_context("cpu");
     check_bench(cpu, pipeline);
     tl_context_free(cpu);

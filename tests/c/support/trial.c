@@ -56,13 +56,14 @@ trial trial_create(const tl_pipeline *pipeline, tl_image_desc input, tl_context 
 
 tl_status trial_run(tl_context *context, const tl_pipeline *pipeline, const trial *one,
                     const tl_run_options *options) {
-    return tl_run_images(context, pipeline, (const tl_image *[]){one->from.image}, &one->to.image, 1,
-                         options);
+    return tl_run_images(context, pipeline, (const tl_image *[]){one->from.image}, &one->to.image,
+                         1, options);
 }
 
 void trial_check(trial *one) {
     guarded_download(&one->to);
-    CHECK(same_samples(&one->expected.host, &one->to.host, tl_image_describe(one->to.image)->format));
+    CHECK(
+        same_samples(&one->expected.host, &one->to.host, tl_image_describe(one->to.image)->format));
     CHECK(guarded_is_intact(&one->to));
     guarded_upload(&one->to);
 }
