@@ -14,6 +14,16 @@ typedef enum tl_isa {
     TL_ISA_AVX512 /* F, BW, DQ, VL, VBMI and VNNI */
 } tl_isa;
 
+/* NAME_avx2, NAME_avx512 or NAME_neon, as fits `isa`; NULL for plain C. */
+#if defined TL_CPU_X86
+#define TL_FOR_ISA(isa, name)                                                                      \
+    ((isa) == TL_ISA_AVX512 ? &name##_avx512 : (isa) == TL_ISA_AVX2 ? &name##_avx2 : NULL)
+#elif defined TL_CPU_ARM
+#define TL_FOR_ISA(isa, name) ((isa) == TL_ISA_NEON ? &name##_neon : NULL)
+#else
+#define TL_FOR_ISA(isa, name) ((void)(isa), NULL)
+#endif
+
 /* The best that the processor has and $TRILOBE_CPU allows. */
 tl_status tl_isa_choose(tl_isa *isa);
 const char *tl_isa_name(tl_isa isa);

@@ -12,12 +12,4 @@ bool tl_view_has_plain_rows(const tl_view *view);
 void tl_read_row(tl_isa isa, const tl_view *from, int64_t y, uint8_t *row);
 void tl_write_row(tl_isa isa, const uint8_t *row, const tl_view *to, int64_t y);
 
-/* Vector kernels, for 2 to 4 planes that are `plane_stride` bytes apart, and rows of at least
- * TL_PLANE_GROUP pixels. */
-enum { TL_PLANE_GROUP = 32 };
-void tl_join_planes_avx2(const uint8_t *planes, int64_t plane_stride, tl_pixel pixel, int64_t width,
-                         uint8_t *row);
-void tl_split_planes_avx2(const uint8_t *row, tl_pixel pixel, int64_t width, uint8_t *planes,
-                          int64_t plane_stride);
-
 #endif

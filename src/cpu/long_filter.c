@@ -31,10 +31,10 @@ static int64_t count_live_rows(const tl_axis *axis, int64_t outputs) {
 
 static tl_status prepare(tl_cpu_setup *setup) {
     long_tables *tables = tl_arena_allocate(setup->arena, 1, sizeof *tables);
-    const tl_resampler *self = tables ? tl_new_resampler(setup) : NULL;
-    if (!self)
+    if (!tables)
         return TL_ERROR_MEMORY;
-    tables->resampler = self;
+    TL_TRY(tl_prepare_resampler(setup, TL_RESAMPLE_LONG));
+    const tl_resampler *self = tables->resampler = setup->tables;
     tables->live_rows = count_live_rows(self->axis, self->outputs);
     tables->array_bytes = (size_t)tl_round_up(self->samples * TL_F32 + TL_ROW_SLACK, TL_ALIGNMENT);
     tables->sums = tl_cpu_reserve(setup, (size_t)tables->live_rows * (is_u8(setup->stage) ? 1 : 2),

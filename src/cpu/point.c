@@ -7,13 +7,17 @@
 enum { CHUNK_PIXELS = 256, CHUNK_BYTES = CHUNK_PIXELS * TL_MAX_CHANNELS * TL_F32 };
 
 typedef struct point_tables {
+    int group;
     size_t between[2]; /* in scratch: operations write to each in turn */
     tl_point_step steps[];
 } point_tables;
 
-static void choose_kernel(tl_point_step *step, tl_isa isa) {
-    step->kernel = tl_point_in_c;
-    (void)isa;
+/* The widest that fit the row. AVX-512 has AVX2 to fall back on. */
+const tl_pixel_kernels *tl_pixel_kernels_for(tl_isa isa, int64_t width) {
+    const tl_pixel_kernels *kernels = TL_FOR_ISA(isa, tl_pixel_kernels);
+    if (isa == TL_ISA_AVX512 && kernels && width < kernels->group)
+        kernels = TL_FOR_ISA(TL_ISA_AVX2, tl_pixel_kernels);
+    return kernels && width >= kernels->group ? kernels : NULL;
 }
 
 static tl_status prepare(tl_cpu_setup *setup) {
@@ -22,10 +26,12 @@ static tl_status prepare(tl_cpu_setup *setup) {
         tl_arena_allocate(setup->arena, 1, sizeof *tables + points->count * sizeof(tl_point_step));
     if (!tables)
         return TL_ERROR_MEMORY;
-    const tl_isa isa = setup->stage->in.width >= TL_POINT_GROUP ? setup->isa : TL_ISA_C;
+    const tl_pixel_kernels *kernels = tl_pixel_kernels_for(setup->isa, setup->stage->in.width);
+    tables->group = kernels ? kernels->group : 1;
     for (size_t i = 0; i < points->count; i++) {
-        tables->steps[i].op = &points->ops[i];
-        choose_kernel(&tables->steps[i], isa);
+        tl_point_step *step = &tables->steps[i];
+        step->op = &points->ops[i];
+        step->kernel = kernels ? kernels->kernel_for(step) : tl_point_in_c;
     }
     for (size_t i = 0; i < TL_COUNT(tables->between) && points->count > 1; i++)
         tables->between[i] = tl_cpu_reserve(setup, CHUNK_BYTES, 1);
@@ -49,8 +55,8 @@ static void run_row(const tl_cpu_band *band, const uint8_t *in, uint8_t *out) {
     const int64_t width = stage->in.width;
     const int64_t in_bytes = tl_pixel_bytes(stage->in.pixel);
     const int64_t out_bytes = tl_pixel_bytes(stage->out.pixel);
-    const int64_t group = tl_min(TL_POINT_GROUP, width);
-    const int64_t grouped = width < TL_POINT_GROUP ? width : width - width % TL_POINT_GROUP;
+    const int64_t group = ((const point_tables *)band->tables)->group;
+    const int64_t grouped = width & -group;
     const int64_t chunk = stage->points.count > 1 ? CHUNK_PIXELS : grouped;
     for (int64_t x = 0; x < grouped; x += chunk)
         run_chunk(band, in + x * in_bytes, out + x * out_bytes, tl_min(chunk, grouped - x));

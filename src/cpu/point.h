@@ -1,30 +1,51 @@
-/* The kernels of point operations. */
+/* The kernels of point operations, and of the other work that only moves pixels within a row. */
 #ifndef TL_CPU_POINT_H
 #define TL_CPU_POINT_H
 
 #include "cpu/band.h"
 
-/* A vector kernel is given a multiple of this many pixels. */
-enum { TL_POINT_GROUP = 32 };
+/* A way to move whole pixels with one shuffle of 16 bytes: each step takes some from the input and
+ * gives out[i] = in[order[i]] | constant[i], where an order of 0x80 stands for 0. */
+typedef struct tl_shuffle {
+    uint8_t order[16], constant[16];
+    int in_step, out_step; /* bytes; the input may go backwards */
+} tl_shuffle;
 
 typedef struct tl_point_step tl_point_step;
 
 /* `in` has an input row's slack, and `out` has none. They do not overlap. */
-typedef void (*tl_point_kernel)(const tl_point_step *step, const uint8_t *in, uint8_t *out,
-                                int64_t pixels);
+typedef void tl_point_kernel(const tl_point_step *step, const uint8_t *restrict in,
+                             uint8_t *restrict out, int64_t pixels);
 
 struct tl_point_step {
     const tl_point *op;
-    tl_point_kernel kernel;
-    _Alignas(TL_ALIGNMENT) uint8_t constants[256]; /* the kernel's own */
+    tl_point_kernel *kernel;
+    union { /* the kernel's own */
+        tl_shuffle shuffle;
+        float operands[48];
+    };
 };
 
 /* Takes any operation, and any number of pixels. */
-void tl_point_in_c(const tl_point_step *step, const uint8_t *in, uint8_t *out, int64_t pixels);
+tl_point_kernel tl_point_in_c;
 
-/* These replace the step's kernel if they have one for its operation. */
-void tl_choose_point_avx2(tl_point_step *step);
-void tl_choose_point_avx512(tl_point_step *step);
-void tl_choose_point_neon(tl_point_step *step);
+typedef struct tl_pixel_kernels {
+    int group; /* point kernels take a multiple of this many pixels */
+    /* Also fills in what that kernel needs of the step. */
+    tl_point_kernel *(*kernel_for)(tl_point_step *step);
+    /* Writes `bytes`. The input has a row's slack. */
+    void (*shuffle)(const tl_shuffle *shuffle, const uint8_t *in, uint8_t *out, int64_t bytes);
+    /* Between a packed row of at least `group` pixels and 2 to 4 aligned planes, which are `stride`
+     * bytes apart. */
+    void (*join)(const uint8_t *planes, int64_t stride, tl_pixel pixel, int64_t width,
+                 uint8_t *row);
+    void (*split)(const uint8_t *row, tl_pixel pixel, int64_t width, uint8_t *planes,
+                  int64_t stride);
+} tl_pixel_kernels;
+
+extern const tl_pixel_kernels tl_pixel_kernels_avx2, tl_pixel_kernels_avx512, tl_pixel_kernels_neon;
+
+/* For rows of that many pixels; NULL for plain C. */
+const tl_pixel_kernels *tl_pixel_kernels_for(tl_isa isa, int64_t width);
 
 #endif

@@ -1,5 +1,6 @@
 /* TL_STAGE_REMAP: each output row is fill, pixels from one input row, and fill again. */
 #include "cpu/kinds.h"
+#include "cpu/point.h"
 #include "cpu/words.h"
 
 enum { REPEATED_ROWS = 16 };
@@ -7,7 +8,20 @@ enum { REPEATED_ROWS = 16 };
 typedef struct remap_tables {
     int64_t begin, end; /* the output columns that come from inside the input */
     uint8_t fill[TL_MAX_CHANNELS * TL_F32];
+    const tl_pixel_kernels *reverser; /* for a flip, unless it is left to plain C */
+    tl_shuffle reversal;
 } remap_tables;
+
+/* The first step reads the 16 bytes that end with the first pixel. */
+static tl_shuffle plan_reversal(int size) {
+    tl_shuffle plan = {0};
+    const int bytes = (int)sizeof plan.order, pixels = bytes / size;
+    for (int i = 0; i < pixels * size; i++)
+        plan.order[i] = (uint8_t)(bytes - (i / size + 1) * size + i % size);
+    plan.out_step = pixels * size;
+    plan.in_step = -plan.out_step;
+    return plan;
+}
 
 static tl_status prepare(tl_cpu_setup *setup) {
     const tl_stage *stage = setup->stage;
@@ -23,6 +37,10 @@ static tl_status prepare(tl_cpu_setup *setup) {
     }
     for (int c = 0; c < stage->out.pixel.channels; c++)
         tl_set_word(tables->fill, stage->out.pixel.sample, c, stage->remap.fill[c]);
+    if (!x->index && x->step < 0) {
+        tables->reverser = tl_pixel_kernels_for(setup->isa, stage->out.width);
+        tables->reversal = plan_reversal(tl_pixel_bytes(stage->out.pixel));
+    }
     setup->tables = tables;
     setup->skips = true;
     if (stage->remap.y.index && stage->out.height > stage->in.height)
@@ -38,25 +56,28 @@ static void fill_pixels(uint8_t *out, const uint8_t *pixel, int64_t size, int64_
         memcpy(out + done * size, out, (size_t)(tl_min(done, count - done) * size));
 }
 
+/* Moves `moved` bytes for each pixel but the last: one move, where its own size would take two. */
 static inline void move_each(tl_remap_axis x, const uint8_t *in, uint8_t *out, int64_t begin,
-                             int64_t end, int64_t size) {
-    for (int64_t i = begin; i < end; i++)
-        memcpy(out + i * size, in + tl_remap_source(&x, i) * size, (size_t)size);
+                             int64_t end, int64_t size, size_t moved) {
+    for (int64_t i = begin; i < end - 1; i++)
+        memcpy(out + i * size, in + tl_remap_source(&x, i) * size, moved);
+    memcpy(out + (end - 1) * size, in + tl_remap_source(&x, end - 1) * size, (size_t)size);
 }
 
-/* Constant sizes make each memcpy a move or two. */
 static void move_pixels(const tl_remap_axis *x, const uint8_t *in, uint8_t *out, int64_t begin,
                         int64_t end, int64_t size) {
-    switch (size) {
-    case 1: move_each(*x, in, out, begin, end, 1); break;
-    case 2: move_each(*x, in, out, begin, end, 2); break;
-    case 3: move_each(*x, in, out, begin, end, 3); break;
-    case 4: move_each(*x, in, out, begin, end, 4); break;
-    case 6: move_each(*x, in, out, begin, end, 6); break;
-    case 8: move_each(*x, in, out, begin, end, 8); break;
-    case 12: move_each(*x, in, out, begin, end, 12); break;
-    default: move_each(*x, in, out, begin, end, 16); break;
-    }
+    if (size == 1)
+        move_each(*x, in, out, begin, end, 1, 1);
+    else if (size == 2)
+        move_each(*x, in, out, begin, end, 2, 2);
+    else if (size == 3)
+        move_each(*x, in, out, begin, end, 3, 4);
+    else if (size == 4)
+        move_each(*x, in, out, begin, end, 4, 4);
+    else if (size <= 8)
+        move_each(*x, in, out, begin, end, size, 8);
+    else
+        move_each(*x, in, out, begin, end, size, 16);
 }
 
 static void make_row(tl_cpu_band *band, int64_t source_y, uint8_t *out) {
@@ -72,6 +93,10 @@ static void make_row(tl_cpu_band *band, int64_t source_y, uint8_t *out) {
     fill_pixels(out, tables->fill, size, begin);
     if (!x->index && x->step > 0)
         memcpy(out + begin * size, in + (x->origin + begin) * size, (size_t)((end - begin) * size));
+    else if (tables->reverser)
+        tables->reverser->shuffle(
+            &tables->reversal, in + (x->origin - begin + 1) * size - sizeof tables->reversal.order,
+            out + begin * size, (end - begin) * size);
     else
         move_pixels(x, in, out, begin, end, size);
     fill_pixels(out + end * size, tables->fill, size, stage->out.width - end);

@@ -11,15 +11,13 @@ typedef struct tl_resample_rows {
     int64_t y;
     int count;
     /* Across: one for each output row, and then the last again up to the batch's size.
-     * Down: from input row axis->first[y] on, as far as the last output row reads, and then
-     * TL_SPARE_ROWS more that hold anything. */
+     * Down: from input row axis->first[y] on, as far as the last output row reads. One more at
+     * each end holds anything. */
     const uint8_t *const *in;
     /* Across: these too go on to the batch's size, and have slack. */
     uint8_t *const *out;
     uint8_t *scratch;
 } tl_resample_rows;
-
-enum { TL_SPARE_ROWS = 4 };
 
 /* The running sums of one output row of a long filter. */
 typedef struct tl_row_sums {
@@ -30,8 +28,8 @@ typedef struct tl_row_sums {
 struct tl_resampler {
     const tl_axis *axis;
     int channels;
-    int64_t inputs, outputs; /* along the axis */
-    int64_t samples;         /* in an output row */
+    int64_t outputs; /* along the axis */
+    int64_t samples; /* in an output row */
 
     void (*kernel)(const tl_resampler *self, const tl_resample_rows *rows);
     /* For a long filter: adds one block of taps, whose weights start at `weight`. The arrays of
@@ -39,7 +37,8 @@ struct tl_resampler {
     void (*add_block)(const tl_resampler *self, const uint8_t *const *in, int64_t weight, int taps,
                       const tl_row_sums *sums);
     const void *weights; /* in the kernel's own form */
-    size_t scratch;      /* the offset of the kernel's own scratch memory */
+    int batch_rows;
+    size_t scratch; /* the offset of the kernel's own scratch memory */
 };
 
 void tl_across_u8_c(const tl_resampler *self, const tl_resample_rows *rows);
@@ -57,8 +56,18 @@ static inline uint8_t tl_resampled_byte(uint32_t sum) {
     return (uint8_t)(level < 0 ? 0 : level > 255 ? 255 : level);
 }
 
-/* A resampler for the stage's one axis with the plain C kernels, or NULL. */
-tl_resampler *tl_new_resampler(tl_cpu_setup *setup);
+typedef enum tl_resample_way {
+    TL_RESAMPLE_ACROSS,
+    TL_RESAMPLE_DOWN,
+    TL_RESAMPLE_LONG
+} tl_resample_way;
+
+/* Replaces the plain C kernel where it can, and sets `batch_rows` and `spills` to suit. */
+typedef tl_status tl_resampler_choice(tl_cpu_setup *setup, tl_resampler *self, tl_resample_way way);
+tl_resampler_choice tl_choose_resampler_avx2, tl_choose_resampler_avx512, tl_choose_resampler_neon;
+
+/* Makes the setup's `tables` a resampler for the stage's one axis. */
+tl_status tl_prepare_resampler(tl_cpu_setup *setup, tl_resample_way way);
 
 extern const tl_cpu_kind tl_cpu_long_filter;
 

@@ -4,23 +4,23 @@
 
 #include "image/format.h"
 
+/* Such a word may be a float's bits. */
+typedef uint16_t tl_half_word __attribute__((may_alias, aligned(1)));
+typedef uint32_t tl_whole_word __attribute__((may_alias, aligned(1)));
+
 static inline uint32_t tl_word_at(const uint8_t *samples, tl_sample sample, int64_t index) {
-    uint16_t narrow;
-    uint32_t wide;
-    switch (sample) {
-    case TL_U8: return samples[index];
-    case TL_U16: memcpy(&narrow, samples + index * TL_U16, sizeof narrow); return narrow;
-    default: memcpy(&wide, samples + index * TL_F32, sizeof wide); return wide;
-    }
+    return sample == TL_U8    ? samples[index]
+           : sample == TL_U16 ? ((const tl_half_word *)samples)[index]
+                              : ((const tl_whole_word *)samples)[index];
 }
 
 static inline void tl_set_word(uint8_t *samples, tl_sample sample, int64_t index, uint32_t word) {
-    const uint16_t narrow = (uint16_t)word;
-    switch (sample) {
-    case TL_U8: samples[index] = (uint8_t)word; break;
-    case TL_U16: memcpy(samples + index * TL_U16, &narrow, sizeof narrow); break;
-    default: memcpy(samples + index * TL_F32, &word, sizeof word); break;
-    }
+    if (sample == TL_U8)
+        samples[index] = (uint8_t)word;
+    else if (sample == TL_U16)
+        ((tl_half_word *)samples)[index] = (uint16_t)word;
+    else
+        ((tl_whole_word *)samples)[index] = word;
 }
 
 #endif

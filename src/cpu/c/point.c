@@ -94,7 +94,8 @@ static void threshold(const tl_point *op, const pixel_words in, pixel_words out)
     out[1] = in[1];
 }
 
-void tl_point_in_c(const tl_point_step *step, const uint8_t *in, uint8_t *out, int64_t pixels) {
+void tl_point_in_c(const tl_point_step *step, const uint8_t *restrict in, uint8_t *restrict out,
+                   int64_t pixels) {
     static void (*const operations[])(const tl_point *, const pixel_words, pixel_words) = {
         [TL_POINT_SWIZZLE] = swizzle,         [TL_POINT_DECODE] = decode,
         [TL_POINT_ENCODE] = encode,           [TL_POINT_ADD] = arithmetic,

@@ -1,0 +1,44 @@
+/* This instruction set's table of kernels for point operations and for moving pixels. */
+#ifndef TL_CPU_LANES_PIXEL_KERNELS_H
+#define TL_CPU_LANES_PIXEL_KERNELS_H
+
+#include "cpu/lanes/planes.h"
+#include "cpu/lanes/point_bytes.h"
+#include "cpu/lanes/point_loops.h"
+
+static tl_point_kernel *kernel_for(tl_point_step *step) {
+    static const int in_order[TL_MAX_CHANNELS] = {0, 1, 2, 3};
+    const tl_point *op = step->op;
+    const bool is_u8 = op->in.sample == TL_U8;
+    switch (op->kind) {
+    case TL_POINT_SWIZZLE:
+        step->shuffle = plan_shuffle(op, op->swizzle.source, op->swizzle.constant);
+        return swizzle;
+    case TL_POINT_DECODE: return decode;
+    case TL_POINT_ENCODE: return encode;
+    case TL_POINT_ADD:
+    case TL_POINT_MULTIPLY:
+    case TL_POINT_DIVIDE: spread_operands(step); return arithmetic;
+    case TL_POINT_LOOKUP: return lookup;
+    case TL_POINT_GRAY:
+        if (is_u8 && op->in.channels == 3)
+            return gray_fits_pairs(op) ? gray_of_three_bytes : tl_point_in_c;
+        return gray;
+    case TL_POINT_PREMULTIPLY: return is_u8 ? premultiply_bytes : weigh_floats;
+    case TL_POINT_UNPREMULTIPLY: return is_u8 ? unpremultiply_bytes : weigh_floats;
+    case TL_POINT_FLATTEN:
+        step->shuffle = plan_shuffle(op, in_order, (const uint32_t[TL_MAX_CHANNELS]){0});
+        return is_u8 ? flatten_bytes : flatten_floats;
+    case TL_POINT_CURVE: return curve;
+    case TL_POINT_THRESHOLD: return threshold;
+    }
+    return tl_point_in_c;
+}
+
+const tl_pixel_kernels FOR_THIS_ISA(tl_pixel_kernels) = {.group = VECTOR_BYTES,
+                                                         .kernel_for = kernel_for,
+                                                         .shuffle = shuffle_bytes,
+                                                         .join = join_planes,
+                                                         .split = split_planes};
+
+#endif

@@ -1,0 +1,20 @@
+/* Gives a resampler this instruction set's kernels. */
+#ifndef TL_CPU_LANES_RESAMPLE_H
+#define TL_CPU_LANES_RESAMPLE_H
+
+#include "cpu/lanes/resample_f32.h"
+#include "cpu/lanes/resample_u8.h"
+
+tl_status FOR_THIS_ISA(tl_choose_resampler)(tl_cpu_setup *setup, tl_resampler *self,
+                                            tl_resample_way way) {
+    const bool is_u8 = setup->stage->in.pixel.sample == TL_U8;
+    if (way == TL_RESAMPLE_LONG)
+        self->add_block = is_u8 ? add_block_u8 : add_block_f32;
+    else if (is_u8)
+        return (way == TL_RESAMPLE_ACROSS ? prepare_across_u8 : prepare_down_u8)(setup, self);
+    else
+        (way == TL_RESAMPLE_ACROSS ? prepare_across_f32 : prepare_down_f32)(setup, self);
+    return TL_OK;
+}
+
+#endif

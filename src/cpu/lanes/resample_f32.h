@@ -1,0 +1,236 @@
+/* Resampling floats. A vector spans outputs that have the same weights, never taps, so that each
+ * sum is taken in the stated order: neighbours in a row going down, and the same sample of a batch
+ * of rows going across. */
+#ifndef TL_CPU_LANES_RESAMPLE_F32_H
+#define TL_CPU_LANES_RESAMPLE_F32_H
+
+#include "cpu/lanes/transpose.h"
+#include "cpu/resample.h"
+
+enum { LANE_FLOATS = LANE_BYTES / TL_F32 };
+
+/* tl_sum_add. */
+INLINE void add_compensated(f32v *total, f32v *excess, f32v term) {
+    const f32v corrected = term - *excess, next = *total + corrected;
+    const u32v lost = (u32v)((next - *total) - corrected), exponent = repeat_word(0x7F800000u);
+    *excess = (f32v)(lost & (u32v)((lost & exponent) != exponent));
+    *total = next;
+}
+
+/* ---- Across ------------------------------------------------------------------------------- */
+
+/* Outputs are written CHUNK at a time. Two are summed at once, to hide the latency of a sum. */
+enum { CHUNK = 16, TOGETHER = 2, SPARE_COLUMNS = 16384 / VECTOR_BYTES };
+
+/* Transposed input: a vector for each of the row's samples begin .. end - 1. */
+typedef struct column_window {
+    f32v *columns;
+    int64_t capacity, begin, end;
+} column_window;
+
+static int64_t window_capacity(const tl_resampler *self) {
+    return (int64_t)2 * TOGETHER * self->axis->taps * self->channels + SPARE_COLUMNS;
+}
+
+/* Makes it hold samples begin .. end - 1. */
+INLINE void slide_window(column_window *window, const uint8_t *const *in, int64_t begin,
+                         int64_t end) {
+    if (end + LANE_FLOATS > window->begin + window->capacity) {
+        window->end = tl_max(window->end, begin);
+        if (window->end > begin)
+            memmove(window->columns, window->columns + (begin - window->begin),
+                    (size_t)(window->end - begin) * sizeof(f32v));
+        window->begin = begin;
+    }
+    for (; window->end < end; window->end += LANE_FLOATS) {
+        const int64_t offset = window->end * TL_F32;
+        u8v samples[LANE_FLOATS];
+        UNROLL
+        for (int i = 0; i < LANE_FLOATS; i++)
+            samples[i] = load_lanes(in + i, LANE_FLOATS, offset);
+        UNROLL
+        for (int r = 0; r < LANES; r++)
+            fetch(in[(uint64_t)offset / LANE_BYTES % 4 * LANES + r], offset + 256);
+        zip_rounds(samples, LANE_FLOATS, TL_F32, 2);
+        UNROLL
+        for (int i = 0; i < LANE_FLOATS; i++)
+            window->columns[window->end - window->begin + i] = (f32v)samples[i];
+    }
+}
+
+typedef struct tap_run {
+    const f32v *columns;
+    const float *weights;
+    int64_t count;
+} tap_run;
+
+INLINE void add_tap(f32v *sums, tap_run run, int64_t j, int channels) {
+    const f32v weight = repeat_float(run.weights[j]);
+    UNROLL
+    for (int c = 0; c < channels; c++)
+        sums[c] = multiply_add(weight, run.columns[j * channels + c], sums[c]);
+}
+
+/* Taps `from` .. `to` - 1 of two outputs, as far as each has them. */
+INLINE void sum_blocks(tap_run a, tap_run b, int64_t from, int64_t to, int channels, f32v *result) {
+    const int64_t a_end = tl_min(a.count, to), b_end = tl_min(b.count, to);
+    f32v a_sums[TL_MAX_CHANNELS] = {0}, b_sums[TL_MAX_CHANNELS] = {0};
+    int64_t j = from;
+    for (; j < tl_min(a_end, b_end); j++) {
+        add_tap(a_sums, a, j, channels);
+        add_tap(b_sums, b, j, channels);
+    }
+    for (int64_t k = j; k < a_end; k++)
+        add_tap(a_sums, a, k, channels);
+    for (int64_t k = j; k < b_end; k++)
+        add_tap(b_sums, b, k, channels);
+    UNROLL
+    for (int c = 0; c < channels; c++) {
+        result[c] = a_sums[c];
+        result[channels + c] = b_sums[c];
+    }
+}
+
+INLINE void sum_outputs(tap_run a, tap_run b, int channels, f32v *result) {
+    const int64_t longest = tl_max(a.count, b.count);
+    if (longest <= TL_SUM_BLOCK) {
+        sum_blocks(a, b, 0, TL_SUM_BLOCK, channels, result);
+        return;
+    }
+    f32v block[TOGETHER * TL_MAX_CHANNELS], excess[TOGETHER * TL_MAX_CHANNELS];
+    for (int i = 0; i < TOGETHER * channels; i++)
+        result[i] = excess[i] = (f32v){0};
+    for (int64_t from = 0; from < longest; from += TL_SUM_BLOCK) {
+        sum_blocks(a, b, from, from + TL_SUM_BLOCK, channels, block);
+        for (int i = 0; i < TOGETHER * channels; i++) {
+            const int64_t count = i < channels ? a.count : b.count;
+            if (from < count && count > TL_SUM_BLOCK)
+                add_compensated(&result[i], &excess[i], block[i]);
+            else if (from < count)
+                result[i] = block[i];
+        }
+    }
+}
+
+INLINE void across_floats(const tl_resampler *self, const tl_resample_rows *rows, int channels) {
+    const tl_axis axis = *self->axis;
+    const int64_t outputs = self->outputs, start = (int64_t)axis.first[0] * channels;
+    column_window window = {(f32v *)rows->scratch, window_capacity(self), start, start};
+    f32v results[CHUNK * TL_MAX_CHANNELS];
+    memset(results, 0, sizeof results);
+    for (int64_t x = 0; x < outputs; x += CHUNK) {
+        const int64_t count = tl_min(CHUNK, outputs - x);
+        for (int64_t a = x; a < x + count; a += TOGETHER) {
+            const int64_t b = tl_min(a + 1, outputs - 1);
+            const int64_t a_begin = (int64_t)axis.first[a] * channels;
+            const int64_t b_begin = (int64_t)axis.first[b] * channels;
+            slide_window(&window, rows->in, a_begin, b_begin + axis.count[b] * channels);
+            sum_outputs((tap_run){window.columns + (a_begin - window.begin),
+                                  axis.real + a * axis.taps, axis.count[a]},
+                        (tap_run){window.columns + (b_begin - window.begin),
+                                  axis.real + b * axis.taps, axis.count[b]},
+                        channels, results + (a - x) * channels);
+        }
+        for (int64_t i = 0; i < count * channels; i += LANE_FLOATS) {
+            u8v samples[LANE_FLOATS];
+            UNROLL
+            for (int r = 0; r < LANE_FLOATS; r++)
+                samples[r] = (u8v)results[i + r];
+            zip_rounds(samples, LANE_FLOATS, TL_F32, 2);
+            UNROLL
+            for (int r = 0; r < LANE_FLOATS; r++)
+                store_lanes(rows->out + r, LANE_FLOATS, (x * channels + i) * TL_F32, samples[r]);
+        }
+    }
+}
+
+static void across_f32(const tl_resampler *self, const tl_resample_rows *rows) {
+    switch (self->channels) {
+    case 1: across_floats(self, rows, 1); break;
+    case 2: across_floats(self, rows, 2); break;
+    case 3: across_floats(self, rows, 3); break;
+    default: across_floats(self, rows, 4); break;
+    }
+}
+
+/* The window must hold the spans of two neighbours, with any gap between them. */
+static bool spans_are_close(const tl_resampler *self) {
+    for (int64_t x = 1; x < self->outputs; x++)
+        if (self->axis->first[x] - self->axis->first[x - 1] > TOGETHER * self->axis->taps)
+            return false;
+    return true;
+}
+
+static void prepare_across_f32(tl_cpu_setup *setup, tl_resampler *self) {
+    if (!spans_are_close(self))
+        return;
+    self->kernel = across_f32;
+    self->scratch = tl_cpu_reserve(setup, (size_t)window_capacity(self), sizeof(f32v));
+    setup->batch_rows = FLOATS;
+}
+
+/* ---- Down --------------------------------------------------------------------------------- */
+
+/* A strip has enough sums to hide their latency, and fits an input row's slack if it is short. */
+enum { STRIP_VECTORS = VECTOR_BYTES == 64 ? 4 : 8, DOWN_BATCH = 4 };
+
+INLINE void block_down(const float *weights, const uint8_t *const *in, int taps, int64_t offset,
+                       int vectors, f32v *sums) {
+    UNROLL
+    for (int v = 0; v < vectors; v++)
+        sums[v] = (f32v){0};
+    for (int j = 0; j < taps; j++) {
+        const f32v weight = repeat_float(weights[j]);
+        const uint8_t *from = in[j] + offset;
+        PIN_POINTER(from);
+        UNROLL
+        for (int v = 0; v < vectors; v++)
+            sums[v] = multiply_add(weight, (f32v)load(from + v * VECTOR_BYTES), sums[v]);
+    }
+}
+
+/* The rows of a batch share most of their input, which the first brings into the L1 cache. */
+INLINE void down_floats(const tl_resampler *self, const tl_resample_rows *rows, int vectors) {
+    const tl_axis axis = *self->axis;
+    const int64_t bytes = self->samples * TL_F32, strip = (int64_t)vectors * VECTOR_BYTES;
+    for (int64_t x = 0; x < bytes; x += strip) {
+        const int64_t at = tl_min(x, tl_max(0, bytes - strip));
+        for (int64_t y = rows->y; y < rows->y + rows->count; y++) {
+            f32v sums[STRIP_VECTORS];
+            block_down(axis.real + y * axis.taps, rows->in + (axis.first[y] - axis.first[rows->y]),
+                       axis.count[y], at, vectors, sums);
+            uint8_t *to = rows->out[y - rows->y] + at;
+            UNROLL
+            for (int v = 0; v < vectors; v++)
+                store(to + v * VECTOR_BYTES, (u8v)sums[v]);
+        }
+    }
+}
+
+static void down_f32(const tl_resampler *self, const tl_resample_rows *rows) {
+    if (self->samples >= STRIP_VECTORS * FLOATS)
+        down_floats(self, rows, STRIP_VECTORS);
+    else
+        down_floats(self, rows, 1);
+}
+
+static void prepare_down_f32(tl_cpu_setup *setup, tl_resampler *self) {
+    self->kernel = down_f32;
+    setup->batch_rows = DOWN_BATCH;
+    setup->spills = self->samples < FLOATS;
+}
+
+static void add_block_f32(const tl_resampler *self, const uint8_t *const *in, int64_t weight,
+                          int taps, const tl_row_sums *sums) {
+    enum { VECTORS = TL_ROW_SLACK / VECTOR_BYTES };
+    for (int64_t x = 0; x < self->samples; x += VECTORS * FLOATS) {
+        f32v block[VECTORS];
+        block_down(self->axis->real + weight, in, taps, x * TL_F32, VECTORS, block);
+        UNROLL
+        for (int v = 0; v < VECTORS; v++)
+            add_compensated((f32v *)(sums->total + x) + v, (f32v *)(sums->excess + x) + v,
+                            block[v]);
+    }
+}
+
+#endif

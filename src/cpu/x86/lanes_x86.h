@@ -1,0 +1,64 @@
+/* The operations that differ between AVX2 and AVX-512 only in width. The includer defines the type
+ * `native`, and WIDE, which completes an intrinsic's name. */
+#ifndef TL_CPU_X86_LANES_X86_H
+#define TL_CPU_X86_LANES_X86_H
+
+#include "cpu/lanes/types.h"
+
+/* Keeps a value in a register as it is. Compilers otherwise regroup sums, and spill the terms. */
+#define PIN(value) __asm__("" : "+v"(value))
+
+INLINE __m128i load_lane(const uint8_t *from) {
+    return _mm_loadu_si128((const __m128i *)from);
+}
+
+INLINE void store_lane(uint8_t *to, __m128i value) {
+    _mm_storeu_si128((__m128i *)to, value);
+}
+
+INLINE u8v shuffle(u8v bytes, u8v order) {
+    return (u8v)WIDE(shuffle_epi8)((native)bytes, (native)order);
+}
+
+/* Elements of `size` bytes from a and b in turn: those of the lane's low half, or its high. */
+INLINE u8v zip_low(u8v a, u8v b, int size) {
+    const native x = (native)a, y = (native)b;
+    return (u8v)(size == 1   ? WIDE(unpacklo_epi8)(x, y)
+                 : size == 2 ? WIDE(unpacklo_epi16)(x, y)
+                             : WIDE(unpacklo_epi32)(x, y));
+}
+
+INLINE u8v zip_high(u8v a, u8v b, int size) {
+    const native x = (native)a, y = (native)b;
+    return (u8v)(size == 1   ? WIDE(unpackhi_epi8)(x, y)
+                 : size == 2 ? WIDE(unpackhi_epi16)(x, y)
+                             : WIDE(unpackhi_epi32)(x, y));
+}
+
+/* Narrows a, then b, with saturation. */
+INLINE u8v pack_bytes(i16v a, i16v b) {
+    return (u8v)WIDE(packus_epi16)((native)a, (native)b);
+}
+
+INLINE i16v pack_halves(i32v a, i32v b) {
+    return (i16v)WIDE(packs_epi32)((native)a, (native)b);
+}
+
+/* The sums of neighbouring products. */
+INLINE i32v multiply_pairs(i16v a, i16v b) {
+    return (i32v)WIDE(madd_epi16)((native)a, (native)b);
+}
+
+INLINE u16v multiply_high(u16v a, u16v b) {
+    return (u16v)WIDE(mulhi_epu16)((native)a, (native)b);
+}
+
+INLINE u16v add_saturated(u16v a, u16v b) {
+    return (u16v)WIDE(adds_epu16)((native)a, (native)b);
+}
+
+INLINE f32v multiply_add(f32v a, f32v b, f32v c) {
+    return WIDE(fmadd_ps)(a, b, c);
+}
+
+#endif
