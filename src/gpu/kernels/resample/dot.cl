@@ -1,0 +1,213 @@
+/* Resamples 8-bit pixels on any device, four taps at a time: see tile.h and bytes.h.
+ *
+ * An output's weights are padded with zeros to whole quads of inputs, with a uint4 for each quad.
+ * With LIMBS it holds the weights' low, middle and high bytes, for three byte dot products; for
+ * a device that has none it holds the four weights. */
+#include "gpu/kernels/resample/bytes.h"
+
+enum {
+    COLUMN_LANES = 8,                               /* threads along an output row */
+    COLUMN_WORDS = 2                                /* that each of those makes at once */
+};
+
+typedef struct limb_sums {
+    int32_t low, middle, high;
+} limb_sums;
+
+TL_FUNCTION limb_sums start_sums(void) {
+    limb_sums sums;
+    sums.low = TL_FIXED_HALF;
+    sums.middle = sums.high = 0;
+    return sums;
+}
+
+TL_FUNCTION void add_quad(limb_sums *sums, uint32_t quad, uint4 weights) {
+    if (LIMBS) {
+        sums->low = tl_dot4(quad, weights.x, sums->low);
+        sums->middle = tl_dot4(quad, weights.y, sums->middle);
+        sums->high = tl_dot4(quad, weights.z, sums->high);
+    } else {
+        sums->low = (uint32_t)sums->low + (quad & 0xFF) * weights.x +
+                    tl_permute(quad, 0, 0x4441) * weights.y +
+                    tl_permute(quad, 0, 0x4442) * weights.z + (quad >> 24) * weights.w;
+    }
+}
+
+TL_FUNCTION uint32_t pack_four(const limb_sums *sums) {
+    tl_words whole;
+    UNROLL
+    for (int i = 0; i < 4; i++)
+        whole.c[i] = join_limbs(sums[i].low, sums[i].middle, sums[i].high);
+    return pack_quad(whole);
+}
+
+/* ---- Staging -------------------------------------------------------------------------------- */
+
+/* Reads `count` words from any address. It may touch 3 bytes before them and 4 after. */
+TL_FUNCTION void read_shifted(TL_GLOBAL const uint8_t *place, int count, uint32_t *words) {
+    const uint32_t skew = (uint32_t)(size_t)place & 3;
+    TL_GLOBAL const uint32_t *aligned = (TL_GLOBAL const uint32_t *)(place - skew);
+    UNROLL
+    for (int i = 0; i < count; i++)
+        words[i] = tl_funnel(tl_read(aligned + i), tl_read(aligned + i + 1), 8 * skew);
+}
+
+/* How four pixels can be read. */
+typedef enum reading { ALIGNED, SHIFTED, PLANES, SAMPLES } reading;
+
+TL_FUNCTION reading how_to_read(const tl_pixels *from, int32_t x) {
+    if (TL_FROM_SAMPLE != 1 || x + TL_QUAD > from->width)
+        return SAMPLES;
+    if (tl_has_runs(from, TL_LAYOUT_PACKED, TL_QUAD, 1, TL_FROM_CHANNELS))
+        return ALIGNED;
+    if (x == 0 || x + 2 * TL_QUAD > from->width || from->layout == TL_LAYOUT_STRIDED)
+        return SAMPLES;
+    return from->layout == TL_LAYOUT_PACKED ? SHIFTED : PLANES;
+}
+
+TL_FUNCTION tl_words read_quads(const tl_call *call, reading how, int32_t x, int32_t y) {
+    const tl_pixels *from = &call->from;
+    if (how == SAMPLES) {
+        tl_words pixels[TL_QUAD];
+        UNROLL
+        for (int i = 0; i < TL_QUAD; i++)
+            tl_read_run_as(from, TL_LAYOUT_STRIDED, min(x + i, from->width - 1), y, 1,
+                           TL_FROM_SAMPLE, TL_FROM_CHANNELS, pixels + i);
+        return quads_of_pixels(call, pixels);
+    }
+    tl_words raw = {{0, 0, 0, 0}};
+    if (how == ALIGNED) {
+        tl_read_bytes(tl_row(from, y) + x * TL_FROM_CHANNELS, 4 * TL_FROM_CHANNELS, raw.c);
+    } else if (how == SHIFTED) {
+        read_shifted(tl_row(from, y) + x * TL_FROM_CHANNELS, TL_FROM_CHANNELS, raw.c);
+    } else {
+        UNROLL
+        for (int c = 0; c < TL_FROM_CHANNELS; c++)
+            read_shifted(tl_row(from, y) + c * from->channel_stride + x, 1, raw.c + c);
+    }
+    return quads_of_words(call, raw, how == PLANES);
+}
+
+/* Four rows of four pixels. They are all read before any is stored, so their latencies overlap. */
+TL_FUNCTION void stage_square(const tl_call *call, const tile *t, reading how, int32_t x, int32_t y,
+                              int32_t slot, int32_t row_bytes) {
+    tl_words quads[TL_QUAD];
+    UNROLL
+    for (int row = 0; row < TL_QUAD; row++)
+        quads[row] = read_quads(call, how, x, min(y + row, t->bottom - 1));
+    UNROLL
+    for (int row = 0; row < TL_QUAD; row++)
+        write_shared(call, slot + row * row_bytes, CHANNELS, quads[row]);
+}
+
+/* A row of p->in is four rows of the source, one after the other, each of `slots`. */
+TL_FUNCTION void stage_chunk(const tl_call *call, const tl_tile_parameters *p, const tile *t,
+                             int32_t top, int32_t slots) {
+    const int32_t quads = min((int32_t)TL_CHUNK_QUADS, (t->bottom - top + TL_QUAD - 1) / TL_QUAD);
+    for (uint32_t i = call->thread; i < (uint32_t)(quads * slots); i += TL_THREADS) {
+        const int32_t quad = i / (uint32_t)slots, column = i - quad * slots;
+        const int32_t x = t->left + column * TL_QUAD, y = top + quad * TL_QUAD;
+        const int32_t slot = p->in.at + quad * p->in.pitch + column * SLOT_BYTES;
+        const reading how = how_to_read(&call->from, x);
+        if (how == ALIGNED)
+            stage_square(call, t, ALIGNED, x, y, slot, slots * SLOT_BYTES);
+        else if (how == SHIFTED)
+            stage_square(call, t, SHIFTED, x, y, slot, slots * SLOT_BYTES);
+        else if (how == PLANES && TL_FROM_CHANNELS > 1)
+            stage_square(call, t, PLANES, x, y, slot, slots * SLOT_BYTES);
+        else
+            stage_square(call, t, SAMPLES, x, y, slot, slots * SLOT_BYTES);
+    }
+}
+
+/* ---- The two passes ------------------------------------------------------------------------- */
+
+/* A thread makes four rows of a column. Neighbouring threads take different rows, which keeps
+ * them in different banks of shared memory at every ratio. */
+TL_FUNCTION void filter_across(const tl_call *call, const tl_tile_parameters *p, const tile *t,
+                               int32_t top, int32_t slots) {
+    const int32_t quad = (uint32_t)call->thread % TL_CHUNK_QUADS;
+    if (top + quad * TL_QUAD >= t->bottom)
+        return;
+    for (int32_t column = (uint32_t)call->thread / TL_CHUNK_QUADS; column < t->columns;
+         column += TL_THREADS / TL_CHUNK_QUADS) {
+        const uint2 span = span_of(call, p->x, t->x + column);
+        TL_GLOBAL const uint4 *weights =
+            TL_TABLE(call, uint4, p->x.weights) + (t->x + column) * p->x.size;
+        int32_t at = p->in.at + quad * p->in.pitch + (span.x - t->left) / TL_QUAD * SLOT_BYTES;
+        limb_sums sums[CHANNELS][TL_QUAD];
+        UNROLL
+        for (int i = 0; i < CHANNELS * TL_QUAD; i++)
+            sums[i / TL_QUAD][i % TL_QUAD] = start_sums();
+        NO_UNROLL
+        for (uint32_t x = span.x / TL_QUAD * TL_QUAD; x < span.y; x += TL_QUAD, at += SLOT_BYTES) {
+            const uint4 four = tl_read(weights++);
+            UNROLL
+            for (int row = 0; row < TL_QUAD; row++) {
+                const tl_words quads = read_shared(call, at + row * slots * SLOT_BYTES, CHANNELS);
+                UNROLL
+                for (int c = 0; c < CHANNELS; c++)
+                    add_quad(&sums[c][row], quads.c[c], four);
+            }
+        }
+        TL_LOCAL uint32_t *ring = SHARED(call, uint32_t, ring_row(p, (top >> 2) + quad));
+        UNROLL
+        for (int c = 0; c < CHANNELS; c++)
+            ring[column * CHANNELS + c] = pack_four(sums[c]);
+    }
+}
+
+/* Channels no longer matter: a thread makes words of four neighbouring samples. */
+TL_FUNCTION void filter_down(const tl_call *call, const tl_tile_parameters *p, const tile *t,
+                             row_range rows) {
+    const int32_t stride = 4 * COLUMN_LANES; /* samples between a thread's words */
+    for (int32_t y = rows.first + (uint32_t)call->thread / COLUMN_LANES; y < rows.end;
+         y += TL_THREADS / COLUMN_LANES) {
+        const uint2 span = span_of(call, p->y, y);
+        for (int32_t sample = (uint32_t)call->thread % COLUMN_LANES * 4;
+             sample < t->columns * CHANNELS; sample += COLUMN_WORDS * stride) {
+            TL_GLOBAL const uint4 *weights = TL_TABLE(call, uint4, p->y.weights) + y * p->y.size;
+            limb_sums sums[COLUMN_WORDS][4];
+            UNROLL
+            for (int i = 0; i < COLUMN_WORDS * 4; i++)
+                sums[i / 4][i % 4] = start_sums();
+            NO_UNROLL
+            for (uint32_t quad = span.x / TL_QUAD; quad * TL_QUAD < span.y; quad++) {
+                const uint4 four = tl_read(weights++);
+                UNROLL
+                for (int word = 0; word < COLUMN_WORDS; word++) {
+                    const tl_words quads =
+                        read_shared(call, ring_row(p, quad) + 4 * (sample + word * stride), 4);
+                    UNROLL
+                    for (int i = 0; i < 4; i++)
+                        add_quad(&sums[word][i], quads.c[i], four);
+                }
+            }
+            UNROLL
+            for (int word = 0; word < COLUMN_WORDS; word++) {
+                const tl_words result = {{pack_four(sums[word]), 0, 0, 0}};
+                put_results(call, p, t, rows, y, sample + word * stride, 1, result);
+            }
+        }
+    }
+}
+
+TL_KERNEL(resample_dot, tl_tile_parameters) {
+    const tile t = place_tile(call, parameters, TL_QUAD);
+    const int32_t slots = (t.right - t.left + TL_QUAD - 1) / TL_QUAD;
+    row_range rows = {t.y, t.y};
+    /* One round more than there are chunks, to flush the last rows. */
+    for (int32_t top = t.top;; top += TL_CHUNK_ROWS) {
+        if (top < t.bottom)
+            stage_chunk(call, parameters, &t, top, slots);
+        tl_barrier();
+        flush_rows(call, parameters, &t, rows);
+        if (top >= t.bottom)
+            break;
+        rows.first = rows.end;
+        rows.end = finished_rows(call, parameters, &t, rows.end, top + TL_CHUNK_ROWS, 1);
+        filter_across(call, parameters, &t, top, slots);
+        tl_barrier();
+        filter_down(call, parameters, &t, rows);
+    }
+}

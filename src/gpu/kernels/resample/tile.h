@@ -1,0 +1,71 @@
+/* The walk that all fused resampling kernels take. A group makes one tile of the output. It goes
+ * down the tile's source a chunk of rows at a time: it stages the chunk in shared memory, filters
+ * it horizontally into a ring of rows, and filters vertically the output rows that the ring now
+ * completes. So the image between the two passes never leaves the chip. */
+#include "gpu/kernels/resample/parameters.h"
+
+/* A slot of shared memory has a word for each channel, and is moved in one piece. */
+enum { CHANNELS = TL_IN_CHANNELS, SLOT_BYTES = TL_SLOT_BYTES(CHANNELS) };
+
+typedef struct tile {
+    int32_t x, y, columns, end_y;     /* of the output */
+    int32_t left, top, right, bottom; /* of the source; the last two are past the end */
+} tile;
+
+/* Output rows from `first` up to `end`. */
+typedef struct row_range {
+    int32_t first, end;
+} row_range;
+
+#define SHARED(call, type, offset) ((TL_LOCAL type *)((call)->shared + (offset)))
+
+/* The slot of `count` words, a constant, at offset `at`. */
+TL_FUNCTION tl_words read_shared(const tl_call *call, int32_t at, int count) {
+    tl_words words = {{0, 0, 0, 0}};
+    if (count > 2) {
+        const uint4 four = *SHARED(call, uint4, at);
+        words.c[0] = four.x, words.c[1] = four.y, words.c[2] = four.z, words.c[3] = four.w;
+    } else if (count == 2) {
+        const uint2 two = *SHARED(call, uint2, at);
+        words.c[0] = two.x, words.c[1] = two.y;
+    } else {
+        words.c[0] = *SHARED(call, uint32_t, at);
+    }
+    return words;
+}
+
+TL_FUNCTION void write_shared(const tl_call *call, int32_t at, int count, tl_words words) {
+    if (count > 2)
+        *SHARED(call, uint4, at) = make_uint4(words.c[0], words.c[1], words.c[2], words.c[3]);
+    else if (count == 2)
+        *SHARED(call, uint2, at) = make_uint2(words.c[0], words.c[1]);
+    else
+        *SHARED(call, uint32_t, at) = words.c[0];
+}
+
+TL_FUNCTION uint2 span_of(const tl_call *call, tl_axis_tables axis, int32_t output) {
+    return tl_read(TL_TABLE(call, uint2, axis.spans) + output);
+}
+
+/* The source's left is a multiple of `alignment`, and its top one of TL_QUAD. */
+TL_FUNCTION tile place_tile(const tl_call *call, const tl_tile_parameters *p, int alignment) {
+    tile t;
+    t.x = call->group_x * p->columns;
+    t.y = call->group_y * p->rows;
+    t.columns = min(p->columns, call->to.width - t.x);
+    t.end_y = min(t.y + p->rows, call->to.height);
+    t.left = span_of(call, p->x, t.x).x & -alignment;
+    t.right = span_of(call, p->x, t.x + t.columns - 1).y;
+    t.top = (int32_t)span_of(call, p->y, t.y).x & -TL_QUAD;
+    t.bottom = span_of(call, p->y, t.end_y - 1).y;
+    return t;
+}
+
+/* Where the output rows end that need no source row from `reached` on: at `done` or later, and
+ * before the tile's last at a multiple of `step`. */
+TL_FUNCTION int32_t finished_rows(const tl_call *call, const tl_tile_parameters *p, const tile *t,
+                                  int32_t done, int32_t reached, int step) {
+    if (reached >= t->bottom)
+        return t->end_y;
+    return max(tl_read(TL_TABLE(call, int32_t, p->finished) + (reached >> 2)) & -step, done);
+}

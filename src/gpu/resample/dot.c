@@ -1,0 +1,125 @@
+/* TL_STAGE_RESAMPLE of 8-bit pixels on any device: the host of kernels/resample/dot.cl. */
+#include "base/numbers.h"
+#include "gpu/families.h"
+#include "gpu/resample/tiling.h"
+
+enum {
+    THREADS = 128,
+    WIDEST_TILE = 64,
+    NARROWEST_TILE = 4,
+    BUSY_TILE = THREADS / TL_CHUNK_QUADS, /* the narrowest that gives every thread a column */
+    TALLEST_TILE = 256,
+    RESULT_BYTES = 16384,   /* bounds a tile's height where a chunk yields very many rows */
+    MODEST_BYTES = 28000,   /* of shared memory: several such groups fit a compute unit */
+    RING_OVERRUN = 64 * 4,  /* the vertical pass reads whole runs of 64 words */
+    WEIGHT_QUAD_BYTES = 16
+};
+
+typedef struct dot_state {
+    tl_tiling tiling;
+    tl_gpu_kernel *kernel;
+} dot_state;
+
+static int32_t quads_of(int32_t inputs) {
+    return (int32_t)tl_divide_up(inputs, TL_QUAD);
+}
+
+static void lay_out(tl_tiling *tiling, int32_t columns, int32_t channels) {
+    tl_tile_parameters *p = &tiling->parameters;
+    const int64_t slots = quads_of(tl_axis_widest(&tiling->x, columns, TL_QUAD));
+    const int32_t slot_bytes = TL_SLOT_BYTES(channels);
+    p->columns = columns;
+    tiling->shared_bytes = 0;
+    p->in = tl_reserve_rows(&tiling->shared_bytes, TL_CHUNK_QUADS,
+                            tl_odd_pitch(TL_QUAD * slots * slot_bytes, slot_bytes));
+    tl_tiling_add_ring(tiling, p->y.size * TL_QUAD, TL_QUAD,
+                       tl_odd_pitch(4 * columns * channels, 16));
+    tl_reserve_rows(&tiling->shared_bytes, 1, RING_OVERRUN);
+}
+
+/* The widest tile that is modest, or failing that one that fits at all. */
+static bool choose_width(tl_tiling *tiling, int32_t channels, size_t max_shared_bytes) {
+    for (int32_t columns = channels == 1 ? 2 * WIDEST_TILE : WIDEST_TILE;
+         columns >= NARROWEST_TILE; columns /= 2) {
+        lay_out(tiling, columns, channels);
+        int32_t bytes = tiling->shared_bytes;
+        tl_reserve_results(&bytes, 1, columns * channels);
+        if ((size_t)bytes <= max_shared_bytes && (columns <= BUSY_TILE || bytes <= MODEST_BYTES))
+            return true;
+    }
+    return false;
+}
+
+static tl_status add_weights(tl_gpu_unit *unit, const tl_gpu_axis *axis, bool in_limbs,
+                             tl_axis_tables *tables) {
+    const size_t stride = (size_t)tables->size * TL_QUAD;
+    uint32_t *words =
+        tl_gpu_table(unit, (size_t)axis->outputs, stride * sizeof *words, &tables->weights);
+    if (!words)
+        return TL_ERROR_MEMORY;
+    for (int32_t i = 0; i < axis->outputs; i++, words += stride) {
+        const int32_t *weights = tl_axis_fixed(axis, i);
+        for (int32_t tap = 0; tap < tl_axis_count(axis, i); tap++) {
+            const int32_t place = tl_axis_first(axis, i) % TL_QUAD + tap;
+            if (in_limbs)
+                tl_put_limbs(words + place / TL_QUAD * TL_QUAD, 1, place % TL_QUAD, weights[tap]);
+            else
+                words[place] = (uint32_t)weights[tap];
+        }
+    }
+    return TL_OK;
+}
+
+static tl_status prepare(tl_gpu_unit *unit) {
+    const tl_stage *stage = unit->own.first;
+    if (stage->in.pixel.sample != TL_U8)
+        return TL_OK;
+    const tl_gpu_facts *facts = unit->facts;
+    const int32_t channels = stage->in.pixel.channels;
+    tl_tiling tiling = tl_tiling_of(stage);
+    tl_tile_parameters *p = &tiling.parameters;
+    p->x.size = quads_of(tl_axis_widest(&tiling.x, 1, TL_QUAD));
+    p->y.size = quads_of(tl_axis_widest(&tiling.y, 1, TL_QUAD));
+    if (!tl_tiling_affords(&tiling, (size_t)p->x.size * WEIGHT_QUAD_BYTES,
+                           (size_t)p->y.size * WEIGHT_QUAD_BYTES) ||
+        !choose_width(&tiling, channels, facts->max_shared_bytes))
+        return TL_OK;
+
+    tl_gpu_claim(unit, 1, TL_GPU_BEFORE | TL_GPU_AFTER);
+    const bool in_limbs = (facts->ptx >= 61 || facts->has_integer_dot) &&
+                          tl_axis_fits_limbs(&tiling.x) && tl_axis_fits_limbs(&tiling.y);
+    unit->method = in_limbs ? "byte dot products" : "tiles";
+    TL_TRY(tl_tiling_add_tables(unit, &tiling));
+    TL_TRY(add_weights(unit, &tiling.x, in_limbs, &p->x));
+    TL_TRY(add_weights(unit, &tiling.y, in_limbs, &p->y));
+
+    int32_t row_bytes = 0;
+    tl_reserve_results(&row_bytes, 1, p->columns * channels);
+    const int64_t spare = (int64_t)facts->max_shared_bytes - tiling.shared_bytes;
+    const int32_t result_rows = (int32_t)(tl_min(spare, RESULT_BYTES) / row_bytes);
+    tiling.tallest = tiling.chunk_yield <= result_rows ? TALLEST_TILE : result_rows;
+
+    dot_state *state = unit->state = tl_arena_allocate(unit->arena, 1, sizeof *state);
+    if (!state)
+        return TL_ERROR_MEMORY;
+    state->tiling = tiling;
+    const tl_gpu_kernel_spec spec = {.file = "resample/dot.cl",
+                                     .name = "resample_dot",
+                                     .defines = in_limbs ? "LIMBS=1" : "LIMBS=0",
+                                     .threads = THREADS,
+                                     .fused = TL_GPU_BEFORE | TL_GPU_AFTER};
+    return tl_gpu_declare(unit, &spec, &state->kernel);
+}
+
+static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_view *from,
+                     const tl_view *to) {
+    const dot_state *state = unit->state;
+    tl_tile_parameters p = tl_tiling_fit(&state->tiling, session, unit, to->slices);
+    int32_t bytes = state->tiling.shared_bytes;
+    if (!tl_stores_directly(unit, to, 4))
+        p.out = tl_reserve_results(&bytes, (int32_t)tl_min(p.rows, state->tiling.chunk_yield),
+                                   p.columns * unit->own.first->out.pixel.channels);
+    return tl_tiling_launch(session, state->kernel, &p, bytes, from, to);
+}
+
+const tl_gpu_family tl_gpu_resample_dot_family = {prepare, run};
