@@ -15,6 +15,10 @@ static const tl_gpu_offer OFFERS[] = {
     {TL_STAGE_SAUVOLA, &tl_gpu_sums_family},
     {TL_STAGE_OTSU, &tl_gpu_otsu_family},
     {TL_STAGE_WARP, &tl_gpu_warp_family},
+    {TL_STAGE_RESAMPLE, &tl_gpu_resample_tensor_family},
+    {TL_STAGE_RESAMPLE, &tl_gpu_resample_dot_family},
+    {TL_STAGE_RESAMPLE, &tl_gpu_resample_float_family},
+    {TL_STAGE_RESAMPLE, &tl_gpu_resample_line_family},
 };
 
 const tl_gpu_offer *tl_gpu_offer_at(size_t index) {

@@ -98,7 +98,7 @@ TL_FUNCTION void fetch_chunk(const tl_call *call, const tl_tile_parameters *p, c
             UNROLL
             for (int at = 0; at < 4 * stride; at += stride)
                 if (rest > at)
-                    copy_piece(to + at, from + at, FULL ? 16 : min(rest - at, (int32_t)PIECE_BYTES));
+                    copy_piece(to + at, from + at, min(rest - at, (int32_t)PIECE_BYTES));
         }
     }
     close_copies();
