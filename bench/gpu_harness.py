@@ -222,7 +222,9 @@ class Gpu:
 
         def bind(addresses: tuple[int, int]) -> Call:
             images = [self.wrap(*pair) for pair in zip(sides, addresses, strict=True)]
-            arrays = [(C.c_void_p * len(side))(*(i._as_parameter_ for i in side)) for side in images]
+            arrays = [
+                (C.c_void_p * len(side))(*(i._as_parameter_ for i in side)) for side in images
+            ]
             return lambda: (tl.check(tl.load().tl_run_images(*head, *arrays, *tail)), images)
 
         read, written = (sum(round_up(one.bytes, ALIGNMENT) for one in side) for side in sides)
@@ -285,7 +287,9 @@ class Gpu:
     def npp_context(self) -> NppContext:
         return NppContext(self.stream, 0, *map(self.attribute, (16, 39, 1, 8, 75, 76)), 1, 0)
 
-    def peer(self, read: int, written: int, call: Callable[[C.c_void_p, C.c_void_p], None]) -> float:
+    def peer(
+        self, read: int, written: int, call: Callable[[C.c_void_p, C.c_void_p], None]
+    ) -> float:
         """The time of `call(source, destination)`, on inputs and outputs of so many bytes."""
         places = self.places(read, written)
         return self.micros([functools.partial(call, *map(C.c_void_p, pair)) for pair in places])

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const tl_gpu_driver *const DRIVERS[TL_GPU_APIS] = {
     [TL_GPU_CUDA] = &tl_cuda_driver, [TL_GPU_OPENCL] = &tl_opencl_driver};
@@ -77,16 +78,24 @@ static void destroy(tl_gpu *gpu) {
     tl_free(gpu);
 }
 
+/* $TRILOBE_GPU_PORTABLE: "ptx" leaves out the tensor cores, and "1" all that is optional. */
+static int newest_allowed_ptx(void) {
+    enum { BEFORE_TENSOR_CORES = 75 };
+    const char *portable = getenv("TRILOBE_GPU_PORTABLE");
+    if (!portable || !*portable || *portable == '0')
+        return INT32_MAX;
+    return strcmp(portable, "ptx") == 0 ? BEFORE_TENSOR_CORES : 0;
+}
+
 static tl_status open_locked(tl_gpu_request request, tl_gpu **opened) {
     const tl_gpu_driver *driver = DRIVERS[request.api];
-    const char *portable = getenv("TRILOBE_GPU_PORTABLE");
-    const bool is_portable = portable && *portable && *portable != '0';
+    const int newest_ptx = newest_allowed_ptx();
     if (request.handle)
         request.index = -1;
     else if (request.index < 0)
         TL_TRY(driver->default_index(&request.index));
     for (tl_gpu *gpu = open_gpus[request.api]; gpu && !request.handle; gpu = gpu->next)
-        if (gpu->index == request.index && gpu->is_portable == is_portable) {
+        if (gpu->index == request.index && gpu->newest_ptx == newest_ptx) {
             *opened = tl_gpu_retain(gpu);
             return TL_OK;
         }
@@ -98,7 +107,7 @@ static tl_status open_locked(tl_gpu_request request, tl_gpu **opened) {
                     .references = 1,
                     .fork_generation = tl_fork_generation(),
                     .index = request.index,
-                    .is_portable = is_portable,
+                    .newest_ptx = newest_ptx,
                     .next = open_gpus[request.api],
                     .lock = TL_MUTEX_INIT};
     const tl_status status = driver->open(gpu, &request);
@@ -106,10 +115,10 @@ static tl_status open_locked(tl_gpu_request request, tl_gpu **opened) {
         destroy(gpu);
         return status;
     }
-    if (is_portable) {
-        gpu->about.facts.ptx = 0;
+    if (gpu->about.facts.ptx > newest_ptx)
+        gpu->about.facts.ptx = newest_ptx;
+    if (!newest_ptx)
         gpu->about.facts.has_integer_dot = gpu->has_exact_divide = false;
-    }
     *opened = open_gpus[request.api] = gpu;
     return TL_OK;
 }

@@ -86,8 +86,8 @@ struct tl_gpu {
 
     atomic_int references;
     unsigned fork_generation;
-    int index; /* -1 if it is the caller's handle, and so not shared between contexts */
-    bool is_portable;
+    int index;      /* -1 if it is the caller's handle, and so not shared between contexts */
+    int newest_ptx; /* that it may use */
     tl_gpu *next;
 
     tl_mutex lock; /* for what follows */

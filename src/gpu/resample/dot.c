@@ -9,9 +9,9 @@ enum {
     NARROWEST_TILE = 4,
     BUSY_TILE = THREADS / TL_CHUNK_QUADS, /* the narrowest that gives every thread a column */
     TALLEST_TILE = 256,
-    RESULT_BYTES = 16384,   /* bounds a tile's height where a chunk yields very many rows */
-    MODEST_BYTES = 28000,   /* of shared memory: several such groups fit a compute unit */
-    RING_OVERRUN = 64 * 4,  /* the vertical pass reads whole runs of 64 words */
+    RESULT_BYTES = 16384,  /* bounds a tile's height where a chunk yields very many rows */
+    MODEST_BYTES = 28000,  /* of shared memory: several such groups fit a compute unit */
+    RING_OVERRUN = 64 * 4, /* the vertical pass reads whole runs of 64 words */
     WEIGHT_QUAD_BYTES = 16
 };
 
@@ -39,8 +39,8 @@ static void lay_out(tl_tiling *tiling, int32_t columns, int32_t channels) {
 
 /* The widest tile that is modest, or failing that one that fits at all. */
 static bool choose_width(tl_tiling *tiling, int32_t channels, size_t max_shared_bytes) {
-    for (int32_t columns = channels == 1 ? 2 * WIDEST_TILE : WIDEST_TILE;
-         columns >= NARROWEST_TILE; columns /= 2) {
+    for (int32_t columns = channels == 1 ? 2 * WIDEST_TILE : WIDEST_TILE; columns >= NARROWEST_TILE;
+         columns /= 2) {
         lay_out(tiling, columns, channels);
         int32_t bytes = tiling->shared_bytes;
         tl_reserve_results(&bytes, 1, columns * channels);

@@ -28,7 +28,8 @@ static int32_t band_words(int32_t slabs) {
 
 /* One slab, or whole steps of two. */
 static int32_t slabs_for(const tl_gpu_axis *axis, int32_t alignment) {
-    const int64_t slabs = tl_divide_up(tl_axis_widest(axis, TL_BAND_OUTPUTS, alignment), TL_SLAB_INPUTS);
+    const int64_t slabs =
+        tl_divide_up(tl_axis_widest(axis, TL_BAND_OUTPUTS, alignment), TL_SLAB_INPUTS);
     return (int32_t)(slabs > 1 ? tl_round_up(slabs, 2) : 1);
 }
 
@@ -37,7 +38,8 @@ static int32_t slabs_for(const tl_gpu_axis *axis, int32_t alignment) {
 static tl_status add_bands(tl_gpu_unit *unit, const tl_gpu_axis *axis, bool spread,
                            tl_axis_tables *tables) {
     const size_t bands = (size_t)tl_divide_up(axis->outputs, TL_BAND_OUTPUTS);
-    uint32_t *table = tl_gpu_table(unit, bands * (size_t)tables->size, sizeof *table, &tables->weights);
+    uint32_t *table =
+        tl_gpu_table(unit, bands * (size_t)tables->size, sizeof *table, &tables->weights);
     if (!table)
         return TL_ERROR_MEMORY;
     for (int32_t i = 0; i < axis->outputs; i++) {
@@ -63,10 +65,12 @@ static int32_t lay_out(const tensor_state *state, const tl_gpu_unit *unit, bool 
     const int32_t from_channels = unit->from.pixel.channels;
     const int32_t pixel_bytes = planar ? 1 : from_channels;
     int32_t bytes = 0;
-    p->in = tl_reserve_rows(&bytes, TL_CHUNK_ROWS * (planar ? from_channels : 1),
-                            tl_odd_pitch((int64_t)state->span * pixel_bytes + PIECE_BYTES - 1, PIECE_BYTES));
+    p->in = tl_reserve_rows(
+        &bytes, TL_CHUNK_ROWS * (planar ? from_channels : 1),
+        tl_odd_pitch((int64_t)state->span * pixel_bytes + PIECE_BYTES - 1, PIECE_BYTES));
     /* A band's padding reads on past the last row. */
-    tl_reserve_rows(&bytes, 1, (p->x.size / TL_SLAB_WORDS * TL_SLAB_INPUTS + TL_QUAD) * pixel_bytes);
+    tl_reserve_rows(&bytes, 1,
+                    (p->x.size / TL_SLAB_WORDS * TL_SLAB_INPUTS + TL_QUAD) * pixel_bytes);
     p->stage_bytes = bytes;
 
     bytes = state->tiling.shared_bytes;
@@ -85,12 +89,13 @@ static bool fits(const tensor_state *state, const tl_gpu_unit *unit) {
     tl_tile_parameters p = state->tiling.parameters;
     p.stages = 1;
     p.rows = state->tiling.tallest + 1;
-    const int64_t bytes = tl_max(lay_out(state, unit, false, false, &p), lay_out(state, unit, true, false, &p));
+    const int64_t bytes =
+        tl_max(lay_out(state, unit, false, false, &p), lay_out(state, unit, true, false, &p));
     return (size_t)bytes <= unit->facts->max_shared_bytes;
 }
 
-static tl_status declare(tl_gpu_unit *unit, int threads, int bands, int steps, bool planar, unsigned fused,
-                         tl_gpu_kernel **kernel) {
+static tl_status declare(tl_gpu_unit *unit, int threads, int bands, int steps, bool planar,
+                         unsigned fused, tl_gpu_kernel **kernel) {
     char defines[64];
     snprintf(defines, sizeof defines, "BANDS=%d STEPS=%d PLANAR=%d", bands, steps, planar);
     const tl_gpu_kernel_spec spec = {.file = "resample/tensor.cu",
@@ -130,7 +135,8 @@ static tl_status prepare(tl_gpu_unit *unit) {
     const int threads = THREADS;
     const int warps = threads / TL_WARP_LANES;
     if (p->part_bits > MAX_PART_BITS ||
-        !tl_tiling_affords(tiling, (size_t)x_slabs * TL_SLAB_INPUTS * TL_LIMBS, (size_t)y_slabs * TL_SLAB_INPUTS * TL_LIMBS)) {
+        !tl_tiling_affords(tiling, (size_t)x_slabs * TL_SLAB_INPUTS * TL_LIMBS,
+                           (size_t)y_slabs * TL_SLAB_INPUTS * TL_LIMBS)) {
         tl_gpu_decline(unit);
         return TL_OK;
     }
@@ -139,19 +145,23 @@ static tl_status prepare(tl_gpu_unit *unit) {
     p->columns = (warps >> p->part_bits) * bands * TL_BAND_OUTPUTS;
     plan.span = tl_axis_widest(&tiling->x, p->columns, x_alignment);
     const int32_t samples = p->columns * channels;
-    tl_tiling_add_ring(tiling, (int32_t)tl_round_up(tl_axis_widest(&tiling->y, TL_BAND_OUTPUTS, TL_QUAD), TL_QUAD), TL_QUAD, 4 * (samples + 2));
+    tl_tiling_add_ring(
+        tiling, (int32_t)tl_round_up(tl_axis_widest(&tiling->y, TL_BAND_OUTPUTS, TL_QUAD), TL_QUAD),
+        TL_QUAD, 4 * (samples + 2));
     tl_reserve_rows(&tiling->shared_bytes, 1, 4 * TL_SEGMENT_SAMPLES);
     if (p->part_bits)
-        p->parts_at = tl_reserve_rows(&tiling->shared_bytes, samples << p->part_bits, 4 * TL_CHUNK_ROWS).at;
-    tiling->tallest = (int32_t)tl_clamp(BAND_BUDGET / 4 / p->y.size * TL_BAND_OUTPUTS, 2 * TL_BAND_OUTPUTS, TALLEST_TILE);
+        p->parts_at =
+            tl_reserve_rows(&tiling->shared_bytes, samples << p->part_bits, 4 * TL_CHUNK_ROWS).at;
+    tiling->tallest = (int32_t)tl_clamp(BAND_BUDGET / 4 / p->y.size * TL_BAND_OUTPUTS,
+                                        2 * TL_BAND_OUTPUTS, TALLEST_TILE);
     TL_TRY(tl_tiling_add_tables(unit, tiling));
     if (!fits(&plan, unit)) {
         tl_gpu_decline(unit);
         return TL_OK;
     }
     /* Warps take whole bands where a chunk yields enough of them. */
-    while (tiling->chunk_yield << p->segment_bits < warps * TL_BAND_OUTPUTS && 1 << p->segment_bits < warps &&
-           TL_SEGMENT_SAMPLES << p->segment_bits < samples)
+    while (tiling->chunk_yield << p->segment_bits < warps * TL_BAND_OUTPUTS &&
+           1 << p->segment_bits < warps && TL_SEGMENT_SAMPLES << p->segment_bits < samples)
         p->segment_bits++;
 
     unit->method = "tensor cores";
@@ -167,8 +177,8 @@ static tl_status prepare(tl_gpu_unit *unit) {
 static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_view *from,
                      const tl_view *to) {
     const tensor_state *state = unit->state;
-    const bool is_packed = tl_view_has_packed_rows(from) &&
-                           (from->pixel.channels < 4 || tl_gpu_alignment(from) >= 4);
+    const bool is_packed =
+        tl_view_has_packed_rows(from) && (from->pixel.channels < 4 || tl_gpu_alignment(from) >= 4);
     const bool is_planar = !is_packed && state->planar && from->x_stride == 1;
     tl_view copy;
     if (!is_packed && !is_planar) {
@@ -184,7 +194,8 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
         p.stages--;
         bytes = lay_out(state, unit, is_planar, direct, &p);
     }
-    return tl_tiling_launch(session, is_planar ? state->planar : state->packed, &p, bytes, from, to);
+    return tl_tiling_launch(session, is_planar ? state->planar : state->packed, &p, bytes, from,
+                            to);
 }
 
 const tl_gpu_family tl_gpu_resample_tensor_family = {prepare, run};

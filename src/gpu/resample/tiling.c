@@ -25,8 +25,8 @@ bool tl_tiling_affords(const tl_tiling *tiling, size_t column_bytes, size_t row_
 
 tl_shared_rows tl_reserve_rows(int32_t *bytes, int64_t rows, int64_t pitch) {
     const tl_shared_rows reserved = {*bytes, (int32_t)tl_min(pitch, TOO_MANY_BYTES)};
-    *bytes = (int32_t)tl_min(*bytes + tl_round_up(rows * reserved.pitch, WIDEST_ACCESS),
-                             TOO_MANY_BYTES);
+    *bytes =
+        (int32_t)tl_min(*bytes + tl_round_up(rows * reserved.pitch, WIDEST_ACCESS), TOO_MANY_BYTES);
     return reserved;
 }
 

@@ -70,7 +70,8 @@ TL_FUNCTION uint32_t join_limbs(uint32_t low, uint32_t middle, uint32_t high) {
 /* Four whole sums, as samples. */
 TL_FUNCTION uint32_t pack_quad(tl_words sums) {
     return tl_pack_clamped((int32_t)sums.c[0] >> TL_FIXED_BITS, (int32_t)sums.c[1] >> TL_FIXED_BITS,
-                           (int32_t)sums.c[2] >> TL_FIXED_BITS, (int32_t)sums.c[3] >> TL_FIXED_BITS);
+                           (int32_t)sums.c[2] >> TL_FIXED_BITS,
+                           (int32_t)sums.c[3] >> TL_FIXED_BITS);
 }
 
 /* The offset in shared memory of the ring's row for a quad of source rows. */
@@ -116,8 +117,8 @@ TL_FUNCTION void flush_bytes(TL_LOCAL const uint8_t *from, TL_GLOBAL uint8_t *to
         to[edge] = from[edge];
 }
 
-TL_FUNCTION void flush_runs(const tl_call *call, const tile *t, int32_t from,
-                            int32_t y, int32_t lane) {
+TL_FUNCTION void flush_runs(const tl_call *call, const tile *t, int32_t from, int32_t y,
+                            int32_t lane) {
     NO_UNROLL
     for (int32_t x = lane * TL_QUAD; x < t->columns; x += ROW_LANES * TL_QUAD) {
         tl_words raw = read_shared(call, from + x * CHANNELS, CHANNELS == 3 ? 1 : CHANNELS);
@@ -134,8 +135,8 @@ TL_FUNCTION void flush_runs(const tl_call *call, const tile *t, int32_t from,
     }
 }
 
-TL_FUNCTION void flush_pixels(const tl_call *call, const tile *t, int32_t from,
-                              int32_t y, int32_t lane) {
+TL_FUNCTION void flush_pixels(const tl_call *call, const tile *t, int32_t from, int32_t y,
+                              int32_t lane) {
     NO_UNROLL
     for (int32_t x = lane; x < t->columns; x += ROW_LANES) {
         tl_words pixel;
@@ -161,7 +162,8 @@ TL_FUNCTION void flush_rows(const tl_call *call, const tl_tile_parameters *p, co
          y += TL_THREADS / ROW_LANES) {
         const int32_t from = p->out.at + (y - rows.first) * p->out.pitch;
         if (!TL_HAS_AFTER && to->layout == TL_LAYOUT_PACKED)
-            flush_bytes(SHARED(call, uint8_t, from), tl_row(to, y) + t->x * CHANNELS, t->columns * CHANNELS, lane);
+            flush_bytes(SHARED(call, uint8_t, from), tl_row(to, y) + t->x * CHANNELS,
+                        t->columns * CHANNELS, lane);
         else if (has_runs)
             flush_runs(call, t, from, y, lane);
         else

@@ -6,8 +6,8 @@
 #include "gpu/kernels/resample/bytes.h"
 
 enum {
-    COLUMN_LANES = 8,                               /* threads along an output row */
-    COLUMN_WORDS = 2                                /* that each of those makes at once */
+    COLUMN_LANES = 8, /* threads along an output row */
+    COLUMN_WORDS = 2  /* that each of those makes at once */
 };
 
 typedef struct limb_sums {

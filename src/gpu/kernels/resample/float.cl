@@ -26,7 +26,8 @@ TL_FUNCTION tl_words filter(const tl_call *call, tl_axis_tables axis, int32_t ou
         const int32_t end = min(i + TL_SUM_BLOCK, (int32_t)span.y);
 #pragma unroll 2
         for (; i < end; i++)
-            add_tap(&sum, tl_read(weights++), read_shared(call, origin + (i & mask) * stride, CHANNELS));
+            add_tap(&sum, tl_read(weights++),
+                    read_shared(call, origin + (i & mask) * stride, CHANNELS));
         if (!is_lone)
             close_block(&sum);
     }

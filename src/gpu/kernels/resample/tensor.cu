@@ -107,7 +107,8 @@ TL_FUNCTION void fetch_chunk(const tl_call *call, const tl_tile_parameters *p, c
 TL_FUNCTION void fetch_vertical_bands(const tl_call *call, const tl_tile_parameters *p,
                                       const tile *t) {
     const int32_t first = t->y / TL_BAND_OUTPUTS, last = (t->end_y - 1) / TL_BAND_OUTPUTS;
-    const uint8_t *from = (const uint8_t *)(TL_TABLE(call, uint32_t, p->y.weights) + first * p->y.size);
+    const uint8_t *from =
+        (const uint8_t *)(TL_TABLE(call, uint32_t, p->y.weights) + first * p->y.size);
     NO_UNROLL
     for (int32_t at = call->thread * PIECE_BYTES; at < (last + 1 - first) * p->y.size * 4;
          at += TL_THREADS * PIECE_BYTES)
@@ -134,27 +135,33 @@ TL_FUNCTION across read_horizontal_bands(const tl_call *call, const tl_tile_para
     const int32_t slab = a.part * a.steps * 2;
     UNROLL
     for (int b = 0; b < BANDS; b++) {
-        const int32_t band = (t->x + min(a.column + b * TL_BAND_OUTPUTS, t->columns - 1)) / TL_BAND_OUTPUTS;
+        const int32_t band =
+            (t->x + min(a.column + b * TL_BAND_OUTPUTS, t->columns - 1)) / TL_BAND_OUTPUTS;
         const uint32_t *header = TL_TABLE(call, uint32_t, p->x.weights) + band * p->x.size;
         const uint32_t *words = header + TL_BAND_HEADER_WORDS + slab * TL_SLAB_WORDS + lane;
         UNROLL
         for (int step = 0; step < STEPS; step++)
             a.weights[b][step] = read_step(words + step * 2 * TL_SLAB_WORDS,
                                            SHARES_BANDS ? (step < a.steps ? 2 : 0) : slabs);
-        a.start[b] = (*header - t->left + slab * TL_SLAB_INPUTS + lane % 4 * (SPREAD ? 1 : TL_QUAD)) * PIXEL_BYTES;
+        a.start[b] =
+            (*header - t->left + slab * TL_SLAB_INPUTS + lane % 4 * (SPREAD ? 1 : TL_QUAD)) *
+            PIXEL_BYTES;
     }
     return a;
 }
 
 /* This lane's quads of a slab, in a row whose planes start at `places`. */
-TL_FUNCTION tl_words read_quads(const tl_call *call, const int32_t *places, int slab, bool shifted) {
+TL_FUNCTION tl_words read_quads(const tl_call *call, const int32_t *places, int slab,
+                                bool shifted) {
     tl_words raw = {{0, 0, 0, 0}};
     UNROLL
     for (int i = 0; i < TL_FROM_CHANNELS; i++) {
         const int32_t place = places[PLANAR ? i : 0];
         const uint32_t *word = SHARED(call, uint32_t, shifted ? place & -4 : place) +
                                slab * TL_SLAB_INPUTS / 4 * PIXEL_BYTES +
-                               (PLANAR ? 0 : SPREAD ? 4 * i : i);
+                               (PLANAR   ? 0
+                                : SPREAD ? 4 * i
+                                         : i);
         raw.c[i] = shifted ? tl_funnel(word[0], word[1], 8 * place) : word[0];
     }
     return quads_of_words(call, raw, PLANAR);
@@ -169,7 +176,8 @@ TL_FUNCTION void multiply_rows(const tl_call *call, const tl_tile_parameters *p,
     for (int i = 0; i < 2 * PLANES; i++) {
         const int32_t down = row + i % 2, plane = i / 2;
         const uint8_t *source = source_at(call, t, plane, t->top + quad * TL_QUAD + down);
-        places[i % 2][plane] = stage + a->start[b] + (staged_row(p, plane, quad, down) + skew_of(source));
+        places[i % 2][plane] =
+            stage + a->start[b] + (staged_row(p, plane, quad, down) + skew_of(source));
     }
     UNROLL
     for (int c = 0; c < CHANNELS; c++)
@@ -212,7 +220,8 @@ TL_FUNCTION void filter_across(const tl_call *call, const tl_tile_parameters *p,
             multiply_rows(call, p, t, a, b, stage, quad, row, slabs, shifted, sums);
             UNROLL
             for (int i = 0; i < 4 * CHANNELS; i++)
-                results[i / 2].c[row + i % 2] = sum_at(sums + i / 2 % CHANNELS, i % 2 * 2 + i / 2 / CHANNELS);
+                results[i / 2].c[row + i % 2] =
+                    sum_at(sums + i / 2 % CHANNELS, i % 2 * 2 + i / 2 / CHANNELS);
         }
         const int32_t sample = (a->column + b * TL_BAND_OUTPUTS + lane % 4 * 2) * CHANNELS;
         if (SHARES_BANDS && p->part_bits) {
@@ -257,7 +266,8 @@ TL_FUNCTION void add_ring_step(const tl_call *call, const tl_tile_parameters *p,
         uint32_t pixels[4];
         UNROLL
         for (int slab = 0; slab < slabs; slab++) {
-            const tl_words two = read_shared(call, ring_row(p, quad + 4 * slab) + 4 * sample + 8 * pair, 2);
+            const tl_words two =
+                read_shared(call, ring_row(p, quad + 4 * slab) + 4 * sample + 8 * pair, 2);
             pixels[2 * slab] = two.c[0], pixels[2 * slab + 1] = two.c[1];
         }
         add_step(sums + pair, pixels, step, slabs);
@@ -272,7 +282,8 @@ TL_FUNCTION void filter_down(const tl_call *call, const tl_tile_parameters *p, c
     NO_UNROLL
     for (int32_t band = (rows.first >> 3) + (warp >> bits); band * TL_BAND_OUTPUTS < rows.end;
          band += WARPS >> bits) {
-        const uint32_t *header = SHARED(call, uint32_t, p->bands_at) + (band - (t->y >> 3)) * p->y.size;
+        const uint32_t *header =
+            SHARED(call, uint32_t, p->bands_at) + (band - (t->y >> 3)) * p->y.size;
         const uint32_t *words = header + TL_BAND_HEADER_WORDS + lane;
         const step_weights first = read_step(words, first_slabs);
         const int32_t quad = *header / TL_QUAD + lane % 4;
@@ -292,9 +303,9 @@ TL_FUNCTION void filter_down(const tl_call *call, const tl_tile_parameters *p, c
                     add_ring_step(call, p, quad + 4 * slab, sample + 4 * word, &step, 2, sums);
                 }
                 UNROLL
-                for (int i = 0; i < 2; i++)
-                {
-                    const tl_words four = {{sum_at(sums, i), sum_at(sums, 2 + i), sum_at(sums + 1, i), sum_at(sums + 1, 2 + i)}};
+                for (int i = 0; i < 2; i++) {
+                    const tl_words four = {{sum_at(sums, i), sum_at(sums, 2 + i),
+                                            sum_at(sums + 1, i), sum_at(sums + 1, 2 + i)}};
                     results[i].c[word] = pack_quad(four);
                 }
             }
@@ -338,7 +349,8 @@ TL_KERNEL(resample_tensor, tl_tile_parameters) {
     int32_t turn = 0;
     NO_UNROLL
     for (int32_t top = t.top;; top += TL_CHUNK_ROWS) {
-        const int32_t finished = finished_rows(call, p, &t, rows.end, top + TL_CHUNK_ROWS, TL_BAND_OUTPUTS);
+        const int32_t finished =
+            finished_rows(call, p, &t, rows.end, top + TL_CHUNK_ROWS, TL_BAND_OUTPUTS);
         await_copies(p->stages - 1);
         tl_barrier();
         flush_rows(call, p, &t, rows);
