@@ -1,0 +1,11 @@
+# Each C file is a program, which may use the library's own headers.
+if(NOT TRILOBE_TESTS)
+  return()
+endif()
+file(GLOB bench_sources CONFIGURE_DEPENDS *.c)
+foreach(source IN LISTS bench_sources)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(${name} PRIVATE trilobe_static trilobe_needs)
+endforeach()
