@@ -1,20 +1,12 @@
 #include "cpu/filter_kernels.h"
 
 const tl_filter_kernels *tl_filter_kernels_for(tl_isa isa) {
-    switch (isa) {
-#ifdef TL_CPU_X86
-    case TL_ISA_AVX2: return &tl_filter_kernels_avx2;
-    case TL_ISA_AVX512: return &tl_filter_kernels_avx512;
-#endif
-#ifdef TL_CPU_ARM
-    case TL_ISA_NEON: return &tl_filter_kernels_neon;
-#endif
-    default: return &tl_filter_kernels_c;
-    }
+    const tl_filter_kernels *vector = TL_FOR_ISA(isa, tl_filter_kernels);
+    return vector ? vector : &tl_filter_kernels_c;
 }
 
 /* Of the reciprocal rounded up, and rounded down with the numerator one more, one is always exact
- * for every numerator that a lane holds. */
+ * for every numerator that an element holds. */
 tl_quotient tl_quotient_for(int64_t bias, int64_t divisor, int64_t lowest, int bits,
                             tl_sample sample) {
     tl_quotient q = {.drop = lowest < 0 ? (uint32_t)-lowest : 0,

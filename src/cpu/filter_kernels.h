@@ -7,29 +7,8 @@
 #define TL_CPU_FILTER_KERNELS_H
 
 #include "cpu/isa.h"
+#include "cpu/words.h"
 #include "plan/stage.h"
-
-/* For a body that its callers specialise with constant arguments. */
-#define TL_INLINE static inline __attribute__((always_inline))
-
-TL_INLINE uint32_t tl_get_word(const uint8_t *row, int64_t i, tl_sample sample) {
-    uint16_t two;
-    uint32_t four;
-    switch (sample) {
-    case TL_U8: return row[i];
-    case TL_U16: memcpy(&two, row + 2 * i, sizeof two); return two;
-    default: memcpy(&four, row + 4 * i, sizeof four); return four;
-    }
-}
-
-TL_INLINE void tl_put_word(uint8_t *row, int64_t i, tl_sample sample, uint32_t word) {
-    const uint16_t two = (uint16_t)word;
-    switch (sample) {
-    case TL_U8: row[i] = (uint8_t)word; break;
-    case TL_U16: memcpy(row + 2 * i, &two, sizeof two); break;
-    default: memcpy(row + 4 * i, &word, sizeof word);
-    }
-}
 
 static inline uint32_t tl_greatest_word(tl_sample integer) {
     return integer == TL_U8 ? UINT8_MAX : UINT16_MAX;
@@ -46,20 +25,22 @@ typedef struct tl_taps {
     int count;
 } tl_taps;
 
-/* clamp(floor((sum + bias) / divisor)) in lanes of 16 or 32 bits: the sum gains `lift`, loses
+/* clamp(floor((sum + bias) / divisor)) in elements of 16 or 32 bits: the sum gains `lift`, loses
  * `drop` but stays positive, and the high half of its product is shifted. */
 typedef struct tl_quotient {
     uint32_t lift, drop, multiplier, greatest;
     int shift;
 } tl_quotient;
 
-/* sum + bias is at least `lowest`; its range, 0 included, must leave one of a lane's values over.
+/* sum + bias is at least `lowest`; its range, 0 included, must leave one of an element's values
+ * over.
  */
 tl_quotient tl_quotient_for(int64_t bias, int64_t divisor, int64_t lowest, int bits,
                             tl_sample sample);
 
-/* What an integer sum reads. Pairs have a word of weights for two taps, and sum in lanes twice as
- * wide as their rows; the others have a word for each tap, and lanes as wide as their rows. */
+/* What an integer sum reads. Pairs have a word of weights for two taps, and sum in elements twice
+ * as wide as their rows; the others have a word for each tap, and elements as wide as their rows.
+ */
 typedef enum tl_whole_kind {
     TL_BYTE_PAIRS,
     TL_SHORT_PAIRS, /* signed */

@@ -45,7 +45,7 @@ static tl_status find_range(void *argument, size_t part) {
     for (int64_t y = first_row(survey, part); y < first_row(survey, part + 1); y++) {
         const uint8_t *row = tl_view_row(whole, y, 0);
         for (int64_t x = 0; x < whole->width; x++) {
-            const float value = tl_float_of(tl_get_word(row, x * whole->pixel.channels, TL_F32));
+            const float value = tl_float_of(tl_word_at(row, TL_F32, x * whole->pixel.channels));
             if (isfinite(value)) {
                 least = value < least ? value : least;
                 greatest = value > greatest ? value : greatest;
@@ -57,12 +57,12 @@ static tl_status find_range(void *argument, size_t part) {
     return TL_OK;
 }
 
-TL_INLINE uint32_t bin_of(uint32_t word, tl_sample sample, const otsu_found *found) {
+INLINE uint32_t bin_of(uint32_t word, tl_sample sample, const otsu_found *found) {
     return sample == TL_F32 ? tl_otsu_bin(tl_float_of(word), found->least, found->scale) : word;
 }
 
-TL_INLINE void tally_bytes(const uint8_t *row, int64_t width, int channels,
-                           uint32_t tallies[BYTE_TALLIES][BYTE_BINS]) {
+INLINE void tally_bytes(const uint8_t *row, int64_t width, int channels,
+                        uint32_t tallies[BYTE_TALLIES][BYTE_BINS]) {
     int64_t x = 0;
     for (; x + BYTE_TALLIES <= width; x += BYTE_TALLIES)
         for (int k = 0; k < BYTE_TALLIES; k++)
@@ -101,7 +101,7 @@ static tl_status count_part(void *argument, size_t part) {
     for (int64_t y = top; y < bottom; y++) {
         const uint8_t *row = tl_view_row(whole, y, 0);
         for (int64_t i = 0; i < samples; i += pixel.channels)
-            counts[bin_of(tl_get_word(row, i, pixel.sample), pixel.sample, survey->found)]++;
+            counts[bin_of(tl_word_at(row, pixel.sample, i), pixel.sample, survey->found)]++;
     }
     return TL_OK;
 }
@@ -188,10 +188,10 @@ static void make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) 
         kernels->split(in, sample, found->threshold, otsu->below, otsu->above, rows[0], samples);
     } else {
         for (int64_t i = 0; i < samples; i += frame->pixel.channels) {
-            const uint32_t word = tl_get_word(in, i, sample);
+            const uint32_t word = tl_word_at(in, sample, i);
             const bool is_under = found->threshold ? bin_of(word, sample, found) < found->threshold
                                                    : tl_load(word, sample) < otsu->half;
-            tl_put_word(rows[0], i, sample, is_under ? otsu->below : otsu->above);
+            tl_set_word(rows[0], sample, i, is_under ? otsu->below : otsu->above);
         }
     }
     if (frame->pixel.channels > 1)

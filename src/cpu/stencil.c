@@ -44,11 +44,11 @@ static void sum_whole(const tl_stage *stage, const tl_taps *taps, int64_t first,
         const int64_t weight = stage->stencil.whole[j];
         const uint8_t *row = taps->rows[j];
         for (int64_t i = 0; i < count; i++)
-            sums[i] += weight * tl_get_word(row, first + i, sample);
+            sums[i] += weight * tl_word_at(row, sample, first + i);
     }
     for (int64_t i = 0; i < count; i++) {
         const int64_t level = tl_max(sums[i], 0) / stage->stencil.divisor;
-        tl_put_word(out, i, sample, (uint32_t)tl_min(level, tl_greatest_word(sample)));
+        tl_set_word(out, sample, i, (uint32_t)tl_min(level, tl_greatest_word(sample)));
     }
 }
 

@@ -122,8 +122,8 @@ static void repeat_pixel(uint8_t *row, int64_t count, int64_t bytes) {
         memcpy(row + done * bytes, row, (size_t)(tl_min(done, count - done) * bytes));
 }
 
-TL_INLINE void pick_columns(const uint8_t *row, const int32_t *columns, uint8_t *out, int64_t count,
-                            int64_t bytes) {
+INLINE void pick_columns(const uint8_t *row, const int32_t *columns, uint8_t *out, int64_t count,
+                         int64_t bytes) {
     for (int64_t i = 0; i < count; i++)
         memcpy(out + i * bytes, row + columns[i] * bytes, (size_t)bytes);
 }
@@ -151,7 +151,7 @@ static void make_patch(const tl_warp *warp, const tl_view *image, tl_rect area, 
     int32_t columns[PATCH_SIDE];
     if (fills) {
         for (int c = 0; c < image->pixel.channels; c++)
-            tl_put_word(patch, c, image->pixel.sample, warp->fill[c]);
+            tl_set_word(patch, image->pixel.sample, c, warp->fill[c]);
         repeat_pixel(patch, area.width * area.height, bytes);
     } else {
         for (int64_t i = 0; i < area.width; i++)

@@ -190,7 +190,7 @@ static tl_status pack_weights(tl_arena *arena, whole_sum *sum) {
         return TL_ERROR_MEMORY;
     for (int w = 0; w < words; w++)
         for (int i = 0; i < 4 / bytes; i++)
-            tl_put_word((uint8_t *)&weights[w], i, (tl_sample)bytes,
+            tl_set_word((uint8_t *)&weights[w], (tl_sample)bytes, i,
                         (uint32_t)sum->taps[in_pairs ? 2 * w + i % 2 : w].weight);
     sum->weights = weights;
     return TL_OK;

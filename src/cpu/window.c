@@ -1,8 +1,8 @@
 #include "cpu/window.h"
 
 /* Both ends grow a pixel at a time, so that a pad longer than the row reads the pads so far. */
-TL_INLINE void pad_pixels(uint8_t *row, int64_t width, int64_t radius, tl_edge edge,
-                          const uint8_t *zero, int64_t bytes) {
+INLINE void pad_pixels(uint8_t *row, int64_t width, int64_t radius, tl_edge edge,
+                       const uint8_t *zero, int64_t bytes) {
     uint8_t *const first = row, *const last = row + (width - 1) * bytes;
     const uint8_t *left = zero, *right = zero;
     if (edge == TL_EDGE_MIRROR || edge == TL_EDGE_CLAMP)
@@ -20,7 +20,7 @@ void tl_pad_row(void *row, int64_t width, int64_t radius, int sample_bytes, int 
                 tl_edge edge, uint32_t zero) {
     _Alignas(uint64_t) uint8_t pixel[TL_MAX_CHANNELS * sizeof(uint64_t)] = {0};
     for (int c = 0; zero && c < channels; c++)
-        tl_put_word(pixel, c, (tl_sample)sample_bytes, zero);
+        tl_set_word(pixel, (tl_sample)sample_bytes, c, zero);
     const int bytes = sample_bytes * channels;
     switch (bytes) { /* a constant size makes each copy a move or two */
     case 4: pad_pixels(row, width, radius, edge, pixel, 4); break;
@@ -48,7 +48,7 @@ static void clear_pixels(const tl_stage *stage, uint8_t *row, int64_t first, int
     if (!stage->window.zero)
         memset(start, 0, (size_t)(count * tl_pixel_bytes(pixel)));
     for (int64_t i = 0; stage->window.zero && i < count * pixel.channels; i++)
-        tl_put_word(start, i, pixel.sample, stage->window.zero);
+        tl_set_word(start, pixel.sample, i, stage->window.zero);
 }
 
 void tl_finish_row(tl_cpu_band *band, const tl_filter_kernels *kernels, int64_t y, uint8_t *out) {

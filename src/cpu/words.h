@@ -1,20 +1,23 @@
-/* Samples of any size, as words, for the plain C kernels. */
+/* Samples of any size, as words. */
 #ifndef TL_CPU_WORDS_H
 #define TL_CPU_WORDS_H
 
 #include "image/format.h"
 
+/* For a body that its callers specialise with constant arguments. */
+#define INLINE static inline __attribute__((always_inline))
+
 /* Such a word may be a float's bits. */
 typedef uint16_t tl_half_word __attribute__((may_alias, aligned(1)));
 typedef uint32_t tl_whole_word __attribute__((may_alias, aligned(1)));
 
-static inline uint32_t tl_word_at(const uint8_t *samples, tl_sample sample, int64_t index) {
+INLINE uint32_t tl_word_at(const uint8_t *samples, tl_sample sample, int64_t index) {
     return sample == TL_U8    ? samples[index]
            : sample == TL_U16 ? ((const tl_half_word *)samples)[index]
                               : ((const tl_whole_word *)samples)[index];
 }
 
-static inline void tl_set_word(uint8_t *samples, tl_sample sample, int64_t index, uint32_t word) {
+INLINE void tl_set_word(uint8_t *samples, tl_sample sample, int64_t index, uint32_t word) {
     if (sample == TL_U8)
         samples[index] = (uint8_t)word;
     else if (sample == TL_U16)

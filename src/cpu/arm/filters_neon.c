@@ -1,5 +1,3 @@
-/* The vector kernels of the filters, compiled for NEON. */
-#include "cpu/arm/lanes.h"
+#include "cpu/arm/vector_neon.h"
 
-#define FILTER_KERNELS tl_filter_kernels_neon
-#include "cpu/vector/filters.h"
+#include "cpu/vector/filter_kernels.h"

@@ -1,3 +1,3 @@
-#include "cpu/arm/lanes_neon.h"
+#include "cpu/arm/vector_neon.h"
 
-#include "cpu/lanes/pixel_kernels.h"
+#include "cpu/vector/pixel_kernels.h"

@@ -1,6 +1,6 @@
-/* Cells and their sums with NEON: see lanes/resample_u8.h. A cell holds its two taps apart and
+/* Cells and their sums with NEON: see vector/resample_u8.h. A cell holds its two taps apart and
  * widened, as the instructions that multiply by one lane want them. */
-#include "cpu/arm/lanes_neon.h"
+#include "cpu/arm/vector_neon.h"
 
 #include "cpu/tap_pairs.h"
 
@@ -44,4 +44,4 @@ INLINE i16v levels_of(cell_sums sums) {
     return (i16v)((u16v)sums.high + (u16v)low) >> TL_HIGH_LIMB_BITS;
 }
 
-#include "cpu/lanes/resample.h"
+#include "cpu/vector/resample.h"

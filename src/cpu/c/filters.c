@@ -4,7 +4,7 @@
 
 static void copy_alpha(const uint8_t *in, tl_pixel pixel, uint8_t *out, int64_t pixels) {
     for (int64_t i = pixel.channels - 1; i < pixels * pixel.channels; i += pixel.channels)
-        tl_put_word(out, i, pixel.sample, tl_get_word(in, i, pixel.sample));
+        tl_set_word(out, pixel.sample, i, tl_word_at(in, pixel.sample, i));
 }
 
 /* Where the alpha of sample i's pixel is. */
@@ -15,7 +15,7 @@ static int64_t alpha_of(int64_t i, int channels) {
 /* ---- Floats ------------------------------------------------------------------------------- */
 
 static float float_at(const uint8_t *row, int64_t i, tl_sample sample) {
-    return tl_load(tl_get_word(row, i, sample), sample);
+    return tl_load(tl_word_at(row, sample, i), sample);
 }
 
 static void load_floats(const uint8_t *in, tl_pixel pixel, bool weighted, float *floats,
@@ -47,7 +47,7 @@ static void store_floats(const float *sums, float offset, tl_pixel pixel, bool w
         float value = sums[i] + offset;
         if (weighted && i != alpha_of(i, pixel.channels))
             value = tl_unpremultiply(sums[i], sums[alpha_of(i, pixel.channels)]);
-        tl_put_word(out, i, pixel.sample, tl_store(value, pixel.sample));
+        tl_set_word(out, pixel.sample, i, tl_store(value, pixel.sample));
     }
 }
 
@@ -57,7 +57,7 @@ static void sharpen_floats(const float *sums, const tl_stage *stage, const uint8
     for (int64_t i = 0; i < count; i++) {
         const float sharp = tl_sharpen(float_at(in, i, sample), sums[i], stage->separable.amount,
                                        stage->separable.threshold);
-        tl_put_word(out, i, sample, tl_store(sharp, sample));
+        tl_set_word(out, sample, i, tl_store(sharp, sample));
     }
 }
 
@@ -101,10 +101,10 @@ static void sharpen_fixed(const uint16_t *sums, int32_t amount, const uint8_t *i
 
 static uint64_t box_term(const tl_stage *stage, const uint8_t *row, int64_t i) {
     const tl_pixel pixel = stage->in.pixel;
-    const uint64_t word = tl_get_word(row, i, pixel.sample);
+    const uint64_t word = tl_word_at(row, pixel.sample, i);
     if (stage->window.alpha != TL_ALPHA_WEIGHTED || i == alpha_of(i, pixel.channels))
         return word;
-    return word * tl_get_word(row, alpha_of(i, pixel.channels), pixel.sample);
+    return word * tl_word_at(row, pixel.sample, alpha_of(i, pixel.channels));
 }
 
 static void slide_box(const tl_stage *stage, const uint8_t *entering, const uint8_t *leaving,
@@ -136,13 +136,13 @@ static void finish_box(const tl_stage *stage, const void *const *starts, const v
         if (stage->window.alpha == TL_ALPHA_WEIGHTED && i != alpha_of(i, pixel.channels))
             weight = window_sum(starts, ends, 0, alpha_of(i, pixel.channels));
         const uint64_t mean = weight ? (window_sum(starts, ends, 0, i) + weight / 2) / weight : 0;
-        tl_put_word(out, i, pixel.sample, (uint32_t)mean);
+        tl_set_word(out, pixel.sample, i, (uint32_t)mean);
     }
 }
 
 static uint64_t level_at(const tl_stage *stage, const uint8_t *row, int64_t x) {
     const tl_pixel pixel = stage->in.pixel;
-    const uint32_t word = tl_get_word(row, x * pixel.channels, pixel.sample);
+    const uint32_t word = tl_word_at(row, pixel.sample, x * pixel.channels);
     if (pixel.sample != TL_F32)
         return word;
     return tl_store(tl_float_of(word) * stage->sauvola.to_level, TL_U16);
@@ -170,7 +170,7 @@ static void finish_sauvola(const tl_stage *stage, const void *const *starts,
         const bool is_white =
             tl_sauvola_is_white((float)(int64_t)level, (float)differences, (float)squares,
                                 sauvola->inverse_count, sauvola->keep, sauvola->gain);
-        tl_put_word(out, x * stage->in.pixel.channels, stage->in.pixel.sample,
+        tl_set_word(out, stage->in.pixel.sample, x * stage->in.pixel.channels,
                     is_white ? sauvola->above : sauvola->below);
     }
 }
@@ -215,13 +215,13 @@ static void add_floats(const float *terms, const float *before, float *after, fl
 static void mean_floats(const float *tails, const float *heads, float scale, uint8_t *out,
                         int64_t count) {
     for (int64_t i = 0; i < count; i++)
-        tl_put_word(out, i, TL_F32, tl_bits_of((tails[i] + heads[i]) * scale));
+        tl_set_word(out, TL_F32, i, tl_bits_of((tails[i] + heads[i]) * scale));
 }
 
 static void split(const uint8_t *in, tl_sample sample, uint32_t threshold, uint32_t below,
                   uint32_t above, uint8_t *out, int64_t count) {
     for (int64_t i = 0; i < count; i++)
-        tl_put_word(out, i, sample, tl_get_word(in, i, sample) < threshold ? below : above);
+        tl_set_word(out, sample, i, tl_word_at(in, sample, i) < threshold ? below : above);
 }
 
 const tl_filter_kernels tl_filter_kernels_c = {

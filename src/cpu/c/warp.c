@@ -17,8 +17,8 @@ static void read_footprint(const tl_warp *warp, const tl_view *from, int64_t u, 
             const int64_t x = tl_edge_index(left + i, (int32_t)from->width, warp->edge);
             for (int c = 0; c < pixel.channels; c++)
                 words[j][i][c] = x < 0 || y < 0 ? warp->fill[c]
-                                                : tl_get_word(tl_view_row(from, y, 0),
-                                                              x * pixel.channels + c, pixel.sample);
+                                                : tl_word_at(tl_view_row(from, y, 0), pixel.sample,
+                                                             x * pixel.channels + c);
         }
     }
 }
@@ -67,7 +67,7 @@ static void blend_real(const tl_warp *warp, tl_pixel pixel, footprint words, int
         }
         if (c == last)
             alpha = sum;
-        tl_put_word(out, c, pixel.sample,
+        tl_set_word(out, pixel.sample, c,
                     tl_store(is_weighted ? tl_unpremultiply(sum, alpha) : sum, pixel.sample));
     }
 }
@@ -82,7 +82,7 @@ void tl_warp_plain(const tl_warp *warp, const tl_view *from, int64_t x, int64_t 
         read_footprint(warp, from, u, v, words);
         if (warp->taps == 1) {
             for (int c = 0; c < pixel.channels; c++)
-                tl_put_word(out, c, pixel.sample, words[0][0][c]);
+                tl_set_word(out, pixel.sample, c, words[0][0][c]);
         } else if (warp->fixed) {
             blend_fixed(warp, pixel.channels, words, u, v, out);
         } else {

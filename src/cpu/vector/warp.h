@@ -1,21 +1,23 @@
-/* Warps, a block at a time. Lanes are neighbouring output pixels. Gather instructions are slow, so
- * each pixel loads 16 bytes from where its taps start, and a transpose turns those into four
+/* Warps, a block at a time. Elements are neighbouring output pixels. Gather instructions are slow,
+ * so each pixel loads 16 bytes from where its taps start, and a transpose turns those into four
  * vectors of words. Weights come from their tables in the same way. */
 #ifndef TL_CPU_VECTOR_WARP_H
 #define TL_CPU_VECTOR_WARP_H
 
 #include "cpu/c/warp.h"
+#include "cpu/filter_kernels.h"
 #include "cpu/vector/common.h"
+#include "cpu/vector/transpose.h"
 
 /* ---- Where a row's pixels look ------------------------------------------------------------ */
 
 /* 64-bit positions, as their two halves. */
 typedef struct positions {
-    vu32 low, high;
+    u32v low, high;
 } positions;
 
 typedef struct warp_row {
-    positions u_lanes, v_lanes; /* of each lane, from the first */
+    positions u_steps, v_steps; /* of each element, from the first */
     /* For each pixel: bytes to its first tap; and for u and v, bytes to its weights, and
      * tl_warp_fraction. Pixels past the block's width look at the source's start. */
     _Alignas(VECTOR_BYTES) int32_t source[TL_WARP_BLOCK];
@@ -23,78 +25,78 @@ typedef struct warp_row {
     uint32_t fractions[2][TL_WARP_BLOCK];
 } warp_row;
 
-TL_INLINE positions lane_positions(int64_t step) {
-    const vu32 lane = lane_numbers();
-    return (positions){lane * (uint32_t)step,
-                       lane * (uint32_t)(step >> 32) + multiply_high_u32(lane, (uint32_t)step)};
+INLINE positions element_positions(int64_t step) {
+    const u32v element = word_numbers();
+    return (positions){element * (uint32_t)step, element * (uint32_t)(step >> 32) +
+                                                     multiply_high_words(element, (uint32_t)step)};
 }
 
-TL_INLINE void start_block(const tl_warp *warp, warp_row *row) {
-    row->u_lanes = lane_positions(warp->u_per_x);
-    row->v_lanes = lane_positions(warp->v_per_x);
+INLINE void start_block(const tl_warp *warp, warp_row *row) {
+    row->u_steps = element_positions(warp->u_per_x);
+    row->v_steps = element_positions(warp->v_per_x);
 }
 
 /* Gives the floor, and notes what the weights need. */
-TL_INLINE vu32 locate_axis(positions lanes, int64_t first, int taps, bool fixed, int32_t *weights,
-                           uint32_t *fractions) {
-    const vu32 low = lanes.low + (uint32_t)first;
-    const vu32 high = lanes.high + (uint32_t)(first >> 32) - (vu32)(low < lanes.low);
-    const vu32 fraction = high << (64 - TL_WARP_BITS) | low >> (TL_WARP_BITS - 32);
+INLINE u32v locate_axis(positions steps, int64_t first, int taps, bool fixed, int32_t *weights,
+                        uint32_t *fractions) {
+    const u32v low = steps.low + (uint32_t)first;
+    const u32v high = steps.high + (uint32_t)(first >> 32) - (u32v)(low < steps.low);
+    const u32v fraction = high << (64 - TL_WARP_BITS) | low >> (TL_WARP_BITS - 32);
     if (taps > 1 && fixed) {
-        const vu32 phase = ((fraction >> (31 - TL_WARP_PHASE_BITS)) + 1) >> 1;
-        store(weights, (vu8)(phase * (uint32_t)(taps * sizeof(int16_t))));
+        const u32v phase = ((fraction >> (31 - TL_WARP_PHASE_BITS)) + 1) >> 1;
+        store(weights, (u8v)(phase * (uint32_t)(taps * sizeof(int16_t))));
     } else if (taps > 1) {
-        const vu32 phase = fraction >> (32 - TL_WARP_PHASE_BITS);
-        store(weights, (vu8)(phase * (uint32_t)(taps * sizeof(float))));
-        store(fractions, (vu8)fraction);
+        const u32v phase = fraction >> (32 - TL_WARP_PHASE_BITS);
+        store(weights, (u8v)(phase * (uint32_t)(taps * sizeof(float))));
+        store(fractions, (u8v)fraction);
     }
     return high >> (TL_WARP_BITS - 32);
 }
 
-TL_INLINE void locate_row(const tl_warp *warp, const tl_warp_block *block, int y, int taps,
-                          bool fixed, int pixel_bytes, warp_row *row) {
+INLINE void locate_row(const tl_warp *warp, const tl_warp_block *block, int y, int taps, bool fixed,
+                       int pixel_bytes, warp_row *row) {
     const int64_t u = block->u + y * warp->u_per_y, v = block->v + y * warp->v_per_y;
-    for (int x = 0; x < block->width; x += LANES) {
-        const vu32 left = locate_axis(row->u_lanes, u + x * warp->u_per_x, taps, fixed,
+    for (int x = 0; x < block->width; x += WORDS) {
+        const u32v left = locate_axis(row->u_steps, u + x * warp->u_per_x, taps, fixed,
                                       row->weights[0] + x, row->fractions[0] + x);
-        const vu32 top = locate_axis(row->v_lanes, v + x * warp->v_per_x, taps, fixed,
+        const u32v top = locate_axis(row->v_steps, v + x * warp->v_per_x, taps, fixed,
                                      row->weights[1] + x, row->fractions[1] + x);
-        const vu32 offsets = top * (uint32_t)block->stride + left * (uint32_t)pixel_bytes;
-        store(row->source + x, (vu8)(offsets & (vu32)((vi32)lane_numbers() < block->width - x)));
+        const u32v offsets = top * (uint32_t)block->stride + left * (uint32_t)pixel_bytes;
+        store(row->source + x, (u8v)(offsets & (u32v)((i32v)word_numbers() < block->width - x)));
     }
 }
 
-/* The 16 bytes at each offset: those of lane 4 g + k are group g of vector k. */
-TL_INLINE void load_at(const void *base, const int32_t *offsets, vu8 loaded[4]) {
+/* The 16 bytes at each offset: those of element 4 g + k are lane g of vector k. */
+INLINE void load_at(const void *base, const int32_t *offsets, u8v loaded[4]) {
     UNROLL
     for (int k = 0; k < 4; k++) {
-        const uint8_t *from[GROUPS];
+        const uint8_t *from[LANES];
         UNROLL
-        for (int g = 0; g < GROUPS; g++)
+        for (int g = 0; g < LANES; g++)
             from[g] = (const uint8_t *)base + offsets[4 * g + k];
-        loaded[k] = load_groups(from);
+        loaded[k] = load_lanes(from, 1, 0);
     }
 }
 
-/* Vector k has word k from each lane's offset. */
-TL_INLINE void gather_words(const void *base, const int32_t *offsets, vu8 words[4]) {
+/* Vector k has word k from each element's offset. */
+INLINE void gather_words(const void *base, const int32_t *offsets, u8v words[4]) {
     load_at(base, offsets, words);
-    transpose_groups(words, 4);
+    transpose_lanes(words, 4);
 }
 
-/* Stores the first four pixels of each group, one after another. */
-TL_INLINE void store_fours(uint8_t *out, vu8 v, int pixel_bytes, int64_t pixels_left) {
-    const vu32 lane = lane_numbers();
+/* Stores the first four pixels of each lane, one after another. */
+INLINE void store_fours(uint8_t *out, u8v v, int pixel_bytes, int64_t pixels_left) {
+    const u32v element = word_numbers();
     const uint32_t words = (uint32_t)pixel_bytes;
     if (pixel_bytes < 4)
-        v = (vu8)permute((vu32)v, lane / words * 4 + lane % words);
-    store_up_to(out, v, LANES * pixel_bytes, pixels_left * pixel_bytes);
+        v = (u8v)permute((u32v)v, element / words * 4 + element % words);
+    store_up_to(out, v, WORDS * pixel_bytes, pixels_left * pixel_bytes);
 }
 
 /* ---- One tap ------------------------------------------------------------------------------ */
 
 /* All but a row's last pixel move a size that is one instruction; the next covers the excess. */
-TL_INLINE void pick_pixels(const tl_warp *warp, const tl_warp_block *given, int bytes) {
+INLINE void pick_pixels(const tl_warp *warp, const tl_warp_block *given, int bytes) {
     const tl_warp_block block = *given;
     const size_t moved = (size_t)(bytes % 3 ? bytes : bytes / 3 * 4);
     warp_row row;
@@ -124,7 +126,7 @@ static void warp_nearest(const tl_warp *warp, const tl_warp_block *block) {
 }
 
 /* `height` rows of the block, from (x, y) to its right edge. */
-TL_INLINE void pick_rest(const tl_warp *warp, tl_warp_block block, int x, int y, int height) {
+INLINE void pick_rest(const tl_warp *warp, tl_warp_block block, int x, int y, int height) {
     block.u += y * warp->u_per_y;
     block.v += x * warp->v_per_x;
     block.rows += y;
@@ -137,12 +139,12 @@ TL_INLINE void pick_rest(const tl_warp *warp, tl_warp_block block, int x, int y,
 
 /* Makes as much of the block as whole squares cover, and the rest as any warp would. A pixel of
  * three bytes is transposed as four. */
-TL_INLINE void turn_pixels(const tl_warp *warp, const tl_warp_block *given, int bytes) {
-    static const uint8_t spread[GROUP_BYTES] = {0, 1, 2, 2, 3, 4, 5, 5, 6, 7, 8, 8, 9, 10, 11, 11};
-    static const uint8_t close[GROUP_BYTES] = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14};
+INLINE void turn_pixels(const tl_warp *warp, const tl_warp_block *given, int bytes) {
+    static const uint8_t spread[LANE_BYTES] = {0, 1, 2, 2, 3, 4, 5, 5, 6, 7, 8, 8, 9, 10, 11, 11};
+    static const uint8_t close[LANE_BYTES] = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14};
     const tl_warp_block block = *given;
-    const int element = bytes == 3 ? 4 : bytes, side = GROUP_BYTES / element;
-    const int width = block.width / (side * GROUPS) * side * GROUPS;
+    const int element = bytes == 3 ? 4 : bytes, side = LANE_BYTES / element;
+    const int width = block.width / (side * LANES) * side * LANES;
     const int height = block.height / side * side;
     const int64_t down = warp->v_per_x > 0 ? block.stride : -(int64_t)block.stride;
     const bool ascends = warp->u_per_y > 0;
@@ -150,25 +152,25 @@ TL_INLINE void turn_pixels(const tl_warp *warp, const tl_warp_block *given, int 
                             (int64_t)tl_warp_floor(block.u) * bytes;
     for (int y = 0; y < height; y += side) {
         const uint8_t *column = corner + (ascends ? y : 1 - side - y) * bytes;
-        for (int x = 0; x < width; x += side * GROUPS) {
-            vu8 square[GROUP_BYTES];
+        for (int x = 0; x < width; x += side * LANES) {
+            u8v square[LANE_BYTES];
             UNROLL
             for (int k = 0; k < side; k++) {
-                const uint8_t *from[GROUPS];
+                const uint8_t *from[LANES];
                 UNROLL
-                for (int g = 0; g < GROUPS; g++)
+                for (int g = 0; g < LANES; g++)
                     from[g] = column + (x + g * side + k) * down;
-                square[k] = load_groups(from);
+                square[k] = load_lanes(from, 1, 0);
                 if (bytes == 3)
-                    square[k] = shuffle_bytes(square[k], in_every_group(spread));
+                    square[k] = shuffle(square[k], repeat_lane(spread));
             }
-            transpose_groups(square, element);
+            transpose_lanes(square, element);
             UNROLL
             for (int k = 0; k < side; k++) {
                 uint8_t *out =
                     block.rows[y + (ascends ? k : side - 1 - k)] + block.skip + x * bytes;
                 if (bytes == 3)
-                    store_fours(out, shuffle_bytes(square[k], in_every_group(close)), 3, LANES);
+                    store_fours(out, shuffle(square[k], repeat_lane(close)), 3, WORDS);
                 else
                     store(out, square[k]);
             }
@@ -187,62 +189,62 @@ static void warp_turn(const tl_warp *warp, const tl_warp_block *block) {
 
 /* ---- Fixed point -------------------------------------------------------------------------- */
 
-/* Makes word c of a group channel c's taps: the first two in its low bytes, and if there are four
+/* Makes word c of a lane channel c's taps: the first two in its low bytes, and if there are four
  * the others in its high bytes. */
-TL_INLINE vu8 taps_by_channel(int taps, int channels) {
+INLINE u8v taps_by_channel(int taps, int channels) {
     const uint32_t c = (uint32_t)channels;
-    const uint32_t high = taps == 4 ? 2 * c << 8 | 3 * c << 24 : ZERO_BYTE * 0x01000100u;
-    return (vu8)(lane_numbers() % 4 * 0x01010101u + (c << 16 | high));
+    const uint32_t high = taps == 4 ? 2 * c << 8 | 3 * c << 24 : NO_BYTE * 0x01000100u;
+    return (u8v)(word_numbers() % 4 * 0x01010101u + (c << 16 | high));
 }
 
 /* Adds `taps`, two or four, to each channel's sum. */
-TL_INLINE void add_fixed_taps(const uint8_t *source, const int32_t *offsets, const vu8 *weights,
-                              int taps, int channels, vi32 *sums) {
-    vu8 words[4];
+INLINE void add_fixed_taps(const uint8_t *source, const int32_t *offsets, const u8v *weights,
+                           int taps, int channels, i32v *sums) {
+    u8v words[4];
     load_at(source, offsets, words);
     UNROLL
     for (int k = 0; k < 4; k++)
-        words[k] = shuffle_bytes(words[k], taps_by_channel(taps, channels));
-    transpose_groups(words, 4);
+        words[k] = shuffle(words[k], taps_by_channel(taps, channels));
+    transpose_lanes(words, 4);
     UNROLL
     for (int c = 0; c < channels; c++) {
-        const vu16 both = (vu16)words[c];
-        sums[c] =
-            add_short_pairs(sums[c], (vi16)(taps == 4 ? both & UINT8_MAX : both), (vi16)weights[0]);
+        const u16v both = (u16v)words[c];
+        sums[c] = (i32v)add_pairs((u32v)sums[c], (i16v)(taps == 4 ? both & UINT8_MAX : both),
+                                  (i16v)weights[0]);
         if (taps == 4)
-            sums[c] = add_short_pairs(sums[c], (vi16)(both >> 8), (vi16)weights[1]);
+            sums[c] = (i32v)add_pairs((u32v)sums[c], (i16v)(both >> 8), (i16v)weights[1]);
     }
 }
 
 /* Word k has the weights of taps 2 k and 2 k + 1. */
-TL_INLINE void fixed_weights(const tl_warp *warp, const int32_t *offsets, int taps, vu8 pairs[4]) {
+INLINE void fixed_weights(const tl_warp *warp, const int32_t *offsets, int taps, u8v pairs[4]) {
     if (taps > 2) {
         gather_words(warp->fixed, offsets, pairs);
         return;
     }
-    const vu32 second = (vu32)load(offsets) * (TL_WARP_ONE / TL_WARP_PHASES / 4);
-    pairs[0] = (vu8)((TL_WARP_ONE - second) | second << 16);
+    const u32v second = (u32v)load(offsets) * (TL_WARP_ONE / TL_WARP_PHASES / 4);
+    pairs[0] = (u8v)((TL_WARP_ONE - second) | second << 16);
 }
 
-TL_INLINE vu8 blend_fixed(const tl_warp *warp, const tl_warp_block *block, const warp_row *row,
-                          int x, int taps, int channels) {
-    vu8 across[4], down[4];
+INLINE u8v blend_fixed(const tl_warp *warp, const tl_warp_block *block, const warp_row *row, int x,
+                       int taps, int channels) {
+    u8v across[4], down[4];
     fixed_weights(warp, row->weights[0] + x, taps, across);
     fixed_weights(warp, row->weights[1] + x, taps, down);
-    vi32 totals[TL_MAX_CHANNELS];
+    i32v totals[TL_MAX_CHANNELS];
     UNROLL
     for (int c = 0; c < TL_MAX_CHANNELS; c++)
-        totals[c] = (vi32)splat(1 << (TL_WARP_COLUMN_SHIFT - 1));
+        totals[c] = (i32v)repeat_word(1 << (TL_WARP_COLUMN_SHIFT - 1));
     const uint8_t *source = block->source;
 #pragma GCC unroll 1
     for (int pair = 0; pair < taps / 2; pair++) {
-        vi32 sums[2][TL_MAX_CHANNELS];
+        i32v sums[2][TL_MAX_CHANNELS];
         UNROLL
         for (int j = 0; j < 2; j++) {
             const uint8_t *line = source + (int64_t)(2 * pair + j) * block->stride;
             UNROLL
             for (int c = 0; c < channels; c++)
-                sums[j][c] = (vi32)splat(1 << (TL_WARP_ROW_SHIFT - 1));
+                sums[j][c] = (i32v)repeat_word(1 << (TL_WARP_ROW_SHIFT - 1));
             add_fixed_taps(line, row->source + x, across, taps > 2 ? 4 : 2, channels, sums[j]);
             if (taps == 6)
                 add_fixed_taps(line + 4 * channels, row->source + x, across + 2, 2, channels,
@@ -250,34 +252,34 @@ TL_INLINE vu8 blend_fixed(const tl_warp *warp, const tl_warp_block *block, const
         }
         UNROLL
         for (int c = 0; c < channels; c++) {
-            const vu32 both = choose((vi32)splat(UINT16_MAX), (vu32)sums[0][c] >> TL_WARP_ROW_SHIFT,
-                                     (vu32)sums[1][c] << (16 - TL_WARP_ROW_SHIFT));
-            totals[c] = add_short_pairs(totals[c], (vi16)both, (vi16)down[pair]);
+            const u32v both =
+                choose((i32v)repeat_word(UINT16_MAX), (u32v)sums[0][c] >> TL_WARP_ROW_SHIFT,
+                       (u32v)sums[1][c] << (16 - TL_WARP_ROW_SHIFT));
+            totals[c] = (i32v)add_pairs((u32v)totals[c], (i16v)both, (i16v)down[pair]);
         }
     }
-    return pack_u8(pack_i16(totals[0] >> TL_WARP_COLUMN_SHIFT, totals[1] >> TL_WARP_COLUMN_SHIFT),
-                   pack_i16(totals[2] >> TL_WARP_COLUMN_SHIFT, totals[3] >> TL_WARP_COLUMN_SHIFT));
+    return pack_bytes(
+        pack_halves(totals[0] >> TL_WARP_COLUMN_SHIFT, totals[1] >> TL_WARP_COLUMN_SHIFT),
+        pack_halves(totals[2] >> TL_WARP_COLUMN_SHIFT, totals[3] >> TL_WARP_COLUMN_SHIFT));
 }
 
-TL_INLINE void warp_fixed_of(const tl_warp *warp, const tl_warp_block *given, int taps,
-                             int channels) {
+INLINE void warp_fixed_of(const tl_warp *warp, const tl_warp_block *given, int taps, int channels) {
     /* From four samples of each channel to four pixels. */
-    static const uint8_t interleave[TL_MAX_CHANNELS][GROUP_BYTES] = {
+    static const uint8_t interleave[TL_MAX_CHANNELS][LANE_BYTES] = {
         {0, 1, 2, 3},
         {0, 4, 1, 5, 2, 6, 3, 7},
         {0, 4, 8, 1, 5, 9, 2, 6, 10, 3, 7, 11},
         {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15}};
     const tl_warp_block block = *given;
-    const vu8 order = in_every_group(interleave[channels - 1]);
+    const u8v order = repeat_lane(interleave[channels - 1]);
     warp_row row;
     start_block(warp, &row);
     for (int y = 0; y < block.height; y++) {
         locate_row(warp, &block, y, taps, true, channels, &row);
         uint8_t *out = block.rows[y] + block.skip;
-        for (int x = 0; x < block.width; x += LANES) {
-            const vu8 planes = blend_fixed(warp, &block, &row, x, taps, channels);
-            store_fours(out + x * channels, shuffle_bytes(planes, order), channels,
-                        block.width - x);
+        for (int x = 0; x < block.width; x += WORDS) {
+            const u8v planes = blend_fixed(warp, &block, &row, x, taps, channels);
+            store_fours(out + x * channels, shuffle(planes, order), channels, block.width - x);
         }
     }
 }
@@ -294,71 +296,70 @@ static void warp_fixed(const tl_warp *warp, const tl_warp_block *block) {
 /* ---- Floats ------------------------------------------------------------------------------- */
 
 /* tl_warp_weight, for each tap. */
-TL_INLINE void real_weights(const tl_warp *warp, const warp_row *row, int axis, int x, int taps,
-                            vf32 *weights) {
+INLINE void real_weights(const tl_warp *warp, const warp_row *row, int axis, int x, int taps,
+                         f32v *weights) {
     const uint32_t steps = 1u << (32 - TL_WARP_PHASE_BITS);
-    const vf32 share =
-        to_floats((vu32)load(row->fractions[axis] + x) & (steps - 1)) * (1.0f / (float)steps);
-    vu8 table[2 * TL_MAX_WARP_TAPS];
+    const f32v share =
+        to_floats((u32v)load(row->fractions[axis] + x) & (steps - 1)) * (1.0f / (float)steps);
+    u8v table[2 * TL_MAX_WARP_TAPS];
     UNROLL
     for (int i = 0; i < 2 * taps; i += 4)
         gather_words(warp->real + i, row->weights[axis] + x, table + i);
     UNROLL
     for (int i = 0; i < taps; i++)
-        weights[i] = multiply_add(share, (vf32)table[taps + i] - (vf32)table[i], (vf32)table[i]);
+        weights[i] = multiply_add(share, (f32v)table[taps + i] - (f32v)table[i], (f32v)table[i]);
 }
 
 /* Each pixel's 16 bytes are stored in turn, over the excess of the one before. */
-TL_INLINE void store_float_pixels(uint8_t *out, vu8 planes[4], int channels) {
+INLINE void store_float_pixels(uint8_t *out, u8v planes[4], int channels) {
     if (channels == 1) {
         store(out, planes[0]);
         return;
     }
-    transpose_groups(planes, TL_F32);
+    transpose_lanes(planes, TL_F32);
     UNROLL
-    for (int lane = 0; lane < LANES; lane++)
-        memcpy(out + lane * channels * TL_F32,
-               (uint8_t *)&planes[lane % 4] + lane / 4 * GROUP_BYTES, GROUP_BYTES);
+    for (int element = 0; element < WORDS; element++)
+        memcpy(out + element * channels * TL_F32,
+               (uint8_t *)&planes[element % 4] + element / 4 * LANE_BYTES, LANE_BYTES);
 }
 
-TL_INLINE void blend_real(const tl_warp *warp, const tl_warp_block *block, const warp_row *row,
-                          int x, uint8_t *out, int taps, int channels) {
-    vf32 weights[2][TL_MAX_WARP_TAPS];
+INLINE void blend_real(const tl_warp *warp, const tl_warp_block *block, const warp_row *row, int x,
+                       uint8_t *out, int taps, int channels) {
+    f32v weights[2][TL_MAX_WARP_TAPS];
 #pragma GCC unroll 1
     for (int axis = 0; axis < 2; axis++)
         real_weights(warp, row, axis, x, taps, weights[axis]);
-    vu8 totals[4] = {0};
+    u8v totals[4] = {0};
 #pragma GCC unroll 1
     for (int j = 0; j < taps; j++) {
         const uint8_t *line = block->source + (int64_t)j * block->stride;
-        vf32 sums[TL_MAX_CHANNELS] = {0};
+        f32v sums[TL_MAX_CHANNELS] = {0};
         UNROLL
         for (int first = 0; first < taps * channels; first += 4) {
-            vu8 words[4];
+            u8v words[4];
             gather_words(line + first * TL_F32, row->source + x, words);
             UNROLL
             for (int k = 0; k < 4; k++) {
                 const int i = (first + k) / channels, c = (first + k) % channels;
                 if (i < taps)
-                    sums[c] = multiply_add(weights[0][i], (vf32)words[k], sums[c]);
+                    sums[c] = multiply_add(weights[0][i], (f32v)words[k], sums[c]);
             }
         }
         UNROLL
         for (int c = 0; c < channels; c++)
-            totals[c] = (vu8)multiply_add(weights[1][j], sums[c], (vf32)totals[c]);
+            totals[c] = (u8v)multiply_add(weights[1][j], sums[c], (f32v)totals[c]);
     }
     store_float_pixels(out, totals, channels);
 }
 
-TL_INLINE void warp_real_of(const tl_warp *warp, const tl_warp_block *given, int taps,
-                            int channels) {
+INLINE void warp_real_of(const tl_warp *warp, const tl_warp_block *given, int taps, int channels) {
     const tl_warp_block block = *given;
     warp_row row;
     start_block(warp, &row);
     for (int y = 0; y < block.height; y++) {
         locate_row(warp, &block, y, taps, false, channels * TL_F32, &row);
         uint8_t *out = block.rows[y] + block.skip;
-        for (int x = 0; x < block.width; x += LANES)
+        for (int x = 0; x < block.width; x += WORDS)
             blend_real(warp, &block, &row, x, out + x * channels * TL_F32, taps, channels);
     }
 }

@@ -1,4 +1,4 @@
-/* Cells and their sums on x86: see lanes/resample_u8.h.
+/* Cells and their sums on x86: see vector/resample_u8.h.
  *
  * A weight's low limb goes through the multiplier of 16-bit pairs, which needs the samples widened,
  * and its high limb through that of byte pairs. A cell holds both forms, so that the widening is
@@ -7,7 +7,7 @@
 #define TL_CPU_X86_CELLS_X86_H
 
 #include "cpu/tap_pairs.h"
-#include "cpu/x86/lanes_x86.h"
+#include "cpu/x86/vector_x86.h"
 
 typedef struct cell {
     u8v bytes;

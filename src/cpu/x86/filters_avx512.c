@@ -1,5 +1,3 @@
-/* The vector kernels of the filters, compiled for AVX-512. */
-#include "cpu/x86/lanes.h"
+#include "cpu/x86/vector_avx512.h"
 
-#define FILTER_KERNELS tl_filter_kernels_avx512
-#include "cpu/vector/filters.h"
+#include "cpu/vector/filter_kernels.h"

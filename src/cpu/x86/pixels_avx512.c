@@ -1,3 +1,3 @@
-#include "cpu/x86/lanes_avx512.h"
+#include "cpu/x86/vector_avx512.h"
 
-#include "cpu/lanes/pixel_kernels.h"
+#include "cpu/vector/pixel_kernels.h"

@@ -1,10 +1,10 @@
 /* This instruction set's table of kernels for point operations and for moving pixels. */
-#ifndef TL_CPU_LANES_PIXEL_KERNELS_H
-#define TL_CPU_LANES_PIXEL_KERNELS_H
+#ifndef TL_CPU_VECTOR_PIXEL_KERNELS_H
+#define TL_CPU_VECTOR_PIXEL_KERNELS_H
 
-#include "cpu/lanes/planes.h"
-#include "cpu/lanes/point_bytes.h"
-#include "cpu/lanes/point_loops.h"
+#include "cpu/vector/planes.h"
+#include "cpu/vector/point_bytes.h"
+#include "cpu/vector/point_loops.h"
 
 static tl_point_kernel *kernel_for(tl_point_step *step) {
     static const int in_order[TL_MAX_CHANNELS] = {0, 1, 2, 3};

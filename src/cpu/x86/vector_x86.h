@@ -1,9 +1,9 @@
 /* The operations that differ between AVX2 and AVX-512 only in width. The includer defines the type
  * `native`, and WIDE, which completes an intrinsic's name. */
-#ifndef TL_CPU_X86_LANES_X86_H
-#define TL_CPU_X86_LANES_X86_H
+#ifndef TL_CPU_X86_VECTOR_X86_H
+#define TL_CPU_X86_VECTOR_X86_H
 
-#include "cpu/lanes/types.h"
+#include "cpu/vector/operations.h"
 
 /* Keeps a value in a register as it is. Compilers otherwise regroup sums, and spill the terms. */
 #define PIN(value) __asm__("" : "+v"(value))
@@ -20,7 +20,6 @@ INLINE u8v shuffle(u8v bytes, u8v order) {
     return (u8v)WIDE(shuffle_epi8)((native)bytes, (native)order);
 }
 
-/* Elements of `size` bytes from a and b in turn: those of the lane's low half, or its high. */
 INLINE u8v zip_low(u8v a, u8v b, int size) {
     const native x = (native)a, y = (native)b;
     return (u8v)(size == 1   ? WIDE(unpacklo_epi8)(x, y)
@@ -35,7 +34,6 @@ INLINE u8v zip_high(u8v a, u8v b, int size) {
                              : WIDE(unpackhi_epi32)(x, y));
 }
 
-/* Narrows a, then b, with saturation. */
 INLINE u8v pack_bytes(i16v a, i16v b) {
     return (u8v)WIDE(packus_epi16)((native)a, (native)b);
 }
@@ -59,6 +57,41 @@ INLINE u16v add_saturated(u16v a, u16v b) {
 
 INLINE f32v multiply_add(f32v a, f32v b, f32v c) {
     return WIDE(fmadd_ps)(a, b, c);
+}
+
+INLINE u16v pack_unsigned_halves(i32v a, i32v b) {
+    return (u16v)WIDE(packus_epi32)((native)a, (native)b);
+}
+
+INLINE u16v multiply_byte_pairs(u8v samples, u8v weights) {
+    return (u16v)WIDE(maddubs_epi16)((native)samples, (native)weights);
+}
+
+INLINE i16v multiply_high_signed(i16v a, i16v b) {
+    return (i16v)WIDE(mulhi_epi16)((native)a, (native)b);
+}
+
+INLINE u32v multiply_high_words(u32v a, uint32_t b) {
+    const u64v even = (u64v)WIDE(mul_epu32)((native)a, (native)repeat_word(b));
+    const u64v odd = (u64v)WIDE(mul_epu32)((native)((u64v)a >> 32), (native)repeat_word(b));
+    return (u32v)(even >> 32 | (odd & ~(uint64_t)UINT32_MAX));
+}
+
+INLINE u16v least_halves(u16v a, u16v b) {
+    return (u16v)WIDE(min_epu16)((native)a, (native)b);
+}
+
+INLINE u32v least_words(u32v a, u32v b) {
+    return (u32v)WIDE(min_epu32)((native)a, (native)b);
+}
+
+INLINE u16v subtract_saturated(u16v a, u16v b) {
+    return (u16v)WIDE(subs_epu16)((native)a, (native)b);
+}
+
+/* The maximum is its second operand where the first is NaN. */
+INLINE u32v round_within(f32v value, f32v high) {
+    return (u32v)WIDE(cvtps_epi32)(WIDE(min_ps)(WIDE(max_ps)(value, (f32v){0}), high));
 }
 
 #endif

@@ -1,10 +1,10 @@
 /* Point operations as loops over the functions of image/arithmetic.h. With the sample type and the
  * channels constant, compilers turn them into vector code for the instruction set at hand. */
-#ifndef TL_CPU_LANES_POINT_LOOPS_H
-#define TL_CPU_LANES_POINT_LOOPS_H
+#ifndef TL_CPU_VECTOR_POINT_LOOPS_H
+#define TL_CPU_VECTOR_POINT_LOOPS_H
 
-#include "cpu/lanes/types.h"
 #include "cpu/point.h"
+#include "cpu/vector/operations.h"
 #include "cpu/words.h"
 
 #define POINT_KERNEL(name)                                                                         \
@@ -28,9 +28,10 @@ INLINE void set_float(uint8_t *samples, int64_t index, float value) {
 
 #define EACH_ENCODING(DO)                                                                          \
     DO(U8, TL_U8)                                                                                  \
-    DO(U16, TL_U16) DO(U32, TL_F32) DO(S8, TL_U8) DO(S16, TL_U16) DO(S32, TL_F32)                  \
-        DO(SNORM8, TL_U8) DO(SNORM16, TL_U16) DO(HALF, TL_U16) DO(BFLOAT16, TL_U16)                \
-            DO(565, TL_U16) DO(555, TL_U16) DO(101010, TL_F32)
+    DO(U16, TL_U16)                                                                                \
+    DO(U32, TL_F32) DO(S8, TL_U8) DO(S16, TL_U16) DO(S32, TL_F32) DO(SNORM8, TL_U8)                \
+        DO(SNORM16, TL_U16) DO(HALF, TL_U16) DO(BFLOAT16, TL_U16) DO(565, TL_U16) DO(555, TL_U16)  \
+            DO(101010, TL_F32)
 
 INLINE void decode_words(const uint8_t *restrict in, uint8_t *restrict out, int64_t words,
                          tl_encoding encoding, tl_sample sample) {
@@ -76,15 +77,15 @@ FLATTENED POINT_KERNEL(encode) {
 
 /* With any number of channels, the operands repeat after three vectors. */
 static void spread_operands(tl_point_step *step) {
-    for (int i = 0; i < 3 * FLOATS; i++)
+    for (int i = 0; i < 3 * WORDS; i++)
         step->operands[i] = step->op->operand[i % step->op->in.channels];
 }
 
 POINT_KERNEL(arithmetic) {
     const tl_point_kind kind = step->op->kind;
     const int64_t bytes = pixels * tl_pixel_bytes(step->op->in);
-    f32v now = (f32v)load(step->operands), next = (f32v)load(step->operands + FLOATS);
-    f32v later = (f32v)load(step->operands + 2 * FLOATS);
+    f32v now = (f32v)load(step->operands), next = (f32v)load(step->operands + WORDS);
+    f32v later = (f32v)load(step->operands + 2 * WORDS);
     for (int64_t i = 0; i < bytes; i += VECTOR_BYTES) {
         const f32v value = (f32v)load(in + i), operand = now;
         store(out + i, (u8v)(kind == TL_POINT_ADD        ? value + operand

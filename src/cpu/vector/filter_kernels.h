@@ -1,4 +1,7 @@
-/* All of the vector kernels, as the table that FILTER_KERNELS names. */
+/* This instruction set's table of kernels for the filters and warps. */
+#ifndef TL_CPU_VECTOR_FILTER_KERNELS_H
+#define TL_CPU_VECTOR_FILTER_KERNELS_H
+
 #include "cpu/vector/fixed_blur.h"
 #include "cpu/vector/float_box.h"
 #include "cpu/vector/running_sums.h"
@@ -8,10 +11,10 @@ static void copy_alpha(const uint8_t *in, tl_pixel pixel, uint8_t *out, int64_t 
     const int bytes = tl_pixel_bytes(pixel);
     int64_t done = 0;
     if (pixel.channels != 3) {
-        const vu8 place = (vu8)(lane_numbers() * 0x04040404u + 0x03020100u) & (uint8_t)(bytes - 1);
-        const vi32 is_alpha = (vi32)(place >= (uint8_t)(bytes - (int)pixel.sample));
+        const u8v place = (u8v)(word_numbers() * 0x04040404u + 0x03020100u) & (uint8_t)(bytes - 1);
+        const i32v is_alpha = (i32v)(place >= (uint8_t)(bytes - (int)pixel.sample));
         for (; done + VECTOR_BYTES <= pixels * bytes; done += VECTOR_BYTES)
-            store(out + done, (vu8)choose(is_alpha, (vu32)load(in + done), (vu32)load(out + done)));
+            store(out + done, (u8v)choose(is_alpha, (u32v)load(in + done), (u32v)load(out + done)));
     }
     tl_filter_kernels_c.copy_alpha(in + done, pixel, out + done, pixels - done / bytes);
 }
@@ -19,17 +22,18 @@ static void copy_alpha(const uint8_t *in, tl_pixel pixel, uint8_t *out, int64_t 
 static void split(const uint8_t *in, tl_sample sample, uint32_t threshold, uint32_t below,
                   uint32_t above, uint8_t *out, int64_t count) {
     const uint32_t repeat = sample == TL_U8 ? 0x01010101u : 0x00010001u;
-    const vu32 limit = splat(threshold * repeat);
+    const u32v limit = repeat_word(threshold * repeat);
     for (int64_t i = 0; i < count * sample; i += VECTOR_BYTES) {
-        const vu8 v = load(in + i);
-        const vi32 is_under =
-            sample == TL_U8 ? (vi32)(v < (vu8)limit) : (vi32)((vu16)v < (vu16)limit);
-        store_up_to(out + i, (vu8)choose(is_under, splat(below * repeat), splat(above * repeat)),
+        const u8v v = load(in + i);
+        const i32v is_under =
+            sample == TL_U8 ? (i32v)(v < (u8v)limit) : (i32v)((u16v)v < (u16v)limit);
+        store_up_to(out + i,
+                    (u8v)choose(is_under, repeat_word(below * repeat), repeat_word(above * repeat)),
                     VECTOR_BYTES, count * sample - i);
     }
 }
 
-const tl_filter_kernels FILTER_KERNELS = {
+const tl_filter_kernels FOR_THIS_ISA(tl_filter_kernels) = {
     .copy_alpha = copy_alpha,
     .load_floats = load_floats,
     .sum_floats = sum_floats,
@@ -43,7 +47,7 @@ const tl_filter_kernels FILTER_KERNELS = {
             {sizeof(uint64_t), slide_box_wide, accumulate_wide, finish_box_wide}},
     .sauvola = {{sizeof(uint32_t), slide_sauvola_narrow, accumulate_narrow, finish_sauvola_narrow},
                 {sizeof(uint64_t), slide_sauvola_wide, accumulate_wide, finish_sauvola_wide}},
-    .window_rows = LANES,
+    .window_rows = WORDS,
     .sum_windows = sum_windows,
     .add_floats = add_floats,
     .mean_floats = mean_floats,
@@ -58,3 +62,5 @@ const tl_filter_kernels FILTER_KERNELS = {
     .warp_fixed = warp_fixed,
     .warp_real = warp_real,
 };
+
+#endif

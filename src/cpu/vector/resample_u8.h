@@ -6,11 +6,11 @@
  * cells pass through a ring that stays in the L1 cache, and both axes share one inner loop.
  *
  * The includer supplies the types `cell` and `cell_sums`, and their operations. */
-#ifndef TL_CPU_LANES_RESAMPLE_U8_H
-#define TL_CPU_LANES_RESAMPLE_U8_H
+#ifndef TL_CPU_VECTOR_RESAMPLE_U8_H
+#define TL_CPU_VECTOR_RESAMPLE_U8_H
 
-#include "cpu/lanes/transpose.h"
 #include "cpu/tap_pairs.h"
+#include "cpu/vector/transpose.h"
 
 enum { CELL_SAMPLES = VECTOR_BYTES / 2, LANE_SAMPLES = LANE_BYTES / 2, MOST_CELLS = 4 };
 

@@ -1,10 +1,10 @@
 /* Point operations on integers that need more than a compiler finds by itself: shuffles, and
  * 8-bit arithmetic that stays in 16 bits. */
-#ifndef TL_CPU_LANES_POINT_BYTES_H
-#define TL_CPU_LANES_POINT_BYTES_H
+#ifndef TL_CPU_VECTOR_POINT_BYTES_H
+#define TL_CPU_VECTOR_POINT_BYTES_H
 
-#include "cpu/lanes/types.h"
 #include "cpu/point.h"
+#include "cpu/vector/operations.h"
 #include "cpu/words.h"
 
 /* Lanes that are `step` bytes apart. */

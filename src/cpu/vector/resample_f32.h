@@ -1,21 +1,14 @@
 /* Resampling floats. A vector spans outputs that have the same weights, never taps, so that each
  * sum is taken in the stated order: neighbours in a row going down, and the same sample of a batch
  * of rows going across. */
-#ifndef TL_CPU_LANES_RESAMPLE_F32_H
-#define TL_CPU_LANES_RESAMPLE_F32_H
+#ifndef TL_CPU_VECTOR_RESAMPLE_F32_H
+#define TL_CPU_VECTOR_RESAMPLE_F32_H
 
-#include "cpu/lanes/transpose.h"
 #include "cpu/resample.h"
+#include "cpu/vector/common.h"
+#include "cpu/vector/transpose.h"
 
 enum { LANE_FLOATS = LANE_BYTES / TL_F32 };
-
-/* tl_sum_add. */
-INLINE void add_compensated(f32v *total, f32v *excess, f32v term) {
-    const f32v corrected = term - *excess, next = *total + corrected;
-    const u32v lost = (u32v)((next - *total) - corrected), exponent = repeat_word(0x7F800000u);
-    *excess = (f32v)(lost & (u32v)((lost & exponent) != exponent));
-    *total = next;
-}
 
 /* ---- Across ------------------------------------------------------------------------------- */
 
@@ -166,7 +159,7 @@ static void prepare_across_f32(tl_cpu_setup *setup, tl_resampler *self) {
         return;
     self->kernel = across_f32;
     self->scratch = tl_cpu_reserve(setup, (size_t)window_capacity(self), sizeof(f32v));
-    setup->batch_rows = FLOATS;
+    setup->batch_rows = WORDS;
 }
 
 /* ---- Down --------------------------------------------------------------------------------- */
@@ -208,7 +201,7 @@ INLINE void down_floats(const tl_resampler *self, const tl_resample_rows *rows, 
 }
 
 static void down_f32(const tl_resampler *self, const tl_resample_rows *rows) {
-    if (self->samples >= STRIP_VECTORS * FLOATS)
+    if (self->samples >= STRIP_VECTORS * WORDS)
         down_floats(self, rows, STRIP_VECTORS);
     else
         down_floats(self, rows, 1);
@@ -217,13 +210,13 @@ static void down_f32(const tl_resampler *self, const tl_resample_rows *rows) {
 static void prepare_down_f32(tl_cpu_setup *setup, tl_resampler *self) {
     self->kernel = down_f32;
     setup->batch_rows = DOWN_BATCH;
-    setup->spills = self->samples < FLOATS;
+    setup->spills = self->samples < WORDS;
 }
 
 static void add_block_f32(const tl_resampler *self, const uint8_t *const *in, int64_t weight,
                           int taps, const tl_row_sums *sums) {
     enum { VECTORS = TL_ROW_SLACK / VECTOR_BYTES };
-    for (int64_t x = 0; x < self->samples; x += VECTORS * FLOATS) {
+    for (int64_t x = 0; x < self->samples; x += VECTORS * WORDS) {
         f32v block[VECTORS];
         block_down(self->axis->real + weight, in, taps, x * TL_F32, VECTORS, block);
         UNROLL

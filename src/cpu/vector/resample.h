@@ -1,9 +1,9 @@
 /* Gives a resampler this instruction set's kernels. */
-#ifndef TL_CPU_LANES_RESAMPLE_H
-#define TL_CPU_LANES_RESAMPLE_H
+#ifndef TL_CPU_VECTOR_RESAMPLE_H
+#define TL_CPU_VECTOR_RESAMPLE_H
 
-#include "cpu/lanes/resample_f32.h"
-#include "cpu/lanes/resample_u8.h"
+#include "cpu/vector/resample_f32.h"
+#include "cpu/vector/resample_u8.h"
 
 tl_status FOR_THIS_ISA(tl_choose_resampler)(tl_cpu_setup *setup, tl_resampler *self,
                                             tl_resample_way way) {

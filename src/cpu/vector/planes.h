@@ -1,8 +1,8 @@
 /* Between planes and packed rows: loops that compilers vectorise once their shape is constant. */
-#ifndef TL_CPU_LANES_PLANES_H
-#define TL_CPU_LANES_PLANES_H
+#ifndef TL_CPU_VECTOR_PLANES_H
+#define TL_CPU_VECTOR_PLANES_H
 
-#include "cpu/lanes/types.h"
+#include "cpu/vector/operations.h"
 #include "cpu/words.h"
 
 /* Each plane has a pointer of its own, to say that they do not overlap. */
