@@ -19,25 +19,50 @@ tl_status tl_fail_from_errno(void) {
                    strerror_r(code, buffer, sizeof buffer));
 }
 
-tl_status tl_file_read_all(const char *path, size_t limit, tl_text *content) {
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
+tl_status tl_old_file_open(tl_old_file *file, const char *path) {
+    *file = (tl_old_file){.descriptor = open(path, O_RDONLY | O_CLOEXEC)};
+    if (file->descriptor < 0)
         return tl_fail_from_errno();
-    tl_status status = TL_OK;
-    size_t total = 0;
-    for (ssize_t got = 1; status == TL_OK && got != 0;) {
+    struct stat facts;
+    /* Files that the kernel makes up claim to be empty. */
+    if (fstat(file->descriptor, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size > 0) {
+        file->is_seekable = true;
+        file->size = (uint64_t)facts.st_size;
+    }
+    return TL_OK;
+}
+
+tl_status tl_old_file_read(const tl_old_file *file, uint64_t position, void *bytes, size_t capacity,
+                           size_t *got) {
+    ssize_t count;
+    do
+        count = file->is_seekable ? pread(file->descriptor, bytes, capacity, (off_t)position)
+                                  : read(file->descriptor, bytes, capacity);
+    while (count < 0 && errno == EINTR);
+    *got = count < 0 ? 0 : (size_t)count;
+    return count < 0 ? tl_fail_from_errno() : TL_OK;
+}
+
+void tl_old_file_close(tl_old_file *file) {
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    file->descriptor = -1;
+}
+
+tl_status tl_file_read_all(const char *path, size_t limit, tl_text *content) {
+    tl_old_file file;
+    tl_status status = tl_old_file_open(&file, path);
+    for (size_t total = 0, got = 1; status == TL_OK && got != 0; total += got) {
         char block[16384];
-        got = read(descriptor, block, sizeof block);
-        if (got < 0) {
-            status = errno == EINTR ? TL_OK : tl_fail_from_errno();
-        } else if ((total += (size_t)got) > limit) {
+        status = tl_old_file_read(&file, total, block, sizeof block, &got);
+        if (status == TL_OK && total + got > limit) {
             status = TL_FAIL(TL_ERROR_LIMIT, "the file is larger than %zu bytes", limit);
-        } else {
-            tl_text_append(content, block, (size_t)got);
+        } else if (status == TL_OK) {
+            tl_text_append(content, block, got);
             status = tl_text_status(content);
         }
     }
-    close(descriptor);
+    tl_old_file_close(&file);
     return status;
 }
 

@@ -11,6 +11,19 @@ tl_status tl_make_folders(const char *path);
 /* Sets the message from errno. */
 tl_status tl_fail_from_errno(void);
 
+/* A file, pipe or device that is open for reading. */
+typedef struct tl_old_file {
+    int descriptor; /* -1 when closed */
+    bool is_seekable;
+    uint64_t size; /* if it is seekable */
+} tl_old_file;
+
+tl_status tl_old_file_open(tl_old_file *file, const char *path);
+/* Gets some bytes, or none at the end. `position` matters only if the file is seekable. */
+tl_status tl_old_file_read(const tl_old_file *file, uint64_t position, void *bytes, size_t capacity,
+                           size_t *got);
+void tl_old_file_close(tl_old_file *file);
+
 /* A file that appears whole or not at all, even if the process is killed. It keeps the mode of
  * the file that it replaces and follows symbolic links. A device or pipe is written directly. */
 typedef struct tl_new_file {

@@ -1,0 +1,133 @@
+#include "base/numbers.h"
+#include "codec/exif.h"
+#include "codec/storable.h"
+#include "codec/table.h"
+
+static tl_status start(tl_encoder *encoder, const tl_codec *codec, const tl_target *target) {
+    TL_TRY(tl_output_open(&encoder->output, target));
+    if (!codec->writer)
+        return TL_FAIL(TL_ERROR_UNSUPPORTED, "cannot write %s", codec->info.name);
+    encoder->state = tl_arena_allocate(&encoder->arena, 1, codec->writer->state_size);
+    if (!encoder->state)
+        return TL_ERROR_MEMORY;
+    encoder->driver = codec->writer;
+    return TL_OK;
+}
+
+tl_status tl_encoder_open(const tl_codec *codec, const tl_target *target,
+                          const tl_encode_options *options, tl_encoder **encoder) {
+    *encoder = TL_NEW(tl_encoder);
+    if (!*encoder)
+        return TL_ERROR_MEMORY;
+    **encoder = (tl_encoder){.options = *options, .page_index = -1};
+    (*encoder)->options.pages = tl_max(options->pages, 1);
+    if (!options->quality)
+        (*encoder)->options.quality = TL_DEFAULT_QUALITY;
+    const tl_status status = start(*encoder, codec, target);
+    if (status != TL_OK) {
+        tl_encoder_close(*encoder);
+        *encoder = NULL;
+    }
+    return status;
+}
+
+static tl_status admit(const tl_encoder *encoder, bool is_in_order) {
+    if (encoder->has_failed || !is_in_order)
+        return TL_FAIL(TL_ERROR_ARGUMENT, "the encoder has failed, or expects other rows");
+    return TL_OK;
+}
+
+static tl_status note(tl_encoder *encoder, tl_status status) {
+    encoder->has_failed = status != TL_OK;
+    return status;
+}
+
+static int64_t rows_left(const tl_encoder *encoder) {
+    return tl_page_rows(&encoder->page) - encoder->row;
+}
+
+static tl_bytes bytes_of(const tl_text *text) {
+    return (tl_bytes){(const uint8_t *)text->data, text->length};
+}
+
+static tl_status keep_metadata(tl_encoder *encoder) {
+    tl_metadata *metadata = &encoder->page.metadata;
+    encoder->exif.length = encoder->profile.length = 0;
+    TL_TRY(tl_exif_rewrite(&encoder->page, &encoder->exif));
+    if (metadata->profile.size)
+        tl_text_append(&encoder->profile, metadata->profile.data, metadata->profile.size);
+    metadata->exif = bytes_of(&encoder->exif);
+    metadata->profile = bytes_of(&encoder->profile);
+    return tl_text_status(&encoder->profile);
+}
+
+static tl_status choose_type(tl_encoder *encoder) {
+    tl_shape *shape = &encoder->page.shape;
+    const tl_type given = TL_FORMAT_TYPE(shape->format);
+    const tl_type stored = tl_storable_type(encoder->driver, given);
+    encoder->given_format = shape->format;
+    shape->format = TL_FORMAT(TL_FORMAT_ORDER(shape->format), stored);
+    tl_free(encoder->scaled_row);
+    encoder->scaled_row = NULL;
+    if (given == stored || (given == TL_TYPE_UINT8 && stored == TL_TYPE_UNORM8) ||
+        (given == TL_TYPE_UINT16 && stored == TL_TYPE_UNORM16))
+        return TL_OK;
+    encoder->scaled_row = tl_allocate_aligned(tl_page_row_bytes(&encoder->page), 1);
+    return encoder->scaled_row ? TL_OK : TL_ERROR_MEMORY;
+}
+
+tl_status tl_encoder_begin(tl_encoder *encoder, const tl_page *page) {
+    TL_TRY(admit(encoder, !rows_left(encoder) && encoder->page_index + 1 < encoder->options.pages));
+    encoder->page = *page;
+    encoder->page_index++;
+    encoder->row = 0;
+    TL_TRY(note(encoder, keep_metadata(encoder)));
+    TL_TRY(note(encoder, choose_type(encoder)));
+    return note(encoder, encoder->driver->begin(encoder));
+}
+
+static tl_status write_rows(tl_encoder *encoder, const uint8_t *rows, int64_t stride,
+                            int64_t count) {
+    TL_TRY(encoder->driver->write(encoder, rows, stride, count));
+    encoder->row += count;
+    if (!rows_left(encoder) && encoder->driver->end_page)
+        return encoder->driver->end_page(encoder);
+    return TL_OK;
+}
+
+tl_status tl_encoder_write(tl_encoder *encoder, const uint8_t *rows, int64_t stride,
+                           int64_t count) {
+    TL_TRY(admit(encoder, count >= 0 && count <= rows_left(encoder)));
+    if (!encoder->scaled_row)
+        return count ? note(encoder, write_rows(encoder, rows, stride, count)) : TL_OK;
+    const tl_shape *shape = &encoder->page.shape;
+    for (int64_t y = 0; y < count; y++) {
+        tl_scale_integers(rows + y * stride, TL_FORMAT_TYPE(encoder->given_format),
+                          encoder->scaled_row, TL_FORMAT_TYPE(shape->format),
+                          (size_t)shape->width * tl_format_channels(shape->format));
+        TL_TRY(note(encoder, write_rows(encoder, encoder->scaled_row,
+                                        (int64_t)tl_page_row_bytes(&encoder->page), 1)));
+    }
+    return TL_OK;
+}
+
+tl_status tl_encoder_finish(tl_encoder *encoder) {
+    TL_TRY(
+        admit(encoder, !rows_left(encoder) && encoder->page_index + 1 == encoder->options.pages));
+    if (encoder->driver->finish)
+        TL_TRY(note(encoder, encoder->driver->finish(encoder)));
+    return note(encoder, tl_output_commit(&encoder->output));
+}
+
+void tl_encoder_close(tl_encoder *encoder) {
+    if (!encoder)
+        return;
+    if (encoder->driver && encoder->driver->close)
+        encoder->driver->close(encoder);
+    tl_output_close(&encoder->output);
+    tl_arena_free(&encoder->arena);
+    tl_free(encoder->scaled_row);
+    tl_free(encoder->exif.data);
+    tl_free(encoder->profile.data);
+    tl_free(encoder);
+}

@@ -1,0 +1,108 @@
+#include "base/numbers.h"
+#include "codec/bytes.h"
+#include "codec/exif.h"
+
+#include <string.h>
+
+enum { HEADER_BYTES = 8, ENTRY_BYTES = 12, INLINE_BYTES = 4, MAX_PINNED_OFFSET = 32 << 10 };
+
+/* The layout is made twice: without `bytes`, to learn the size and the directories' places. */
+typedef struct layout {
+    const tl_exif *exif;
+    uint8_t *bytes;
+    size_t cursor, size;
+    const tl_exif_entry *pinned; /* a maker's note points into itself by offsets in the file */
+    size_t places[TL_EXIF_DIRECTORIES];
+} layout;
+
+static size_t reserve(layout *plan, size_t size) {
+    const tl_exif_entry *pinned = plan->pinned;
+    if (pinned && plan->cursor + size > pinned->offset &&
+        plan->cursor < pinned->offset + pinned->value.size)
+        plan->cursor = pinned->offset + pinned->value.size;
+    const size_t place = (size_t)tl_round_up((int64_t)plan->cursor, 2);
+    plan->cursor = (size_t)tl_round_up((int64_t)(place + size), 2);
+    plan->size = (size_t)tl_max((int64_t)plan->size, (int64_t)plan->cursor);
+    return place;
+}
+
+static void put(const layout *plan, size_t place, const void *numbers, size_t size, size_t each) {
+    if (!plan->bytes)
+        return;
+    memcpy(plan->bytes + place, numbers, size);
+    if (plan->exif->is_big_endian)
+        tl_swap_samples(plan->bytes + place, size / each, each);
+}
+
+static void put_number(const layout *plan, size_t place, size_t value, size_t size) {
+    put(plan, place, &value, size, size);
+}
+
+static void put_entry(layout *plan, size_t place, const tl_exif_entry *entry) {
+    put_number(plan, place, entry->tag, 2);
+    put_number(plan, place + 2, entry->type, 2);
+    put_number(plan, place + 4, entry->count, 4);
+    size_t value_place = place + 8;
+    if (entry->value.size > INLINE_BYTES) {
+        value_place = entry == plan->pinned ? entry->offset : reserve(plan, entry->value.size);
+        put_number(plan, place + 8, value_place, 4);
+    }
+    put(plan, value_place, entry->value.data, entry->value.size, tl_exif_number_bytes(entry->type));
+}
+
+static bool is_needed(const tl_exif *exif, tl_exif_directory directory) {
+    return exif->counts[directory] || (directory == TL_EXIF_PHOTO && exif->counts[TL_EXIF_INTEROP]);
+}
+
+static void put_directory(layout *plan, tl_exif_directory directory) {
+    const tl_exif *exif = plan->exif;
+    tl_exif_entry pointers[TL_EXIF_DIRECTORIES];
+    size_t pointer_count = 0;
+    for (tl_exif_directory child = TL_EXIF_PHOTO; child < TL_EXIF_DIRECTORIES; child++)
+        if (tl_exif_parent(child) == directory && is_needed(exif, child))
+            pointers[pointer_count++] = (tl_exif_entry){tl_exif_pointer_tag(child),
+                                                        TL_EXIF_LONG,
+                                                        1,
+                                                        {(uint8_t *)&plan->places[child], 4},
+                                                        0};
+
+    const tl_exif_entry *entries = exif->entries[directory];
+    const size_t entry_count = exif->counts[directory], count = entry_count + pointer_count;
+    size_t place = plan->places[directory] = reserve(plan, 2 + count * ENTRY_BYTES + 4);
+    put_number(plan, place, count, 2);
+    place += 2;
+    for (size_t entry = 0, pointer = 0; entry + pointer < count; place += ENTRY_BYTES) {
+        const bool pointer_is_next =
+            pointer < pointer_count &&
+            (entry == entry_count || pointers[pointer].tag < entries[entry].tag);
+        put_entry(plan, place, pointer_is_next ? &pointers[pointer++] : &entries[entry++]);
+    }
+}
+
+static void put_all(layout *plan) {
+    plan->cursor = HEADER_BYTES;
+    plan->size = plan->pinned ? plan->pinned->offset + plan->pinned->value.size : 0;
+    for (tl_exif_directory directory = 0; directory < TL_EXIF_DIRECTORIES; directory++)
+        if (directory == TL_EXIF_MAIN || is_needed(plan->exif, directory))
+            put_directory(plan, directory);
+    put(plan, 0, plan->exif->is_big_endian ? "MM\0*" : "II*\0", 4, 1);
+    put_number(plan, 4, plan->places[TL_EXIF_MAIN], 4);
+}
+
+tl_status tl_exif_serialize(const tl_exif *exif, tl_text *bytes) {
+    if (!is_needed(exif, TL_EXIF_MAIN) && !is_needed(exif, TL_EXIF_PHOTO) &&
+        !is_needed(exif, TL_EXIF_GPS))
+        return TL_OK;
+    layout plan = {.exif = exif};
+    const tl_exif_entry *note = tl_exif_find(exif, TL_EXIF_PHOTO, TL_EXIF_MAKER_NOTE);
+    if (note && note->offset >= HEADER_BYTES && note->offset <= MAX_PINNED_OFFSET)
+        plan.pinned = note;
+    put_all(&plan);
+    plan.bytes = tl_allocate(plan.size, 1);
+    if (!plan.bytes)
+        return TL_ERROR_MEMORY;
+    put_all(&plan);
+    tl_text_append(bytes, plan.bytes, plan.size);
+    tl_free(plan.bytes);
+    return tl_text_status(bytes);
+}
