@@ -1,5 +1,6 @@
 """What the benchmarks share: timing rivals in turn, and printing the result as Markdown."""
 
+import ctypes
 import platform
 import sys
 import time
@@ -36,6 +37,19 @@ def best_times(
                 best[name] = min(best[name], elapsed)
                 spent += elapsed
     return best
+
+
+def level_the_allocator() -> None:
+    """Makes malloc keep its memory and gives no one huge pages (Linux and glibc only).
+
+    A rival that allocates its result then pays for no page faults, and NumPy's arrays have no
+    advantage over its own.
+    """
+    trim_threshold, mmap_max, disable_huge_pages = -1, -4, 41
+    libc = ctypes.CDLL(None)
+    libc.mallopt(trim_threshold, 2**31 - 1)
+    libc.mallopt(mmap_max, 0)
+    libc.prctl(disable_huge_pages, *map(ctypes.c_ulong, (1, 0, 0, 0)))
 
 
 def processor() -> str:
