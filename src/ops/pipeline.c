@@ -97,13 +97,23 @@ static tl_status take_keys(tl_arguments *arguments, const char *const *keys) {
 }
 
 /* The step's value and keys are in `text`, or else in `arguments` and `keys`. */
+static tl_status fail_on_unknown_step(const char *name) {
+    tl_text known = {0};
+    for (size_t i = 0; tl_step_at(i); i++)
+        tl_text_print(&known, "%s%s", i ? ", " : ": the steps are ", tl_step_at(i)->name);
+    const tl_status status =
+        TL_FAIL(TL_ERROR_ARGUMENT, "there is no step '%s'%s", name, known.failed ? "" : known.data);
+    tl_free(known.data);
+    return status;
+}
+
 static tl_status add(tl_pipeline *pipeline, const char *name, tl_arguments arguments,
                      const char *text, const char *const *keys) {
     if (!pipeline || !name)
         return TL_FAIL(TL_ERROR_ARGUMENT, "the pipeline or the step's name is NULL");
     const tl_step_type *type = tl_step_type_find(name);
     if (!type)
-        return TL_FAIL(TL_ERROR_ARGUMENT, "there is no step '%s'", name);
+        return fail_on_unknown_step(name);
     const size_t length = pipeline->identity.length;
     arguments.arena = &pipeline->arena;
     tl_status status = text ? tl_arguments_split(&arguments, text) : take_keys(&arguments, keys);

@@ -40,3 +40,11 @@ def corpus():
     if not folder.is_dir():
         pytest.skip(f"no corpus of public images at {folder}: set TRILOBE_CORPUS")
     return folder
+
+
+@pytest.fixture
+def quick_device(device):
+    """Each device that can compile hundreds of kernels in a test: OpenCL only on a GPU."""
+    if device.startswith("opencl") and not library.has_opencl_gpu():
+        pytest.skip("too many kernels to compile on an OpenCL device that is no GPU")
+    return device

@@ -2,6 +2,7 @@
 
 import ctypes as C
 import functools
+import itertools
 import os
 from pathlib import Path
 
@@ -41,6 +42,14 @@ class ContextOptions(C.Structure):
         ("device", C.c_char_p),
         ("opencl_queue", C.c_void_p),
         ("cuda_context", C.c_void_p),
+    ]
+
+
+class DeviceInfo(C.Structure):
+    _fields_ = [
+        *((name, C.c_char_p) for name in ("name", "model", "driver", "problem")),
+        *((name, C.c_uint64) for name in ("memory", "largest_allocation", "largest_image_side")),
+        *((name, C.c_uint32) for name in ("compute_units", "is_gpu")),
     ]
 
 
@@ -95,6 +104,17 @@ class Image(Handle):
         self.array, self.desc = array, desc
         pixels = C.c_void_p(array.ctypes.data)
         super().__init__(load().tl_image_wrap, load().tl_image_free, C.byref(desc), pixels)
+
+
+@functools.cache
+def has_opencl_gpu():
+    devices = Handle(load().tl_device_list_create, load().tl_device_list_free)
+    load().tl_device_list_at.restype = C.POINTER(DeviceInfo)
+    listed = (load().tl_device_list_at(devices, C.c_size_t(i)) for i in itertools.count())
+    return any(
+        info[0].is_gpu and info[0].name.startswith(b"opencl")
+        for info in itertools.takewhile(bool, listed)
+    )
 
 
 def format_of(array):
