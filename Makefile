@@ -1,0 +1,39 @@
+# A thin layer over CMake. `make help` lists the targets.
+BUILD ?= build
+VENV ?= .venv
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+CMAKE_FLAGS ?=
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all demo test clean help
+.NOTPARALLEL:
+
+all: ## build the libraries and the command, build/trilobe
+	@scripts/install-packages build
+	@cmake -S . -B $(BUILD) $(CMAKE_FLAGS) --log-level=WARNING >/dev/null
+	@cmake --build $(BUILD) --parallel $(JOBS) --target trilobe trilobe_static trilobe_command draw_sample
+
+demo: all ## resize a sample picture
+	@$(BUILD)/draw_sample $(BUILD)/sample.png
+	$(BUILD)/trilobe $(BUILD)/sample.png -o $(BUILD)/demo.png --resize 1920x1080 --timings
+	@$(BUILD)/trilobe $(BUILD)/sample.png -o $(BUILD)/demo.png --resize 1920x1080 --explain | grep '^device'
+	@echo "The result is $(BUILD)/demo.png. Next, try $(BUILD)/trilobe --help"
+
+test: $(VENV)/tests-installed ## run the C and Python tests on every device that is present
+	@scripts/install-packages build test
+	@cmake -S . -B $(BUILD) $(CMAKE_FLAGS) --log-level=WARNING >/dev/null
+	@cmake --build $(BUILD) --parallel $(JOBS)
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
+	TRILOBE_BUILD=$(BUILD) $(VENV)/bin/pytest -q -rs --numprocesses $(JOBS) tests/python
+
+$(VENV)/tests-installed: tests/requirements.txt
+	@scripts/install-packages test
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+
+clean: ## remove what was built
+	rm -rf $(BUILD)
+
+help:
+	@sed -n 's/^\([a-z]*\):.*## /make \1\t/p' Makefile
