@@ -16,11 +16,9 @@ endfunction()
 
 function(trilobe_add_codec name)
   file(GLOB sources CONFIGURE_DEPENDS ${codec_folder}/${name}*.c)
-  if(sources)
-    string(TOUPPER ${name} upper)
-    target_sources(trilobe_objects PRIVATE ${sources})
-    trilobe_codec_definitions(TL_HAVE_${upper})
-  endif()
+  string(TOUPPER ${name} upper)
+  target_sources(trilobe_objects PRIVATE ${sources})
+  trilobe_codec_definitions(TL_HAVE_${upper})
 endfunction()
 
 function(trilobe_soname file result)
@@ -77,6 +75,13 @@ endif()
 
 trilobe_find_lazy(webp webp/demux.h libwebp-dev webp webpdemux webpmux)
 trilobe_find_lazy(tiff tiffio.h libtiff-dev tiff)
+if(tiff_found)
+  file(STRINGS ${tiff_INCLUDE_DIR}/tiffio.h has_open_options REGEX TIFFOpenOptionsAlloc)
+  if(NOT has_open_options) # before it, errors went to one handler for the whole process
+    message(STATUS "Building without tiff: libtiff 4.5 or later is needed")
+    set(tiff_found FALSE)
+  endif()
+endif()
 trilobe_find_lazy(gif gif_lib.h libgif-dev gif)
 trilobe_find_lazy(heif libheif/heif.h libheif-dev heif)
 

@@ -52,6 +52,11 @@ static inline uint32_t tl_rescale(uint32_t value, uint32_t from, uint32_t to) {
     return (uint32_t)(((uint64_t)value * to + from / 2) / from);
 }
 
+/* Red, green or blue from cyan, magenta or yellow and black, all of 0..`full`, as in Pillow. */
+static inline uint32_t tl_light_through_inks(uint32_t ink, uint32_t black, uint32_t full) {
+    return full - black - tl_rescale(ink, full, full - black);
+}
+
 /* Packs 8-bit samples into bits, the first in the highest. A sample of 128 or more is a 1, or a 0
  * if `inverted`. Spare bits are 0. */
 void tl_pack_bits(const uint8_t *samples, size_t count, bool inverted, uint8_t *bits);

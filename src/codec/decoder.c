@@ -48,14 +48,19 @@ static tl_status choose_codec(tl_decoder *decoder) {
     return TL_OK;
 }
 
+tl_status tl_decoder_hand_over(tl_decoder *decoder, const tl_read_driver *driver) {
+    void *state = tl_arena_allocate(&decoder->arena, 1, driver->state_size);
+    if (!state)
+        return TL_ERROR_MEMORY;
+    decoder->state = state;
+    decoder->driver = driver;
+    return driver->open(decoder);
+}
+
 static tl_status start(tl_decoder *decoder, const tl_origin *origin) {
     TL_TRY(tl_input_open(&decoder->input, origin));
     TL_TRY(choose_codec(decoder));
-    decoder->state = tl_arena_allocate(&decoder->arena, 1, decoder->codec->reader->state_size);
-    if (!decoder->state)
-        return TL_ERROR_MEMORY;
-    decoder->driver = decoder->codec->reader;
-    TL_TRY(decoder->driver->open(decoder));
+    TL_TRY(tl_decoder_hand_over(decoder, decoder->codec->reader));
     return complete_page(decoder);
 }
 

@@ -51,6 +51,9 @@ struct tl_decoder {
 /* Holds the pages so far to the limits on sides, pages and pixels in all. */
 tl_status tl_decoder_count_page(tl_decoder *decoder, int64_t width, int64_t height);
 
+/* For `open`, before it holds anything to close: another driver reads on from the input's place. */
+tl_status tl_decoder_hand_over(tl_decoder *decoder, const tl_read_driver *driver);
+
 /* ---- Writing ------------------------------------------------------------------------------ */
 
 #define TL_BIT(value) ((uint32_t)1 << (value))
@@ -113,6 +116,10 @@ static inline tl_format tl_file_pixel_format(int channels, tl_type type) {
     static const tl_order ORDERS[] = {TL_ORDER_GRAY, TL_ORDER_GRAYA, TL_ORDER_RGB, TL_ORDER_RGBA};
     return TL_FORMAT(ORDERS[channels - 1], type);
 }
+
+/* Between dots an inch and whole dots a metre. A whole dpi survives the trip. */
+uint32_t tl_metric_of_dpi(double dpi);
+double tl_dpi_of_metric(uint32_t dots);
 
 extern const tl_read_driver tl_bmp_reader, tl_gif_reader, tl_heif_reader, tl_jpeg_reader,
     tl_npy_reader, tl_png_reader, tl_pnm_reader, tl_raw_reader, tl_tiff_reader, tl_webp_reader;

@@ -41,6 +41,13 @@ tl_status tl_exif_set(tl_exif *exif, tl_exif_directory directory, unsigned tag, 
 void tl_exif_remove(tl_exif *exif, tl_exif_directory directory, unsigned tag);
 /* Fills the empty `bytes`, from the TIFF header on; with nothing if there are no entries. */
 tl_status tl_exif_serialize(const tl_exif *exif, tl_text *bytes);
+/* Only the directories below the main one, for a little-endian TIFF file that takes the bytes at
+ * the even offset `origin`. Gives their offsets, or 0 for those that are absent. */
+tl_status tl_exif_serialize_within(tl_exif *exif, uint64_t origin, tl_text *bytes,
+                                   size_t places[TL_EXIF_DIRECTORIES]);
+/* As tl_exif_serialize, less the largest entries until it fits in `limit` bytes, which is at
+ * least 64. */
+tl_status tl_exif_shorten(tl_bytes whole, size_t limit, tl_text *bytes);
 void tl_exif_free(tl_exif *exif);
 
 /* The bytes of one value of a type, and of each number in it; 0 for an unknown type. */

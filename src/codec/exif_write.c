@@ -10,6 +10,7 @@ enum { HEADER_BYTES = 8, ENTRY_BYTES = 12, INLINE_BYTES = 4, MAX_PINNED_OFFSET =
 typedef struct layout {
     const tl_exif *exif;
     uint8_t *bytes;
+    size_t origin; /* the offset of bytes[0]; above 0, there is no header and no main directory */
     size_t cursor, size;
     const tl_exif_entry *pinned; /* a maker's note points into itself by offsets in the file */
     size_t places[TL_EXIF_DIRECTORIES];
@@ -29,9 +30,10 @@ static size_t reserve(layout *plan, size_t size) {
 static void put(const layout *plan, size_t place, const void *numbers, size_t size, size_t each) {
     if (!plan->bytes)
         return;
-    memcpy(plan->bytes + place, numbers, size);
+    uint8_t *to = plan->bytes + (place - plan->origin);
+    memcpy(to, numbers, size);
     if (plan->exif->is_big_endian)
-        tl_swap_samples(plan->bytes + place, size / each, each);
+        tl_swap_samples(to, size / each, each);
 }
 
 static void put_number(const layout *plan, size_t place, size_t value, size_t size) {
@@ -80,29 +82,73 @@ static void put_directory(layout *plan, tl_exif_directory directory) {
 }
 
 static void put_all(layout *plan) {
-    plan->cursor = HEADER_BYTES;
+    plan->cursor = plan->origin ? plan->origin : HEADER_BYTES;
     plan->size = plan->pinned ? plan->pinned->offset + plan->pinned->value.size : 0;
     for (tl_exif_directory directory = 0; directory < TL_EXIF_DIRECTORIES; directory++)
-        if (directory == TL_EXIF_MAIN || is_needed(plan->exif, directory))
+        if (directory == TL_EXIF_MAIN ? !plan->origin : is_needed(plan->exif, directory))
             put_directory(plan, directory);
+    if (plan->origin)
+        return;
     put(plan, 0, plan->exif->is_big_endian ? "MM\0*" : "II*\0", 4, 1);
     put_number(plan, 4, plan->places[TL_EXIF_MAIN], 4);
+}
+
+static layout measure(const tl_exif *exif) {
+    layout plan = {.exif = exif};
+    const tl_exif_entry *note = tl_exif_find(exif, TL_EXIF_PHOTO, TL_EXIF_MAKER_NOTE);
+    if (note && note->offset >= HEADER_BYTES && note->offset <= MAX_PINNED_OFFSET)
+        plan.pinned = note;
+    put_all(&plan);
+    return plan;
+}
+
+static tl_status append_measured(layout *plan, tl_text *bytes) {
+    plan->bytes = tl_allocate(plan->size - plan->origin, 1);
+    if (!plan->bytes)
+        return TL_ERROR_MEMORY;
+    put_all(plan);
+    tl_text_append(bytes, plan->bytes, plan->size - plan->origin);
+    tl_free(plan->bytes);
+    return tl_text_status(bytes);
 }
 
 tl_status tl_exif_serialize(const tl_exif *exif, tl_text *bytes) {
     if (!is_needed(exif, TL_EXIF_MAIN) && !is_needed(exif, TL_EXIF_PHOTO) &&
         !is_needed(exif, TL_EXIF_GPS))
         return TL_OK;
-    layout plan = {.exif = exif};
-    const tl_exif_entry *note = tl_exif_find(exif, TL_EXIF_PHOTO, TL_EXIF_MAKER_NOTE);
-    if (note && note->offset >= HEADER_BYTES && note->offset <= MAX_PINNED_OFFSET)
-        plan.pinned = note;
+    layout plan = measure(exif);
+    return append_measured(&plan, bytes);
+}
+
+tl_status tl_exif_serialize_within(tl_exif *exif, uint64_t origin, tl_text *bytes,
+                                   size_t places[TL_EXIF_DIRECTORIES]) {
+    exif->is_big_endian = false;
+    layout plan = {.exif = exif, .origin = origin};
     put_all(&plan);
-    plan.bytes = tl_allocate(plan.size, 1);
-    if (!plan.bytes)
-        return TL_ERROR_MEMORY;
-    put_all(&plan);
-    tl_text_append(bytes, plan.bytes, plan.size);
-    tl_free(plan.bytes);
-    return tl_text_status(bytes);
+    memcpy(places, plan.places, sizeof plan.places);
+    return plan.size ? append_measured(&plan, bytes) : TL_OK;
+}
+
+static void remove_largest(tl_exif *exif) {
+    tl_exif_directory its_directory = TL_EXIF_MAIN;
+    tl_exif_entry largest = {0};
+    for (tl_exif_directory directory = 0; directory < TL_EXIF_DIRECTORIES; directory++)
+        for (size_t index = 0; index < exif->counts[directory]; index++)
+            if (exif->entries[directory][index].value.size > largest.value.size) {
+                largest = exif->entries[directory][index];
+                its_directory = directory;
+            }
+    tl_exif_remove(exif, its_directory, largest.tag);
+}
+
+tl_status tl_exif_shorten(tl_bytes whole, size_t limit, tl_text *bytes) {
+    tl_exif exif = {0};
+    tl_status status = tl_exif_parse(whole, &exif);
+    if (status == TL_OK) {
+        while (measure(&exif).size > limit)
+            remove_largest(&exif);
+        status = tl_exif_serialize(&exif, bytes);
+    }
+    tl_exif_free(&exif);
+    return status;
 }

@@ -119,13 +119,17 @@ static const tl_codec CODECS[] = {
     FORMAT("webp", "webp", is_webp, WEBP_DRIVERS),
     FORMAT("tiff", "tif tiff", is_tiff, TIFF_DRIVERS),
     FORMAT("gif", "gif", is_gif, GIF_DRIVERS),
-    FORMAT("bmp", "bmp dib", is_bmp, .reader = NULL),
-    FORMAT("pnm", "pnm pbm pgm ppm pam pfm", is_pnm, .reader = NULL),
+    FORMAT("bmp", "bmp dib", is_bmp, READ_AND_WRITTEN(bmp)),
+    FORMAT("pnm", "pnm pbm pgm ppm pam pfm", is_pnm, READ_AND_WRITTEN(pnm)),
     FORMAT("heic", "heic heif hif", is_heic, HEIF_DRIVERS),
     FORMAT("avif", "avif", is_avif, HEIF_DRIVERS),
     FORMAT("npy", "npy", is_npy, READ_AND_WRITTEN(npy)),
     FORMAT("raw", "raw", NULL, READ_AND_WRITTEN(raw)),
 };
+
+/* Extensions that ask for one kind of a format. */
+#define KIND(name) FORMAT(#name, #name, NULL, .info.can_write = 1, .writer = &tl_##name##_writer)
+static const tl_codec KINDS[] = {KIND(pbm), KIND(pgm), KIND(ppm), KIND(pam), KIND(pfm)};
 
 const tl_file_format_info *tl_file_format_at(size_t index) {
     return index < TL_COUNT(CODECS) ? &CODECS[index].info : NULL;
@@ -141,6 +145,9 @@ static bool lists(const char *words, const char *name) {
 }
 
 const tl_codec *tl_codec_find(const char *name) {
+    for (size_t index = 0; index < TL_COUNT(KINDS); index++)
+        if (tl_same_name(KINDS[index].info.name, name))
+            return &KINDS[index];
     for (size_t index = 0; index < TL_COUNT(CODECS); index++)
         if (lists(CODECS[index].info.extensions, name))
             return &CODECS[index];

@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
+import resource
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageSequence
 
 
 class Command:
@@ -76,3 +78,55 @@ def pixels_of(path):
 
 def files_in(folder="."):
     return sorted(str(p.relative_to(folder)) for p in Path(folder).rglob("*") if p.is_file())
+
+
+def decode(cli, path, *arguments):
+    """The pixels that the command reads, as an array."""
+    cli.ok(str(path), "-o", "decoded.npy", *arguments)
+    return np.load("decoded.npy")
+
+
+def decode_pages(cli, path):
+    """Each page's pixels."""
+    (info,) = cli.json("info", str(path))
+    cli.ok(str(path), "-o", "page-{page}.npy", "--page", "all")
+    return [np.load(f"page-{page}.npy") for page in range(info["pages"])]
+
+
+def visible(pixels):
+    """8-bit colour as RGBA, with nothing hidden under transparent pixels."""
+    rgba = np.array(Image.fromarray(np.asarray(pixels)).convert("RGBA"))
+    rgba[rgba[..., 3] == 0] = 0
+    return rgba
+
+
+def frames_in_pillow(path):
+    with Image.open(path) as image:
+        return [visible(frame.convert("RGBA")) for frame in ImageSequence.Iterator(image)]
+
+
+def pixels_in_libvips(path, **options):
+    pyvips = pytest.importorskip("pyvips", reason="pyvips is not installed")
+    return pyvips.Image.new_from_buffer(Path(path).read_bytes(), "", **options).numpy()
+
+
+def check_cut_off(cli, path, places=60):
+    """Each start of the file is refused in one line, and leaves no output."""
+    data = Path(path).read_bytes()
+    spread = np.linspace(0, len(data) - 1, places, dtype=int).tolist()
+    ends = {*range(24), *spread, *range(len(data) - 12, len(data))}
+    os.mkdir("cut")
+    for end in ends:
+        Path(f"cut/{end}{Path(path).suffix}").write_bytes(data[:end])
+    result = cli.run("cut", "-o", "whole/{name}.raw", "--page", "all", "--crop", "1x1")
+    assert files_in("whole") == []
+    lines = result.stderr.decode().splitlines()[:-1]
+    assert result.returncode == 1 and len(lines) == len(ends), lines
+    assert all(line.startswith("trilobe: cut/") for line in lines)
+
+
+def within_a_gibibyte(cli):
+    """Options for a run that caps its memory."""
+    if re.search(b"__[at]san_init", Path(cli.path).read_bytes()):
+        return {}  # the sanitizers need unlimited address space
+    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))}

@@ -1,0 +1,174 @@
+/* Windows and OS/2 bitmaps. Plain rows are read where they lie; run-length codes hold the image. */
+#include "base/numbers.h"
+#include "codec/bmp_runs.h"
+#include "codec/bytes.h"
+#include "codec/table.h"
+
+#include <string.h>
+
+/* Codes that draw every pixel take a byte for 128. A large image with far fewer is a false claim.
+ */
+enum { SMALL_IMAGE = 1 << 24, MOST_PIXELS_A_BYTE = 1024 };
+
+typedef struct bmp_reader {
+    tl_bmp_header header;
+    uint8_t *expanded;
+    bool is_opaque; /* it has alpha, which is 0 everywhere */
+} bmp_reader;
+
+static size_t expanded_row_bytes(const tl_bmp_header *header) {
+    return (size_t)header->width * (header->bits == 24 ? 3 : 1);
+}
+
+static void choose_format(const tl_bmp_header *header, tl_shape *shape) {
+    bool is_grey = header->bits <= 8, is_bilevel = header->bits == 1, is_deep = false;
+    for (size_t index = 0; index < TL_COUNT(header->palette); index++) {
+        const uint8_t *colour = header->palette[index];
+        is_grey &= colour[0] == colour[1] && colour[1] == colour[2];
+        is_bilevel &= is_grey && colour[0] % UINT8_MAX == 0;
+    }
+    for (size_t channel = 0; channel < 4; channel++)
+        is_deep |= __builtin_popcount(header->masks[channel]) > 8;
+    shape->format = tl_file_pixel_format(is_grey            ? 1
+                                         : header->masks[3] ? 4
+                                                            : 3,
+                                         is_deep ? TL_TYPE_UNORM16 : TL_TYPE_UNORM8);
+    shape->bilevel = is_bilevel;
+}
+
+static tl_status read_profile(tl_decoder *decoder, const tl_bmp_header *header) {
+    if (!header->profile_size)
+        return TL_OK;
+    TL_TRY(tl_input_seek(&decoder->input, header->profile_start));
+    TL_TRY(tl_input_expect(&decoder->input, header->profile_size));
+    if (header->profile_size > TL_MAX_METADATA_BYTES)
+        return TL_FAIL(TL_ERROR_LIMIT, "the profile has more than %d bytes", TL_MAX_METADATA_BYTES);
+    uint8_t *profile = tl_arena_allocate(&decoder->arena, header->profile_size, 1);
+    if (!profile)
+        return TL_ERROR_MEMORY;
+    decoder->page.metadata.profile = (tl_bytes){profile, header->profile_size};
+    return tl_input_read(&decoder->input, profile, header->profile_size);
+}
+
+static tl_status open_inner_file(tl_decoder *decoder, const char *format) {
+    const tl_codec *codec = tl_codec_find(format);
+    if (!codec->reader)
+        return TL_FAIL(TL_ERROR_UNSUPPORTED, "the BMP holds a %s: %s", format, codec->info.problem);
+    return tl_decoder_hand_over(decoder, codec->reader);
+}
+
+static tl_status open_bmp(tl_decoder *decoder) {
+    tl_bmp_header *header = &((bmp_reader *)decoder->state)->header;
+    tl_input *input = &decoder->input;
+    TL_TRY(tl_input_make_seekable(input));
+    TL_TRY(tl_bmp_header_read(input, header));
+    TL_TRY(tl_input_seek(input, header->data_start));
+    if (header->compression == TL_BMP_JPEG || header->compression == TL_BMP_PNG)
+        return open_inner_file(decoder, header->compression == TL_BMP_PNG ? "png" : "jpeg");
+
+    TL_TRY(tl_decoder_count_page(decoder, header->width, header->height));
+    const size_t height = (size_t)header->height, pixels = (size_t)header->width * height;
+    if (header->compression == TL_BMP_PLAIN) {
+        TL_TRY(tl_input_expect(input, tl_bmp_row_bytes(header->width, header->bits) * height));
+    } else {
+        TL_TRY(tl_input_expect(input, pixels > SMALL_IMAGE ? pixels / MOST_PIXELS_A_BYTE : 0));
+        decoder->memory = expanded_row_bytes(header) * height;
+    }
+    decoder->page.shape = (tl_shape){.width = header->width, .height = header->height};
+    choose_format(header, &decoder->page.shape);
+    decoder->page.metadata.dpi_x = tl_dpi_of_metric(header->dots_x);
+    decoder->page.metadata.dpi_y = tl_dpi_of_metric(header->dots_y);
+    return read_profile(decoder, header);
+}
+
+/* ---- Rows --------------------------------------------------------------------------------- */
+
+static uint32_t word_at(const uint8_t *row, size_t x, unsigned bits) {
+    return bits == 16 ? tl_load_le16(row + 2 * x) : tl_load_le32(row + 4 * x);
+}
+
+static void unpack_field(const tl_bmp_header *header, int channel, const uint8_t *row,
+                         tl_pixel pixel, uint8_t *to) {
+    const uint32_t mask = header->masks[channel];
+    const int shift = mask ? __builtin_ctz(mask) : 0;
+    const uint32_t full = mask ? mask >> shift : 1;
+    for (size_t x = 0; x < (size_t)header->width; x++, to += tl_pixel_bytes(pixel)) {
+        const uint32_t value = (word_at(row, x, header->bits) & mask) >> shift;
+        if (pixel.sample == TL_U16)
+            tl_store_le16(to, tl_rescale(value, full, UINT16_MAX));
+        else
+            *to = (uint8_t)(full == UINT8_MAX ? value : tl_rescale(value, full, UINT8_MAX));
+    }
+}
+
+static void unpack_row(const bmp_reader *reader, const uint8_t *row, tl_pixel pixel, uint8_t *to) {
+    const tl_bmp_header *header = &reader->header;
+    const size_t width = (size_t)header->width, step = (size_t)tl_pixel_bytes(pixel);
+    if (header->bits <= 8) {
+        const unsigned bits = reader->expanded ? 8 : header->bits;
+        for (size_t x = 0; x < width; x++)
+            for (size_t channel = 0; channel < step; channel++)
+                *to++ = header->palette[tl_packed_sample(row, x, bits)][channel];
+    } else if (header->bits == 24) {
+        for (size_t at = 0; at < 3 * width; at += 3)
+            to[at] = row[at + 2], to[at + 1] = row[at + 1], to[at + 2] = row[at];
+    } else {
+        for (int channel = 0; channel < pixel.channels; channel++)
+            unpack_field(header, channel, row, pixel, to + (size_t)channel * pixel.sample);
+        for (size_t x = 1; reader->is_opaque && x <= width; x++)
+            memset(to + x * step - pixel.sample, UINT8_MAX, pixel.sample);
+    }
+}
+
+/* Many writers declare alpha and leave it 0, and viewers show those files as opaque. */
+static tl_status look_for_alpha(tl_input *input, bmp_reader *reader) {
+    const tl_bmp_header *header = &reader->header;
+    for (int64_t y = 0; y < header->height; y++) {
+        const uint8_t *row;
+        TL_TRY(tl_input_take(input, tl_bmp_row_bytes(header->width, header->bits), &row));
+        for (size_t x = 0; x < (size_t)header->width; x++)
+            if (word_at(row, x, header->bits) & header->masks[3])
+                return TL_OK;
+    }
+    reader->is_opaque = true;
+    return TL_OK;
+}
+
+static tl_status start_rows(tl_input *input, bmp_reader *reader) {
+    const tl_bmp_header *header = &reader->header;
+    TL_TRY(tl_input_seek(input, header->data_start));
+    if (header->compression == TL_BMP_PLAIN)
+        return header->masks[3] ? look_for_alpha(input, reader) : TL_OK;
+    reader->expanded = tl_allocate((size_t)header->height, expanded_row_bytes(header));
+    return reader->expanded ? tl_bmp_expand_runs(input, header, reader->expanded) : TL_ERROR_MEMORY;
+}
+
+static tl_status read_bmp(tl_decoder *decoder, uint8_t *rows, int64_t stride, int64_t count) {
+    bmp_reader *reader = decoder->state;
+    const tl_bmp_header *header = &reader->header;
+    if (decoder->row == 0)
+        TL_TRY(start_rows(&decoder->input, reader));
+    /* The rows are visited in the file's order, so that it is read forwards. */
+    const int64_t first =
+        header->is_top_down ? decoder->row : header->height - decoder->row - count;
+    const size_t size = tl_bmp_row_bytes(header->width, header->bits);
+    if (!reader->expanded)
+        TL_TRY(tl_input_seek(&decoder->input, header->data_start + (size_t)first * size));
+    for (int64_t index = 0; index < count; index++) {
+        const uint8_t *row;
+        if (reader->expanded)
+            row = reader->expanded + (size_t)(first + index) * expanded_row_bytes(header);
+        else
+            TL_TRY(tl_input_take(&decoder->input, size, &row));
+        unpack_row(reader, row, tl_format_pixel(decoder->page.shape.format),
+                   rows + (header->is_top_down ? index : count - 1 - index) * stride);
+    }
+    return TL_OK;
+}
+
+static void close_bmp(tl_decoder *decoder) {
+    tl_free(((bmp_reader *)decoder->state)->expanded);
+}
+
+const tl_read_driver tl_bmp_reader = {
+    .state_size = sizeof(bmp_reader), .open = open_bmp, .read = read_bmp, .close = close_bmp};

@@ -1,0 +1,34 @@
+/* Turns a TIFF's decompressed samples into pixels. */
+#ifndef TL_CODEC_TIFF_SAMPLES_H
+#define TL_CODEC_TIFF_SAMPLES_H
+
+#include "image/format.h"
+
+typedef enum tl_tiff_colour {
+    TL_TIFF_GRAY,
+    TL_TIFF_INVERTED_GRAY,
+    TL_TIFF_PALETTE,
+    TL_TIFF_RGB,
+    TL_TIFF_CMYK
+} tl_tiff_colour;
+
+typedef struct tl_tiff_samples {
+    tl_tiff_colour colour;
+    int bits, per_pixel;
+    bool is_signed, is_float, is_planar;
+    int alpha;                  /* which of a pixel's samples it is; 0 if there is none */
+    const uint16_t *palette[3]; /* of 2^bits entries */
+    int palette_shift;          /* brings an entry to 8 bits */
+} tl_tiff_samples;
+
+enum { TL_TIFF_MOST_USED = 5 }; /* CMYK and alpha */
+
+/* Lists which of a pixel's samples are used, and returns how many. */
+int tl_tiff_used_samples(const tl_tiff_samples *samples, int used[TL_TIFF_MOST_USED]);
+/* The format that holds them, or why there is none. */
+tl_status tl_tiff_pixel_format(const tl_tiff_samples *samples, tl_format *format);
+/* Converts a row. Planar samples come as one row for each that is used, and others in rows[0]. */
+void tl_tiff_unpack(const tl_tiff_samples *samples, tl_format format, const uint8_t *const *rows,
+                    int64_t width, uint8_t *pixels);
+
+#endif

@@ -1,0 +1,99 @@
+"""HEIC and AVIF, which are only read. Pillow and libvips make the files."""
+
+import struct
+from pathlib import Path
+
+import numpy as np
+import pytest
+from cli_support import (
+    check_cut_off,
+    decode,
+    draw,
+    noise,
+    pixels_in_libvips,
+    pixels_of,
+    within_a_gibibyte,
+)
+from PIL import Image, ImageOps
+from test_cli_metadata import EVERYTHING, draw_photo, metadata_of
+
+
+@pytest.fixture(autouse=True)
+def needs_heif(cli):
+    cli.need("heic", "avif")
+
+
+def smooth(channels, seed=0):
+    planes = [Image.fromarray(noise(4, 3, 1, seed + c)).resize((96, 64)) for c in range(channels)]
+    return np.dstack(planes)
+
+
+def save_heic(path, pixels, **options):
+    pyvips = pytest.importorskip("pyvips", reason="pyvips is not installed")
+    space = "rgb16" if pixels.dtype == "u2" else "srgb"
+    try:
+        pyvips.Image.new_from_array(pixels, interpretation=space).heifsave(path, Q=95, **options)
+    except pyvips.Error as error:
+        pytest.skip(f"libvips cannot write HEIC: {error}")
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+def test_avif_equals_pillows_but_for_rounding(cli, channels):
+    Image.fromarray(smooth(channels)).save("in.avif", subsampling="4:4:4", speed=10)
+    assert cli.json("info", "in.avif")[0]["format"] == "avif"
+    assert np.abs(decode(cli, "in.avif").astype(int) - pixels_of("in.avif")).max() <= 1
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+def test_heic_equals_libvips(cli, channels):
+    save_heic("in.heic", smooth(channels), bitdepth=8)
+    assert cli.json("info", "in.heic")[0]["format"] == "heic"
+    assert np.array_equal(decode(cli, "in.heic"), pixels_in_libvips("in.heic"))
+
+
+@pytest.mark.parametrize("bits", [10, 12])
+def test_deep_samples_fill_16_bits(cli, bits):
+    save_heic("in.heic", smooth(4).astype("u2") * 257, bitdepth=bits)
+    stored = pixels_in_libvips("in.heic") >> (16 - bits)
+    assert np.array_equal(decode(cli, "in.heic"), np.floor(stored * 65535.0 / (2**bits - 1) + 0.5))
+
+
+def test_pages(cli):
+    save_heic("in.heic", np.vstack([smooth(3), smooth(3, 5)]), page_height=64, bitdepth=8)
+    for page in (0, 1):
+        expected = pixels_in_libvips("in.heic", page=page)
+        assert np.array_equal(decode(cli, "in.heic", "--page", str(page)), expected)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_orientation_is_applied_once_and_metadata_carried(cli, orientation):
+    draw_photo("in.avif", orientation, subsampling="4:4:4", speed=10)
+    cli.ok("in.avif", "-o", "out.png")
+    with Image.open("in.avif") as image:
+        upright = np.asarray(ImageOps.exif_transpose(image), int)
+    assert np.abs(pixels_of("out.png") - upright).max() <= 1
+    assert metadata_of("out.png") == {**EVERYTHING, "dpi": None}
+
+
+def test_they_cannot_be_written(cli):
+    draw("in.png")
+    cli.fails(1, "out.heic: ", "in.png", "-o", "out.heic")
+
+
+def test_avif_cut_off(cli):
+    draw("in.avif", channels=4, speed=10)
+    check_cut_off(cli, "in.avif")
+
+
+def test_heic_cut_off(cli):
+    save_heic("in.heic", smooth(3), bitdepth=8)
+    check_cut_off(cli, "in.heic")
+
+
+@pytest.mark.parametrize("side", [3, 30_000, 100_000])
+def test_a_false_size(cli, side):
+    draw("in.avif", speed=10)
+    data = Path("in.avif").read_bytes()
+    at = data.index(b"ispe") + 8
+    Path("in.avif").write_bytes(data[:at] + struct.pack(">II", side, side) + data[at + 8 :])
+    cli.fails(1, "in.avif: ", "in.avif", "-o", "out.png", **within_a_gibibyte(cli))
