@@ -17,8 +17,7 @@ static tl_status prepare(tl_gpu_unit *unit) {
     state->sums = (tl_frame){stage->in.width, 2 * stage->in.height, stage->in.pixel};
     tl_filter_reserve(unit, state->sums);
     tl_text defines = {0};
-    return tl_filter_declare(unit, "box_float", THREADS, stage->window.alpha, &defines,
-                             &state->kernel);
+    return tl_filter_declare(unit, "box", THREADS, stage->window.alpha, &defines, &state->kernel);
 }
 
 static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_view *from,

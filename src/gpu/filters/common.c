@@ -14,7 +14,7 @@ void *tl_filter_claim(tl_gpu_unit *unit, size_t count, size_t state_size) {
 static tl_status declare(tl_gpu_unit *unit, const char *name, int threads, tl_alpha_rule alpha,
                          tl_text *defines, bool has_accesses, tl_gpu_kernel **kernels) {
     char file[64];
-    snprintf(file, sizeof file, "filters/%s.cl", name);
+    snprintf(file, sizeof file, "filters/%.*s.cl", (int)strcspn(name, "_"), name);
     tl_text_print(defines, " KEEPS_ALPHA=%d WEIGHS_ALPHA=%d ACCESS=0", alpha == TL_ALPHA_KEPT,
                   alpha == TL_ALPHA_WEIGHTED);
     tl_status status = tl_text_status(defines);
@@ -57,6 +57,17 @@ tl_window_parameters tl_filter_window(const tl_window *window) {
 
 int tl_filtered_channels(const tl_stage *stage) {
     return stage->in.pixel.channels - (stage->window.alpha == TL_ALPHA_KEPT);
+}
+
+int tl_filter_pitch(int samples, tl_sample sample) {
+    return (samples / TL_QUAD | 1) * (int)sample;
+}
+
+tl_divisor tl_filter_divisor(uint32_t divisor) {
+    uint32_t shift = 0;
+    while ((uint64_t)1 << shift < divisor)
+        shift++;
+    return (tl_divisor){(uint32_t)tl_divide_up((int64_t)1 << (31 + shift), divisor), shift};
 }
 
 tl_status tl_filter_table(tl_gpu_unit *unit, const void *items, size_t count, size_t size,

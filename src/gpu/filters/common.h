@@ -7,14 +7,23 @@
 
 #include "gpu/kernels/filters/parameters.h"
 
-enum { TL_FUSE_BOTH = TL_GPU_BEFORE | TL_GPU_AFTER };
+enum {
+    TL_FUSE_BOTH = TL_GPU_BEFORE | TL_GPU_AFTER,
+    TL_ROOMY_BYTES = 44 * 1024 /* of shared memory: it leaves room for several groups on a unit */
+};
 
 /* Claims `count` stages with the point stages on both sides, and gives the unit a zeroed state.
  * NULL if memory ran out. */
 void *tl_filter_claim(tl_gpu_unit *unit, size_t count, size_t state_size);
 
-/* Declares the kernel of filters/NAME.cl, with both sides fused. It takes `defines`, which may be
- * printed to, and adds those for the alpha rule. */
+#include <stdlib.h> // KNOB
+static inline int knob(int n, int fallback) {
+    const char name[] = {'G', 'F', (char)('0' + n), 0}, *v = getenv(name);
+    return v ? atoi(v) : fallback;
+} // KNOB
+
+/* Declares the kernel NAME or NAME_PART of filters/NAME.cl, with both sides fused. It takes
+ * `defines`, which may be printed to, and adds those for the alpha rule. */
 tl_status tl_filter_declare(tl_gpu_unit *unit, const char *name, int threads, tl_alpha_rule alpha,
                             tl_text *defines, tl_gpu_kernel **kernel);
 
@@ -31,6 +40,11 @@ int tl_filter_access(const tl_view *from);
 tl_window_parameters tl_filter_window(const tl_window *window);
 /* Channels but for a kept alpha. */
 int tl_filtered_channels(const tl_stage *stage);
+
+/* The words in a row of shared memory that holds so many samples, in an odd number of quads. */
+int tl_filter_pitch(int samples, tl_sample sample);
+/* For a divisor from 1 to 2^31. */
+tl_divisor tl_filter_divisor(uint32_t divisor);
 
 /* Copies an array into a table. */
 tl_status tl_filter_table(tl_gpu_unit *unit, const void *items, size_t count, size_t size,

@@ -74,7 +74,7 @@ static tl_status prepare(tl_gpu_unit *unit) {
         /* A band starts by reading a whole window, which must not outweigh its own rows. */
         state->parameters.band_height = (int32_t)tl_max(LOWEST_BAND, radius / 2);
         tl_text_print(&defines, " IS_BLANKED=%d", stage->window.edge == TL_EDGE_BLANK);
-        return tl_filter_declare_quads(unit, "sums_strip", THREADS, stage->window.alpha, &defines,
+        return tl_filter_declare_quads(unit, "strips", THREADS, stage->window.alpha, &defines,
                                        &state->strip_kernels);
     }
     unit->method = "down, then across";
@@ -82,7 +82,7 @@ static tl_status prepare(tl_gpu_unit *unit) {
         (tl_frame){(stage->in.width + chunks_of(stage->in.width, radius)) * words,
                    stage->in.height + chunks_of(stage->in.height, radius), (tl_pixel){TL_F32, 1}};
     tl_filter_reserve(unit, state->grid);
-    return tl_filter_declare(unit, "sums_lines", THREADS, stage->window.alpha, &defines,
+    return tl_filter_declare(unit, "lines", THREADS, stage->window.alpha, &defines,
                              &state->line_kernel);
 }
 

@@ -2,7 +2,7 @@
  * memory as planes. Channel by channel, it is filtered across into one more plane, and from there
  * down into its own place. A thread makes RUN outputs along the axis from inputs in registers.
  *
- * Pitches are odd numbers of words: PITCH, and BETWEEN_PITCH for that plane. The threads that work
+ * Pitches are odd numbers of quads: PITCH, and BETWEEN_PITCH for that plane. The threads that work
  * across are on different rows, and so in different banks. */
 enum { PLANES_START = 0 };
 
@@ -13,6 +13,7 @@ enum {
     HEIGHT = TL_THREADS / TL_BLUR_WIDTH * RUN,
     ROWS = HEIGHT + 2 * RADIUS,
     SPAN = RUN + 2 * RADIUS,
+    SPAN_WORDS = SPAN / TL_QUAD * TL_IN_SAMPLE,
     BETWEEN_SAMPLE = IS_FIXED ? 2 : 4
 };
 
@@ -55,16 +56,6 @@ TL_FUNCTION void sum_run(const tl_call *call, const tl_separable_parameters *par
 #endif
 }
 
-TL_FUNCTION void read_span(TL_LOCAL const uint32_t *row, int32_t column, uint32_t *samples) {
-    GPU_UNROLL
-    for (int at = 0; at < SPAN; at += 4 / TL_IN_SAMPLE) {
-        const uint32_t word = row[(uint32_t)(column + at) / (4 / TL_IN_SAMPLE)];
-        UNROLL
-        for (int i = 0; i < 4 / TL_IN_SAMPLE; i++)
-            samples[at + i] = take_sample(&word, i, TL_IN_SAMPLE);
-    }
-}
-
 TL_FUNCTION void filter_across(const tl_call *call, const tl_separable_parameters *parameters,
                                tile box, int32_t c) {
     const int32_t radius = parameters->window.radius_y;
@@ -73,21 +64,19 @@ TL_FUNCTION void filter_across(const tl_call *call, const tl_separable_parameter
         const int32_t row = item % ROWS, column = item / ROWS * RUN;
         if (row < RADIUS - radius || row >= RADIUS + HEIGHT + radius)
             continue;
-        uint32_t inputs[SPAN], alphas[SPAN], sums[RUN];
-        read_span(plane_row(call, box, c, row), column, inputs);
-        if (WEIGHS_ALPHA)
-            read_span(plane_row(call, box, ALPHA, row), column, alphas);
+        uint32_t raw[SPAN_WORDS], alphas[SPAN_WORDS], inputs[SPAN], sums[RUN];
+        get_quads(plane_row(call, box, c, row), column, SPAN, TL_IN_SAMPLE, raw);
         GPU_UNROLL
-        for (int i = 0; i < (IS_FIXED ? 0 : SPAN); i++) {
-            const float value = tl_load(inputs[i], SAMPLE);
-            inputs[i] =
-                tl_bits_of(WEIGHS_ALPHA && c != ALPHA ? value * tl_load(alphas[i], SAMPLE) : value);
+        for (int i = 0; i < SPAN; i++)
+            inputs[i] = IS_FIXED ? take_sample(raw, i, 1) : tl_bits_of(take_real(raw, i));
+        if (WEIGHS_ALPHA && c != ALPHA) {
+            get_quads(plane_row(call, box, ALPHA, row), column, SPAN, TL_IN_SAMPLE, alphas);
+            GPU_UNROLL
+            for (int i = 0; i < SPAN; i++)
+                inputs[i] = tl_bits_of(tl_float_of(inputs[i]) * take_real(alphas, i));
         }
         sum_run(call, parameters, false, inputs, sums);
-        TL_LOCAL uint32_t *words = between_row(call, box, row) + column * BETWEEN_SAMPLE / 4;
-        UNROLL
-        for (int i = 0; i < RUN * BETWEEN_SAMPLE / 4; i++)
-            words[i] = IS_FIXED ? sums[2 * i] | sums[2 * i + 1] << 16 : sums[i];
+        set_quads(between_row(call, box, row), column, RUN, BETWEEN_SAMPLE, sums);
     }
 }
 

@@ -19,14 +19,23 @@ typedef struct tl_window_parameters {
     uint32_t zero;
 } tl_window_parameters;
 
-/* ---- stencil.cl ----------------------------------------------------------------------------- */
+/* Divides a number n under 2^31: the high word of 2 n `factor`, shifted right. */
+typedef struct tl_divisor {
+    uint32_t factor, shift;
+} tl_divisor;
 
-enum { TL_STENCIL_RUN = 4 }; /* rows a thread */
+/* ---- stencil.cl and mask.cl ----------------------------------------------------------------- */
+
+enum { TL_MASK_RUN = 4 }; /* rows a thread */
+
+/* Floats; integers that floats hold exactly; 32-bit and 64-bit integers. */
+enum { TL_SUMS_REAL, TL_SUMS_WHOLE_FLOATS, TL_SUMS_NARROW, TL_SUMS_WIDE };
 
 typedef struct tl_stencil_parameters {
     tl_window_parameters window;
     int64_t mask; /* a table */
     int64_t bias, divisor;
+    tl_divisor quotient;
     float offset;
 } tl_stencil_parameters;
 
@@ -60,7 +69,13 @@ typedef struct tl_chain_parameters {
 
 /* ---- separable.cl and blur.cl --------------------------------------------------------------- */
 
-enum { TL_SEPARABLE_RUN = 4, TL_BLUR_WIDTH = 64, TL_BLUR_RADIUS = 32 };
+enum {
+    TL_BLUR_WIDTH = 64,
+    TL_BLUR_RADIUS = 32,
+    TL_SEPARABLE_RUN = 16,
+    TL_SEPARABLE_PADDED_RUN = TL_SEPARABLE_RUN + TL_QUAD, /* keeps threads to different banks */
+    TL_SEPARABLE_SEGMENT = 512 /* taps whose inputs are in shared memory at once */
+};
 
 /* The layout of a fixed-point blur, as in plan/stage.h. */
 enum { TL_LEVEL_BITS = 7, TL_DETAIL_BITS = 19 };
@@ -68,13 +83,14 @@ enum { TL_LEVEL_BITS = 7, TL_DETAIL_BITS = 19 };
 typedef struct tl_separable_parameters {
     tl_window_parameters window;
     int64_t taps_x, taps_y; /* tables of floats; a fixed tap is its share of 2^16 */
-    int32_t goes_down;
+    int64_t rows;           /* a table: the row of the temporary for each position going down */
+    int32_t lead, staged_runs;
     int32_t fixed_amount;
     float offset, amount, threshold;
     float near_taps[TL_BLUR_RADIUS + 1]; /* the first fixed taps again, at no cost of a load */
 } tl_separable_parameters;
 
-/* ---- sums_strip.cl, sums_lines.cl and box_float.cl ------------------------------------------ */
+/* ---- strips.cl, lines.cl and box.cl ------------------------------------------ */
 
 enum { TL_STRIP_RUN = 2 * TL_QUAD, TL_SUMS_CHUNK = 64 };
 

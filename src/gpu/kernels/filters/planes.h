@@ -1,9 +1,9 @@
 /* A tile as one plane a channel, which a kernel filters in place and then delivers. Rows are
- * `pitch` words apart, and the first plane starts PLANES_START words into shared memory. */
+ * `pitch` words apart, which is whole quads, and the first plane starts PLANES_START words into
+ * shared memory. */
 #ifndef TL_GPU_KERNELS_FILTERS_PLANES_H
 #define TL_GPU_KERNELS_FILTERS_PLANES_H
 
-#include "gpu/kernels/dots.h"
 #include "gpu/kernels/filters/tile.h"
 
 TL_FUNCTION TL_LOCAL uint32_t *plane_row(const tl_call *call, tile box, int32_t c, int32_t row) {
@@ -29,12 +29,9 @@ TL_FUNCTION void get_channels(const tl_call *call, tile box, int32_t column, int
                               int channels, tl_words *quad) {
     UNROLL
     for (int c = 0; c < 4; c++) {
-        uint32_t raw[TL_IN_SAMPLE];
-        UNROLL
-        for (int i = 0; i < TL_IN_SAMPLE; i++)
-            raw[i] = c < channels
-                         ? plane_row(call, box, c, row)[column / TL_QUAD * TL_IN_SAMPLE + i]
-                         : 0;
+        uint32_t raw[TL_IN_SAMPLE] = {0};
+        if (c < channels)
+            get_quads(plane_row(call, box, c, row), column, TL_QUAD, TL_IN_SAMPLE, raw);
         UNROLL
         for (int i = 0; i < TL_QUAD; i++)
             quad[i].c[c] = take_sample(raw, i, TL_IN_SAMPLE);
@@ -45,15 +42,8 @@ TL_FUNCTION void set_channels(const tl_call *call, tile box, int32_t column, int
                               int channels, const tl_words *quad) {
     UNROLL
     for (int c = 0; c < channels; c++) {
-        uint32_t raw[TL_IN_SAMPLE];
-        UNROLL
-        for (int i = 0; i < TL_QUAD; i++)
-            tl_put_sample(raw, i, TL_IN_SAMPLE, quad[i].c[c]);
-        if (TL_IN_SAMPLE == 1 && TL_PTX != 0)
-            raw[0] = tl_pack_bytes(quad[0].c[c], quad[1].c[c], quad[2].c[c], quad[3].c[c], 0);
-        UNROLL
-        for (int i = 0; i < TL_IN_SAMPLE; i++)
-            plane_row(call, box, c, row)[column / TL_QUAD * TL_IN_SAMPLE + i] = raw[i];
+        const uint32_t words[TL_QUAD] = {quad[0].c[c], quad[1].c[c], quad[2].c[c], quad[3].c[c]};
+        set_quads(plane_row(call, box, c, row), column, TL_QUAD, TL_IN_SAMPLE, words);
     }
 }
 

@@ -1,103 +1,211 @@
 /* A separable stage of any radius, in two launches: across into call->extra, and down from there.
- * A thread makes a run of outputs along the axis, and slides its inputs past them, so that it reads
- * one pixel a tap. */
+ * That holds row y of channel c as its row y * FILTERED + c, and then what a row of zeros becomes.
+ *
+ * Each channel has threads of its own. A thread makes RUN outputs along the axis, and takes taps
+ * and inputs RUN at a time, so nearly all that it does is multiply and add. Positions along a line
+ * count from parameters->lead before the group's first output. */
 #include "gpu/kernels/filters/taps.h"
 
-enum { RUN = TL_SEPARABLE_RUN, BETWEEN_SAMPLE = IS_FIXED ? 2 : 4 };
+enum {
+    RUN = TL_SEPARABLE_RUN,
+    LANES = TL_FILTER_LANES,
+    BETWEEN_SAMPLE = IS_FIXED ? 2 : 4,
+    PADDED_RUN = TL_SEPARABLE_PADDED_RUN
+};
 
-/* The words that pixel `index` of a line adds to a sum. */
-TL_FUNCTION tl_words read_terms(const tl_call *call, tl_window_parameters window, bool goes_down,
-                                int32_t line, int32_t index) {
-    const int32_t at = tl_edge_index(index, goes_down ? call->from.height : call->from.width,
-                                     (tl_edge)window.edge);
-    const tl_words pixel =
-        goes_down ? tl_read_pixel(&call->extra, line, max(at, 0), BETWEEN_SAMPLE, TL_IN_CHANNELS)
-                  : tl_fetch(call, max(at, 0), line);
-    /* Going down, a row that is not there is what a row of zeros became. */
-    tl_words terms = all_words(IS_FIXED && goes_down ? first_fixed_sum(window) : 0);
-    UNROLL
-    for (int c = 0; c < FILTERED; c++) {
-        const uint32_t term = goes_down  ? pixel.c[c]
-                              : IS_FIXED ? pixel.c[c] << TL_LEVEL_BITS
-                                         : tl_bits_of(real_term(pixel, c));
-        terms.c[c] = at < 0 ? terms.c[c] : term;
-    }
-    return terms;
-}
+/* Where a thread's inputs are. */
+typedef struct line {
+#ifdef TL_KERNEL_separable_across
+    TL_LOCAL const uint32_t *staged;
+#else
+    TL_GLOBAL const uint8_t *column;
+    TL_GLOBAL const uint8_t *rows; /* of call->extra, for each position */
+    uint32_t stride;
+#endif
+} line;
 
-TL_FUNCTION void slide_forward(tl_words *run, tl_words next) {
-    UNROLL
+/* The inputs from position `run` * RUN on. */
+TL_FUNCTION void read_inputs(line from, int32_t run, uint32_t *inputs) {
+#ifdef TL_KERNEL_separable_across
+    get_quads(from.staged + run * PADDED_RUN, 0, RUN, 4, inputs);
+#else
+    uint32_t rows[RUN];
+    tl_read_bytes(from.rows + run * (4 * RUN), 4 * RUN, rows);
+    GPU_UNROLL
     for (int i = 0; i < RUN; i++)
-        run[i] = i + 1 < RUN ? run[i + 1] : next;
+        inputs[i] = tl_read_sample(from.column + (uint64_t)rows[i] * from.stride, BETWEEN_SAMPLE);
+#endif
 }
+
+/* Both forms add taps `first` to `end` - 1, from a line whose position 0 belongs to `first`. */
 
 #if IS_FIXED
 
-/* Two runs of inputs move apart, from the middle tap outwards. */
-TL_FUNCTION void sum_run(const tl_call *call, const tl_separable_parameters *parameters,
-                         bool goes_down, int32_t line, int32_t first, tl_words *sums) {
-    const tl_window_parameters window = parameters->window;
-    tl_words ahead[RUN], behind[RUN]; /* `behind` is in reverse order */
+typedef uint32_t tap_sum;
+
+TL_FUNCTION tap_sum first_sum(const tl_separable_parameters *parameters) {
+    return first_fixed_sum(parameters->window);
+}
+
+TL_FUNCTION uint32_t total_of(tap_sum sum) {
+    return sum;
+}
+
+/* All the taps are one segment. Two windows move apart, from the middle outwards. */
+TL_FUNCTION void add_taps(const tl_separable_parameters *parameters, TL_GLOBAL const uint8_t *taps,
+                          line from, int32_t first, int32_t end, tap_sum *sums) {
+    const int32_t middle = parameters->lead / RUN, radius = parameters->window.radius_x;
+    uint32_t ahead[2 * RUN], behind[2 * RUN], shares[RUN];
+    read_inputs(from, middle, ahead + RUN);
     GPU_UNROLL
-    for (int i = 0; i < RUN; i++) {
-        behind[RUN - 1 - i] = ahead[i] = read_terms(call, window, goes_down, line, first + i);
-        sums[i] = all_words(first_fixed_sum(window));
-    }
+    for (int i = 0; i < RUN; i++)
+        behind[i] = ahead[RUN + i];
     NO_UNROLL
-    for (int32_t distance = 0; distance <= window.radius_x; distance++) {
-        const float share = tl_read(TL_TABLE(call, float, parameters->taps_x) + distance);
-        UNROLL
-        for (int i = 0; i < RUN; i++) {
-            UNROLL
-            for (int c = 0; c < FILTERED; c++)
-                sums[i].c[c] =
-                    add_share(sums[i].c[c], ahead[i].c[c], behind[RUN - 1 - i].c[c], share);
+    for (int32_t run = 0; run * RUN <= radius; run++) {
+        GPU_UNROLL
+        for (int i = 0; i < RUN; i++)
+            ahead[i] = ahead[RUN + i], behind[RUN + i] = behind[i];
+        read_inputs(from, middle + run + 1, ahead + RUN);
+        read_inputs(from, middle - run - 1, behind);
+        tl_read_bytes(taps + run * (4 * RUN), 4 * RUN, shares);
+        GPU_UNROLL
+        for (int d = 0; d < RUN; d++) {
+            if (d % 2 == 0 && run * RUN + d > radius) /* the table goes on with zeros */
+                break;
+            GPU_UNROLL
+            for (int i = 0; i < RUN; i++)
+                sums[i] =
+                    add_share(sums[i], ahead[i + d], behind[RUN + i - d], tl_float_of(shares[d]));
         }
-        slide_forward(ahead, read_terms(call, window, goes_down, line, first + RUN + distance));
-        slide_forward(behind, read_terms(call, window, goes_down, line, first - 1 - distance));
     }
 }
 
 #else
 
-TL_FUNCTION void sum_run(const tl_call *call, const tl_separable_parameters *parameters,
-                         bool goes_down, int32_t line, int32_t first, tl_words *sums) {
-    const tl_window_parameters window = parameters->window;
-    const int32_t radius = goes_down ? window.radius_y : window.radius_x;
-    TL_GLOBAL const float *taps =
-        TL_TABLE(call, float, goes_down ? parameters->taps_y : parameters->taps_x);
-    tl_words inputs[RUN];
-    blocked_sum blocked[RUN * 4];
-    UNROLL
-    for (int i = 0; i < RUN * 4; i++) {
-        inputs[i / 4].c[i % 4] = 0;
-        blocked[i] = empty_blocked_sum();
-    }
+typedef blocked_sum tap_sum;
+
+TL_FUNCTION tap_sum first_sum(const tl_separable_parameters *parameters) {
+    return empty_blocked_sum();
+}
+
+TL_FUNCTION uint32_t total_of(tap_sum sum) {
+    return tl_bits_of(blocked_total(sum, HAS_BLOCKS));
+}
+
+TL_FUNCTION void add_taps(const tl_separable_parameters *parameters, TL_GLOBAL const uint8_t *taps,
+                          line from, int32_t first, int32_t end, tap_sum *sums) {
+    uint32_t inputs[2 * RUN], weights[RUN];
+    read_inputs(from, 0, inputs + RUN);
     NO_UNROLL
-    for (int32_t tap = 1 - RUN; tap <= 2 * radius; tap++) {
-        slide_forward(inputs,
-                      read_terms(call, window, goes_down, line, first - radius + tap + RUN - 1));
-        if (tap < 0)
-            continue;
-        const float weight = tl_read(taps + tap);
-        UNROLL
-        for (int i = 0; i < RUN * 4; i++)
-            if (i % 4 < FILTERED)
-                blocked[i].block =
-                    tl_fma(weight, tl_float_of(inputs[i / 4].c[i % 4]), blocked[i].block);
-        if (!ends_block(tap))
-            continue;
-        UNROLL
-        for (int i = 0; i < RUN * 4; i++)
-            if (i % 4 < FILTERED)
-                blocked[i] = end_block(blocked[i]);
+    for (int32_t tap = first, run = 1; tap < end; tap += RUN, run++) {
+        GPU_UNROLL
+        for (int i = 0; i < RUN; i++)
+            inputs[i] = inputs[RUN + i];
+        read_inputs(from, run, inputs + RUN);
+        tl_read_bytes(taps + 4 * tap, 4 * RUN, weights);
+        GPU_UNROLL
+        for (int t = 0; t < RUN; t++) {
+            if (t % 2 == 1 && tap + t == end) /* a count of taps is odd */
+                return;
+            GPU_UNROLL
+            for (int i = 0; i < RUN; i++)
+                sums[i].block =
+                    tl_fma(tl_float_of(weights[t]), tl_float_of(inputs[i + t]), sums[i].block);
+        }
+        if (HAS_BLOCKS && ends_block(tap + RUN - 1)) {
+            GPU_UNROLL
+            for (int i = 0; i < RUN; i++)
+                sums[i] = end_block(sums[i]);
+        }
     }
-    UNROLL
-    for (int i = 0; i < RUN * 4; i++)
-        sums[i / 4].c[i % 4] = tl_bits_of(blocked_total(blocked[i], 2 * radius >= TL_SUM_BLOCK));
 }
 
 #endif
+
+#ifdef TL_KERNEL_separable_across
+
+enum { WIDTH = LANES * RUN, READS = 4 /* pixels in flight */ };
+
+TL_FUNCTION TL_LOCAL uint32_t *staged_at(const tl_call *call,
+                                         const tl_separable_parameters *parameters, int32_t c,
+                                         uint32_t position) {
+    return (TL_LOCAL uint32_t *)call->shared + c * parameters->staged_runs * PADDED_RUN + position +
+           position / RUN * (PADDED_RUN - RUN);
+}
+
+/* Brings the terms of row `y`, from column `left` on, into shared memory. */
+TL_FUNCTION void stage_row(const tl_call *call, const tl_separable_parameters *parameters,
+                           int32_t left, int32_t y) {
+    const int32_t count = parameters->staged_runs * RUN;
+    NO_UNROLL
+    for (int32_t first = call->thread; first < count; first += READS * TL_THREADS) {
+        int32_t columns[READS];
+        tl_words pixels[READS];
+        GPU_UNROLL
+        for (int i = 0; i < READS; i++)
+            columns[i] = tl_edge_index(left + first + i * TL_THREADS, call->from.width,
+                                       (tl_edge)parameters->window.edge);
+        GPU_UNROLL
+        for (int i = 0; i < READS; i++)
+            pixels[i] = fetch_or(call, columns[i], y, all_words(0));
+        GPU_UNROLL
+        for (int i = 0; i < READS; i++) {
+            UNROLL
+            for (int c = 0; c < FILTERED; c++)
+                if (first + i * TL_THREADS < count)
+                    *staged_at(call, parameters, c, first + i * TL_THREADS) =
+                        IS_FIXED ? pixels[i].c[c] << TL_LEVEL_BITS
+                                 : tl_bits_of(real_term(pixels[i], c));
+        }
+    }
+}
+
+TL_KERNEL(separable_across, tl_separable_parameters) {
+    const int32_t lane = call->thread % LANES, c = call->thread / LANES;
+    const int32_t left = call->group_x * WIDTH, y = call->group_y;
+    const int32_t taps = 2 * parameters->window.radius_x + 1;
+    TL_LOCAL uint32_t *own = staged_at(call, parameters, c, lane * RUN);
+    line from;
+    from.staged = own;
+    tap_sum sums[RUN];
+    GPU_UNROLL
+    for (int i = 0; i < RUN; i++)
+        sums[i] = first_sum(parameters);
+    NO_UNROLL
+    for (int32_t first = 0; first < taps; first += TL_SEPARABLE_SEGMENT) {
+        stage_row(call, parameters, left - parameters->lead + first,
+                  y < call->from.height ? y : -1);
+        tl_barrier();
+        add_taps(parameters, TL_TABLE(call, uint8_t, parameters->taps_x), from, first,
+                 min(first + TL_SEPARABLE_SEGMENT, taps), sums);
+        tl_barrier();
+    }
+
+    /* The results change hands, so that neighbouring threads write neighbouring quads. */
+    uint32_t totals[RUN];
+    GPU_UNROLL
+    for (int i = 0; i < RUN; i++)
+        totals[i] = total_of(sums[i]);
+    set_quads(own, 0, RUN, 4, totals);
+    tl_barrier();
+    GPU_UNROLL
+    for (int done = 0; done < WIDTH; done += LANES * TL_QUAD) {
+        const int32_t column = done + lane * TL_QUAD;
+        uint32_t words[TL_QUAD], raw[BETWEEN_SAMPLE];
+        get_quads(staged_at(call, parameters, c, column), 0, TL_QUAD, 4, words);
+        UNROLL
+        for (int i = 0; i < TL_QUAD; i++)
+            tl_put_sample(raw, i, BETWEEN_SAMPLE, words[i]);
+        if (left + column < call->extra.width)
+            tl_write_bytes(tl_row(&call->extra, y * FILTERED + c) +
+                               (left + column) * BETWEEN_SAMPLE,
+                           TL_QUAD * BETWEEN_SAMPLE, raw);
+    }
+}
+
+#else
+
+enum { HEIGHT = TL_THREADS / LANES / FILTERED * RUN };
 
 TL_FUNCTION void deliver_sums(const tl_call *call, const tl_separable_parameters *parameters,
                               int32_t x, int32_t y, tl_words sums) {
@@ -110,25 +218,36 @@ TL_FUNCTION void deliver_sums(const tl_call *call, const tl_separable_parameters
     deliver_filtered(call, parameters->window, x, y, words);
 }
 
-TL_KERNEL(separable, tl_separable_parameters) {
-    const int32_t column = call->group_x * TL_FILTER_LANES + call->thread % TL_FILTER_LANES;
-    const int32_t row =
-        call->group_y * (TL_THREADS / TL_FILTER_LANES) + call->thread / TL_FILTER_LANES;
-    const int32_t x = parameters->goes_down ? column : column * RUN;
-    const int32_t y = parameters->goes_down ? row * RUN : row;
-    if (x >= call->from.width || y >= call->from.height)
-        return;
-    tl_words sums[RUN];
-    if (parameters->goes_down) {
-        sum_run(call, parameters, true, x, y, sums);
-        GPU_UNROLL
-        for (int i = 0; i < RUN; i++)
-            if (y + i < call->from.height)
-                deliver_sums(call, parameters, x, y + i, sums[i]);
-    } else {
-        sum_run(call, parameters, false, y, x, sums);
-        /* The temporary's rows are padded to whole runs. */
-        tl_write_run_as(&call->extra, TL_LAYOUT_PACKED, x, y, RUN, BETWEEN_SAMPLE, TL_IN_CHANNELS,
-                        sums);
+TL_KERNEL(separable_down, tl_separable_parameters) {
+    const int32_t lane = call->thread % LANES, team = call->thread / LANES;
+    const int32_t channel = team % FILTERED, first_row = team / FILTERED * RUN;
+    const int32_t x = call->group_x * LANES + lane, top = call->group_y * HEIGHT;
+    line from;
+    from.column = tl_row(&call->extra, channel) + x * BETWEEN_SAMPLE;
+    from.rows = TL_TABLE(call, uint8_t, parameters->rows) + 4 * (top + first_row);
+    from.stride = (uint32_t)call->extra.y_stride;
+    tap_sum sums[RUN];
+    GPU_UNROLL
+    for (int i = 0; i < RUN; i++)
+        sums[i] = first_sum(parameters);
+    add_taps(parameters, TL_TABLE(call, uint8_t, parameters->taps_y), from, 0,
+             2 * parameters->window.radius_y + 1, sums);
+
+    /* A pixel's channels meet in shared memory. */
+    TL_LOCAL uint32_t *totals = (TL_LOCAL uint32_t *)call->shared + lane;
+    GPU_UNROLL
+    for (int i = 0; i < RUN; i++)
+        totals[(channel * HEIGHT + first_row + i) * LANES] = total_of(sums[i]);
+    tl_barrier();
+    const int32_t rows = x < call->to.width ? min((int32_t)HEIGHT, call->to.height - top) : 0;
+    NO_UNROLL
+    for (int32_t row = team; row < rows; row += TL_THREADS / LANES) {
+        tl_words pixel = all_words(0);
+        UNROLL
+        for (int c = 0; c < FILTERED; c++)
+            pixel.c[c] = totals[(c * HEIGHT + row) * LANES];
+        deliver_sums(call, parameters, x, top + row, pixel);
     }
 }
+
+#endif

@@ -1,92 +1,74 @@
-/* Any 2D mask. A thread makes a short column of outputs, and adds each pixel that it reads into
- * all of them, so every output still meets its taps in the mask's order.
- *
- * WHOLE is the integer type of the sums, if they are integers; else HAS_BLOCKS says whether the
- * mask is longer than one block. */
-#include "gpu/kernels/filters/window.h"
+/* A 2D mask that is COLUMNS wide, on the chip. A tile with a halo lies in shared memory as planes,
+ * which are filtered in place. A thread makes RUN outputs side by side: for each row of the mask it
+ * takes their inputs into registers. Neighbouring threads are on different rows, and rows are an
+ * odd number of quads apart, so they read different banks. */
+enum { PLANES_START = 0 };
 
-#ifdef WHOLE
+#include "gpu/kernels/filters/planes.h"
+#include "gpu/kernels/filters/products.h"
 
-typedef int32_t tap_weight;
-typedef WHOLE tap_sum;
+enum {
+    HEIGHT = TL_FILTER_LANES,
+    WIDTH = TL_THREADS / HEIGHT * RUN,
+    HALO = (COLUMNS / 2 + TL_QUAD - 1) / TL_QUAD * TL_QUAD,
+    SPAN = RUN + 2 * HALO,
+    MASK_PITCH = (COLUMNS + TL_QUAD - 1) / TL_QUAD * TL_QUAD
+};
 
-TL_FUNCTION tap_sum first_sum(const tl_stencil_parameters *parameters) {
-    return (tap_sum)parameters->bias;
+/* `tap` is the number of the row's first. */
+TL_FUNCTION void add_row(TL_LOCAL const uint32_t *row, int32_t column,
+                         TL_GLOBAL const uint8_t *mask, int32_t tap, tap_sum *sums) {
+    uint32_t raw[SPAN / TL_QUAD * TL_IN_SAMPLE], terms[SPAN], weights[MASK_PITCH];
+    tl_read_bytes(mask, 4 * MASK_PITCH, weights);
+    get_quads(row, column, SPAN, TL_IN_SAMPLE, raw);
+    GPU_UNROLL
+    for (int i = 0; i < SPAN; i++)
+        terms[i] = take_term(raw, i);
+    GPU_UNROLL
+    for (int t = 0; t < COLUMNS; t++) {
+        GPU_UNROLL
+        for (int i = 0; i < RUN; i++)
+            sums[i] = add_tap(sums[i], weights[t], terms[HALO - COLUMNS / 2 + t + i]);
+        if (HAS_BLOCKS && ends_block(tap + t)) {
+            GPU_UNROLL
+            for (int i = 0; i < RUN; i++)
+                sums[i].real = end_block(sums[i].real);
+        }
+    }
 }
-
-TL_FUNCTION tap_sum add_tap(tap_sum sum, int32_t tap, tap_weight weight, uint32_t word) {
-    return sum + (tap_sum)weight * (int32_t)word;
-}
-
-TL_FUNCTION uint32_t result_of(const tl_stencil_parameters *parameters, tap_sum sum) {
-    return sum < 0 ? 0 : (uint32_t)min(sum / (tap_sum)parameters->divisor, (tap_sum)LARGEST);
-}
-
-#else
-
-typedef float tap_weight;
-typedef blocked_sum tap_sum;
-
-TL_FUNCTION tap_sum first_sum(const tl_stencil_parameters *parameters) {
-    return empty_blocked_sum();
-}
-
-TL_FUNCTION tap_sum add_tap(tap_sum sum, int32_t tap, tap_weight weight, uint32_t word) {
-    sum.block = tl_fma(weight, tl_load(word, SAMPLE), sum.block);
-    return HAS_BLOCKS && ends_block(tap) ? end_block(sum) : sum;
-}
-
-TL_FUNCTION uint32_t result_of(const tl_stencil_parameters *parameters, tap_sum sum) {
-    return tl_store(blocked_total(sum, HAS_BLOCKS) + parameters->offset, SAMPLE);
-}
-
-#endif
 
 TL_KERNEL(stencil, tl_stencil_parameters) {
     const tl_window_parameters window = parameters->window;
-    const int32_t x = call->group_x * TL_FILTER_LANES + call->thread % TL_FILTER_LANES;
-    const int32_t top =
-        (call->group_y * (TL_THREADS / TL_FILTER_LANES) + call->thread / TL_FILTER_LANES) *
-        TL_STENCIL_RUN;
-    if (x >= call->to.width || top >= call->to.height)
-        return;
+    const tile box = tile_of(call->group_x * WIDTH - HALO, call->group_y * HEIGHT - window.radius_y,
+                             (WIDTH + 2 * HALO) / TL_QUAD, HEIGHT + 2 * window.radius_y, PITCH);
+    load_tile(call, box, image_area(call, window.radius_x, window.radius_y), (tl_edge)window.edge,
+              all_words(window.zero));
+    tl_barrier();
 
-    tap_sum sums[TL_STENCIL_RUN][4];
-    UNROLL
-    for (int i = 0; i < TL_STENCIL_RUN * 4; i++)
-        sums[i / 4][i % 4] = first_sum(parameters);
-
-    TL_GLOBAL const tap_weight *mask = TL_TABLE(call, tap_weight, parameters->mask);
-    const int32_t columns = 2 * window.radius_x + 1, rows = 2 * window.radius_y + 1;
+    const int32_t row = call->thread % HEIGHT, column = call->thread / HEIGHT * RUN;
     NO_UNROLL
-    for (int32_t row = 0; row < rows + TL_STENCIL_RUN - 1; row++) {
-        const int32_t v =
-            tl_edge_index(top + row - window.radius_y, call->from.height, (tl_edge)window.edge);
+    for (int32_t c = 0; c < FILTERED; c++) {
+        tap_sum sums[RUN];
+        GPU_UNROLL
+        for (int i = 0; i < RUN; i++)
+            sums[i] = first_sum(parameters);
         NO_UNROLL
-        for (int32_t column = 0; column < columns; column++) {
-            const int32_t u =
-                tl_edge_index(x + column - window.radius_x, call->from.width, (tl_edge)window.edge);
-            const tl_words pixel = fetch_or(call, u, v, all_words(window.zero));
-            UNROLL
-            for (int i = 0; i < TL_STENCIL_RUN; i++) {
-                if (row < i || row - i >= rows)
-                    continue;
-                const int32_t tap = (row - i) * columns + column;
-                const tap_weight weight = tl_read(mask + tap);
-                UNROLL
-                for (int c = 0; c < FILTERED; c++)
-                    sums[i][c] = add_tap(sums[i][c], tap, weight, pixel.c[c]);
-            }
-        }
+        for (int32_t j = 0; j <= 2 * window.radius_y; j++)
+            add_row(plane_row(call, box, c, row + j), column,
+                    TL_TABLE(call, uint8_t, parameters->mask) + j * (4 * MASK_PITCH), j * COLUMNS,
+                    sums);
+        uint32_t results[RUN];
+        GPU_UNROLL
+        for (int i = 0; i < RUN; i++)
+            results[i] = result_of(parameters, sums[i]);
+        tl_barrier();
+        set_quads(plane_row(call, box, c, row + window.radius_y), HALO + column, RUN, TL_IN_SAMPLE,
+                  results);
     }
-
-    GPU_UNROLL
-    for (int i = 0; i < TL_STENCIL_RUN; i++) {
-        tl_words words = all_words(0);
-        UNROLL
-        for (int c = 0; c < FILTERED; c++)
-            words.c[c] = result_of(parameters, sums[i][c]);
-        if (top + i < call->to.height)
-            deliver_filtered(call, window, x, top + i, words);
+    tl_barrier();
+    if (IS_BLANKED) {
+        blank_planes(call, box, window, FILTERED);
+        tl_barrier();
     }
+    deliver_planes(call, box, HALO, window.radius_y, WIDTH / TL_QUAD);
 }

@@ -2,6 +2,7 @@
 #ifndef TL_GPU_KERNELS_FILTERS_WINDOW_H
 #define TL_GPU_KERNELS_FILTERS_WINDOW_H
 
+#include "gpu/kernels/dots.h"
 #include "gpu/kernels/filters/parameters.h"
 
 /* A GPU needs these loops unrolled, to keep arrays in registers. A processor gains too little for
@@ -39,6 +40,67 @@ TL_FUNCTION uint32_t take_sample(const uint32_t *raw, int index, int sample) {
     return TL_PTX != 0 && sample == 1 ? tl_permute(raw[index / 4], 0, 0x4440 + index % 4)
                                       : tl_take_sample(raw, index, sample);
 }
+
+/* Sample `index` as a float. Put under the exponent of 2^23, it needs no slow conversion. */
+TL_FUNCTION float take_real(const uint32_t *raw, int index) {
+    const uint32_t two_to_23 = 0x4B000000;
+    if (TL_IN_SAMPLE == 4 || TL_PTX == 0)
+        return tl_load(tl_take_sample(raw, index, TL_IN_SAMPLE), SAMPLE);
+    const uint32_t selector = TL_IN_SAMPLE == 1 ? 0x7440 + index % 4 : 0x7410 + index % 2 * 0x22;
+    return tl_float_of(tl_permute(raw[index * TL_IN_SAMPLE / 4], two_to_23, selector)) -
+           tl_float_of(two_to_23);
+}
+
+TL_FUNCTION uint32_t quotient_of(uint32_t dividend, tl_divisor divisor) {
+    return tl_multiply_high(2 * dividend, divisor.factor) >> divisor.shift;
+}
+
+/* ---- Rows of samples in shared memory: `column` and `count` are multiples of four ----------- */
+
+/* The samples stay packed. */
+TL_FUNCTION void get_quads(TL_LOCAL const uint32_t *row, uint32_t column, int count, int sample,
+                           uint32_t *raw) {
+    row += column / TL_QUAD * sample;
+    GPU_UNROLL
+    for (int at = 0; at < count / TL_QUAD * sample; at += sample) {
+        if (sample == 4) {
+            const uint4 four = *(TL_LOCAL const uint4 *)(row + at);
+            raw[at] = four.x, raw[at + 1] = four.y, raw[at + 2] = four.z, raw[at + 3] = four.w;
+        } else if (sample == 2) {
+            const uint2 two = *(TL_LOCAL const uint2 *)(row + at);
+            raw[at] = two.x, raw[at + 1] = two.y;
+        } else {
+            raw[at] = row[at];
+        }
+    }
+}
+
+/* Two 16-bit samples, and four of 8 bits, as one word. */
+TL_FUNCTION uint32_t pack_pair(uint32_t a, uint32_t b) {
+    return TL_PTX != 0 ? tl_permute(a, b, 0x5410) : a | b << 16;
+}
+
+TL_FUNCTION uint32_t pack_quad(uint32_t a, uint32_t b, uint32_t c, uint32_t d) {
+    return TL_PTX != 0 ? tl_pack_bytes(a, b, c, d, 0) : a | b << 8 | c << 16 | d << 24;
+}
+
+/* From a word for each sample. */
+TL_FUNCTION void set_quads(TL_LOCAL uint32_t *row, uint32_t column, int count, int sample,
+                           const uint32_t *words) {
+    row += column / TL_QUAD * sample;
+    GPU_UNROLL
+    for (int i = 0; i < count; i += TL_QUAD, row += sample) {
+        const uint32_t a = words[i], b = words[i + 1], c = words[i + 2], d = words[i + 3];
+        if (sample == 4)
+            *(TL_LOCAL uint4 *)row = make_uint4(a, b, c, d);
+        else if (sample == 2)
+            *(TL_LOCAL uint2 *)row = make_uint2(pack_pair(a, b), pack_pair(c, d));
+        else
+            *row = pack_quad(a, b, c, d);
+    }
+}
+
+/* ---- Edges and sums ------------------------------------------------------------------------- */
 
 /* (u, v) came from tl_edge_index. The load does not wait for a branch. */
 TL_FUNCTION tl_words fetch_or(const tl_call *call, int32_t u, int32_t v, tl_words outside) {

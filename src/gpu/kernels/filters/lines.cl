@@ -60,7 +60,7 @@ TL_FUNCTION void run_chunk(const tl_call *call, const tl_sums_parameters *parame
     }
 }
 
-TL_KERNEL(sums_lines, tl_sums_parameters) {
+TL_KERNEL(lines, tl_sums_parameters) {
     const int32_t phase = parameters->phase, line = call->group_x * TL_THREADS + call->thread;
     const bool goes_down = phase == TL_TOTAL_DOWN || phase == TL_SLIDE_DOWN;
     const bool slides = phase == TL_SLIDE_DOWN || phase == TL_SLIDE_ACROSS;

@@ -78,7 +78,7 @@ TL_FUNCTION void run_block(const tl_call *call, const tl_box_float_parameters *p
     }
 }
 
-TL_KERNEL(box_float, tl_box_float_parameters) {
+TL_KERNEL(box, tl_box_float_parameters) {
     const int32_t column = call->group_x * TL_FILTER_LANES + call->thread % TL_FILTER_LANES;
     const int32_t row =
         call->group_y * (TL_THREADS / TL_FILTER_LANES) + call->thread / TL_FILTER_LANES;

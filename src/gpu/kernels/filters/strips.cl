@@ -115,7 +115,7 @@ TL_FUNCTION void deliver_windows(const tl_call *call, const tl_sums_parameters *
         tl_deliver_run(call, x + i, y, TL_QUAD, run + i);
 }
 
-TL_KERNEL(sums_strip, tl_sums_parameters) {
+TL_KERNEL(strips, tl_sums_parameters) {
     const int32_t radius = parameters->window.radius_x;
     const int32_t x = call->group_x * parameters->strip_width + call->thread * RUN;
     const int32_t top = call->group_y * parameters->band_height;
