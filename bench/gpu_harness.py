@@ -22,11 +22,11 @@ import library as tl
 
 ROTATED_BYTES = 400_000_000
 MAX_SETS = 64
-POOL_BYTES = 4 << 30
+POOL_BYTES = 2 << 30
 NOISE_BYTES = 4 << 20
 ALIGNMENT = 512
 FLOOR_THREADS, FLOOR_PIECES, PIECE_BYTES = 256, (1, 4, 8), 16
-ON_QUEUE = 1
+ON_QUEUE, CAPTURE_RELAXED = 1, 2
 
 Call = Callable[[], object]
 
@@ -183,7 +183,7 @@ class Gpu:
         calls[0]()  # compiles, and uploads tables
         succeed(cuda.cuStreamSynchronize, self.stream)
         graph, times, elapsed = C.c_void_p(), [], C.c_float()
-        succeed(cuda.cuStreamBeginCapture_v2, self.stream, 0)
+        succeed(cuda.cuStreamBeginCapture_v2, self.stream, CAPTURE_RELAXED)
         try:
             for call in calls:
                 call()

@@ -2,6 +2,7 @@
 file(GLOB support_sources CONFIGURE_DEPENDS c/support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC c ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(test_support PUBLIC TRILOBE_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 target_link_libraries(test_support PUBLIC trilobe_static trilobe_needs)
 
 file(GLOB test_sources CONFIGURE_DEPENDS c/test_*.c)

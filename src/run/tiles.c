@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+enum { MOST_TILES_A_SIDE = 256, SMALL_TILE_SIDE = 16 };
+
 static tl_status execute_any(tl_gpu_executor *executor, const tl_work *work, double share) {
     if (!tl_work_fits(executor, work))
         return tl_execute_in_tiles(executor, work, share);
@@ -70,6 +72,43 @@ static tl_status execute_halves_of_slices(tl_gpu_executor *executor, const tl_wo
     return TL_OK;
 }
 
+/* ---- What no tile can hold ------------------------------------------------------------------ */
+
+static tl_status stand_in(const tl_view *view, tl_view *host) {
+    *host = *view;
+    return tl_view_on_host(view)
+               ? TL_OK
+               : host_image((tl_frame){view->width, view->height, view->pixel}, view->slices, host);
+}
+
+static tl_status run_on_host(tl_gpu_executor *executor, const tl_work *work, const tl_work *host,
+                             double share) {
+    if (!tl_view_on_host(&work->from))
+        TL_TRY(tl_gpu_copy(executor->session, &work->from, &host->from));
+    TL_TRY(tl_gpu_wait(executor->session));
+    TL_TRY(tl_execute_on_cpu(executor->context, host, 1, executor->monitor, share));
+    if (!tl_view_on_host(&work->to))
+        TL_TRY(tl_gpu_copy(executor->session, &host->to, &work->to));
+    return tl_gpu_wait(executor->session);
+}
+
+static tl_status execute_on_host(tl_gpu_executor *executor, const tl_work *work, double share) {
+    tl_monitor_warn(executor->monitor,
+                    "%s needs more pixels at once than fit on %s: the CPU does that part",
+                    work->plan->passes->stages->name, tl_gpu_info(executor->gpu)->name);
+    tl_work host = *work;
+    tl_status status = stand_in(&work->from, &host.from);
+    if (status == TL_OK)
+        status = stand_in(&work->to, &host.to);
+    if (status == TL_OK)
+        status = settled(executor, run_on_host(executor, work, &host, share));
+    if (host.from.base != work->from.base)
+        tl_free(host.from.base);
+    if (host.to.base != work->to.base)
+        tl_free(host.to.base);
+    return status;
+}
+
 /* ---- Tiles ---------------------------------------------------------------------------------- */
 
 static int64_t area(tl_rect rect) {
@@ -102,13 +141,6 @@ static void choose_halves(const tl_plan *plan, tl_rect rect, tl_rect halves[2]) 
         halve(rect, true, halves);
 }
 
-static tl_status fail_to_fit(const tl_gpu_executor *executor, const tl_work *work) {
-    return TL_FAIL(
-        TL_ERROR_MEMORY, "%s needs %" PRId64 "x%" PRId64 " pixels at once, and they do not fit%s",
-        work->plan->passes->stages->name, work->from.width, work->from.height,
-        executor->context->max_device_memory ? " in max_device_memory" : " in the device's memory");
-}
-
 static tl_status make_tile(const tl_work *whole, tl_rect rect, tl_work *tile) {
     TL_TRY(tl_plan_tile(whole->plan, rect, &tile->plan));
     tl_rect window = tile->plan->window;
@@ -129,7 +161,7 @@ static tl_status execute_rect(tl_gpu_executor *executor, const tl_work *whole, t
         status =
             settled(executor, execute_any(executor, &tile, share_of_pixel * (double)area(rect)));
     else if (area(rect) == 1)
-        status = fail_to_fit(executor, &tile);
+        status = execute_on_host(executor, &tile, share_of_pixel);
     tl_plan_release(tile.plan);
     if (fits || status != TL_OK)
         return status;
@@ -139,60 +171,37 @@ static tl_status execute_rect(tl_gpu_executor *executor, const tl_work *whole, t
     return execute_rect(executor, whole, halves[1], share_of_pixel);
 }
 
-/* Otsu's threshold depends on every pixel, and so may a corner where edges wrap or fold. */
-static bool a_corner_needs_everything(const tl_work *work) {
-    for (int corner = 0; corner < 4; corner++) {
-        const tl_rect pixel = {corner % 2 * (work->to.width - 1),
-                               corner / 2 * (work->to.height - 1), 1, 1};
-        if (area(tl_plan_tile_window(work->plan, pixel)) == area(work->plan->window))
-            return tl_stage_needs_whole_input(work->plan->passes->stages);
+/* Otsu's threshold depends on every pixel, and so does a corner where edges wrap. A margin may
+ * also be so wide that tiles would be too many. */
+static tl_status try_small_tiles(tl_gpu_executor *executor, const tl_work *work, bool *do_fit) {
+    const int64_t width = tl_clamp(work->to.width / MOST_TILES_A_SIDE, 1, SMALL_TILE_SIDE);
+    const int64_t height = tl_clamp(work->to.height / MOST_TILES_A_SIDE, 1, SMALL_TILE_SIDE);
+    *do_fit = true;
+    for (int halves = 0; halves <= 2 && *do_fit; halves++) { /* along the diagonal */
+        const tl_rect rect = {(work->to.width - width) * halves / 2,
+                              (work->to.height - height) * halves / 2, width, height};
+        tl_work tile;
+        TL_TRY(make_tile(work, rect, &tile));
+        *do_fit = tl_work_fits(executor, &tile);
+        tl_plan_release(tile.plan);
     }
-    return false;
-}
-
-static tl_status stand_in(const tl_view *view, tl_view *host) {
-    *host = *view;
-    return tl_view_on_host(view)
-               ? TL_OK
-               : host_image((tl_frame){view->width, view->height, view->pixel}, view->slices, host);
-}
-
-static tl_status run_on_host(tl_gpu_executor *executor, const tl_work *work, const tl_work *host,
-                             double share) {
-    if (!tl_view_on_host(&work->from))
-        TL_TRY(tl_gpu_copy(executor->session, &work->from, &host->from));
-    TL_TRY(tl_gpu_wait(executor->session));
-    TL_TRY(tl_execute_on_cpu(executor->context, host, 1, executor->monitor, share));
-    if (!tl_view_on_host(&work->to))
-        TL_TRY(tl_gpu_copy(executor->session, &host->to, &work->to));
-    return tl_gpu_wait(executor->session);
-}
-
-static tl_status execute_on_host(tl_gpu_executor *executor, const tl_work *work, double share) {
-    tl_monitor_warn(executor->monitor,
-                    "%s needs the whole image, which does not fit on %s: the CPU does that part",
-                    work->plan->passes->stages->name, tl_gpu_info(executor->gpu)->name);
-    tl_work host = *work;
-    tl_status status = stand_in(&work->from, &host.from);
-    if (status == TL_OK)
-        status = stand_in(&work->to, &host.to);
-    if (status == TL_OK)
-        status = settled(executor, run_on_host(executor, work, &host, share));
-    if (host.from.base != work->from.base)
-        tl_free(host.from.base);
-    if (host.to.base != work->to.base)
-        tl_free(host.to.base);
-    return status;
+    return TL_OK;
 }
 
 tl_status tl_execute_in_tiles(tl_gpu_executor *executor, const tl_work *work, double share) {
     if (work->plan->count > 1)
         return execute_passes(executor, work, share);
     if (tl_plan_has(work->plan, TL_STAGE_USER))
-        return fail_to_fit(executor, work);
+        return TL_FAIL(
+            TL_ERROR_MEMORY,
+            "--kernel needs all %" PRId64 "x%" PRId64 " pixels at once, and they do not fit in %s",
+            work->from.width, work->from.height,
+            executor->context->max_device_memory ? "max_device_memory" : "the device's memory");
     if (work->from.slices > 1 && !work->plan->passes->along_depth)
         return execute_halves_of_slices(executor, work, share);
-    if (a_corner_needs_everything(work))
+    bool do_tiles_fit;
+    TL_TRY(try_small_tiles(executor, work, &do_tiles_fit));
+    if (!do_tiles_fit)
         return execute_on_host(executor, work, share);
     const tl_rect all = {0, 0, work->to.width, work->to.height};
     return execute_rect(executor, work, all, share / (double)area(all));

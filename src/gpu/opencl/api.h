@@ -21,6 +21,10 @@ enum {
     TL_CL_DEVICE_MAX_WORK_GROUP_SIZE = 0x1004,
     TL_CL_DEVICE_MAX_MEM_ALLOC_SIZE = 0x1010,
     TL_CL_DEVICE_IMAGE2D_MAX_WIDTH = 0x1011,
+    TL_CL_DEVICE_IMAGE2D_MAX_HEIGHT = 0x1012,
+    TL_CL_DEVICE_IMAGE3D_MAX_WIDTH = 0x1013,
+    TL_CL_DEVICE_IMAGE3D_MAX_HEIGHT = 0x1014,
+    TL_CL_DEVICE_IMAGE3D_MAX_DEPTH = 0x1015,
     TL_CL_DEVICE_IMAGE_SUPPORT = 0x1016,
     TL_CL_DEVICE_SINGLE_FP_CONFIG = 0x101B,
     TL_CL_DEVICE_GLOBAL_MEM_CACHE_SIZE = 0x101E,
@@ -34,6 +38,8 @@ enum {
     TL_CL_DEVICE_VERSION = 0x102F,
     TL_CL_DEVICE_EXTENSIONS = 0x1030,
     TL_CL_DEVICE_PLATFORM = 0x1031,
+    TL_CL_DEVICE_IMAGE_MAX_BUFFER_SIZE = 0x1040,
+    TL_CL_DEVICE_IMAGE_MAX_ARRAY_SIZE = 0x1041,
     TL_CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV = 0x4000,
     TL_CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV = 0x4001,
     TL_CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT = 128,
@@ -73,6 +79,7 @@ enum {
     TL_CL_IMAGE_HEIGHT = 0x1115,
     TL_CL_IMAGE_DEPTH = 0x1116,
     TL_CL_IMAGE_ARRAY_SIZE = 0x1117,
+    TL_CL_IMAGE_BUFFER = 0x1118,
 
     TL_CL_PROGRAM_NUM_DEVICES = 0x1162,
     TL_CL_PROGRAM_BINARY_SIZES = 0x1165,
@@ -83,6 +90,8 @@ enum {
     TL_CL_KERNEL_ARG_ADDRESS_QUALIFIER = 0x1196,
     TL_CL_KERNEL_ARG_ACCESS_QUALIFIER = 0x1197,
     TL_CL_KERNEL_ARG_TYPE_NAME = 0x1198,
+    TL_CL_KERNEL_ARG_TYPE_QUALIFIER = 0x1199,
+    TL_CL_KERNEL_ARG_TYPE_CONST = 1,
     TL_CL_KERNEL_ARG_NAME = 0x119A,
     TL_CL_KERNEL_ARG_ADDRESS_GLOBAL = 0x119B,
     TL_CL_KERNEL_ARG_ADDRESS_LOCAL = 0x119C,
@@ -163,6 +172,8 @@ typedef struct tl_cl_image_desc {
     X(int, EnqueueWriteBufferRect, "clEnqueueWriteBufferRect", TL_CL_RECT)                         \
     X(int, EnqueueFillBuffer, "clEnqueueFillBuffer",                                               \
       (void *, void *, const void *, size_t, size_t, size_t, TL_CL_EVENTS))                        \
+    X(int, EnqueueCopyBuffer, "clEnqueueCopyBuffer",                                               \
+      (void *, void *, void *, size_t, size_t, size_t, TL_CL_EVENTS))                              \
     X(int, EnqueueCopyImageToBuffer, "clEnqueueCopyImageToBuffer",                                 \
       (void *, void *, void *, const size_t *, const size_t *, size_t, TL_CL_EVENTS))              \
     X(int, EnqueueCopyBufferToImage, "clEnqueueCopyBufferToImage",                                 \

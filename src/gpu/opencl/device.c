@@ -215,7 +215,7 @@ tl_status tl_opencl_open(tl_gpu *gpu, const tl_gpu_request *request) {
                        gpu->about.info.problem);
     gpu->has_exact_divide = number(opencl->device, TL_CL_DEVICE_SINGLE_FP_CONFIG) &
                             TL_CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
-    opencl->caches_by_itself = strstr(gpu->about.driver, "Portable Computing Language") != NULL;
+    opencl->is_pocl = strstr(gpu->about.driver, "Portable Computing Language") != NULL;
     snprintf(gpu->compiler, sizeof gpu->compiler, "%s",
              text_of(tl_cl.GetDeviceInfo, opencl->device, TL_CL_DEVICE_VERSION).text);
     return TL_OK;

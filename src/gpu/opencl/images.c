@@ -78,6 +78,29 @@ tl_status tl_opencl_has_format(tl_gpu *gpu, tl_kind kind, tl_access access, tl_f
     return TL_OK;
 }
 
+/* Drivers differ in the error that they give for this. */
+static tl_status check_size(const tl_gpu *gpu, const tl_image_desc *desc) {
+    const bool is_volume = desc->kind == TL_KIND_3D;
+    const uint32_t limits[] = {
+        is_volume                         ? TL_CL_DEVICE_IMAGE3D_MAX_WIDTH
+        : desc->kind == TL_KIND_1D_BUFFER ? TL_CL_DEVICE_IMAGE_MAX_BUFFER_SIZE
+                                          : TL_CL_DEVICE_IMAGE2D_MAX_WIDTH,
+        is_volume ? TL_CL_DEVICE_IMAGE3D_MAX_HEIGHT : TL_CL_DEVICE_IMAGE2D_MAX_HEIGHT,
+        is_volume ? TL_CL_DEVICE_IMAGE3D_MAX_DEPTH : TL_CL_DEVICE_IMAGE_MAX_ARRAY_SIZE};
+    static const char *const NAMES[] = {"pixels a row", "rows", "slices"};
+    const int64_t sides[] = {desc->width, desc->height, desc->slices};
+    for (size_t i = 0; i < TL_COUNT(sides); i++) {
+        size_t most;
+        TL_TRY(TL_CL_GET(GetDeviceInfo, tl_opencl_of(gpu)->device, limits[i], &most));
+        if ((size_t)sides[i] > most)
+            return TL_FAIL(TL_ERROR_LIMIT,
+                           "an image object on %s has at most %zu %s, not %" PRId64
+                           "; a buffer has no such limit",
+                           gpu->about.name, most, NAMES[i], sides[i]);
+    }
+    return TL_OK;
+}
+
 tl_status tl_opencl_create_image(tl_gpu *gpu, const tl_image_desc *desc, tl_access access,
                                  void **memory) {
     const tl_kind kind = (tl_kind)desc->kind;
@@ -88,6 +111,7 @@ tl_status tl_opencl_create_image(tl_gpu *gpu, const tl_image_desc *desc, tl_acce
                        "%s has no %s image objects of this kind: tl_context_native_formats lists "
                        "those that it has",
                        gpu->about.name, tl_format_text(desc->format).text);
+    TL_TRY(check_size(gpu, desc));
     const tl_cl_image_format format = native_of(desc->format);
     tl_cl_image_desc native = {.type = KINDS[kind],
                                .width = (size_t)desc->width,
@@ -102,14 +126,7 @@ tl_status tl_opencl_create_image(tl_gpu *gpu, const tl_image_desc *desc, tl_acce
                                 NULL, &result);
     if (native.buffer) /* the image keeps it */
         tl_cl.ReleaseMemObject(native.buffer);
-    const tl_status status = tl_cl_check(result, "clCreateImage");
-    if (status != TL_OK)
-        return TL_FAIL_IN(status,
-                          "an image object of %" PRId64 "x%" PRId64 "x%" PRId64
-                          " (a 2D one's sides may reach %" PRIu64 ")",
-                          desc->width, desc->height, desc->slices,
-                          gpu->about.info.largest_image_side);
-    return TL_OK;
+    return tl_cl_check(result, "clCreateImage");
 }
 
 static tl_status describe_image(void *memory, uint32_t type, tl_image_desc *desc) {
@@ -170,11 +187,22 @@ tl_status tl_opencl_adopt_memory(tl_gpu *gpu, void *memory, tl_opencl_memory *ab
     return TL_CL(RetainMemObject, memory);
 }
 
+/* Such an object is its buffer's bytes. PoCL crashes on copying it as an image. */
+static tl_status transfer_through_buffer(void *queue, const tl_view *from, const tl_view *to) {
+    void *buffers[] = {from->base, to->base},
+         **object = &buffers[from->memory != TL_MEMORY_OPENCL_IMAGE];
+    TL_TRY(TL_CL_GET(GetImageInfo, *object, TL_CL_IMAGE_BUFFER, object));
+    return TL_CL(EnqueueCopyBuffer, queue, buffers[0], buffers[1], (size_t)from->offset,
+                 (size_t)to->offset, (size_t)tl_view_row_bytes(from), 0, NULL, NULL);
+}
+
 tl_status tl_opencl_transfer_object(void *queue, const tl_view *from, const tl_view *to) {
     const bool is_read = from->memory == TL_MEMORY_OPENCL_IMAGE;
     const tl_view *object = is_read ? from : to, *buffer = is_read ? to : from;
     uint32_t type;
     TL_TRY(TL_CL_GET(GetMemObjectInfo, object->base, TL_CL_MEM_TYPE, &type));
+    if (type == TL_CL_MEM_OBJECT_IMAGE1D_BUFFER)
+        return transfer_through_buffer(queue, from, to);
     const int64_t in_slice = object->offset % object->slice_stride;
     size_t origin[] = {(size_t)(in_slice % object->y_stride / object->x_stride),
                        (size_t)(in_slice / object->y_stride),

@@ -15,8 +15,7 @@ typedef struct tl_opencl_spare {
 
 typedef struct tl_opencl {
     void *device, *context;
-    /* PoCL keeps programs on disk, and would compile each a second time to hand out its binary. */
-    bool caches_by_itself;
+    bool is_pocl;
 
     tl_mutex lock; /* for what follows */
     void *service; /* the queue that maps pinned memory; made on first need */

@@ -90,7 +90,8 @@ tl_status tl_opencl_compile(tl_gpu *gpu, const char *source, const char *entry, 
                             void **code) {
     void *program;
     TL_TRY(tl_opencl_build(gpu, source, options_of(gpu), &program));
-    if (!tl_opencl_of(gpu)->caches_by_itself)
+    /* PoCL has a cache of its own, and would compile once more to hand out a binary. */
+    if (!tl_opencl_of(gpu)->is_pocl)
         fetch_binary(program, binary);
     return make_code(program, entry, code);
 }

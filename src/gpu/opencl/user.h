@@ -18,6 +18,7 @@ typedef struct tl_parameter {
     char name[256], type[128];
     tl_parameter_kind kind;
     tl_kind image_kind;
+    bool is_const; /* of what is pointed to */
     /* Of a number or vector, or of what is pointed to; NULL for any other type. */
     const struct tl_number_type *number;
     int lanes;
@@ -30,6 +31,16 @@ size_t tl_parameter_bytes(const tl_parameter *parameter);
 tl_status tl_parameter_encode(const tl_parameter *parameter, const tl_user_argument *argument,
                               tl_text *bytes);
 
+/* What a kernel takes an image's samples for. */
+typedef enum tl_user_numbers {
+    TL_USER_UNKNOWN = 0,
+    TL_USER_FLOATS = 1,
+    TL_USER_UNSIGNED = 2,
+    TL_USER_SIGNED = 4
+} tl_user_numbers;
+
+tl_user_numbers tl_user_numbers_of(const tl_user_kernel *user, tl_access access);
+
 /* Point operations between a format and one that the device has as image objects. */
 typedef struct tl_widening {
     tl_format native;
@@ -39,7 +50,7 @@ typedef struct tl_widening {
 
 /* From `format` for TL_ACCESS_READ, and back to it for TL_ACCESS_WRITE. */
 tl_status tl_widening_for(tl_gpu *gpu, tl_kind kind, tl_access access, tl_format format,
-                          tl_widening *widening);
+                          tl_user_numbers numbers, tl_widening *widening);
 /* The same with no operations, for buffers. */
 void tl_widening_none(tl_format format, tl_widening *widening);
 

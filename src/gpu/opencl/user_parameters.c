@@ -41,6 +41,7 @@ static void read_number_type(tl_parameter *parameter) {
 
 tl_status tl_parameter_read(void *kernel, uint32_t index, tl_parameter *parameter) {
     uint32_t space, access;
+    uint64_t qualifiers;
     TL_TRY(TL_CL(GetKernelArgInfo, kernel, index, TL_CL_KERNEL_ARG_NAME, sizeof parameter->name - 1,
                  parameter->name, NULL));
     TL_TRY(TL_CL(GetKernelArgInfo, kernel, index, TL_CL_KERNEL_ARG_TYPE_NAME,
@@ -49,6 +50,9 @@ tl_status tl_parameter_read(void *kernel, uint32_t index, tl_parameter *paramete
                  &space, NULL));
     TL_TRY(TL_CL(GetKernelArgInfo, kernel, index, TL_CL_KERNEL_ARG_ACCESS_QUALIFIER, sizeof access,
                  &access, NULL));
+    TL_TRY(TL_CL(GetKernelArgInfo, kernel, index, TL_CL_KERNEL_ARG_TYPE_QUALIFIER,
+                 sizeof qualifiers, &qualifiers, NULL));
+    parameter->is_const = qualifiers & TL_CL_KERNEL_ARG_TYPE_CONST;
     read_number_type(parameter);
     parameter->kind = strstr(parameter->type, "sampler_t")         ? TL_PARAMETER_SAMPLER
                       : space == TL_CL_KERNEL_ARG_ADDRESS_GLOBAL   ? TL_PARAMETER_GLOBAL

@@ -133,16 +133,23 @@ static tl_status assign_parameters(tl_gpu *gpu, const tl_user_kernel *user,
         return TL_FAIL(TL_ERROR_ARGUMENT,
                        "the kernel has no output: it needs a __write_only image, "
                        "or two __global pointers");
+    const int first = program->in.parameter, second = program->out.parameter;
+    if (!program->takes_images && program->parameters[second].is_const) { /* it cannot be written */
+        program->in.parameter = second;
+        program->out.parameter = first;
+    }
     return TL_OK;
 }
 
-static tl_status prepare_end(tl_gpu *gpu, const tl_user_program *program, tl_user_end *end,
-                             tl_access access, tl_format format) {
+static tl_status prepare_end(tl_gpu *gpu, const tl_user_kernel *user, tl_user_program *program,
+                             tl_access access) {
+    tl_user_end *end = access == TL_ACCESS_READ ? &program->in : &program->out;
+    const tl_format format = access == TL_ACCESS_READ ? user->in_format : user->out_format;
     if (end->parameter < 0)
         return TL_OK;
     if (program->takes_images)
         TL_TRY(tl_widening_for(gpu, program->parameters[end->parameter].image_kind, access, format,
-                               &end->widening));
+                               tl_user_numbers_of(user, access), &end->widening));
     else
         tl_widening_none(format, &end->widening);
     const tl_pass pass = {.stages = &end->widening.stage, .count = 1, .slices = 1};
@@ -154,8 +161,8 @@ static tl_status build(tl_gpu *gpu, const tl_user_kernel *user, tl_user_program 
     TL_TRY(create_kernel(gpu, user, program));
     TL_TRY(read_parameters(program));
     TL_TRY(assign_parameters(gpu, user, program));
-    TL_TRY(prepare_end(gpu, program, &program->in, TL_ACCESS_READ, user->in_format));
-    return prepare_end(gpu, program, &program->out, TL_ACCESS_WRITE, user->out_format);
+    TL_TRY(prepare_end(gpu, user, program, TL_ACCESS_READ));
+    return prepare_end(gpu, user, program, TL_ACCESS_WRITE);
 }
 
 static tl_status find_or_build(tl_gpu *gpu, const tl_user_kernel *user, tl_text *key,

@@ -1,5 +1,7 @@
 #include "support/trial.h"
 
+#include "run/context.h"
+
 #include <string.h>
 
 const char *test_gpu(const char *api, size_t index) {
@@ -11,6 +13,12 @@ const char *test_gpu(const char *api, size_t index) {
     if (!found)
         skip_test("no device of this kind is among the test devices");
     return NULL;
+}
+
+bool can_afford_more(const tl_context *context) {
+    const char *scale = getenv("TRILOBE_TEST_SCALE");
+    return !context->gpu || tl_gpu_info(context->gpu)->is_gpu ||
+           (scale && strtol(scale, NULL, 10) > 1);
 }
 
 tl_pipeline *pipeline_of(const char *steps) {

@@ -11,6 +11,9 @@ typedef struct trial {
 /* The test devices but the CPU whose names start with `api`; NULL past the last. With none at
  * all, the program ends as skipped. */
 const char *test_gpu(const char *api, size_t index);
+/* False for a processor, where compiling a kernel takes seconds, unless $TRILOBE_TEST_SCALE asks
+ * for more than the default tests. */
+bool can_afford_more(const tl_context *context);
 tl_pipeline *pipeline_of(const char *steps);
 tl_image_desc desc_of(const char *format, int64_t width, int64_t height, int64_t slices);
 
