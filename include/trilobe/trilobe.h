@@ -287,7 +287,8 @@ TL_API tl_status tl_pipeline_add_kernel(tl_pipeline *pipeline, const char *sourc
                                         const char *value);
 /* Adds the steps of a command line, quoted as for a shell: "--gray --threshold otsu". */
 TL_API tl_status tl_pipeline_parse(tl_pipeline *pipeline, const char *steps);
-/* Describes the tight image that the steps make of `input`. Set output->struct_size first. */
+/* Describes the tight image that the steps make of `input`, which has its TL_IMAGE_PLANAR unless
+ * a step chooses. Set output->struct_size first. */
 TL_API tl_status tl_pipeline_output(const tl_pipeline *pipeline, const tl_image_desc *input,
                                     tl_image_desc *output);
 TL_API void tl_pipeline_free(tl_pipeline *pipeline);

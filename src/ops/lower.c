@@ -107,8 +107,9 @@ tl_status tl_pipeline_output(const tl_pipeline *pipeline, const tl_image_desc *i
     TL_TRY(tl_desc_read(input, &desc));
     if (!output)
         return TL_FAIL(TL_ERROR_ARGUMENT, "tl_pipeline_output: the output is NULL");
-    const tl_plan_request request = {
+    tl_plan_request request = {
         .pipeline = pipeline, .input = tl_shape_of_desc(&desc), .max_pixels = UINT64_MAX};
+    request.input.planar = desc.flags & TL_IMAGE_PLANAR;
     tl_shape shape;
     TL_TRY(tl_pipeline_shape(&request, &shape, NULL));
     desc = tl_desc_of_shape(&shape);

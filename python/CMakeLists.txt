@@ -1,0 +1,36 @@
+# The Python package. A plain build leaves it importable from build/python; under
+# scikit-build-core it is installed into a wheel, with the command.
+string(COMPARE EQUAL "${TRILOBE_TESTS}:${TRILOBE_SANITIZE}:${CMAKE_CROSSCOMPILING}" "ON::FALSE"
+               is_native_test_build)
+option(TRILOBE_PYTHON "Build the Python package, if Python 3.11 or later has its headers"
+       ${is_native_test_build})
+if(SKBUILD)
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+elseif(TRILOBE_PYTHON)
+  find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
+endif()
+if(NOT Python_FOUND)
+  return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS core/*.c)
+set(package ${CMAKE_CURRENT_BINARY_DIR}/trilobe)
+add_library(trilobe_python MODULE ${sources})
+set_target_properties(trilobe_python PROPERTIES OUTPUT_NAME _core PREFIX "" SUFFIX .abi3.so
+                                                LIBRARY_OUTPUT_DIRECTORY ${package})
+target_compile_definitions(trilobe_python PRIVATE Py_LIMITED_API=0x030B0000 PY_SSIZE_T_CLEAN)
+target_link_libraries(trilobe_python PRIVATE trilobe_static Python::Module)
+# Our copy of the library must not meet another in the process.
+target_link_options(trilobe_python PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
+
+if(SKBUILD)
+  install(TARGETS trilobe_python DESTINATION trilobe COMPONENT python)
+  install(TARGETS trilobe_command DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
+else()
+  file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} trilobe/*.py*)
+  file(MAKE_DIRECTORY ${package})
+  foreach(module IN LISTS modules)
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${module} ${CMAKE_CURRENT_BINARY_DIR}/${module}
+         SYMBOLIC COPY_ON_ERROR)
+  endforeach()
+endif()

@@ -1,0 +1,211 @@
+/* Images over the memory of arrays. */
+#include "core.h"
+
+/* The first type of each dtype is what an array of it means. */
+static const struct {
+    const char *dtype;
+    tl_type type;
+} TYPES[] = {
+    {"uint8", TL_TYPE_UNORM8},       {"float32", TL_TYPE_FLOAT},   {"uint16", TL_TYPE_UNORM16},
+    {"float16", TL_TYPE_HALF},       {"int8", TL_TYPE_SINT8},      {"int16", TL_TYPE_SINT16},
+    {"bfloat16", TL_TYPE_BFLOAT16},  {"int32", TL_TYPE_SINT32},    {"uint32", TL_TYPE_UINT32},
+    {"uint8", TL_TYPE_UINT8},        {"uint16", TL_TYPE_UINT16},   {"int8", TL_TYPE_SNORM8},
+    {"int16", TL_TYPE_SNORM16},      {"uint16", TL_TYPE_UNORM565}, {"uint16", TL_TYPE_UNORM555},
+    {"uint32", TL_TYPE_UNORM101010},
+};
+enum { TYPE_COUNT = sizeof TYPES / sizeof *TYPES, MAX_CHANNELS = 4 };
+
+const char *dtype_of(tl_type type) {
+    for (size_t i = 0; i < TYPE_COUNT; i++)
+        if (TYPES[i].type == type)
+            return TYPES[i].dtype;
+    return "";
+}
+
+int64_t words_of(tl_format format) {
+    const tl_type type = TL_FORMAT_TYPE(format);
+    return type >= TL_TYPE_UNORM565 && type <= TL_TYPE_UNORM101010 ? 1 : tl_format_channels(format);
+}
+
+static bool choose_type(const char *dtype, tl_type *type) {
+    for (size_t i = 0; i < TYPE_COUNT; i++)
+        if ((!*type || TYPES[i].type == *type) && strcmp(TYPES[i].dtype, dtype) == 0) {
+            *type = TYPES[i].type;
+            return true;
+        }
+    if (*type)
+        PyErr_Format(PyExc_ValueError, "the array holds %s, where %s is needed", dtype,
+                     dtype_of(*type));
+    else
+        PyErr_Format(PyExc_TypeError,
+                     "the samples are %s: convert them to uint8, uint16 or float32 (or int8, "
+                     "int16, int32, uint32, float16, bfloat16)",
+                     dtype);
+    return false;
+}
+
+/* Completes a format of which either half may be 0. */
+static bool choose_format(const array *found, const char *axes, int64_t channels,
+                          tl_format *format) {
+    static const tl_order ORDERS[] = {TL_ORDER_GRAY, TL_ORDER_GRAYA, TL_ORDER_RGB, TL_ORDER_RGBA};
+    tl_type type = TL_FORMAT_TYPE(*format);
+    if (!choose_type(found->dtype, &type))
+        return false;
+    if (channels > MAX_CHANNELS) {
+        PyErr_Format(PyExc_ValueError,
+                     "read as '%s', the array has %lld channels, and the most is 4: say how its "
+                     "axes lie with layout='hwc', 'chw' or 'nhw'",
+                     axes, (long long)channels);
+        return false;
+    }
+    const tl_order order = TL_FORMAT_ORDER(*format);
+    *format = TL_FORMAT(order ? order : ORDERS[channels - 1], type);
+    if (words_of(*format) == channels)
+        return true;
+    PyErr_Format(PyExc_ValueError, "the array has %lld channels, but %s:%s has %lld",
+                 (long long)channels, tl_order_name(order), tl_type_name(type),
+                 (long long)words_of(*format));
+    return false;
+}
+
+/* One axis more than the layout's is a batch, and with two the layout's other is absent. */
+static bool name_axes(const char *layout, int count, char *axes) {
+    const int named = (int)strlen(layout);
+    if (count == 2) {
+        strcpy(axes, "hw");
+    } else if (count == named && count <= MAX_AXES) {
+        strcpy(axes, layout);
+    } else if (count == MAX_AXES && named == 3 && !strpbrk(layout, "nd")) {
+        strcpy(stpcpy(axes, "n"), layout);
+    } else {
+        PyErr_Format(PyExc_ValueError, "an array with %d %s is no image in the layout '%s'", count,
+                     count == 1 ? "axis" : "axes", layout);
+        return false;
+    }
+    return true;
+}
+
+static bool describe(const array *found, const char *axes, tl_image_desc *desc) {
+    int64_t channels = 1;
+    for (int i = 0; i < found->axes; i++) {
+        const int64_t side = found->sides[i], stride = side == 1 ? 0 : found->strides[i];
+        if (side < 1) {
+            PyErr_Format(PyExc_ValueError, "the array is empty: axis %d has no length", i);
+            return false;
+        }
+        if (side > 1 && stride == 0)
+            desc->flags |= TL_IMAGE_EXACT_STRIDES;
+        switch (axes[i]) {
+        case 'w': desc->width = side, desc->x_stride = stride; break;
+        case 'h': desc->height = side, desc->y_stride = stride; break;
+        case 'c': channels = side, desc->channel_stride = stride; break;
+        default:
+            desc->slices = side, desc->slice_stride = stride;
+            desc->kind = axes[i] == 'd' ? TL_KIND_3D : TL_KIND_2D_ARRAY;
+        }
+    }
+    desc->flags |= found->is_read_only ? TL_IMAGE_READ_ONLY : 0;
+    return choose_format(found, axes, channels, &desc->format);
+}
+
+static bool wrap(handle *made, tl_context *context, const array *found, const char *layout,
+                 unsigned format, bool is_premultiplied) {
+    tl_image_desc desc = {.struct_size = sizeof desc,
+                          .flags = is_premultiplied ? TL_IMAGE_PREMULTIPLIED : 0,
+                          .format = format};
+    if (!name_axes(layout, found->axes, made->axes) || !describe(found, made->axes, &desc))
+        return false;
+    tl_image *image;
+    const tl_status status = found->is_on_cuda
+                                 ? tl_image_wrap_cuda(context, &desc, found->data, &image)
+                                 : tl_image_wrap(&desc, found->data, &image);
+    made->pointer = image;
+    return succeeded(status);
+}
+
+CORE_FUNCTION(wrap) {
+    tl_context *context;
+    PyObject *object;
+    const char *layout;
+    unsigned format;
+    int is_premultiplied;
+    if (!PyArg_ParseTuple(arguments, "O&OsIp", to_context, &context, &object, &layout, &format,
+                          &is_premultiplied))
+        return NULL;
+    handle *made;
+    PyObject *capsule = new_handle(IMAGE, object, &made);
+    if (!capsule)
+        return NULL;
+    array found;
+    const bool is_read = PyCapsule_CheckExact(object) ? read_dlpack(object, &found)
+                                                      : read_buffer(object, &made->buffer, &found);
+    return finish_handle(capsule,
+                         is_read && wrap(made, context, &found, layout, format, is_premultiplied));
+}
+
+/* The start of Arrow's ArrowArray. */
+typedef struct arrow_array {
+    int64_t length, null_count, offset, buffer_count, child_count;
+    void **buffers; /* validity, then values */
+    struct arrow_array **children;
+} arrow_array;
+
+CORE_FUNCTION(wrap_arrow) {
+    PyObject *object;
+    long long width, height, channels, channel_stride;
+    unsigned format;
+    int is_premultiplied;
+    if (!PyArg_ParseTuple(arguments, "O(LL)LLIp", &object, &width, &height, &channels,
+                          &channel_stride, &format, &is_premultiplied))
+        return NULL;
+    const arrow_array *pixels = PyCapsule_GetPointer(object, "arrow_array");
+    if (!pixels)
+        return NULL;
+    const arrow_array *samples = pixels->child_count == 1 ? pixels->children[0] : pixels;
+    const int64_t bytes = samples == pixels ? 1 : 4; /* Pillow pads every other pixel to four */
+    if (pixels->offset || samples->offset || samples->buffer_count != 2 ||
+        samples->length != width * height * bytes || (channels - 1) * channel_stride >= bytes)
+        return PyErr_Format(PyExc_ValueError, "Pillow's memory is not laid out as expected");
+    const array found = {.data = samples->buffers[1],
+                         .axes = 3,
+                         .sides = {height, width, channels},
+                         .strides = {width * bytes, bytes, channel_stride},
+                         .dtype = "uint8",
+                         .is_read_only = true};
+    handle *made;
+    PyObject *capsule = new_handle(IMAGE, object, &made);
+    if (!capsule ||
+        !finish_handle(capsule, wrap(made, NULL, &found, "hwc", format, is_premultiplied)))
+        return NULL;
+    if (channels == 1)
+        strcpy(made->axes, "hw");
+    return capsule;
+}
+
+static PyObject *slice_of(PyObject *whole, tl_image *image, int64_t slice) {
+    const tl_image_desc *desc = tl_image_describe(image);
+    handle *made;
+    PyObject *capsule = new_handle(IMAGE, whole, &made);
+    if (!capsule)
+        return NULL;
+    tl_image *view;
+    const tl_status status =
+        tl_image_view(image, &(tl_region){0, 0, slice, desc->width, desc->height, 1}, &view);
+    made->pointer = view;
+    return finish_handle(capsule, succeeded(status));
+}
+
+CORE_FUNCTION(split) {
+    PyObject *whole;
+    tl_image *image;
+    if (!PyArg_ParseTuple(arguments, "O", &whole) || !to_image(whole, &image))
+        return NULL;
+    const Py_ssize_t count = tl_image_describe(image)->slices;
+    PyObject *list = PyList_New(count);
+    for (Py_ssize_t i = 0; list && i < count; i++) {
+        PyObject *slice = slice_of(whole, image, i);
+        if (!slice || PyList_SetItem(list, i, slice) != 0)
+            Py_CLEAR(list);
+    }
+    return list;
+}

@@ -1,0 +1,61 @@
+/* The library's failures as Python's exceptions. */
+#include "core.h"
+
+static PyObject *unsupported_error;
+
+bool add_exceptions(PyObject *module) {
+    PyObject *bases = PyTuple_Pack(2, PyExc_OSError, PyExc_ValueError);
+    if (!bases)
+        return false;
+    unsupported_error = PyErr_NewExceptionWithDoc(
+        "trilobe.UnsupportedError",
+        "An image is over the limits, or beyond its file format or this build.", bases, NULL);
+    Py_DECREF(bases);
+    return PyModule_AddObjectRef(module, "UnsupportedError", unsupported_error) == 0;
+}
+
+PyObject *text_of(const char *text) {
+    return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "backslashreplace");
+}
+
+/* OSError becomes FileNotFoundError and the like by its number, which only the message tells. */
+static int find_error_number(const char *message) {
+    static const int NUMBERS[] = {ENOENT, EACCES, EPERM, EISDIR, ENOTDIR, ENOSPC, EROFS, EPIPE};
+    const char *latest = message; /* the file's name comes first, and may say anything */
+    int number = 0;
+    for (size_t i = 0; i < sizeof NUMBERS / sizeof *NUMBERS; i++) {
+        const char *found = strcasestr(latest, strerror(NUMBERS[i]));
+        if (found) {
+            latest = found;
+            number = NUMBERS[i];
+        }
+    }
+    return number;
+}
+
+static PyObject *exception_for(tl_status status) {
+    switch (status) {
+    case TL_ERROR_ARGUMENT: return PyExc_ValueError;
+    case TL_ERROR_MEMORY: return PyExc_MemoryError;
+    case TL_ERROR_UNSUPPORTED:
+    case TL_ERROR_LIMIT: return unsupported_error;
+    default: return PyExc_OSError;
+    }
+}
+
+PyObject *raise_failure(tl_status status, const char *message) {
+    if (PyErr_Occurred())
+        return NULL;
+    const int number = status == TL_ERROR_IO ? find_error_number(message) : 0;
+    PyObject *value = number ? Py_BuildValue("iN", number, text_of(message)) : text_of(message);
+    if (value)
+        PyErr_SetObject(exception_for(status), value);
+    Py_XDECREF(value);
+    return NULL;
+}
+
+bool succeeded(tl_status status) {
+    if (status != TL_OK)
+        raise_failure(status, tl_error_message());
+    return status == TL_OK;
+}

@@ -1,0 +1,77 @@
+/* Sources and sinks. */
+#include "core.h"
+
+static bool set_keys(const handle *end, PyObject *settings) {
+    PyObject *name, *text;
+    for (Py_ssize_t at = 0; PyDict_Next(settings, &at, &name, &text);) {
+        const char *key, *value;
+        if (!PyArg_Parse(name, "s", &key) || !PyArg_Parse(text, "y", &value) ||
+            !succeeded(end->kind == SOURCE ? tl_source_set(end->pointer, key, value)
+                                           : tl_sink_set(end->pointer, key, value)))
+            return false;
+    }
+    return true;
+}
+
+static bool open_source(PyObject *origin, Py_buffer *buffer, tl_source **source) {
+    if (PyCapsule_CheckExact(origin)) {
+        tl_image *image;
+        return to_image(origin, &image) && succeeded(tl_source_from_image(image, source));
+    }
+    if (!PyUnicode_Check(origin))
+        return PyObject_GetBuffer(origin, buffer, PyBUF_SIMPLE) == 0 &&
+               succeeded(tl_source_from_memory(buffer->buf, (size_t)buffer->len, source));
+    PyObject *path;
+    if (!PyUnicode_FSConverter(origin, &path))
+        return false;
+    const bool is_open = succeeded(tl_source_from_path(PyBytes_AsString(path), source));
+    Py_DECREF(path);
+    return is_open;
+}
+
+static bool open_sink(PyObject *target, tl_sink **sink) {
+    if (target == Py_None)
+        return succeeded(tl_sink_to_memory(sink));
+    if (PyCapsule_CheckExact(target)) {
+        tl_image *image;
+        return to_image(target, &image) && succeeded(tl_sink_to_image(image, sink));
+    }
+    const char *path;
+    return PyArg_Parse(target, "y", &path) && succeeded(tl_sink_to_path(path, sink));
+}
+
+static PyObject *make_end(handle_kind kind, PyObject *arguments) {
+    PyObject *place, *settings;
+    if (!PyArg_ParseTuple(arguments, "OO!", &place, &PyDict_Type, &settings))
+        return NULL;
+    handle *made;
+    PyObject *capsule = new_handle(kind, place, &made);
+    if (!capsule)
+        return NULL;
+    tl_source *source = NULL;
+    tl_sink *sink = NULL;
+    const bool is_open =
+        kind == SOURCE ? open_source(place, &made->buffer, &source) : open_sink(place, &sink);
+    made->pointer = source ? (void *)source : sink;
+    return finish_handle(capsule, is_open && set_keys(made, settings));
+}
+
+CORE_FUNCTION(source) {
+    return make_end(SOURCE, arguments);
+}
+
+CORE_FUNCTION(sink) {
+    return make_end(SINK, arguments);
+}
+
+CORE_FUNCTION(take_bytes) {
+    PyObject *capsule;
+    tl_sink *sink = PyArg_ParseTuple(arguments, "O", &capsule) ? pointer_of(capsule, SINK) : NULL;
+    void *bytes;
+    size_t size;
+    if (!sink || !succeeded(tl_sink_take_bytes(sink, &bytes, &size)))
+        return NULL;
+    PyObject *file = PyBytes_FromStringAndSize(bytes, (Py_ssize_t)size);
+    tl_free(bytes);
+    return file;
+}

@@ -1,0 +1,143 @@
+/* Runs. They let go of the GIL, and take it back now and then to see to signals and warnings. */
+#include "core.h"
+
+enum { FEW = 4, MESSAGE_BYTES = 8192, CALLER_LEVEL = 4 };
+
+typedef struct run {
+    tl_context *context;
+    tl_pipeline *pipeline;
+    size_t count;
+    void **from, **to; /* images, or sources and sinks */
+    void *few[2 * FEW];
+
+    PyThreadState *thread;
+    bool has_raised; /* a signal's handler, or a warning that is an error */
+    tl_run_options options;
+} run;
+
+static int check_signals(void *user, double done) {
+    (void)done;
+    run *self = user;
+    PyEval_RestoreThread(self->thread);
+    self->has_raised = self->has_raised || PyErr_CheckSignals() != 0;
+    self->thread = PyEval_SaveThread();
+    return self->has_raised;
+}
+
+static void warn(void *user, const char *message) {
+    run *self = user;
+    PyEval_RestoreThread(self->thread);
+    self->has_raised =
+        self->has_raised || PyErr_WarnFormat(PyExc_UserWarning, CALLER_LEVEL, "%s", message) != 0;
+    self->thread = PyEval_SaveThread();
+}
+
+static bool gather(PyObject *list, handle_kind kind, size_t count, void **pointers) {
+    for (size_t i = 0; i < count; i++) {
+        PyObject *item = PyList_GetItem(list, (Py_ssize_t)i);
+        if (!item || !(pointers[i] = pointer_of(item, kind)))
+            return false;
+    }
+    return true;
+}
+
+/* The lists are the caller's own, so nothing changes them meanwhile. */
+static bool start(run *self, PyObject *from, handle_kind from_kind, PyObject *to,
+                  handle_kind to_kind) {
+    self->count = (size_t)PyList_Size(from);
+    self->from = self->count <= FEW ? self->few : PyMem_Calloc(2 * self->count, sizeof(void *));
+    if (!self->from) {
+        PyErr_NoMemory();
+        return false;
+    }
+    self->to = self->from + self->count;
+    self->options = (tl_run_options){.struct_size = sizeof self->options,
+                                     .user = self,
+                                     .progress = check_signals,
+                                     .warning = warn};
+    return gather(from, from_kind, self->count, self->from) &&
+           gather(to, to_kind, self->count, self->to);
+}
+
+static PyObject *finish(run *self) {
+    if (self->from != self->few)
+        PyMem_Free(self->from);
+    return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+}
+
+static bool set_stream(run *self, PyObject *stream) {
+    if (stream == Py_None)
+        return true;
+    self->options.flags = TL_RUN_ON_QUEUE;
+    self->options.queue = PyLong_AsVoidPtr(stream);
+    return self->options.queue || !PyErr_Occurred();
+}
+
+CORE_FUNCTION(run_images) {
+    run self = {0};
+    PyObject *from, *to, *stream;
+    if (!PyArg_ParseTuple(arguments, "O&O&O!O!O", to_context, &self.context, to_pipeline,
+                          &self.pipeline, &PyList_Type, &from, &PyList_Type, &to, &stream))
+        return NULL;
+    if (start(&self, from, IMAGE, to, IMAGE) && set_stream(&self, stream)) {
+        self.thread = PyEval_SaveThread();
+        const tl_status status =
+            tl_run_images(self.context, self.pipeline, (const tl_image *const *)self.from,
+                          (tl_image *const *)self.to, self.count, &self.options);
+        PyEval_RestoreThread(self.thread);
+        succeeded(status);
+    }
+    return finish(&self);
+}
+
+/* A batch that stops at its first failure. */
+typedef struct jobs {
+    const run *run;
+    tl_status failure;
+    char message[MESSAGE_BYTES];
+} jobs;
+
+static tl_status begin_job(void *user, uint64_t index, tl_source **source, tl_sink **sink) {
+    const jobs *self = user;
+    *source = self->run->from[index];
+    *sink = self->run->to[index];
+    return TL_OK;
+}
+
+static int end_job(void *user, uint64_t index, tl_source *source, tl_sink *sink, tl_status status,
+                   const char *message) {
+    (void)index, (void)source, (void)sink;
+    jobs *self = user;
+    if (self->failure == TL_OK && status != TL_OK) {
+        self->failure = status;
+        snprintf(self->message, sizeof self->message, "%s", message);
+    }
+    return status != TL_OK;
+}
+
+static void run_jobs(run *self) {
+    jobs all = {.run = self};
+    const tl_batch batch = {.struct_size = sizeof batch,
+                            .count = self->count,
+                            .user = &all,
+                            .begin = begin_job,
+                            .end = end_job};
+    self->thread = PyEval_SaveThread();
+    const tl_status status = tl_run_batch(self->context, self->pipeline, &batch, &self->options);
+    PyEval_RestoreThread(self->thread);
+    if (all.failure != TL_OK)
+        raise_failure(all.failure, all.message);
+    else
+        succeeded(status);
+}
+
+CORE_FUNCTION(run_files) {
+    run self = {0};
+    PyObject *sources, *sinks;
+    if (!PyArg_ParseTuple(arguments, "O&O&O!O!", to_context, &self.context, to_pipeline,
+                          &self.pipeline, &PyList_Type, &sources, &PyList_Type, &sinks))
+        return NULL;
+    if (start(&self, sources, SOURCE, sinks, SINK))
+        run_jobs(&self);
+    return finish(&self);
+}

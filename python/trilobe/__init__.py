@@ -1,0 +1,43 @@
+"""Resize, rotate, filter and threshold images, with Pillow's bytes on every device.
+
+    small = trilobe.resize(image, (width, height), filter="bicubic")
+    steps = trilobe.Pipeline().resize((224, 224), filter="bilinear").normalize(mean=0.5, std=0.5)
+    batch = steps(images)
+
+Each step is a function, and a method of `Pipeline`, which runs several fused.
+"""
+
+from . import _core
+from ._contexts import Device, devices, set_max_pixels, set_threads
+from ._core import UnsupportedError
+from ._functions import (
+    affine,
+    blur,
+    box_blur,
+    convert,
+    convolve,
+    crop,
+    encode,
+    flatten,
+    flip,
+    gray,
+    kernel,
+    normalize,
+    read,
+    resize,
+    rotate,
+    sharpen,
+    srgb,
+    threshold,
+    thumbnail,
+    write,
+)
+from ._pipeline import Pipeline
+
+__version__ = _core.version()
+
+__all__ = [
+    "Device", "Pipeline", "UnsupportedError", "affine", "blur", "box_blur", "convert", "convolve",
+    "crop", "devices", "encode", "flatten", "flip", "gray", "kernel", "normalize", "read", "resize",
+    "rotate", "set_max_pixels", "set_threads", "sharpen", "srgb", "threshold", "thumbnail", "write",
+]  # fmt: skip

@@ -1,0 +1,62 @@
+"""The public C API as plain functions. Handles free themselves, and keep alive what they borrow."""
+
+from typing import Any, NewType
+
+Context = NewType("Context", object)
+Steps = NewType("Steps", object)
+Image = NewType("Image", object)
+Source = NewType("Source", object)
+Sink = NewType("Sink", object)
+
+# The input's axes and channels; then the result's slices, height, width, channels, dtype and
+# pixel format, and whether it is premultiplied and planar.
+Description = tuple[str, int, int, int, int, int, str, int, bool, bool]
+
+class UnsupportedError(OSError, ValueError):
+    """An image is over the limits, or beyond its file format or this build."""
+
+def version() -> str: ...
+def devices() -> list[tuple[str, str, str, str | None, int, int, bool]]: ...
+def steps() -> list[tuple[str, list[tuple[str, str]]]]:
+    """Each step's name, with the names and values of its keys."""
+
+def parse_format(text: str, /) -> int: ...
+def context(device: str | None, threads: int, max_pixels: int, /) -> Context: ...
+def pipeline() -> Steps: ...
+def add_step(steps: Steps, name: str, value: bytes, keys: tuple[bytes, ...], /) -> None: ...
+def add_kernel(steps: Steps, source: str, value: bytes, /) -> None: ...
+def add_command(steps: Steps, text: bytes, /) -> None: ...
+def wrap(context: Context, array: Any, layout: str, format: int, premultiplied: bool, /) -> Image:
+    """An image over a buffer or a DLPack capsule. The array fills in a format's zero halves."""
+
+def wrap_arrow(
+    capsule: Any,
+    size: tuple[int, int],
+    channels: int,
+    channel_stride: int,
+    format: int,
+    premultiplied: bool,
+    /,
+) -> Image:
+    """An image over the 8-bit samples that Pillow exports through Arrow."""
+
+def split(image: Image, /) -> list[Image]:
+    """A view of each slice."""
+
+def image_result(steps: Steps, image: Image, planar: bool, /) -> Description: ...
+def source_result(
+    context: Context, steps: Steps, source: Source, planar: bool, all_pages: bool, /
+) -> Description: ...
+def source(origin: Image | str | bytes | memoryview, keys: dict[str, bytes], /) -> Source:
+    """Over an image, a path (`str`) or a file's content."""
+
+def sink(target: Image | bytes | None, keys: dict[str, bytes], /) -> Sink:
+    """Into an image, a path, or memory (`None`)."""
+
+def take_bytes(sink: Sink, /) -> bytes: ...
+def explain(context: Context, steps: Steps, source: Source, /) -> str: ...
+def run_images(
+    context: Context, steps: Steps, inputs: list[Image], outputs: list[Image], stream: int | None, /
+) -> None: ...
+def run_files(context: Context, steps: Steps, sources: list[Source], sinks: list[Sink], /) -> None:
+    """Stops at the first failure, and raises it."""

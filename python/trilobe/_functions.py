@@ -1,0 +1,164 @@
+"""Each step as a function, and reading and writing files."""
+
+import enum
+from collections.abc import Callable
+from typing import Any, Literal, Unpack
+
+from . import _keys
+from ._keys import Colour, Size
+from ._pipeline import Pipeline
+from ._settings import OPTION_NAMES
+
+_MOST_REMEMBERED = 256
+_remembered: dict[tuple[Any, ...], Pipeline] = {}
+_NO_STEPS = Pipeline()
+
+
+def _is_constant(value: Any) -> bool:
+    """Whether it will always mean the same, as a tensor or a file's name may not."""
+    if isinstance(value, tuple):
+        return all(map(_is_constant, value))
+    if isinstance(value, str):
+        return not value.startswith("@")
+    return value is None or isinstance(value, int | float | enum.Enum)
+
+
+def _build(method: Callable[..., Pipeline], value: Any, keys: dict[str, Any]) -> Pipeline:
+    keys = dict(keys)
+    renamed = {"layout": "input_layout"} if method is Pipeline.normalize else {}
+    options = {
+        option: keys.pop(name)
+        for option in OPTION_NAMES
+        if (name := renamed.get(option, option)) in keys
+    }
+    return method(Pipeline(**options), value, **keys)
+
+
+def _apply(method: Callable[..., Pipeline], images: Any, value: Any, keys: Any) -> Any:
+    out = keys.pop("out", None)
+    call = (method, value, *keys.items())
+    try:
+        steps = _remembered[call]
+    except (KeyError, TypeError):
+        steps = None
+    if steps is None:
+        steps = _build(method, value, keys)
+        if method is not Pipeline.kernel and _is_constant(call[1:]):
+            if len(_remembered) >= _MOST_REMEMBERED:
+                _remembered.clear()
+            _remembered[call] = steps
+    return steps(images, out=out)
+
+
+def resize(image: Any, size: Size, **keys: Unpack[_keys.ResizeCall]) -> Any:
+    """Resize to (width, height), with Pillow's bytes. See `Pipeline.resize`."""
+    return _apply(Pipeline.resize, image, size, keys)
+
+
+def thumbnail(image: Any, size: Size, **keys: Unpack[_keys.ThumbnailCall]) -> Any:
+    """Shrink to fit (width, height), fastest from a file. See `Pipeline.thumbnail`."""
+    return _apply(Pipeline.thumbnail, image, size, keys)
+
+
+def crop(image: Any, size: Size, **keys: Unpack[_keys.CropCall]) -> Any:
+    """Cut out (width, height): centred, or `at` (x, y). See `Pipeline.crop`."""
+    return _apply(Pipeline.crop, image, size, keys)
+
+
+def flip(
+    image: Any, direction: Literal["horizontal", "vertical"], **keys: Unpack[_keys.Call]
+) -> Any:
+    """Swap left and right, or top and bottom."""
+    return _apply(Pipeline.flip, image, direction, keys)
+
+
+def rotate(image: Any, degrees: float, **keys: Unpack[_keys.RotateCall]) -> Any:
+    """Turn anticlockwise about the centre. See `Pipeline.rotate`."""
+    return _apply(Pipeline.rotate, image, degrees, keys)
+
+
+def affine(image: Any, matrix: Any, **keys: Unpack[_keys.AffineCall]) -> Any:
+    """Move (x, y) to (Ax + By + C, Dx + Ey + F). See `Pipeline.affine`."""
+    return _apply(Pipeline.affine, image, matrix, keys)
+
+
+def gray(
+    image: Any, weights: Literal["bt601", "bt709", "average"] = "bt601", **keys: Unpack[_keys.Call]
+) -> Any:
+    """Make one channel, plus alpha if there was one. The default is Pillow's."""
+    return _apply(Pipeline.gray, image, weights, keys)
+
+
+def convolve(image: Any, mask: Any, **keys: Unpack[_keys.ConvolveCall]) -> Any:
+    """Convolve with rows of numbers, a file of them, or a named mask. See `Pipeline.convolve`."""
+    return _apply(Pipeline.convolve, image, mask, keys)
+
+
+def box_blur(image: Any, radius: int, **keys: Unpack[_keys.BlurCall]) -> Any:
+    """Take the exact mean of a square, at a cost that does not grow with its radius."""
+    return _apply(Pipeline.box_blur, image, radius, keys)
+
+
+def blur(image: Any, sigma: float, **keys: Unpack[_keys.BlurCall]) -> Any:
+    """Blur with a Gaussian."""
+    return _apply(Pipeline.blur, image, sigma, keys)
+
+
+def sharpen(image: Any, sigma: float, **keys: Unpack[_keys.SharpenCall]) -> Any:
+    """Add `amount` times the difference from a Gaussian blur, where it reaches `threshold`."""
+    return _apply(Pipeline.sharpen, image, sigma, keys)
+
+
+def threshold(image: Any, level: float | str, **keys: Unpack[_keys.ThresholdCall]) -> Any:
+    """Make black and white, at a level in the image's range, "N%", "otsu" or "sauvola"."""
+    return _apply(Pipeline.threshold, image, level, keys)
+
+
+def convert(image: Any, format: str, **keys: Unpack[_keys.ConvertCall]) -> Any:
+    """Change the pixel format to "ORDER:TYPE", "ORDER" or ":TYPE". See `Pipeline.convert`."""
+    return _apply(Pipeline.convert, image, format, keys)
+
+
+def flatten(image: Any, color: Colour = "white", **keys: Unpack[_keys.Call]) -> Any:
+    """Composite over a colour, and drop alpha."""
+    return _apply(Pipeline.flatten, image, color, keys)
+
+
+def srgb(image: Any, **keys: Unpack[_keys.Call]) -> Any:
+    """Read a file, converted to sRGB from its ICC profile."""
+    return _NO_STEPS.srgb()(image, **keys)
+
+
+def normalize(
+    image: Any,
+    model: Literal["imagenet", "clip"] | None = None,
+    **keys: Unpack[_keys.NormalizeCall],
+) -> Any:
+    """Make a model's input, (v/255 - mean) / std. See `Pipeline.normalize`.
+
+    `layout` is this step's key, for the result; `input_layout` says how the input's axes lie.
+    """
+    return _apply(Pipeline.normalize, image, model, keys)
+
+
+def kernel(image: Any, name: str, /, **keys: Any) -> Any:
+    """Run your own OpenCL kernel. See `Pipeline.kernel`."""
+    return _apply(Pipeline.kernel, image, name, keys)
+
+
+def read(file: Any, **keys: Unpack[_keys.Call]) -> Any:
+    """Decode a path, a file's bytes or an open file, or a list of them, as a viewer shows it.
+
+    The result is a NumPy array, H×W×C or H×W, unless `to` asks for another kind.
+    """
+    return _NO_STEPS(file, **keys)
+
+
+def write(path: Any, image: Any, format: str | None = None, **keys: Unpack[_keys.FileCall]) -> None:
+    """Write a file, which appears whole or not at all. Its extension, or `format`, says how."""
+    _NO_STEPS.save(image, path, format, **keys)
+
+
+def encode(image: Any, format: str, **keys: Unpack[_keys.FileCall]) -> Any:
+    """Give the bytes of a file in a format such as "png"; for a list of images, a list of them."""
+    return _NO_STEPS.encode(image, format, **keys)

@@ -1,0 +1,78 @@
+"""Telling the kind of an input."""
+
+import functools
+import os
+import sys
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._kinds import NUMPY, CuPy, Foreign, Kind, Torch
+from ._pillow import Pillow
+from ._settings import Settings
+
+
+class Files(Kind):
+    """Paths, the content of files, and open files. These open as sources, not as images."""
+
+    def __init__(self) -> None:
+        self.result_kind = NUMPY
+
+    def open(
+        self, context: "_core.Context", array: Any, settings: Settings, stream: int | None
+    ) -> Any:
+        return self.open_as(array, settings, "the input")
+
+    def open_as(self, file: Any, settings: Settings, name: str) -> "_core.Source":
+        """Messages call it `name`, unless it is a path."""
+        if settings.format or settings.premultiplied:
+            raise ValueError("order and premultiplied describe arrays: for a file, use convert")
+        if isinstance(file, str | os.PathLike):
+            return _core.source(os.fsdecode(file), settings.source_keys)
+        content = file.read() if hasattr(file, "read") else file
+        if isinstance(content, str):
+            raise TypeError("a file must be open in binary mode")
+        return _core.source(content, {**settings.source_keys, "name": name.encode()})
+
+
+FILES = Files()
+_FOREIGN = Foreign()
+_FRAMEWORKS = {
+    "torch": ("torch", "Tensor", Torch),
+    "cupy": ("cupy", "ndarray", CuPy),
+    "pillow": ("PIL.Image", "Image", Pillow),
+}
+_known: dict[type, Kind] = {np.ndarray: NUMPY}
+
+
+@functools.cache
+def kind_named(name: str) -> Kind:
+    return NUMPY if name == "numpy" else _FRAMEWORKS[name][2]()
+
+
+def _kind_of_type(cls: type) -> Kind | None:
+    for name, (module, attribute, _) in _FRAMEWORKS.items():
+        if issubclass(cls, getattr(sys.modules.get(module), attribute, ())):
+            return kind_named(name)
+    if issubclass(cls, np.ndarray):
+        return NUMPY
+    if issubclass(cls, str | os.PathLike | bytes | bytearray) or hasattr(cls, "read"):
+        return FILES
+    return _FOREIGN if hasattr(cls, "__dlpack__") else None
+
+
+def kind_of(item: Any) -> Kind:
+    kind = _known.get(type(item))
+    if kind:
+        return kind
+    if kind := _kind_of_type(type(item)):
+        return _known.setdefault(type(item), kind)
+    try:
+        view = memoryview(item)
+    except TypeError:
+        raise TypeError(
+            "an image is an array, a tensor, a Pillow image, a path or a file's bytes, "
+            f"not {type(item).__name__}"
+        ) from None
+    return FILES if view.ndim == 1 and view.itemsize == 1 else NUMPY

@@ -1,0 +1,160 @@
+"""The keywords that calls take, for editors and type checkers.
+
+A step's keys are the command's. The library checks their values, and a test holds these to its
+table. `XKeys` are those of a Pipeline's method, and `XCall` those of the function.
+"""
+
+import enum
+from collections.abc import Sequence
+from typing import Any, Literal, TypedDict
+
+Size = Sequence[int | None] | str
+Colour = str | int | Sequence[int]
+Layout = Literal["hwc", "chw", "nhw", "nhwc", "nchw", "dhw", "dhwc", "cdhw"]
+Filter = Literal[
+    "lanczos3", "bicubic", "hamming", "bilinear", "box", "nearest",
+    "lanczos2", "lanczos4", "mitchell", "lanczos",
+]  # fmt: skip
+
+
+class _Options(TypedDict, total=False):
+    device: Any
+    """Where to run: "auto", "cpu", "cuda[:N]" or "opencl[:N]". Default: where the pixels are."""
+    to: Literal["numpy", "torch", "cupy", "pillow"] | None
+    """The result's kind. Default: the input's; NumPy for a file."""
+    order: str | None
+    """What an array's channels are, such as "bgr". Default: gray, graya, rgb or rgba."""
+    premultiplied: bool
+    """Whether an array's colour is already multiplied by alpha."""
+    page: int | Literal["all"] | None
+    """Which page or frame of a file, from 0."""
+    auto_orient: bool
+    """Whether a file's EXIF orientation is applied, as it is by default."""
+    decode: Literal["cpu", "gpu"]
+    """With "gpu", nvJPEG decodes JPEG files; its pixels differ slightly from libjpeg's."""
+
+
+class Options(_Options, total=False):
+    layout: Layout | None
+    """How an array's axes lie. Default: "chw" for tensors, and "hwc" for all else."""
+
+
+class Call(Options, total=False):
+    out: Any
+    """An array or tensor for the result, of its shape and type."""
+
+
+class FileKeys(TypedDict, total=False):
+    quality: int
+    """From 1 to 100, for lossy formats. Default: 85."""
+    lossless: bool
+    metadata: Literal["all", "color", "none"]
+    """What is carried over from an input that is a file."""
+    dpi: float
+
+
+class FileCall(FileKeys, Options, total=False): ...
+
+
+class ResizeKeys(TypedDict, total=False):
+    filter: Filter | enum.Enum
+    fit: Literal["stretch", "inside", "outside", "cover", "pad"]
+    round: Literal["nearest", "down"]
+    center: Literal["down", "even"]
+    enlarge: bool
+    region: Sequence[float]
+    edge: Literal["renormalize", "mirror", "clamp"]
+    light: Literal["encoded", "linear"] | float
+    precision: Literal["default", "high"]
+    match: Literal["pillow12", "pillow13", "torchvision"]
+    fill: Colour
+
+
+class ThumbnailKeys(TypedDict, total=False):
+    fit: Literal["inside", "cover"]
+
+
+class CropKeys(TypedDict, total=False):
+    at: Sequence[int]
+    center: Literal["down", "even"]
+    fill: Colour
+
+
+class _WarpKeys(TypedDict, total=False):
+    filter: Literal["bicubic", "nearest", "bilinear", "lanczos3", "lanczos"] | enum.Enum
+    edge: Literal["fill", "clamp", "mirror"]
+    fill: Colour
+
+
+class RotateKeys(_WarpKeys, total=False):
+    canvas: Literal["expand", "same"]
+
+
+class AffineKeys(_WarpKeys, total=False):
+    size: Size
+
+
+class BlurKeys(TypedDict, total=False):
+    edge: Literal["mirror", "clamp", "wrap", "zero", "blank"]
+
+
+class ConvolveKeys(BlurKeys, total=False):
+    divisor: float
+    offset: float
+
+
+class SharpenKeys(BlurKeys, total=False):
+    amount: float
+    threshold: float
+
+
+class ThresholdKeys(TypedDict, total=False):
+    window: int
+    k: float
+    invert: bool
+
+
+class ConvertKeys(TypedDict, total=False):
+    alpha: Literal["same", "straight", "premultiplied"]
+
+
+class NormalizeKeys(TypedDict, total=False):
+    mean: float | Sequence[float]
+    std: float | Sequence[float]
+    type: Literal["float", "half", "bfloat16"]
+    layout: Literal["chw", "hwc"]
+
+
+class NormalizeCall(NormalizeKeys, _Options, total=False):
+    input_layout: Layout | None
+    out: Any
+
+
+class ResizeCall(ResizeKeys, Call, total=False): ...
+
+
+class ThumbnailCall(ThumbnailKeys, Call, total=False): ...
+
+
+class CropCall(CropKeys, Call, total=False): ...
+
+
+class RotateCall(RotateKeys, Call, total=False): ...
+
+
+class AffineCall(AffineKeys, Call, total=False): ...
+
+
+class BlurCall(BlurKeys, Call, total=False): ...
+
+
+class ConvolveCall(ConvolveKeys, Call, total=False): ...
+
+
+class SharpenCall(SharpenKeys, Call, total=False): ...
+
+
+class ThresholdCall(ThresholdKeys, Call, total=False): ...
+
+
+class ConvertCall(ConvertKeys, Call, total=False): ...

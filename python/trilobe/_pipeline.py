@@ -1,0 +1,201 @@
+"""Pipelines."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Self, Unpack
+
+from . import _core, _keys, _run, _text
+from ._keys import Colour, Size
+from ._settings import Settings, settings_for
+from ._steps import Step, key_texts, make_step
+
+_FILE_KEYS = ("format", *_keys.FileKeys.__annotations__)
+
+
+class Pipeline:
+    """Steps in order, run fused.
+
+    Each step's method gives a new pipeline and leaves this one as it is, so threads may share one.
+    It can be pickled. Options given here hold for every call, unless the call gives its own.
+
+    >>> steps = Pipeline(to="torch").resize((224, 224), filter="bilinear").normalize("imagenet")
+    """
+
+    __slots__ = ("_compiled", "_options", "_settings", "_steps")
+
+    def __init__(self, **options: Unpack[_keys.Options]) -> None:
+        self.__setstate__(((), dict(options)))
+
+    @classmethod
+    def parse(cls, steps: str, **options: Unpack[_keys.Options]) -> Self:
+        """Make one of the command's steps, quoted as for a shell: "--gray --threshold otsu"."""
+        if not isinstance(steps, str):
+            raise TypeError(f"the steps must be text, not {type(steps).__name__}")
+        return cls(**options)._then(Step("", steps))
+
+    def __getstate__(self) -> tuple[tuple[Step, ...], dict[str, Any]]:
+        return self._steps, self._options
+
+    def __setstate__(self, state: tuple[tuple[Step, ...], dict[str, Any]]) -> None:
+        self._steps, self._options = state
+        self._settings = settings_for(**self._options)
+        self._compiled = _core.pipeline()
+        for step in self._steps:
+            step.add_to(self._compiled)
+
+    def __repr__(self) -> str:
+        options = "".join(f", {name}={value!r}" for name, value in self._options.items())
+        return f"Pipeline.parse({' '.join(map(str, self._steps))!r}{options})"
+
+    def _then(self, step: Step) -> Self:
+        longer = object.__new__(type(self))
+        longer.__setstate__(((*self._steps, step), self._options))
+        return longer
+
+    def _settings_with(self, options: Mapping[str, Any]) -> Settings:
+        return settings_for(**{**self._options, **options})
+
+    # ---- Running ----------------------------------------------------------------------------
+
+    def __call__(self, images: Any, *, out: Any = None, **options: Unpack[_keys.Options]) -> Any:
+        """Run the steps on an image, or on a list of images of any sizes.
+
+        An image is a NumPy or CuPy array (H×W×C), a PyTorch tensor (C×H×W), a Pillow image, a path
+        or a file's bytes. One axis more makes a batch. The same kind comes out (NumPy for a file),
+        on the same device and on the framework's current stream. The results of a list are stacked
+        if they agree in shape and type, and are a list otherwise.
+        """
+        settings = self._settings_with(options) if options else self._settings
+        run = _run.run_many if isinstance(images, (list, tuple)) else _run.run_one
+        return run(self._compiled, images, settings, out)
+
+    def _encode(self, images: Any, paths: Any, keys: dict[str, Any]) -> list[bytes]:
+        texts = key_texts({name: keys.pop(name) for name in _FILE_KEYS if name in keys})
+        file_keys = {name: text.encode() for name, text in texts}
+        return _run.encode(self._compiled, images, paths, self._settings_with(keys), file_keys)
+
+    def save(
+        self, images: Any, paths: Any, format: str | None = None, **keys: Unpack[_keys.FileCall]
+    ) -> None:
+        """Run the steps on an image into a file, or on a list into as many files, in parallel.
+
+        From file to file, rows stream and metadata is carried over. A file appears whole or not at
+        all. `format` is needed only where the extension does not say.
+        """
+        if not isinstance(images, list | tuple):
+            images, paths = [images], [paths]
+        if not isinstance(paths, list | tuple) or len(paths) != len(images):
+            raise ValueError(f"{len(images)} images need a list of as many paths")
+        if len({os.path.abspath(os.fsencode(path)) for path in paths}) < len(paths):
+            raise ValueError("two images would be written to one path")
+        self._encode(images, paths, {"format": format, **keys})
+
+    def encode(self, images: Any, format: str, **keys: Unpack[_keys.FileCall]) -> Any:
+        """As `save`, but give the file's bytes; for a list of images, a list of them."""
+        if isinstance(images, list | tuple):
+            return self._encode(images, None, {"format": format, **keys})
+        return self._encode([images], None, {"format": format, **keys})[0]
+
+    def explain(self, image: Any, **options: Unpack[_keys.Options]) -> str:
+        """Describe the plan for an image: device, fused stages and scratch memory."""
+        return _run.explain(self._compiled, image, self._settings_with(options))
+
+    # ---- Steps ------------------------------------------------------------------------------
+
+    def resize(self, size: Size, **keys: Unpack[_keys.ResizeKeys]) -> Self:
+        """Resize to (width, height), with Pillow's bytes.
+
+        A side that is None keeps the aspect ratio; "50%" is a size too. `filter` is "lanczos3" by
+        default. `fit` stretches, or keeps the ratio "inside" or "outside" the size, or then crops
+        ("cover") or pads. `region` is Pillow's `box`. `light="linear"` averages light.
+        """
+        return self._then(make_step("resize", _text.size(size), keys))
+
+    def thumbnail(self, size: Size, **keys: Unpack[_keys.ThumbnailKeys]) -> Self:
+        """Shrink to fit (width, height). As the first step, it lets a JPEG decode smaller."""
+        return self._then(make_step("thumbnail", _text.size(size), keys))
+
+    def crop(self, size: Size, **keys: Unpack[_keys.CropKeys]) -> Self:
+        """Cut out (width, height): centred, or with its top left corner `at` (x, y).
+
+        Reaching past the image needs `fill`.
+        """
+        corner = keys.pop("at", None)
+        value = _text.size(size) + ("" if corner is None else _text.position(corner))
+        return self._then(make_step("crop", value, keys))
+
+    def flip(self, direction: Literal["horizontal", "vertical"]) -> Self:
+        """Swap left and right, or top and bottom."""
+        return self._then(Step("flip", _text.general(direction)))
+
+    def rotate(self, degrees: float, **keys: Unpack[_keys.RotateKeys]) -> Self:
+        """Turn anticlockwise about the centre. The canvas grows, unless it is "same"."""
+        return self._then(make_step("rotate", _text.general(degrees), keys))
+
+    def affine(self, matrix: Any, **keys: Unpack[_keys.AffineKeys]) -> Self:
+        """Move (x, y) to (Ax + By + C, Dx + Ey + F). `matrix` is those six, or two rows of them."""
+        return self._then(make_step("affine", _text.general(matrix), keys))
+
+    def gray(self, weights: Literal["bt601", "bt709", "average"] = "bt601") -> Self:
+        """Make one channel, plus alpha if there was one. The default is Pillow's."""
+        return self._then(Step("gray", _text.general(weights)))
+
+    def convolve(self, mask: Any, **keys: Unpack[_keys.ConvolveKeys]) -> Self:
+        """Convolve with rows of numbers, a file of them (a Path), or a named mask.
+
+        The names are lowpass5, highpass5, laplacian, emboss, sobel-x and sobel-y. The mask is
+        flipped, as in SciPy. `divisor` is by default the sum of an all-integer mask, or else 1.
+        """
+        return self._then(make_step("convolve", _text.mask(mask), keys))
+
+    def box_blur(self, radius: int, **keys: Unpack[_keys.BlurKeys]) -> Self:
+        """Take the exact mean of a square, at a cost that does not grow with its radius."""
+        return self._then(make_step("box-blur", _text.general(radius), keys))
+
+    def blur(self, sigma: float, **keys: Unpack[_keys.BlurKeys]) -> Self:
+        """Blur with a Gaussian."""
+        return self._then(make_step("blur", _text.general(sigma), keys))
+
+    def sharpen(self, sigma: float, **keys: Unpack[_keys.SharpenKeys]) -> Self:
+        """Add `amount` times the difference from a Gaussian blur, where it reaches `threshold`."""
+        return self._then(make_step("sharpen", _text.general(sigma), keys))
+
+    def threshold(self, level: float | str, **keys: Unpack[_keys.ThresholdKeys]) -> Self:
+        """Make black and white, at a level in the image's range, "N%", "otsu" or "sauvola"."""
+        return self._then(make_step("threshold", _text.general(level), keys))
+
+    def convert(self, format: str, **keys: Unpack[_keys.ConvertKeys]) -> Self:
+        """Change the pixel format to "ORDER:TYPE", "ORDER" or ":TYPE", such as "rgb" or ":float".
+
+        As in Pillow, alpha is dropped without compositing.
+        """
+        return self._then(make_step("convert", _text.general(format), keys))
+
+    def flatten(self, color: Colour = "white") -> Self:
+        """Composite over a colour, and drop alpha."""
+        return self._then(Step("flatten", _text.colour(color)))
+
+    def srgb(self) -> Self:
+        """Convert to sRGB from a file's ICC profile."""
+        return self._then(Step("srgb", ""))
+
+    def normalize(
+        self, model: Literal["imagenet", "clip"] | None = None, **keys: Unpack[_keys.NormalizeKeys]
+    ) -> Self:
+        """Make a model's input, (v/255 - mean) / std, as torchvision's ToTensor and Normalize do.
+
+        The result is RGB, and C×H×W whatever the input was, unless `layout` is "hwc".
+        """
+        return self._then(make_step("normalize", _text.general(model or ""), keys))
+
+    def kernel(
+        self, name: str, /, *, source: str | None = None, define: Sequence[str] = (), **keys: Any
+    ) -> Self:
+        """Run your own OpenCL kernel: "FILE.cl:NAME", or NAME in the text `source`.
+
+        `size` and `pixel` describe its output, and `define` lists macros as "NAME=VALUE". Any other
+        keyword binds the kernel's argument of that name.
+        """
+        macros = [define] if isinstance(define, str) else define
+        pairs = (*(("define", _text.general(macro)) for macro in macros), *key_texts(keys))
+        return self._then(Step("kernel", _text.general(name), pairs, source))

@@ -1,0 +1,42 @@
+"""The array that holds a result."""
+
+import functools
+from typing import NamedTuple
+
+from . import _core
+
+
+class Result(NamedTuple):
+    shape: tuple[int, ...]
+    dtype: str
+    axes: str
+    format: int
+    premultiplied: bool
+
+    def stacked(self, count: int) -> "Result":
+        return self._replace(shape=(count, *self.shape), axes="n" + self.axes)
+
+
+@functools.lru_cache(maxsize=1024)
+def result_of(description: "_core.Description", keeps_kind: bool) -> Result:
+    """The result has the input's axes, and those that the steps add.
+
+    A picture that turns grey is H×W, as in NumPy, Pillow and OpenCV, unless it is planar or one
+    of a batch, where the lone channel keeps the other axes from being misread.
+    """
+    given, given_channels, slices, height, width, channels, dtype, format, premultiplied, planar = (
+        description
+    )
+    outer = "n" if "n" in given else "d" if "d" in given or slices > 1 else ""
+    if "c" in given:
+        has_channels = channels > 1 or given_channels == 1 or planar or bool(outer)
+    else:
+        has_channels = channels > 1 or (planar and not keeps_kind)
+    if not has_channels:
+        axes = outer + "hw"
+    elif planar:
+        axes = "cdhw" if outer == "d" else outer + "chw"
+    else:
+        axes = outer + "hwc"
+    sides = {outer: slices, "h": height, "w": width, "c": channels}
+    return Result(tuple(sides[axis] for axis in axes), dtype, axes, format, premultiplied)

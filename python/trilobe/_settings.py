@@ -1,0 +1,56 @@
+"""A call's options, checked once and kept in the form that a run needs."""
+
+import functools
+import typing
+from typing import Any
+
+from . import _core, _text
+from ._keys import Layout, Options
+
+OPTION_NAMES = frozenset(Options.__annotations__)
+LAYOUTS = typing.get_args(Layout)
+KIND_NAMES = ("numpy", "torch", "cupy", "pillow")
+
+_TYPE_BITS = 0xFF
+
+
+def pixel_format(text: str) -> int:
+    """ "ORDER:TYPE" as the library's number; the type is 0 after an order alone."""
+    if ":" in text:
+        return _core.parse_format(text)
+    return _core.parse_format(f"{text}:unorm8") & ~_TYPE_BITS
+
+
+def _name(option: str, value: Any, choices: tuple[str, ...] = ()) -> str | None:
+    if value is None:
+        return None
+    if not isinstance(value, str):
+        raise TypeError(f"{option} must be text, not {value!r}")
+    if choices and value.lower() not in choices:
+        raise ValueError(f"{option} must be one of {', '.join(choices)}, not {value!r}")
+    return value.lower()
+
+
+class Settings:
+    __slots__ = ("all_pages", "device", "format", "layout", "premultiplied", "source_keys", "to")
+
+    def __init__(self, **options: Any) -> None:
+        for name in options.keys() - OPTION_NAMES:
+            raise TypeError(f"there is no option {name!r}: use {', '.join(sorted(OPTION_NAMES))}")
+        device, order = options.get("device"), _name("order", options.get("order"))
+        # A torch.device prints as its name.
+        self.device = _name("device", str(device) if hasattr(device, "type") else device)
+        self.layout = _name("layout", options.get("layout"), LAYOUTS)
+        self.to = _name("to", options.get("to"), KIND_NAMES)
+        self.format = pixel_format(order) if order else 0
+        self.premultiplied = bool(options.get("premultiplied"))
+        self.source_keys = {
+            name.replace("_", "-"): _text.key(name, options[name]).encode()
+            for name in ("page", "auto_orient", "decode")
+            if options.get(name) is not None
+        }
+        self.all_pages = self.source_keys.get("page", b"").lower() == b"all"
+        _core.source(b"", self.source_keys)  # which checks their values
+
+
+settings_for = functools.lru_cache(maxsize=256, typed=True)(Settings)
