@@ -1,0 +1,81 @@
+#!/bin/bash
+# The suite on a machine with an NVIDIA GPU, under CUDA and NVIDIA's OpenCL, which CI cannot run.
+#
+#     tests/gpu.sh [c] [agreement] [python] [sanitizer]        (default: all of them)
+#
+# It tests an existing build, $TRILOBE_BUILD. Compiling kernels takes most of the time, so jobs run
+# side by side, each for at most $JOB_SECONDS. $CASES is the number of random chains in each suite.
+set -u
+cd "$(dirname "$0")/.."
+export TRILOBE_BUILD=${TRILOBE_BUILD:-build} JOB_SECONDS=${JOB_SECONDS:-900}
+export LOGS=$TRILOBE_BUILD/gpu-logs
+tests=$TRILOBE_BUILD/tests
+cases=${CASES:-40}
+cores=$(nproc)
+
+list_c() {
+    for device in cuda opencl; do
+        on="TRILOBE_TEST_DEVICES=$device $tests"
+        for shard in 0 1 2; do
+            echo "$on/test_gpu_resample all 60 420 $shard 3"
+            echo "$on/test_gpu_filters all 2 2000 $shard 3"
+        done
+        for part in tiles long huge; do echo "$on/test_gpu_limits $part"; done
+        for name in gpu_run gpu_faults gpu_process images threads streaming; do
+            echo "$on/test_$name"
+        done
+        for level in ptx 1; do echo "TRILOBE_GPU_PORTABLE=$level $on/test_gpu_resample basic"; done
+        echo "TRILOBE_GPU_PORTABLE=1 $on/test_gpu_filters basic 2"
+    done
+    echo "TRILOBE_TEST_DEVICES=cuda $tests/test_cuda"
+    for name in opencl opencl_formats user_kernels; do
+        echo "TRILOBE_TEST_DEVICES=opencl $tests/test_$name"
+    done
+}
+
+list_agreement() {
+    for suite in chain fused resize stencil blur warp threshold point move; do
+        for device in cuda opencl; do
+            echo "TRILOBE_TEST_DEVICES=$device $tests/test_agreement $suite $cases"
+        done
+    done
+    echo "TRILOBE_TEST_DEVICES=cpu $tests/test_agreement"
+}
+
+list_python() {
+    echo "TRILOBE_TEST_DEVICES='cuda opencl' python3 -m pytest -q -rsf --tb=short" \
+        "--continue-on-collection-errors -n $cores -k 'cuda or opencl' tests/python"
+}
+
+list_sanitizer() {
+    for tool in memcheck racecheck; do
+        check="TRILOBE_TEST_DEVICES=cuda compute-sanitizer --error-exitcode 1 --tool $tool $tests"
+        for shard in 0 1; do
+            echo "$check/test_gpu_resample all 10 200 $shard 2"
+            echo "$check/test_gpu_filters all 2 200 $shard 2"
+        done
+        echo "TRILOBE_GPU_PORTABLE=ptx $check/test_gpu_resample basic 10 200"
+    done
+    echo "TRILOBE_TEST_DEVICES=cuda compute-sanitizer --error-exitcode 1 $tests/test_agreement all 4"
+}
+
+run_job() {
+    local log start=$SECONDS verdict
+    log=$(mktemp "$LOGS/XXXXXX.log")
+    echo "$1" >"$log"
+    timeout "$JOB_SECONDS" bash -c "$1" >>"$log" 2>&1
+    case $? in
+    0) verdict=passed ;;
+    77) verdict=skipped ;;
+    124) verdict=UNFINISHED ;;
+    *) verdict=FAILED ;;
+    esac
+    printf '%-10s %4d s  %s\n' "$verdict" $((SECONDS - start)) "${1//TRILOBE_TEST_DEVICES=/}"
+    [ "$verdict" = passed ] || tail -n +2 "$log" | tail -n 12 | sed 's/^/    /'
+    [ "$verdict" = passed ] || [ "$verdict" = skipped ]
+}
+export -f run_job
+
+rm -rf "$LOGS" && mkdir -p "$LOGS"
+[ $# -gt 0 ] || set -- python c agreement sanitizer
+for part; do "list_$part"; done | xargs -d '\n' -n 1 -P "$cores" bash -c 'run_job "$0"'
