@@ -6,6 +6,7 @@ from pathlib import Path
 
 import library
 import pytest
+from cli_support import cli  # noqa: F401
 
 
 @functools.cache
