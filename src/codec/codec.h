@@ -62,6 +62,9 @@ size_t tl_decoder_memory(const tl_decoder *decoder);
 /* The next `count` interleaved rows, from the top, slice after slice. Reading the last also
  * checks that the page ends as it should. */
 tl_status tl_decoder_read(tl_decoder *decoder, uint8_t *rows, int64_t stride, int64_t count);
+/* For another decoder, before any row is read: the whole file, if it is a grey or YCbCr JPEG with
+ * Huffman codes that is not cut off; otherwise no bytes. They last until the next call here. */
+tl_status tl_decoder_lend_jpeg(tl_decoder *decoder, tl_bytes *file);
 void tl_decoder_close(tl_decoder *decoder);
 
 /* ---- Writing ------------------------------------------------------------------------------ */

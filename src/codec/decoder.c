@@ -131,6 +131,13 @@ tl_status tl_decoder_read(tl_decoder *decoder, uint8_t *rows, int64_t stride, in
     return TL_OK;
 }
 
+tl_status tl_decoder_lend_jpeg(tl_decoder *decoder, tl_bytes *file) {
+    *file = (tl_bytes){0};
+    TL_TRY(admit(decoder, decoder->row == 0));
+    return decoder->driver->lend_jpeg ? note(decoder, decoder->driver->lend_jpeg(decoder, file))
+                                      : TL_OK;
+}
+
 void tl_decoder_close(tl_decoder *decoder) {
     if (!decoder)
         return;

@@ -23,6 +23,8 @@ typedef struct tl_read_driver {
     /* Rows decoder->row and on, at least one and never past the last, in the host's byte order.
      * Buffers whose size depends on the image are allocated here, not before. */
     tl_status (*read)(tl_decoder *decoder, uint8_t *rows, int64_t stride, int64_t count);
+    /* Optional; as tl_decoder_lend_jpeg. Its rows can still be read afterwards. */
+    tl_status (*lend_jpeg)(tl_decoder *decoder, tl_bytes *file);
     /* Optional. Called after a failed open too. */
     void (*close)(tl_decoder *decoder);
 } tl_read_driver;

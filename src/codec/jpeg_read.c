@@ -252,6 +252,20 @@ static tl_status read_jpeg(tl_decoder *decoder, uint8_t *rows, int64_t stride, i
     return read_rows(decoder, rows, stride, count);
 }
 
+static tl_status lend_jpeg(tl_decoder *decoder, tl_bytes *file) {
+    const struct jpeg_decompress_struct *jpeg = &((jpeg_reader *)decoder->state)->jpeg;
+    tl_input *input = reclaim_input(decoder);
+    const bool is_start_gone = input->size == TL_UNKNOWN_SIZE && input->start > 0;
+    if (is_start_gone || jpeg->arith_code ||
+        (jpeg->jpeg_color_space != JCS_YCbCr && jpeg->jpeg_color_space != JCS_GRAYSCALE))
+        return TL_OK;
+    tl_bytes whole;
+    TL_TRY(tl_input_whole(input, &whole));
+    if (check_scans(input) == TL_OK) /* otherwise reading its rows says what is wrong */
+        *file = whole;
+    return TL_OK;
+}
+
 static void close_jpeg(tl_decoder *decoder) {
     jpeg_destroy_decompress(&((jpeg_reader *)decoder->state)->jpeg);
 }
@@ -260,4 +274,5 @@ const tl_read_driver tl_jpeg_reader = {.state_size = sizeof(jpeg_reader),
                                        .open = open_jpeg,
                                        .shrink = shrink_jpeg,
                                        .read = read_jpeg,
+                                       .lend_jpeg = lend_jpeg,
                                        .close = close_jpeg};

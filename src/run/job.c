@@ -1,6 +1,7 @@
 #include "run/job.h"
 
 #include "run/execute.h"
+#include "run/gpu_decoding.h"
 #include "run/page.h"
 #include "run/transit.h"
 
@@ -59,9 +60,13 @@ tl_status tl_lane_run(tl_lane *lane, tl_source *source, tl_sink *sink) {
     sink->is_spent = true;
     tl_reader reader;
     tl_writer writer = {0};
+    tl_gpu_decoding decoding = {0};
     tl_status status = tl_reader_open(&reader, lane->context, source, lane->monitor);
     if (status == TL_OK)
+        status = tl_gpu_decoding_begin(&decoding, lane->context, &reader);
+    if (status == TL_OK)
         status = run_pages(lane, &reader, &writer, sink);
+    status = tl_gpu_decoding_end(&decoding, status);
     tl_writer_close(&writer);
     tl_reader_close(&reader);
     return status;

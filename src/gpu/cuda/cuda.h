@@ -15,8 +15,9 @@ typedef struct tl_cuda {
     void *context;
     int device, capability;
     bool is_primary;
-    void *pool;    /* of stream-ordered memory; NULL where the device has none */
-    void *service; /* a stream that waits for no other */
+    void *pool;                /* of stream-ordered memory; NULL where the device has none */
+    void *service;             /* a stream that waits for no other */
+    struct tl_cuda_jpeg *jpeg; /* NULL until a file is decoded */
 
     tl_mutex lock;                      /* for what follows */
     tl_cuda_milestone *oldest, *newest; /* memory is freed once all events before it have passed */
@@ -39,6 +40,8 @@ void tl_cuda_retire(tl_gpu *gpu, void *base, bool is_in_a_graph);
 tl_status tl_cuda_submit(tl_gpu *gpu, void *queue, bool uses_published);
 uint64_t tl_cuda_free_memory(tl_gpu *gpu);
 tl_status tl_cuda_transfer(tl_gpu *gpu, void *queue, const tl_view *from, const tl_view *to);
+
+void tl_cuda_close_jpeg(tl_gpu *gpu);
 
 tl_status tl_cuda_list(tl_gpu_visitor visit, void *user);
 tl_status tl_cuda_open(tl_gpu *gpu, const tl_gpu_request *request);

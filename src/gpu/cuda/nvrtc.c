@@ -3,11 +3,9 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/thread.h"
+#include "gpu/cuda/toolkit.h"
 #include "gpu/functions.h"
 
-#include <dlfcn.h>
-#include <glob.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -37,72 +35,17 @@ static int major, minor;
 
 /* ---- Finding it ------------------------------------------------------------------------------ */
 
-/* NVRTC opens its built-ins by name alone, so those that lie beside it are loaded first. */
-static void *open_with_builtins(const char *path) {
-    const char *slash = strrchr(path, '/');
-    char pattern[PATH_MAX];
-    glob_t found;
-    void *library = tl_library_open(path);
-    if (!library || !slash)
-        return library;
-    snprintf(pattern, sizeof pattern, "%.*s/libnvrtc-builtins.so.*.*", (int)(slash - path), path);
-    if (glob(pattern, 0, NULL, &found) == 0)
-        for (size_t i = 0; i < found.gl_pathc; i++)
-            tl_library_open(found.gl_pathv[i]);
-    globfree(&found);
-    return library;
-}
-
-/* In a toolkit, a Python environment, or a folder of Python packages. */
-static void *open_below(const char *root, const char *name) {
-    static const char *const FOLDERS[] = {"lib64", "lib", "nvidia/*/lib",
-                                          "lib/python3*/*-packages/nvidia/*/lib"};
-    void *library = NULL;
-    for (size_t i = 0; root && *root && !library && i < TL_COUNT(FOLDERS); i++) {
-        char pattern[PATH_MAX];
-        glob_t found;
-        snprintf(pattern, sizeof pattern, "%s/%s/%s", root, FOLDERS[i], name);
-        if (glob(pattern, 0, NULL, &found) == 0)
-            library = open_with_builtins(found.gl_pathv[0]);
-        globfree(&found);
-    }
-    return library;
-}
-
-/* Installed as a Python package, Trilobe lies beside the one that PyTorch and CuPy bring. */
-static void *open_beside_us(const char *name) {
-    Dl_info self;
-    char folder[PATH_MAX], *slash;
-    void *library = NULL;
-    if (!dladdr(&is_loaded, &self) || !self.dli_fname || self.dli_fname[0] != '/')
-        return NULL;
-    snprintf(folder, sizeof folder, "%s", self.dli_fname);
-    while (!library && (slash = strrchr(folder, '/'))) {
-        *slash = '\0';
-        if (strlen(folder) > 9 && strcmp(slash - 9, "-packages") == 0)
-            library = open_below(folder, name);
-    }
-    return library;
-}
-
 static void *open_version(int version) {
     char name[32];
     snprintf(name, sizeof name, version == 11 ? "libnvrtc.so.%d.2" : "libnvrtc.so.%d", version);
-    const char *const roots[] = {getenv("CUDA_HOME"),    getenv("CUDA_PATH"), getenv("VIRTUAL_ENV"),
-                                 getenv("CONDA_PREFIX"), "/usr/local/cuda",   "/opt/cuda"};
-    void *library = open_beside_us(name);
-    if (!library)
-        library = tl_library_open(name);
-    for (size_t i = 0; !library && i < TL_COUNT(roots); i++)
-        library = open_below(roots[i], name);
-    return library;
+    return tl_toolkit_find(name);
 }
 
 static tl_status load(int newest) {
     static const char *const SYMBOLS[] = {FUNCTIONS(TL_FUNCTION_SYMBOL)};
     const char *chosen = getenv("TRILOBE_NVRTC");
     void *library = NULL;
-    if (chosen && *chosen && !(library = open_with_builtins(chosen)))
+    if (chosen && *chosen && !(library = tl_toolkit_open(chosen)))
         return TL_FAIL_IN(TL_ERROR_DEVICE, "TRILOBE_NVRTC");
     for (int version = newest; !library && version >= OLDEST; version--)
         library = open_version(version);
