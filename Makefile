@@ -5,7 +5,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test clean help
+.PHONY: all demo test tools check clean help
 .NOTPARALLEL:
 
 all: ## build the libraries and the command, build/trilobe
@@ -32,8 +32,15 @@ $(VENV)/tests-installed: tests/requirements.txt
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
 	@touch $@
 
+tools: $(VENV)/tests-installed ## install the linters and the other tools of .ci/checks
+	@scripts/install-packages check
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r .ci/requirements.txt
+
+check: ## run all that CI does: the tests, linters, sanitizers and packaging
+	.ci/run
+
 clean: ## remove what was built
-	rm -rf $(BUILD)
+	rm -rf $(BUILD) build-ci
 
 help:
 	@sed -n 's/^\([a-z]*\):.*## /make \1\t/p' Makefile

@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# What every check starts with: the repository's root as its folder, and the tools on its path.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+export VENV=${VENV:-$PWD/.venv}
+PATH=$VENV/bin:$PATH
+JOBS=${JOBS:-$(nproc)}
+
+skip() {
+    echo "skipped: $*"
+    exit 77
+}
+
+fail() {
+    echo "$*" >&2
+    exit 1
+}
+
+# Shows a command's output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || fail "$output"
+}
+
+# configure NAME [CMAKE FLAG...] prepares build-ci/NAME, with warnings as errors.
+configure() {
+    quietly cmake -S . -B "build-ci/$1" -G Ninja -DTRILOBE_WERROR=ON "${@:2}"
+}
+
+# build NAME [TARGET...]
+build() {
+    quietly ninja -C "build-ci/$1" -j "$JOBS" -k 10 --quiet "${@:2}"
+}
+
+# The sanitizers of gcc 12 and clang 14 crash at random where the kernel randomizes 32 address bits.
+with_fixed_addresses() {
+    if setarch -R true 2>/dev/null; then setarch -R "$@"; else "$@"; fi
+}
