@@ -1,23 +1,28 @@
 # A thin layer over CMake. `make help` lists the targets.
 BUILD ?= build
 VENV ?= .venv
+PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test tools check clean help
+.PHONY: all demo install test tools check clean help
 .NOTPARALLEL:
 
 all: ## build the libraries and the command, build/trilobe
 	@scripts/install-packages build
 	@cmake -S . -B $(BUILD) $(CMAKE_FLAGS) --log-level=WARNING >/dev/null
-	@cmake --build $(BUILD) --parallel $(JOBS) --target trilobe trilobe_static trilobe_command draw_sample
+	@cmake --build $(BUILD) --parallel $(JOBS) \
+		--target trilobe trilobe_static trilobe_command trilobe_manual draw_sample
 
 demo: all ## resize a sample picture
 	@$(BUILD)/draw_sample $(BUILD)/sample.png
 	$(BUILD)/trilobe $(BUILD)/sample.png -o $(BUILD)/demo.png --resize 1920x1080 --timings
 	@$(BUILD)/trilobe $(BUILD)/sample.png -o $(BUILD)/demo.png --resize 1920x1080 --explain | grep '^device'
 	@echo "The result is $(BUILD)/demo.png. Next, try $(BUILD)/trilobe --help"
+
+install: all ## install them under PREFIX, with the header, manual page and completion
+	cmake --install $(BUILD) --prefix "$(PREFIX)"
 
 test: $(VENV)/tests-installed ## run the C and Python tests on every device that is present
 	@scripts/install-packages build test

@@ -36,3 +36,22 @@ build() {
 with_fixed_addresses() {
     if setarch -R true 2>/dev/null; then setarch -R "$@"; else "$@"; fi
 }
+
+needs_test_build() {
+    [ -x build/trilobe ] || fail "there is no build: run .ci/checks/test first"
+}
+
+# Sets `scratch` to a folder outside the checkout, which lasts until the check ends.
+make_scratch() {
+    scratch=$(mktemp -d)
+    trap 'rm -rf "$scratch"' EXIT
+}
+
+# expect WANTED COMMAND... fails unless the command succeeds and prints what the pattern says.
+expect() {
+    local printed
+    printed=$("${@:2}" 2>&1) || fail "${*:2} failed: $printed"
+    # shellcheck disable=SC2053
+    [[ $printed == $1 ]] || fail "${*:2} printed '$printed', not '$1'"
+    echo "ok: ${*:2}"
+}

@@ -1,6 +1,14 @@
 # The command sees the public header and nothing else of the library.
 file(GLOB command_sources CONFIGURE_DEPENDS *.c)
-add_executable(trilobe_command ${command_sources})
-target_link_libraries(trilobe_command PRIVATE trilobe_static m)
+list(FILTER command_sources EXCLUDE REGEX "/main\\.c$")
+add_library(trilobe_command_parts STATIC ${command_sources})
+target_link_libraries(trilobe_command_parts PUBLIC trilobe_static m)
+
+add_executable(trilobe_command main.c)
+target_link_libraries(trilobe_command PRIVATE trilobe_command_parts)
 set_target_properties(trilobe_command PROPERTIES OUTPUT_NAME trilobe
                                                  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
+  add_subdirectory(manual)
+endif()

@@ -8,7 +8,7 @@
 
 enum { WIDTH = 80, HELP_COLUMN = 28 };
 
-static const char EXAMPLES[] =
+const char EXAMPLES[] =
     "  trilobe photo.jpg -o big.png --resize 1920x1080\n"
     "  trilobe scan.tif -o page.png --rotate -1.5,edge=clamp --threshold sauvola\n"
     "  trilobe photos/ -o 'thumbs/{name}.webp' --thumbnail 512x512\n"

@@ -74,6 +74,7 @@ typedef struct option {
 
 extern const subcommand SUBCOMMANDS[SUBCOMMAND_COUNT];
 extern const option OPTIONS[OPTION_COUNT];
+extern const char EXAMPLES[]; /* command lines, for the help and the manual page */
 
 /* Each of these takes a name in any case, without dashes, and gives -1 if there is none. */
 int find_subcommand(const char *name);
