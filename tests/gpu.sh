@@ -6,7 +6,7 @@
 # It tests an existing build, $TRILOBE_BUILD. Compiling kernels takes most of the time, so jobs run
 # side by side, each for at most $JOB_SECONDS. $CASES is the number of random chains in each suite.
 set -u
-cd "$(dirname "$0")/.."
+cd "$(dirname "$0")/.." || exit
 export TRILOBE_BUILD=${TRILOBE_BUILD:-build} JOB_SECONDS=${JOB_SECONDS:-900}
 export LOGS=$TRILOBE_BUILD/gpu-logs
 tests=$TRILOBE_BUILD/tests

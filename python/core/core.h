@@ -94,6 +94,7 @@ int64_t words_of(tl_format format);
 CORE_FUNCTIONS(DECLARE)
 #undef DECLARE
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): this starts a definition */
 #define CORE_FUNCTION(name) PyObject *core_##name(PyObject *Py_UNUSED(module), PyObject *arguments)
 
 #endif

@@ -42,7 +42,7 @@ static int channel_of(uint32_t pixel, int channel) {
 }
 
 static void add_cell(cell *to, const cell *from) {
-    to->weight += from->weight;
+    to->weight += from->weight; /* NOLINT(clang-analyzer-core.NullDereference): cells exist */
     for (int c = 0; c < 3; c++)
         to->sum[c] += from->sum[c];
 }
@@ -53,7 +53,7 @@ static double mean_of(const cell *some, int channel) {
 
 static void centre_of(const cell *some, uint8_t colour[3]) {
     for (int c = 0; c < 3; c++)
-        colour[c] = (uint8_t)((some->sum[c] + some->weight / 2) / some->weight);
+        colour[c] = (uint8_t)(some->weight ? (some->sum[c] + some->weight / 2) / some->weight : 0);
 }
 
 /* Returns false if cells that are 2^dropped_bits wide are too many. */

@@ -105,7 +105,8 @@ tl_status tl_input_read_some(tl_input *input, void *bytes, size_t size, size_t *
             tl_bytes seen;
             TL_TRY(tl_input_peek(input, 1, &seen));
             now = seen.size < left ? seen.size : left;
-            memcpy(to, seen.data, now);
+            if (seen.data) /* an empty input has no window */
+                memcpy(to, seen.data, now);
             tl_input_consume(input, now);
         }
     }

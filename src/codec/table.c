@@ -40,9 +40,13 @@ static bool is_bmp(tl_bytes start) {
     return HAS_AT(start, 0, "BM") && (start.size < 18 || HAS_AT(start, 16, "\0\0"));
 }
 
+static bool is_one_of(uint8_t byte, const char *letters) {
+    return byte && strchr(letters, byte);
+}
+
 static bool is_pnm(tl_bytes start) {
-    return start.size >= 3 && start.data[0] == 'P' && memchr("1234567Ff", start.data[1], 9) &&
-           memchr(" \t\n\v\f\r#", start.data[2], 7);
+    return start.size >= 3 && start.data[0] == 'P' && is_one_of(start.data[1], "1234567Ff") &&
+           is_one_of(start.data[2], " \t\n\v\f\r#");
 }
 
 static bool is_npy(tl_bytes start) {

@@ -65,6 +65,7 @@ static uint32_t load(const uint8_t *row, size_t index, int bits) {
     return (uint32_t)(value >> (7 - (end + 7) % 8) & (((uint64_t)1 << bits) - 1));
 }
 
+/* NOLINTBEGIN(clang-analyzer-core.UndefinedBinaryOperatorResult): these have 1 to 32 bits */
 /* The word that stands for a stored sample, in an output of `size` bytes. */
 static uint32_t widen(const tl_tiff_samples *samples, uint32_t value, size_t size) {
     const int bits = samples->bits;
@@ -94,6 +95,7 @@ static void convert(const tl_tiff_samples *samples, size_t size, uint32_t *value
         values[3] = values[4];
     }
 }
+/* NOLINTEND(clang-analyzer-core.UndefinedBinaryOperatorResult) */
 
 void tl_tiff_unpack(const tl_tiff_samples *samples, tl_format format, const uint8_t *const *rows,
                     int64_t width, uint8_t *pixels) {

@@ -74,7 +74,7 @@ static void add_block_ending(tl_cpu_band *band, int64_t y, int64_t last) {
     if (tap >= count || (taps < TL_SUM_BLOCK && tap < count - 1))
         return;
     const tl_row_sums sums = sums_of(band, y);
-    if (tap < TL_SUM_BLOCK && sums.whole) {
+    if (tap < TL_SUM_BLOCK && is_u8(band->stage)) {
         memset(sums.whole, 0, tables->array_bytes);
     } else if (tap < TL_SUM_BLOCK) {
         /* Adding to minus zero changes no bit of a sum that is one block. */
@@ -99,7 +99,7 @@ static void make_row(tl_cpu_band *band, int64_t y, uint8_t *out) {
             add_block_ending(band, live, *cursor);
     }
     const tl_row_sums sums = sums_of(band, y);
-    if (sums.whole)
+    if (is_u8(band->stage))
         for (int64_t i = 0; i < self->samples; i++)
             out[i] = tl_resampled_byte((uint32_t)sums.whole[i]);
     else

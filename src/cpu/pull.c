@@ -46,6 +46,7 @@ static uint8_t *ring_row(const ring *rows, int64_t y) {
 
 static void report_progress(pull *run) {
     const tl_slice_work *work = run->work;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a chain has at least one link */
     const int64_t height = run->nodes[work->chain->count].band.stage->out.height;
     tl_monitor_advance(work->monitor, work->share *
                                           (double)(run->rows_written - run->rows_reported) /
@@ -75,6 +76,7 @@ static node *switch_clock(pull *run, node *to) {
 }
 
 static int next_batch(const node *self) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every node that makes rows has a link */
     return (int)tl_min(self->link->setup.batch_rows, self->band.bottom - self->next);
 }
 

@@ -91,7 +91,8 @@ typedef struct tl_gpu_kernel_spec {
 typedef struct tl_gpu_kernel tl_gpu_kernel;
 
 /* After the claim. The text is copied. */
-tl_status tl_gpu_declare(tl_gpu_unit *unit, const tl_gpu_kernel_spec *spec, tl_gpu_kernel **kernel);
+tl_status tl_gpu_declare(tl_gpu_unit *unit, const tl_gpu_kernel_spec *spec,
+                         tl_gpu_kernel **declared);
 
 /* ---- In `run` ------------------------------------------------------------------------------- */
 

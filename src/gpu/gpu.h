@@ -36,7 +36,7 @@ typedef struct tl_gpu_session tl_gpu_session;
 
 /* Takes the queue from the monitor's options (TL_RUN_ON_QUEUE), else the one that the GPU was
  * opened on, else one of its own. `monitor` may be NULL. `pool` is for host copies. */
-tl_status tl_gpu_begin(tl_gpu *gpu, tl_pool *pool, tl_monitor *monitor, tl_gpu_session **session);
+tl_status tl_gpu_begin(tl_gpu *gpu, tl_pool *pool, tl_monitor *monitor, tl_gpu_session **begun);
 /* Always ends the session, and gives `status` back if that is a failure. It waits for the work,
  * unless the queue is the caller's, no host memory was involved and no timings are wanted. */
 tl_status tl_gpu_end(tl_gpu_session *session, tl_status status);

@@ -44,11 +44,17 @@ static tl_status prepare_mover(const tl_gpu *gpu, tl_pixel pixel, mover *made) {
     return tl_gpu_declare(&made->steps->first->unit, &spec, &made->touch);
 }
 
+static _Atomic(mover *) *slot_of(tl_gpu *gpu, tl_pixel pixel) {
+    return &atomic_load(&gpu->movers)->of[pixel.sample / 2][pixel.channels - 1];
+}
+
 static tl_status add_mover(tl_gpu *gpu, tl_pixel pixel) {
-    if (!gpu->movers && !(gpu->movers = TL_NEW(tl_gpu_movers)))
+    if (atomic_load(&gpu->movers) == NULL)
+        gpu->movers = TL_NEW(tl_gpu_movers);
+    if (atomic_load(&gpu->movers) == NULL)
         return TL_ERROR_MEMORY;
-    _Atomic(mover *) *slot = &gpu->movers->of[pixel.sample / 2][pixel.channels - 1];
-    if (*slot)
+    _Atomic(mover *) *slot = slot_of(gpu, pixel);
+    if (atomic_load(slot))
         return TL_OK;
     mover *made = TL_NEW(mover);
     const tl_status status = made ? prepare_mover(gpu, pixel, made) : TL_ERROR_MEMORY;
@@ -63,7 +69,7 @@ static tl_status find_mover(tl_gpu *gpu, tl_pixel pixel, const mover **found) {
     tl_lock(&gpu->lock);
     const tl_status status = add_mover(gpu, pixel);
     tl_unlock(&gpu->lock);
-    *found = status == TL_OK ? gpu->movers->of[pixel.sample / 2][pixel.channels - 1] : NULL;
+    *found = status == TL_OK ? atomic_load(slot_of(gpu, pixel)) : NULL;
     return status;
 }
 

@@ -51,7 +51,7 @@ typedef struct tl_gpu_steps {
 tl_status tl_gpu_cut(const tl_gpu_facts *facts, const tl_pass *pass, tl_gpu_steps **steps);
 void tl_gpu_steps_free(tl_gpu_steps *steps);
 /* Cuts a pass once, and keeps the result with it. */
-tl_status tl_gpu_steps_of(tl_gpu *gpu, const tl_pass *pass, const tl_gpu_steps **steps);
+tl_status tl_gpu_steps_of(tl_gpu *gpu, const tl_pass *pass, const tl_gpu_steps **found);
 /* Uploads a step's tables at its first launch. *base is NULL if it has none. */
 tl_status tl_gpu_tables_of(tl_gpu *gpu, tl_gpu_step *step, void **base);
 

@@ -130,7 +130,7 @@ static tl_status size_bands(const tl_route_request *request, tl_leg *leg) {
         row_bytes(result), leg->from_decoder ? (int64_t)window_bytes(request) / result.height : 0);
     double waste = TOO_MUCH_WASTE + 1;
     tl_leg trial = *leg;
-    trial.band_rows = tl_clamp(band_bytes(request) / bytes_a_row, 1, result.height);
+    trial.band_rows = tl_clamp(band_bytes(request) / tl_max(bytes_a_row, 1), 1, result.height);
     for (; waste > SMALL_WASTE; trial.band_rows = tl_min(trial.band_rows * 2, result.height)) {
         trial.window_rows = leg->from_decoder ? count_window_rows(&trial) : 1;
         if (!trial.window_rows || bytes_of_a_band(request, &trial) > largest_band_bytes(request))

@@ -26,12 +26,12 @@ INLINE void set_float(uint8_t *samples, int64_t index, float value) {
 
 /* ---- Words and numbers -------------------------------------------------------------------- */
 
-#define EACH_ENCODING(DO)                                                                          \
-    DO(U8, TL_U8)                                                                                  \
-    DO(U16, TL_U16)                                                                                \
-    DO(U32, TL_F32) DO(S8, TL_U8) DO(S16, TL_U16) DO(S32, TL_F32) DO(SNORM8, TL_U8)                \
-        DO(SNORM16, TL_U16) DO(HALF, TL_U16) DO(BFLOAT16, TL_U16) DO(565, TL_U16) DO(555, TL_U16)  \
-            DO(101010, TL_F32)
+/* clang-format off */
+#define EACH_ENCODING(DO) \
+    DO(U8, TL_U8) DO(U16, TL_U16) DO(U32, TL_F32) DO(S8, TL_U8) DO(S16, TL_U16) DO(S32, TL_F32) \
+    DO(SNORM8, TL_U8) DO(SNORM16, TL_U16) DO(HALF, TL_U16) DO(BFLOAT16, TL_U16) \
+    DO(565, TL_U16) DO(555, TL_U16) DO(101010, TL_F32)
+/* clang-format on */
 
 INLINE void decode_words(const uint8_t *restrict in, uint8_t *restrict out, int64_t words,
                          tl_encoding encoding, tl_sample sample) {

@@ -54,7 +54,7 @@ tl_status tl_opencl_compile(tl_gpu *gpu, const char *source, const char *entry, 
                             void **code);
 tl_status tl_opencl_load(tl_gpu *gpu, tl_bytes binary, const char *entry, void **code);
 void tl_opencl_unload(tl_gpu *gpu, void *code);
-tl_status tl_opencl_launch(tl_gpu *gpu, void *queue, void *code, const tl_gpu_grid *grid);
+tl_status tl_opencl_launch(tl_gpu *gpu, void *queue, void *loaded, const tl_gpu_grid *grid);
 void tl_opencl_free_user_programs(tl_gpu *gpu);
 
 #endif

@@ -17,7 +17,7 @@ typedef struct guarded {
 
 /* With a seed, the strides are drawn, and the samples may touch a page that cannot be read; without
  * one they are tight. With a context, the image lies in its device's memory. */
-guarded guarded_create(const tl_image_desc *desc, uint64_t *seed, tl_context *context);
+guarded guarded_create(const tl_image_desc *given, uint64_t *seed, tl_context *context);
 /* Between `block` and the device. */
 void guarded_upload(guarded *image);
 void guarded_download(guarded *image);
