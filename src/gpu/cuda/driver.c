@@ -97,9 +97,11 @@ static tl_status compile(tl_gpu *gpu, const char *source, const char *entry, tl_
 
 static tl_status launch(tl_gpu *gpu, void *queue, void *code, const tl_gpu_grid *grid) {
     (void)gpu;
+    void *origin = NULL;
+    void *arguments[] = {&origin, grid->arguments[0], grid->arguments[1], grid->arguments[2]};
     return TL_CU(LaunchKernel, ((cuda_code *)code)->function, (unsigned)grid->groups[0],
                  (unsigned)grid->groups[1], (unsigned)grid->groups[2], (unsigned)grid->threads, 1,
-                 1, (unsigned)grid->shared_bytes, queue, (void **)grid->arguments, NULL);
+                 1, (unsigned)grid->shared_bytes, queue, arguments, NULL);
 }
 
 static tl_status begin_graph(tl_gpu *gpu, void *queue) {

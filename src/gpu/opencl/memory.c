@@ -145,25 +145,32 @@ void tl_opencl_close_memory(tl_gpu *gpu) {
         tl_cl.ReleaseCommandQueue(opencl->service);
 }
 
+static int transfer_rows(void *queue, bool is_upload, const tl_view *host, const tl_view *device,
+                         int64_t top, int64_t rows) {
+    const size_t row = (size_t)tl_view_row_bytes(host), pitch = (size_t)device->y_stride;
+    const size_t offset = (size_t)(device->offset + top * device->y_stride);
+    void *first = tl_view_row(host, top, 0);
+    if (rows == 1 || (pitch == row && (size_t)host->y_stride == row))
+        return (is_upload ? tl_cl.EnqueueWriteBuffer : tl_cl.EnqueueReadBuffer)(
+            queue, device->base, 0, offset, row * (size_t)rows, first, 0, NULL, NULL);
+    const size_t origin[] = {offset % pitch, offset / pitch, 0}, zero[] = {0, 0, 0};
+    const size_t region[] = {row, (size_t)rows, 1};
+    const int result = (is_upload ? tl_cl.EnqueueWriteBufferRect : tl_cl.EnqueueReadBufferRect)(
+        queue, device->base, 0, origin, zero, region, pitch, 0, (size_t)host->y_stride, 0, first, 0,
+        NULL, NULL);
+    if (result != TL_CL_INVALID_VALUE)
+        return result;
+    /* NVIDIA's driver refuses a rectangle unless the buffer holds its last row's padding too. */
+    const int upper = transfer_rows(queue, is_upload, host, device, top, rows / 2);
+    return upper ? upper
+                 : transfer_rows(queue, is_upload, host, device, top + rows / 2, rows - rows / 2);
+}
+
 tl_status tl_opencl_transfer(tl_gpu *gpu, void *queue, const tl_view *from, const tl_view *to) {
     (void)gpu;
     if (from->memory == TL_MEMORY_OPENCL_IMAGE || to->memory == TL_MEMORY_OPENCL_IMAGE)
         return tl_opencl_transfer_object(queue, from, to);
-    const bool is_upload = tl_view_on_host(from);
-    const tl_view *host = is_upload ? from : to, *device = is_upload ? to : from;
-    const size_t row = (size_t)tl_view_row_bytes(host), rows = (size_t)host->height;
-    const size_t offset = (size_t)device->offset, pitch = (size_t)device->y_stride;
-    void *first = tl_view_row(host, 0, 0);
-    int result;
-    if (rows == 1 || (pitch == row && (size_t)host->y_stride == row)) {
-        result = (is_upload ? tl_cl.EnqueueWriteBuffer : tl_cl.EnqueueReadBuffer)(
-            queue, device->base, 0, offset, row * rows, first, 0, NULL, NULL);
-    } else {
-        const size_t origin[] = {offset % pitch, offset / pitch, 0}, zero[] = {0, 0, 0};
-        const size_t region[] = {row, rows, 1};
-        result = (is_upload ? tl_cl.EnqueueWriteBufferRect : tl_cl.EnqueueReadBufferRect)(
-            queue, device->base, 0, origin, zero, region, pitch, 0, (size_t)host->y_stride, 0,
-            first, 0, NULL, NULL);
-    }
-    return tl_cl_check(result, is_upload ? "uploading" : "downloading");
+    if (tl_view_on_host(from))
+        return tl_cl_check(transfer_rows(queue, true, from, to, 0, from->height), "uploading");
+    return tl_cl_check(transfer_rows(queue, false, to, from, 0, from->height), "downloading");
 }

@@ -48,7 +48,7 @@ tl_status tl_opencl_transfer(tl_gpu *gpu, void *queue, const tl_view *from, cons
 /* Between an image object and a tight buffer. */
 tl_status tl_opencl_transfer_object(void *queue, const tl_view *from, const tl_view *to);
 
-/* A failure's message holds the compiler's log. */
+/* Source that does not compile is TL_ERROR_DATA, with the compiler's log in the message. */
 tl_status tl_opencl_build(tl_gpu *gpu, const char *source, const char *options, void **program);
 tl_status tl_opencl_compile(tl_gpu *gpu, const char *source, const char *entry, tl_text *binary,
                             void **code);

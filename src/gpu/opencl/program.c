@@ -24,7 +24,7 @@ static tl_status fail_with_log(void *program, void *device) {
         log[end - 1] = '\0';
     tl_message_set("the compiler says:\n%s", log);
     tl_free(log);
-    return TL_ERROR_DEVICE;
+    return TL_ERROR_DATA;
 }
 
 /* Releases the program if it fails. */
@@ -89,7 +89,9 @@ static void fetch_binary(void *program, tl_text *binary) {
 tl_status tl_opencl_compile(tl_gpu *gpu, const char *source, const char *entry, tl_text *binary,
                             void **code) {
     void *program;
-    TL_TRY(tl_opencl_build(gpu, source, options_of(gpu), &program));
+    const tl_status status = tl_opencl_build(gpu, source, options_of(gpu), &program);
+    if (status != TL_OK)
+        return status == TL_ERROR_DATA ? TL_ERROR_DEVICE : status;
     /* PoCL has a cache of its own, and would compile once more to hand out a binary. */
     if (!tl_opencl_of(gpu)->is_pocl)
         fetch_binary(program, binary);

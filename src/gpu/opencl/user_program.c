@@ -3,6 +3,8 @@
 #include "gpu/opencl/user.h"
 #include "gpu/units.h"
 
+#include <stdlib.h>
+
 const tl_user_argument *tl_user_argument_named(const tl_user_kernel *user, const char *name) {
     for (size_t i = 0; i < user->argument_count; i++)
         if (strcmp(user->arguments[i].name, name) == 0)
@@ -49,19 +51,39 @@ static tl_status write_key(const tl_user_kernel *user, tl_text *key) {
     return tl_text_status(key);
 }
 
+/* NVIDIA's compiler ignores #line, so its log counts the lines that write_key put first. */
+static tl_status fail_with_own_lines(const tl_user_kernel *user) {
+    static const char PLACE[] = "<kernel>:";
+    const char *rest = tl_error_message();
+    tl_text log = {0};
+    for (const char *found; (found = strstr(rest, PLACE));) {
+        char *end;
+        const long line = strtol(found + strlen(PLACE), &end, 10);
+        tl_text_print(&log, "%.*s%s:%ld", (int)(found - rest), rest, user->origin,
+                      line - (long)user->define_count - 1);
+        rest = end;
+    }
+    tl_text_print(&log, "%s", rest);
+    if (!log.failed)
+        tl_message_set("%s", log.data);
+    tl_free(log.data);
+    return TL_ERROR_ARGUMENT;
+}
+
 static tl_status create_kernel(tl_gpu *gpu, const tl_user_kernel *user, tl_user_program *program) {
     void *built;
     const tl_status status = tl_opencl_build(gpu, program->key.data, "-cl-kernel-arg-info", &built);
     if (status != TL_OK)
-        return status == TL_ERROR_DEVICE ? TL_ERROR_ARGUMENT : status;
+        return status == TL_ERROR_DATA ? fail_with_own_lines(user) : status;
     char names[1024] = "";
     int result;
     if (!(program->kernel = tl_cl.CreateKernel(built, user->name, &result)))
         tl_cl.GetProgramInfo(built, TL_CL_PROGRAM_KERNEL_NAMES, sizeof names - 1, names, NULL);
     tl_cl.ReleaseProgram(built);
-    if (!program->kernel)
+    if (result == TL_CL_INVALID_KERNEL_NAME)
         return TL_FAIL(TL_ERROR_ARGUMENT, "there is no kernel of that name; the source has: %s",
                        names[0] ? names : "none");
+    TL_TRY(tl_cl_check(result, "clCreateKernel"));
     return TL_CL(GetKernelWorkGroupInfo, program->kernel, tl_opencl_of(gpu)->device,
                  TL_CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof program->group, program->group, NULL);
 }
