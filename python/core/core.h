@@ -20,6 +20,8 @@ PyObject *raise_failure(tl_status status, const char *message);
 bool succeeded(tl_status status);
 /* The library's text may hold file names, and so bytes that are not UTF-8. */
 PyObject *text_of(const char *text);
+/* The same, with remedies in Python's words in place of the command's. */
+PyObject *message_of(const char *message);
 
 /* ---- handles.c ---------------------------------------------------------------------------- */
 

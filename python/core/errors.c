@@ -18,6 +18,22 @@ PyObject *text_of(const char *text) {
     return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "backslashreplace");
 }
 
+PyObject *message_of(const char *message) {
+    static const char *const REMEDIES[][2] = {
+        {"with --max-pixels", "with set_max_pixels()"},
+        {"--page N or --page all", "page=N or page='all'"},
+        {"use --device opencl", "use device='opencl'"},
+        {"; for bare pixels, add --raw", ""},
+    };
+    PyObject *text = text_of(message);
+    for (size_t i = 0; text && i < sizeof REMEDIES / sizeof *REMEDIES; i++) {
+        PyObject *earlier = text;
+        text = PyObject_CallMethod(earlier, "replace", "ss", REMEDIES[i][0], REMEDIES[i][1]);
+        Py_DECREF(earlier);
+    }
+    return text;
+}
+
 /* OSError becomes FileNotFoundError and the like by its number, which only the message tells. */
 static int find_error_number(const char *message) {
     static const int NUMBERS[] = {ENOENT, EACCES, EPERM, EISDIR, ENOTDIR, ENOSPC, EROFS, EPIPE};
@@ -47,7 +63,8 @@ PyObject *raise_failure(tl_status status, const char *message) {
     if (PyErr_Occurred())
         return NULL;
     const int number = status == TL_ERROR_IO ? find_error_number(message) : 0;
-    PyObject *value = number ? Py_BuildValue("iN", number, text_of(message)) : text_of(message);
+    PyObject *value =
+        number ? Py_BuildValue("iN", number, message_of(message)) : message_of(message);
     if (value)
         PyErr_SetObject(exception_for(status), value);
     Py_XDECREF(value);

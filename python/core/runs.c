@@ -1,7 +1,7 @@
 /* Runs. They let go of the GIL, and take it back now and then to see to signals and warnings. */
 #include "core.h"
 
-enum { FEW = 4, MESSAGE_BYTES = 8192, CALLER_LEVEL = 4 };
+enum { FEW = 4, MESSAGE_BYTES = 8192 };
 
 typedef struct run {
     tl_context *context;
@@ -11,7 +11,8 @@ typedef struct run {
     void *few[2 * FEW];
 
     PyThreadState *thread;
-    bool has_raised; /* a signal's handler, or a warning that is an error */
+    bool has_raised;    /* as a signal's handler may */
+    PyObject *warnings; /* a list, in a run of files */
     tl_run_options options;
 } run;
 
@@ -27,8 +28,9 @@ static int check_signals(void *user, double done) {
 static void warn(void *user, const char *message) {
     run *self = user;
     PyEval_RestoreThread(self->thread);
-    self->has_raised =
-        self->has_raised || PyErr_WarnFormat(PyExc_UserWarning, CALLER_LEVEL, "%s", message) != 0;
+    PyObject *text = self->has_raised ? NULL : message_of(message);
+    self->has_raised = !text || PyList_Append(self->warnings, text) != 0;
+    Py_XDECREF(text);
     self->thread = PyEval_SaveThread();
 }
 
@@ -54,7 +56,7 @@ static bool start(run *self, PyObject *from, handle_kind from_kind, PyObject *to
     self->options = (tl_run_options){.struct_size = sizeof self->options,
                                      .user = self,
                                      .progress = check_signals,
-                                     .warning = warn};
+                                     .warning = self->warnings ? warn : NULL};
     return gather(from, from_kind, self->count, self->from) &&
            gather(to, to_kind, self->count, self->to);
 }
@@ -62,7 +64,10 @@ static bool start(run *self, PyObject *from, handle_kind from_kind, PyObject *to
 static PyObject *finish(run *self) {
     if (self->from != self->few)
         PyMem_Free(self->from);
-    return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+    if (!PyErr_Occurred())
+        return self->warnings ? self->warnings : Py_NewRef(Py_None);
+    Py_XDECREF(self->warnings);
+    return NULL;
 }
 
 static bool set_stream(run *self, PyObject *stream) {
@@ -137,7 +142,7 @@ CORE_FUNCTION(run_files) {
     if (!PyArg_ParseTuple(arguments, "O&O&O!O!", to_context, &self.context, to_pipeline,
                           &self.pipeline, &PyList_Type, &sources, &PyList_Type, &sinks))
         return NULL;
-    if (start(&self, sources, SOURCE, sinks, SINK))
+    if ((self.warnings = PyList_New(0)) && start(&self, sources, SOURCE, sinks, SINK))
         run_jobs(&self);
     return finish(&self);
 }

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from . import _core
 
+_DEFAULT_MAX_PIXELS = 1 << 30
+
 
 class Device(NamedTuple):
     """A device, or a back end that has none."""
@@ -33,7 +35,7 @@ class Contexts(dict[str | None, "_core.Context"]):
     """By the device's name. One that is dropped lasts until its calls have ended."""
 
     threads = 0
-    max_pixels = 0
+    max_pixels = _DEFAULT_MAX_PIXELS
 
     def __missing__(self, device: str | None) -> "_core.Context":
         threads = self.threads or (1 if _is_loader_worker() else 0)
@@ -63,7 +65,7 @@ def set_threads(threads: int | None) -> None:
 
 def set_max_pixels(pixels: int | None) -> None:
     """Set the most pixels of any input, result or intermediate. None is the default, 2**30."""
-    contexts.max_pixels = _count("pixels", pixels, sys.maxsize)
+    contexts.max_pixels = _count("pixels", pixels, sys.maxsize) or _DEFAULT_MAX_PIXELS
     contexts.clear()
 
 

@@ -58,5 +58,7 @@ def explain(context: Context, steps: Steps, source: Source, /) -> str: ...
 def run_images(
     context: Context, steps: Steps, inputs: list[Image], outputs: list[Image], stream: int | None, /
 ) -> None: ...
-def run_files(context: Context, steps: Steps, sources: list[Source], sinks: list[Sink], /) -> None:
-    """Stops at the first failure, and raises it."""
+def run_files(
+    context: Context, steps: Steps, sources: list[Source], sinks: list[Sink], /
+) -> list[str]:
+    """Gives the warnings. It stops at the first failure, and raises it."""

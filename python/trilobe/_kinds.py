@@ -15,6 +15,7 @@ from ._settings import Settings
 HOST = -1  # in place of a CUDA device's index
 DLPACK_CUDA = (2, 13)  # plain and managed memory
 DLPACK_DEFAULT_STREAM = 1
+_PLANAR_LAYOUTS = frozenset(("chw", "nchw", "cdhw"))
 
 
 class Kind:
@@ -58,6 +59,10 @@ class Kind:
         if result.dtype == "bfloat16":
             raise TypeError("NumPy has no bfloat16: ask for a tensor with to='torch'")
         return np.empty(result.shape, result.dtype)
+
+    def is_planar(self, layout: str | None) -> bool:
+        """Whether a result has its channels first, unless a step chooses."""
+        return (layout or self.layout) in _PLANAR_LAYOUTS
 
     def stacks(self, result: Result) -> bool:
         return True

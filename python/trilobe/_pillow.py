@@ -44,7 +44,9 @@ def _in_known_mode(image: Any) -> Any:
         return image
     if image.mode == "1":
         return image.convert("L")
-    return image.convert("RGBA" if image.mode == "PA" or "transparency" in image.info else "RGB")
+    has_alpha = "transparency" in image.info or image.mode == "PA"
+    has_alpha |= image.mode == "P" and image.palette is not None and image.palette.mode == "RGBA"
+    return image.convert("RGBA" if has_alpha else "RGB")
 
 
 class Pillow(Kind):
@@ -85,6 +87,9 @@ class Pillow(Kind):
         samples = np.asarray(image)
         samples = samples.astype(samples.dtype.newbyteorder("="), copy=False)
         return _core.wrap(context, samples, "hwc", mode.format, mode.premultiplied)
+
+    def is_planar(self, layout: str | None) -> bool:
+        return False
 
     def stacks(self, result: Result) -> bool:
         return _mode_name(result) is None

@@ -18,7 +18,7 @@ class Result(NamedTuple):
 
 
 @functools.lru_cache(maxsize=1024)
-def result_of(description: "_core.Description", keeps_kind: bool) -> Result:
+def result_of(description: "_core.Description", keeps_kind: bool, max_pixels: int) -> Result:
     """The result has the input's axes, and those that the steps add.
 
     A picture that turns grey is H×W, as in NumPy, Pillow and OpenCV, unless it is planar or one
@@ -27,6 +27,11 @@ def result_of(description: "_core.Description", keeps_kind: bool) -> Result:
     given, given_channels, slices, height, width, channels, dtype, format, premultiplied, planar = (
         description
     )
+    if width * height * slices > max_pixels:  # the run would say so, but after the allocation
+        raise _core.UnsupportedError(
+            f"the result has {width * height * slices} pixels, over the limit of {max_pixels}: "
+            "raise it with set_max_pixels()"
+        )
     outer = "n" if "n" in given else "d" if "d" in given or slices > 1 else ""
     if "c" in given:
         has_channels = channels > 1 or given_channels == 1 or planar or bool(outer)

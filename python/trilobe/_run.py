@@ -1,6 +1,8 @@
 """Sending inputs through steps, into arrays or files."""
 
 import os
+import sys
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +13,26 @@ from ._kinds import HOST, Kind
 from ._results import Result, result_of
 from ._settings import Settings
 
-_PLANAR_LAYOUTS = frozenset(("chw", "nchw", "cdhw"))
+
+def _run_files(
+    context: "_core.Context",
+    steps: "_core.Steps",
+    sources: list["_core.Source"],
+    sinks: list["_core.Sink"],
+) -> None:
+    for message in _core.run_files(context, steps, sources, sinks):
+        level, frame = 1, sys._getframe()
+        while frame.f_back and frame.f_globals.get("__package__") == __package__:
+            level, frame = level + 1, frame.f_back
+        warnings.warn(message, stacklevel=level)
+
+
+def _in_list(error: Exception, index: int) -> Exception:
+    """The error, with the image's place in its list."""
+    is_ours = type(error) in (TypeError, ValueError, _core.UnsupportedError)
+    if not is_ours or str(error).startswith(f"image {index}: "):
+        return error
+    return type(error)(f"image {index}: {error}")
 
 
 def _cuda_context(gpu: int, device: str | None) -> "_core.Context":
@@ -35,8 +56,7 @@ class Route:
         self.kind = kind = kind_of(first)
         self.gpu = gpu = kind.gpu_of(first)
         if out is not None:
-            target = kind_of(out)
-            if target is FILES or not hasattr(out, "shape"):
+            if not hasattr(out, "shape") or (target := kind_of(out)) is FILES:
                 raise TypeError(f"out must be an array or a tensor, not {type(out).__name__}")
             target_gpu = target.gpu_of(out)
         elif settings.to is None and kind.result_kind is kind:
@@ -45,7 +65,7 @@ class Route:
             target = kind_named(settings.to) if settings.to else kind.result_kind
             target_gpu = target.home(gpu, settings.device)
         self.target, self.target_gpu = target, target_gpu
-        self.is_planar = (settings.layout or target.layout) in _PLANAR_LAYOUTS
+        self.is_planar = target.is_planar(settings.layout)
         # The result's framework gives the stream, and the input's must make its array ready there.
         self.stream: int | None = None
         self.lent_stream: int | None = None
@@ -75,8 +95,16 @@ class Route:
                     else kind.open(context, item, settings, stream)
                 )
             except (TypeError, ValueError) as error:
-                raise type(error)(f"image {index}: {error}") from None
+                raise _in_list(error, index) from None
         return opened
+
+    def results(self, inputs: list[Any]) -> list[Result]:
+        results: list[Result] = []
+        try:
+            results.extend(map(self.result, inputs))
+        except ValueError as error:
+            raise _in_list(error, len(results)) from None
+        return results
 
     def result(self, opened: Any) -> Result:
         if self.kind is FILES:
@@ -85,7 +113,7 @@ class Route:
             )
         else:
             description = _core.image_result(self.steps, opened, self.is_planar)
-        return result_of(description, self.kind is self.target)
+        return result_of(description, self.kind is self.target, contexts.max_pixels)
 
     def array_for(self, result: Result, out: Any) -> Any:
         if out is None:
@@ -108,7 +136,7 @@ class Route:
         if self.target_gpu != HOST:
             self.target.wait(self.target_gpu)
         sinks = [_core.sink(output, {"name": b"the result"}) for output in outputs]
-        _core.run_files(self.context, self.steps, inputs, sinks)
+        _run_files(self.context, self.steps, inputs, sinks)
 
     def sources(self, items: Sequence[Any]) -> list["_core.Source"]:
         """For runs that take no stream."""
@@ -146,7 +174,7 @@ def run_many(steps: "_core.Steps", items: Sequence[Any], settings: Settings, out
         return [] if out is None else out
     route = Route(steps, items[0], settings, out[0] if is_out_a_list else out)
     inputs = route.open_all(items)
-    results = [route.result(opened) for opened in inputs]
+    results = route.results(inputs)
     target: Kind = route.target
     if not is_out_a_list and len(set(results)) == 1 and target.stacks(results[0]):
         return _run_stacked(route, inputs, results[0], out)
@@ -155,6 +183,12 @@ def run_many(steps: "_core.Steps", items: Sequence[Any], settings: Settings, out
     arrays = list(map(route.array_for, results, out or [None] * len(items)))
     route.run(inputs, list(map(route.wrap, arrays, results)))
     return list(map(target.finish, arrays, results, items))
+
+
+def _pattern(path: Any, settings: Settings) -> bytes:
+    """Only where all pages are asked for does "{page}" stand for a number."""
+    text = os.fsencode(path)
+    return text if settings.all_pages else text.replace(b"{page}", b"{{page}}")
 
 
 def encode(
@@ -167,10 +201,10 @@ def encode(
     """Writes files, or gives their content if there are no paths."""
     if not items:
         return []
-    places = [None] * len(items) if paths is None else [os.fsencode(path) for path in paths]
+    places = [None] * len(items) if paths is None else [_pattern(path, settings) for path in paths]
     sinks = [_core.sink(place, keys) for place in places]
     route = Route(steps, items[0], settings, None)
-    _core.run_files(route.context, steps, route.sources(items), sinks)
+    _run_files(route.context, steps, route.sources(items), sinks)
     return [_core.take_bytes(sink) for sink in sinks] if paths is None else []
 
 

@@ -1,6 +1,7 @@
 """A call's options, checked once and kept in the form that a run needs."""
 
 import functools
+import os
 import typing
 from typing import Any
 
@@ -15,7 +16,7 @@ _TYPE_BITS = 0xFF
 
 
 def pixel_format(text: str) -> int:
-    """ "ORDER:TYPE" as the library's number; the type is 0 after an order alone."""
+    """The library's number for "ORDER:TYPE"; the type is 0 after an order alone."""
     if ":" in text:
         return _core.parse_format(text)
     return _core.parse_format(f"{text}:unorm8") & ~_TYPE_BITS
@@ -29,6 +30,16 @@ def _name(option: str, value: Any, choices: tuple[str, ...] = ()) -> str | None:
     if choices and value.lower() not in choices:
         raise ValueError(f"{option} must be one of {', '.join(choices)}, not {value!r}")
     return value.lower()
+
+
+def _decoding_device(device: str | None) -> str:
+    """Only CUDA decodes, so that is what "auto" means."""
+    device = device or os.environ.get("TRILOBE_DEVICE", "").lower()
+    if device in ("", "auto"):
+        return "cuda"
+    if not device.startswith("cuda"):
+        raise ValueError(f"decode='gpu' runs on CUDA, not on {device}")
+    return device
 
 
 class Settings:
@@ -51,6 +62,8 @@ class Settings:
         }
         self.all_pages = self.source_keys.get("page", b"").lower() == b"all"
         _core.source(b"", self.source_keys)  # which checks their values
+        if self.source_keys.get("decode", b"").lower() == b"gpu":
+            self.device = _decoding_device(self.device)
 
 
 settings_for = functools.lru_cache(maxsize=256, typed=True)(Settings)

@@ -1,0 +1,60 @@
+"""The model recipes equal torchvision's and transformers' Pillow paths, float for float."""
+
+import functools
+import json
+
+import pytest
+import trilobe
+from pictures import assert_same
+from PIL import Image
+from record_recipes import (
+    RECIPES,
+    RECORDED,
+    SEEDED_COUNT,
+    digest,
+    library_of,
+    photographs,
+    reference,
+    seeded,
+)
+
+RECORDS = json.loads(RECORDED.read_text())
+pytestmark = pytest.mark.parametrize("recipe", RECIPES)
+
+
+@functools.cache
+def count_for(device):
+    """OpenCL on a CPU takes seconds to compile each kernel."""
+    has_gpu = any(each.is_gpu and each.name.startswith(device) for each in trilobe.devices())
+    return SEEDED_COUNT if device == "cpu" or has_gpu else 3
+
+
+def test_seeded_sizes_as_recorded(recipe, device):
+    count = count_for(device)
+    batch = trilobe.Pipeline.parse(RECIPES[recipe], device=device)(list(seeded(count)))
+    assert list(map(digest, batch)) == RECORDS[recipe]["seeded"].split()[:count]
+
+
+def test_photographs_as_recorded(recipe, device, corpus):
+    paths = photographs(corpus / "photos")
+    batch = trilobe.Pipeline.parse(RECIPES[recipe], device=device)(paths)
+    found = {path.name: digest(each) for path, each in zip(paths, batch, strict=True)}
+    assert found == RECORDS[recipe]["photographs"]
+
+
+def test_against_the_installed_library(recipe, device):
+    pytest.importorskip(library_of(recipe), reason=f"{library_of(recipe)} is not installed")
+    steps, expected = trilobe.Pipeline.parse(RECIPES[recipe], device=device), reference(recipe)
+    for pixels in seeded(count_for(device) // 3, first=SEEDED_COUNT):
+        image = Image.fromarray(pixels)
+        assert_same(steps(image), expected(image))
+
+
+@pytest.mark.parametrize("memory", ["planar", "interleaved"])
+def test_tensors_on_cuda_as_recorded(recipe, memory, cuda_torch):
+    images = [cuda_torch.tensor(each).cuda().permute(2, 0, 1) for each in seeded(SEEDED_COUNT)]
+    if memory == "planar":
+        images = [image.contiguous() for image in images]
+    batch = trilobe.Pipeline.parse(RECIPES[recipe])(images)
+    assert batch.is_cuda
+    assert list(map(digest, batch.cpu().numpy())) == RECORDS[recipe]["seeded"].split()

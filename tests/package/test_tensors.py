@@ -1,0 +1,159 @@
+"""PyTorch's tensors, in host memory and on CUDA."""
+
+import numpy as np
+import pytest
+import trilobe
+from pictures import assert_same, encoded, noise, normalized, resized
+from PIL import Image
+
+MODEL = trilobe.Pipeline().resize((16, 12)).normalize(mean=0.5, std=0.5)
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def place(request, torch):
+    if request.param == "cuda":
+        request.getfixturevalue("cuda_torch")
+    return request.param
+
+
+@pytest.fixture
+def tensor_of(torch, place):
+    return lambda pixels: torch.tensor(pixels).to(place).movedim(-1, -3).contiguous()
+
+
+def pixels_of(tensor):
+    return tensor.movedim(-3, -1).cpu().numpy()
+
+
+@pytest.mark.parametrize("channels", [2, 3, 4])
+def test_a_tensor_comes_out_where_it_went_in(tensor_of, place, channels):
+    pixels = noise(37, 51, channels)
+    result = trilobe.resize(tensor_of(pixels), (20, 30))
+    assert (result.device.type, result.is_contiguous()) == (place, True)
+    assert_same(pixels_of(result), resized(pixels, (20, 30)))
+
+
+def test_a_lone_channel_keeps_its_axis(tensor_of):
+    pixels = noise(9, 11, 3)
+    gray = trilobe.gray(tensor_of(pixels))
+    assert_same(pixels_of(gray)[..., 0], np.asarray(Image.fromarray(pixels).convert("L")))
+    assert trilobe.resize(gray, (5, 4)).shape == (1, 4, 5)
+    assert trilobe.resize(gray[0], (5, 4)).shape == (4, 5)
+
+
+def test_views(tensor_of):
+    pixels = noise(40, 50, 3)
+    tensor = tensor_of(pixels)
+    interleaved = tensor.permute(1, 2, 0).contiguous()
+    views = [
+        (tensor[:, 3:31, 5::2], pixels[3:31, 5::2]),
+        (tensor.transpose(1, 2), pixels.transpose(1, 0, 2)),
+        (interleaved.permute(2, 0, 1), pixels),
+        (tensor[:1].expand(3, -1, -1), pixels[..., [0, 0, 0]]),
+    ]
+    for view, expected in views:
+        assert_same(pixels_of(trilobe.resize(view, (13, 9))), resized(expected, (13, 9)))
+    result = trilobe.resize(interleaved, (13, 9), layout="hwc")
+    assert_same(result.cpu().numpy(), resized(pixels, (13, 9)))
+
+
+def test_batches_and_lists(tensor_of, place):
+    batch = noise(5, 20, 30, 3)
+    expected = np.stack([resized(each, (7, 8)) for each in batch])
+    assert_same(pixels_of(trilobe.resize(tensor_of(batch), (7, 8))), expected)
+
+    images = [noise(20 + 7 * index, 90 - 5 * index, 3) for index in range(9)]
+    stacked = MODEL([tensor_of(each) for each in images])
+    assert stacked.device.type == place
+    expected = np.stack([normalized(resized(each, (16, 12))) for each in images])
+    assert_same(stacked.cpu().numpy(), expected)
+
+
+def test_out(torch, tensor_of, place):
+    pixels = noise(20, 30, 3)
+    canvas = torch.zeros((3, 10, 10), dtype=torch.uint8, device=place)
+    window = canvas[:, 1:9, 2:9]
+    assert trilobe.resize(tensor_of(pixels), (7, 8), out=window) is window
+    assert_same(pixels_of(canvas), np.pad(resized(pixels, (7, 8)), ((1, 1), (2, 1), (0, 0))))
+
+
+@pytest.mark.parametrize(("name", "dtype"), [("half", "float16"), ("bfloat16", "bfloat16")])
+def test_short_floats(torch, tensor_of, name, dtype):
+    pixels = noise(16, 16, 3)
+    result = trilobe.normalize(tensor_of(pixels), mean=0.5, std=0.5, type=name)
+    assert torch.equal(result.cpu(), torch.tensor(normalized(pixels)).to(getattr(torch, dtype)))
+
+
+def test_other_kinds_become_tensors(place):
+    pixels = noise(20, 30, 3)
+    for image in pixels, Image.fromarray(pixels), encoded(pixels):
+        result = MODEL(image, to="torch", device=place)
+        assert result.device.type == place
+        assert_same(result.cpu().numpy(), normalized(resized(pixels, (16, 12))))
+        assert_same(pixels_of(trilobe.read(image, to="torch", device=place)), pixels)
+
+
+def test_tensors_become_other_kinds(tensor_of):
+    pixels = noise(20, 30, 3)
+    tensor = tensor_of(pixels)
+    assert_same(trilobe.resize(tensor, (7, 8), to="numpy"), resized(pixels, (7, 8)))
+    assert_same(np.asarray(trilobe.resize(tensor, (7, 8), to="pillow")), resized(pixels, (7, 8)))
+    assert_same(trilobe.read(trilobe.encode(tensor, "png")), pixels)
+
+
+def test_tensors_that_are_no_images(torch, place):
+    with pytest.raises(ValueError, match="detach"):
+        trilobe.gray(torch.zeros((3, 4, 4), device=place, requires_grad=True))
+    with pytest.raises(TypeError, match="int64"):
+        trilobe.gray(torch.zeros((3, 4, 4), device=place, dtype=torch.int64))
+    with pytest.raises(ValueError, match="empty"):
+        trilobe.gray(torch.zeros((3, 0, 4), device=place))
+    with pytest.raises(ValueError, match="layout="):
+        trilobe.gray(torch.zeros((40, 40, 3), device=place))
+    with pytest.raises(TypeError):
+        trilobe.gray(torch.zeros((3, 4, 4), device="meta"))
+    with pytest.raises(TypeError):
+        trilobe.gray(torch.zeros((4, 4)).to_sparse())
+
+
+def test_torchvision_s_own_types(tensor_of):
+    torchvision = pytest.importorskip("torchvision", reason="torchvision is not installed")
+    pixels = noise(20, 30, 3)
+    image = pytest.importorskip("torchvision.tv_tensors").Image(tensor_of(pixels))
+    result = trilobe.resize(image, (7, 8), filter=torchvision.transforms.InterpolationMode.BICUBIC)
+    assert_same(pixels_of(result), resized(pixels, (7, 8), Image.BICUBIC))
+
+
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_a_transform_for_a_data_loader(run_script, torch, start):
+    printed = run_script(
+        """
+        import sys
+        import numpy as np, torch, trilobe
+        from PIL import Image
+
+        def picture(index):
+            pixels = np.random.default_rng(index).integers(0, 256, (600 + index, 700, 3), "u1")
+            return Image.fromarray(pixels)
+
+        class Pictures(torch.utils.data.Dataset):
+            def __init__(self, transform):
+                self.transform = transform
+            def __len__(self):
+                return 8
+            def __getitem__(self, index):
+                return self.transform(picture(index))
+
+        if __name__ == "__main__":
+            steps = trilobe.Pipeline(to="torch").resize((32, 24))
+            steps(picture(0))  # so the parent has threads
+            loader = torch.utils.data.DataLoader(
+                Pictures(steps), batch_size=2, num_workers=2, multiprocessing_context=sys.argv[1]
+            )
+            expected = np.stack([picture(i).resize((32, 24), Image.LANCZOS) for i in range(8)])
+            print(np.array_equal(torch.cat(list(loader)).permute(0, 2, 3, 1), expected))
+        """,
+        start,
+        TRILOBE_DEVICE="auto",
+    )
+    assert printed == "True"
