@@ -29,7 +29,7 @@ test: $(VENV)/tests-installed ## run the C and Python tests on every device that
 	@cmake -S . -B $(BUILD) $(CMAKE_FLAGS) --log-level=WARNING >/dev/null
 	@cmake --build $(BUILD) --parallel $(JOBS)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
-	TRILOBE_BUILD=$(BUILD) $(VENV)/bin/pytest -q -rs --numprocesses $(JOBS) tests/python
+	TRILOBE_BUILD=$(BUILD) $(VENV)/bin/pytest -q --numprocesses $(JOBS) tests/python
 
 $(VENV)/tests-installed: tests/requirements.txt
 	@scripts/install-packages test

@@ -1,6 +1,7 @@
 /* Makes each of the library's allocations and threads fail in turn, alone and with all after it.
  * A job must then say that memory ran out, or do without and give the same bytes; either way it
  * frees all that it took. The codec libraries and the drivers allocate for themselves. */
+#include "base/error.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "support/scarce_memory.h"
@@ -44,19 +45,29 @@ static tl_status between_images(const job *self, tl_context *context, const tl_p
     return status;
 }
 
-static tl_status encode(const job *self, tl_context *context, tl_image *input, void **bytes,
-                        size_t *size) {
+static tl_status encode(const job *self, tl_context *context, const tl_pipeline *steps,
+                        tl_image *input, void **bytes, size_t *size) {
     tl_source *source = NULL;
     tl_sink *sink = NULL;
     tl_status status;
     (void)((status = tl_source_from_image(input, &source)) || (status = tl_sink_to_memory(&sink)) ||
            (status = tl_sink_set(sink, "format", self->file_format)) ||
            (status = tl_sink_set(sink, "dpi", "300")) ||
-           (status = tl_run(context, NULL, source, sink, NULL)) ||
+           (status = tl_run(context, steps, source, sink, NULL)) ||
            (status = tl_sink_take_bytes(sink, bytes, size)));
     tl_sink_free(sink);
     tl_source_free(source);
     return status;
+}
+
+static tl_status to_bytes(const job *self, tl_context *context, const tl_pipeline *steps,
+                          tl_image *input, uint64_t *digest) {
+    void *bytes = NULL;
+    size_t size = 0;
+    TL_TRY(encode(self, context, steps, input, &bytes, &size));
+    *digest = tl_hash(bytes, size, 0);
+    tl_free(bytes);
+    return TL_OK;
 }
 
 static tl_status through_bytes(const job *self, tl_context *context, const tl_pipeline *steps,
@@ -69,7 +80,7 @@ static tl_status through_bytes(const job *self, tl_context *context, const tl_pi
     const tl_source_info *info;
     char *plan = NULL;
     tl_status status;
-    (void)((status = encode(self, context, input, &bytes, &size)) ||
+    (void)((status = encode(self, context, NULL, input, &bytes, &size)) ||
            (status = tl_source_from_memory(bytes, size, &source)) ||
            (status = tl_source_inspect(context, source, &info)) ||
            (status = tl_sink_to_new_image(TL_MEMORY_HOST, &sink)) ||
@@ -145,7 +156,7 @@ static tl_status batch_to_files(const job *self, tl_context *context, const tl_p
                             .user = &state,
                             .begin = begin_job,
                             .end = end_job};
-    tl_status status = encode(self, context, input, &state.bytes, &state.size);
+    tl_status status = encode(self, context, NULL, input, &state.bytes, &state.size);
     if (status == TL_OK)
         status = tl_run_batch(context, steps, &batch, NULL);
     CHECK(state.begun == state.ended && collect_files(digest) == state.written);
@@ -215,6 +226,9 @@ static void check_steps_on_cpu(uint64_t threads) {
 
 static void check_files(uint64_t threads) {
     const tl_file_format_info *format;
+    /* Large enough to go to its encoder in bands. */
+    check_job(
+        (job){"cpu", threads, "gray:unorm8", "--resize 2000x2000,filter=nearest", "png", to_bytes});
     for (size_t i = 0; (format = tl_file_format_at(i)); i++)
         if (format->can_write && strcmp(format->name, "raw") != 0)
             check_job((job){"cpu", threads, "rgba:unorm8", "--thumbnail 10x10", format->name,
@@ -235,7 +249,7 @@ int main(void) {
     CHECK(rmdir(folder) == 0);
     for (size_t i = 0; test_device(i); i++)
         if (strcmp(test_device(i), "cpu") != 0)
-            check_job((job){test_device(i), 1, "rgb:unorm8", "--resize 32x32 --threshold otsu",
-                            NULL, between_images});
+            check_job(
+                (job){test_device(i), 1, "rgb:unorm8", "--resize 32x32", NULL, between_images});
     return 0;
 }

@@ -147,7 +147,8 @@ static void check_cancelling(const char *device, const tl_pipeline *pipeline) {
     static const tl_image *from[COUNT];
     static tl_image *to[COUNT];
     tl_context *context = open_context(device);
-    trial one = trial_create(pipeline, desc_of(FORMAT, 2000, 1000, 1), NULL, NULL);
+    const int64_t side = can_afford_more(context) ? 1000 : 100;
+    trial one = trial_create(pipeline, desc_of(FORMAT, 2 * side, side, 1), NULL, NULL);
     for (size_t i = 0; i < COUNT; i++) {
         from[i] = one.from.image;
         to[i] = one.to.image;
