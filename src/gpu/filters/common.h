@@ -16,12 +16,6 @@ enum {
  * NULL if memory ran out. */
 void *tl_filter_claim(tl_gpu_unit *unit, size_t count, size_t state_size);
 
-#include <stdlib.h> // KNOB
-static inline int knob(int n, int fallback) {
-    const char name[] = {'G', 'F', (char)('0' + n), 0}, *v = getenv(name);
-    return v ? atoi(v) : fallback;
-} // KNOB
-
 /* Declares the kernel NAME or NAME_PART of filters/NAME.cl, with both sides fused. It takes
  * `defines`, which may be printed to, and adds those for the alpha rule. */
 tl_status tl_filter_declare(tl_gpu_unit *unit, const char *name, int threads, tl_alpha_rule alpha,

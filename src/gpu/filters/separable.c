@@ -153,8 +153,7 @@ static tl_status prepare(tl_gpu_unit *unit) {
     const tl_sample between = separable->fixed ? TL_U16 : TL_F32;
     tl_text defines = {0};
     print_form(separable, &defines);
-    if (!knob(0, 0))
-        choose_tile(unit->facts, stage, between, state, &defines);
+    choose_tile(unit->facts, stage, between, state, &defines);
     if (state->tile_height) {
         unit->method = "on the chip";
         return tl_filter_declare_quads(unit, "blur", TILE_THREADS, stage->window.alpha, &defines,

@@ -19,9 +19,9 @@ TL_FUNCTION tl_otsu_class add_class(tl_otsu_class a, tl_otsu_class b) {
 }
 
 TL_FUNCTION tl_otsu_class class_of_bin(const tl_call *call, int32_t bin) {
-    TL_GLOBAL const uint32_t *counts = state_of(call) + TL_OTSU_COUNTS;
+    const uint2 words = tl_read((TL_GLOBAL const uint2 *)(state_of(call) + TL_OTSU_COUNTS) + bin);
     tl_otsu_class pixels;
-    pixels.count = (uint64_t)counts[BINS + bin] << 32 | counts[bin];
+    pixels.count = (uint64_t)words.y << 32 | words.x;
     pixels.sum = pixels.count * bin;
     return pixels;
 }
@@ -186,14 +186,14 @@ TL_KERNEL(otsu_range, tl_no_parameters) {
 }
 
 TL_FUNCTION void count_pixels(const tl_call *call, uint32_t bin, uint32_t count) {
-    TL_GLOBAL uint32_t *counts = state_of(call) + TL_OTSU_COUNTS;
+    TL_GLOBAL uint32_t *words = state_of(call) + TL_OTSU_COUNTS + 2 * bin;
     if (count == 0)
         return;
     /* Only a slice of 2^32 pixels can carry, and the others need not wait to hear of it. */
     if ((int64_t)call->from.width * call->from.height >> 32 == 0)
-        tl_atomic_add(counts + bin, count);
-    else if (tl_atomic_add(counts + bin, count) > ~count)
-        tl_atomic_add(counts + BINS + bin, 1u);
+        tl_atomic_add(words, count);
+    else if (tl_atomic_add(words, count) > ~count)
+        tl_atomic_add(words + 1, 1u);
 }
 
 /* A group counts 256 bins in shared memory. More go straight to device memory, equal neighbours

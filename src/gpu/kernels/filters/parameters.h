@@ -116,7 +116,7 @@ typedef struct tl_box_float_parameters {
 
 enum { TL_OTSU_RUN = 8, TL_OTSU_ROWS = 4 }; /* pixels a thread: across and down */
 
-/* A slice's words. The counts are all the low halves, then all the high ones. */
+/* A slice's words. A count is two: its low half, then its high one. */
 enum { TL_OTSU_LEAST, TL_OTSU_GREATEST, TL_OTSU_THRESHOLD, TL_OTSU_COUNTS = 32 };
 
 typedef struct tl_otsu_parameters {
