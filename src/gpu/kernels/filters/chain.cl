@@ -172,8 +172,8 @@ TL_FUNCTION void run_link(const tl_call *call, tile box, const tl_chain_link *li
         UNROLL
         for (int row = 0; row < RUN; row++)
             first[row * TL_FILTER_LANES] = results[row];
+        tl_barrier(); /* the next plane's spoilt ring is made from this one's last rows */
     }
-    tl_barrier();
     if (is_blanked) {
         blank_planes(call, box, link->window, filtered);
         tl_barrier();
