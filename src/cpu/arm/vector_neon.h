@@ -5,11 +5,13 @@
 #include <arm_neon.h>
 
 #define VECTOR_BYTES 16
+#define VECTOR_REGISTERS 32
 #define FOR_THIS_ISA(name) name##_neon
 
 #include "cpu/vector/operations.h"
 
 #define PIN(value) __asm__("" : "+w"(value))
+#define SHIFT_ROUNDED(halves, bits) ((i16v)vrshrq_n_s16((int16x8_t)(halves), bits))
 
 INLINE u8v repeat_lane(const uint8_t *from) {
     return load(from);
@@ -50,10 +52,13 @@ INLINE i16v pack_halves(i32v a, i32v b) {
     return (i16v)vqmovn_high_s32(vqmovn_s32((int32x4_t)a), (int32x4_t)b);
 }
 
-INLINE u32v add_pairs(u32v sum, i16v a, i16v b) {
+INLINE i32v multiply_pairs(i16v a, i16v b) {
     const int16x8_t x = (int16x8_t)a, y = (int16x8_t)b;
-    return sum +
-           (u32v)vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y));
+    return (i32v)vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y));
+}
+
+INLINE u32v add_pairs(u32v sum, i16v a, i16v b) {
+    return sum + (u32v)multiply_pairs(a, b);
 }
 
 INLINE u16v multiply_high(u16v a, u16v b) {

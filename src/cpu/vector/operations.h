@@ -1,5 +1,5 @@
 /* What each instruction set supplies beyond C's operators: in x86/vector_*.h and arm/vector_neon.h.
- */
+ * So do they VECTOR_REGISTERS, PIN, and SHIFT_ROUNDED(halves, bits), whose halves go up. */
 #ifndef TL_CPU_VECTOR_OPERATIONS_H
 #define TL_CPU_VECTOR_OPERATIONS_H
 
@@ -50,6 +50,7 @@ INLINE u8v unzip_packed(u8v packed);
 /* Neighbouring products, added: of unsigned and signed bytes, which must not overflow 16 bits;
  * and of signed halves, into a wrapping sum. */
 INLINE u16v multiply_byte_pairs(u8v samples, u8v weights);
+INLINE i32v multiply_pairs(i16v a, i16v b);
 INLINE u32v add_pairs(u32v sum, i16v a, i16v b);
 /* The upper halves of products. */
 INLINE u16v multiply_high(u16v a, u16v b);

@@ -1,203 +1,293 @@
-/* Resampling bytes, with the weights of tap_pairs.h.
+/* Resampling bytes: bringing samples to the cells of pair_sums.h, and levels back to rows.
  *
- * A cell is one pair of taps for CELL_SAMPLES samples that have the same weights, so that a weight
- * is broadcast and no lane is idle. Going down, those are neighbours in a row. Going across, they
- * are the same sample of a batch of rows, which is transposed on its way in and out. Either way
- * cells pass through a ring that stays in the L1 cache, and both axes share one inner loop.
- *
- * The includer supplies the types `cell` and `cell_sums`, and their operations. */
+ * Going down, a cell's samples are neighbours in a row. Going across, they are the same sample of a
+ * group of rows, which is transposed on its way in and out. Either way cells pass through a ring
+ * that stays in the L1 cache. */
 #ifndef TL_CPU_VECTOR_RESAMPLE_U8_H
 #define TL_CPU_VECTOR_RESAMPLE_U8_H
 
-#include "cpu/tap_pairs.h"
+#include "cpu/vector/pair_sums.h"
 #include "cpu/vector/transpose.h"
 
-enum { CELL_SAMPLES = VECTOR_BYTES / 2, LANE_SAMPLES = LANE_BYTES / 2, MOST_CELLS = 4 };
-
-/* One output: `cells` vectors of levels, not yet clamped, from as many cells a pair. */
-INLINE void sum_pairs(const uint8_t *ring, const tl_tap_pair *pair, tl_pair_span span, int cells,
-                      i16v *levels) {
-    const tl_tap_pair *const small = pair + span.full, *const end = pair + span.count;
-    cell_sums sums[MOST_CELLS];
-    UNROLL
-    for (int c = 0; c < cells; c++)
-        sums[c] = first_products((const cell *)(ring + pair->place) + c, *pair);
-    for (pair++; pair < small; pair++) {
-        const cell *from = (const cell *)(ring + pair->place);
-        PIN_POINTER(from);
-        UNROLL
-        for (int c = 0; c < cells; c++) {
-            add_low_limbs(&sums[c], from + c, *pair);
-            add_high_limbs(&sums[c], from + c, *pair);
-        }
-    }
-    for (; pair < end; pair++) {
-        const cell *from = (const cell *)(ring + pair->place);
-        PIN_POINTER(from);
-        UNROLL
-        for (int c = 0; c < cells; c++)
-            add_low_limbs(&sums[c], from + c, *pair);
-    }
-    UNROLL
-    for (int c = 0; c < cells; c++)
-        levels[c] = levels_of(sums[c]);
-}
+enum { LANE_SAMPLES = LANE_BYTES / 2 };
 
 /* ---- Across ------------------------------------------------------------------------------- */
 
-/* Each row is fetched this far ahead, on every fourth step. */
-enum { READ_AHEAD_BYTES = 256, ROWS_FETCHED = CELL_SAMPLES / 4 };
+/* Asks for the cache lines of a batch's rows, a column of them after another. It does so while
+ * outputs are summed, because transposing alone would outrun the memory. */
+typedef struct read_ahead {
+    const uint8_t *const *in;
+    int64_t offset;
+    int row, rows, lines_per_output;
+} read_ahead;
+
+enum { FETCHED_TOGETHER = 2 };
+
+INLINE void fetch_for_output(read_ahead *ahead) {
+    for (int i = 0; i < ahead->lines_per_output; i += FETCHED_TOGETHER) {
+        UNROLL
+        for (int r = 0; r < FETCHED_TOGETHER; r++)
+            fetch(ahead->in[ahead->row + r], ahead->offset);
+        ahead->row += FETCHED_TOGETHER;
+        if (ahead->row == ahead->rows) {
+            ahead->row = 0;
+            ahead->offset += TL_ALIGNMENT;
+        }
+    }
+}
+
+/* Outputs are transposed back this many at a time. */
+enum { CHUNK_OUTPUTS = LANE_BYTES };
 
 /* The pairs that one transposition makes. */
 INLINE int pairs_per_step(int channels) {
     return LANE_SAMPLES / channels;
 }
 
+/* With few channels a batch has several groups of rows, so that more cells share a weight. */
+INLINE int groups_for(int channels) {
+    return (int)tl_min(MOST_CELLS / channels, TL_MAX_BATCH_ROWS / CELL_SAMPLES);
+}
+
 /* Brings each sample of a lane's first pixels next to its neighbour's. */
-INLINE u8v pairing_order(int channels, int spacing) {
+INLINE u8v pairing_order(const tl_paired_axis *axis, int channels) {
     uint8_t order[LANE_BYTES];
-    for (int i = 0; i < LANE_BYTES; i++)
-        order[i] = (uint8_t)((i / 2 / channels * spacing + i % 2) * channels + i / 2 % channels);
+    for (int i = 0; i < LANE_BYTES; i++) {
+        const int pair = i / 2 / channels, tap = i % 2 ^ tl_pair_is_swapped(axis, pair);
+        order[i] = (uint8_t)((pair * axis->spacing + tap) * channels + i / 2 % channels);
+    }
     return repeat_lane(order);
 }
 
-INLINE void transpose_in(const uint8_t *const *rows, int64_t offset, u8v order, int cells,
-                         cell *to) {
+/* One step of one group of rows. */
+INLINE void transpose_in(const uint8_t *const *rows, int64_t offset, u8v order, int channels,
+                         bool is_folded, uint8_t *to) {
     u8v pairs[LANE_SAMPLES];
     UNROLL
     for (int i = 0; i < LANE_SAMPLES; i++)
         pairs[i] = shuffle(load_lanes(rows + i, LANE_SAMPLES, offset), order);
     zip_rounds(pairs, LANE_SAMPLES, 2, 3);
     UNROLL
-    for (int i = 0; i < cells; i++)
-        set_cell(to + i, pairs[i]);
+    for (int i = 0; i < pairs_per_step(channels) * channels; i++)
+        set_cell(to, i / channels * channels * groups_for(channels) + i % channels, pairs[i],
+                 is_folded);
 }
 
-/* Writes LANE_BYTES columns of levels to the rows. */
-INLINE void transpose_out(const i16v *levels, uint8_t *const *rows, int64_t offset) {
-    u8v bytes[LANE_SAMPLES];
-    UNROLL
-    for (int i = 0; i < LANE_SAMPLES; i++)
-        bytes[i] = pack_bytes(levels[2 * i], levels[2 * i + 1]);
-    zip_rounds(bytes, LANE_SAMPLES, 1, 4);
-    UNROLL
-    for (int i = 0; i < LANE_SAMPLES; i++)
-        store_lanes(rows + i, LANE_SAMPLES, offset, bytes[i]);
-}
+/* Where a batch has got to in its input rows. */
+typedef struct ring_filler {
+    u8v order;
+    const uint8_t *const *in;
+    uint8_t *ring, *ring_end, *next;
+    int64_t entered, offset, step_bytes;
+    int groups;
+} ring_filler;
 
-INLINE void across_channels(const tl_resampler *self, const tl_resample_rows *rows, int channels) {
-    const tl_paired_axis axis = *(const tl_paired_axis *)self->weights;
-    const int step = pairs_per_step(channels);
-    const u8v order = pairing_order(channels, axis.spacing);
-    const uint8_t *const *in = rows->in;
-    cell *const ring = (cell *)rows->scratch, *const ring_end = ring + axis.ring_pairs * channels;
-    cell *next = ring;
-    int64_t entered = 0, offset = axis.origin * channels;
-    const tl_tap_pair *pairs = axis.pairs;
-    i16v levels[LANE_BYTES * MOST_CELLS];
-    memset(levels, 0, sizeof levels);
-    for (int64_t x = 0; x < self->outputs; x += LANE_BYTES) {
-        const int64_t count = tl_min(LANE_BYTES, self->outputs - x);
-        for (int64_t i = 0; i < count; i++, pairs += axis.stride) {
-            const tl_pair_span span = axis.spans[x + i];
-            for (; entered < span.end; entered += step) {
-                const uint8_t *const *fetched = in + (uint64_t)entered / step % 4 * ROWS_FETCHED;
-                UNROLL
-                for (int r = 0; r < ROWS_FETCHED; r++)
-                    fetch(fetched[r], offset + READ_AHEAD_BYTES);
-                transpose_in(in, offset, order, step * channels, next);
-                offset += step * axis.spacing * channels;
-                next = next + step * channels == ring_end ? ring : next + step * channels;
-            }
-            sum_pairs((const uint8_t *)ring, pairs, span, channels, levels + i * channels);
+INLINE void fill_channels(ring_filler *filler, int64_t end, bool is_folded, int channels) {
+    const int step = pairs_per_step(channels), group_bytes = channels * cell_bytes(is_folded);
+    ring_filler at = *filler;
+    const int groups = groups_for(channels) > 1 ? at.groups : 1;
+    for (; at.entered < end; at.entered += step, at.offset += at.step_bytes) {
+        for (int g = 0; g < groups; g++) {
+            const uint8_t *const *in = at.in + g * CELL_SAMPLES;
+            transpose_in(in, at.offset, at.order, channels, is_folded, at.next + g * group_bytes);
         }
-        for (int64_t i = 0; i < count * channels; i += LANE_BYTES)
-            transpose_out(levels + i, rows->out, x * channels + i);
+        at.next += step * group_bytes * groups_for(channels);
+        at.next = at.next == at.ring_end ? at.ring : at.next;
+    }
+    filler->entered = at.entered;
+    filler->offset = at.offset;
+    filler->next = at.next;
+}
+
+NOT_INLINED void fill_ring(ring_filler *filler, int64_t end, bool is_folded, int channels) {
+    if (is_folded)
+        FOR_CHANNELS(channels, fill_channels, filler, end, true);
+    else
+        FOR_CHANNELS(channels, fill_channels, filler, end, false);
+}
+
+INLINE void sum_run_of(const tl_paired_axis *axis, const uint8_t *ring, int64_t x, int64_t count,
+                       read_ahead *fetching, i16v *levels, int cells, int form) {
+    read_ahead ahead = *fetching;
+    const int64_t stride = form > 0 ? form : axis->stride;
+    const tl_tap_pair *pairs = axis->pairs + x * stride;
+    const tl_pair_span *spans = axis->spans + x;
+    for (int64_t i = 0; i < count; i++, pairs += stride, levels += cells) {
+        fetch_for_output(&ahead);
+        sum_pairs(ring, pairs, spans + i, cells, form, levels);
+    }
+    *fetching = ahead;
+}
+
+INLINE void sum_run_cells(const tl_paired_axis *axis, const uint8_t *ring, int64_t x, int64_t count,
+                          read_ahead *ahead, i16v *levels, int cells){
+    FOR_FORM(form_of(axis), sum_run_of, axis, ring, x, count, ahead, levels, cells)}
+
+NOT_INLINED void sum_run(const tl_paired_axis *axis, const uint8_t *ring, int64_t x, int64_t count,
+                         read_ahead *ahead, i16v *levels, int cells) {
+    FOR_CHANNELS(cells, sum_run_cells, axis, ring, x, count, ahead, levels);
+}
+
+/* Writes a chunk of one group's levels to its rows. Each output has `cells` of them. */
+INLINE void transpose_channels(const i16v *levels, int64_t cells, uint8_t *const *rows,
+                               int64_t offset, int channels) {
+    const int64_t pixel = groups_for(channels) > 1 ? cells : channels;
+    UNROLL
+    for (int first = 0; first < CHUNK_OUTPUTS * channels; first += LANE_BYTES) {
+        u8v bytes[LANE_SAMPLES];
+        UNROLL
+        for (int i = 0; i < LANE_SAMPLES; i++) {
+            const int a = first + 2 * i, b = a + 1;
+            bytes[i] = pack_bytes(levels[a / channels * pixel + a % channels],
+                                  levels[b / channels * pixel + b % channels]);
+        }
+        zip_rounds(bytes, LANE_SAMPLES, 1, 4);
+        UNROLL
+        for (int i = 0; i < LANE_SAMPLES; i++)
+            store_lanes(rows + i, LANE_SAMPLES, offset + first, bytes[i]);
     }
 }
 
+NOT_INLINED void transpose_out(const i16v *levels, int cells, uint8_t *const *rows, int64_t offset,
+                               int channels) {
+    FOR_CHANNELS(channels, transpose_channels, levels, cells, rows, offset);
+}
+
 static void across_u8(const tl_resampler *self, const tl_resample_rows *rows) {
-    switch (self->channels) {
-    case 1: across_channels(self, rows, 1); break;
-    case 2: across_channels(self, rows, 2); break;
-    case 3: across_channels(self, rows, 3); break;
-    default: across_channels(self, rows, 4); break;
+    const tl_paired_axis *axis = self->weights;
+    const int channels = self->channels, groups = (int)tl_divide_up(rows->count, CELL_SAMPLES);
+    const int cells = channels * groups;
+    ring_filler filler = {.order = pairing_order(axis, channels),
+                          .in = rows->in,
+                          .ring = rows->scratch,
+                          .ring_end = tl_start_ring(axis, rows->scratch),
+                          .next = rows->scratch,
+                          .offset = axis->origin * channels,
+                          .step_bytes =
+                              (int64_t)pairs_per_step(channels) * axis->spacing * channels,
+                          .groups = groups};
+    read_ahead ahead = {.in = rows->in, .offset = filler.offset, .rows = groups * CELL_SAMPLES};
+    const int64_t lead = axis->ring_pairs * axis->spacing * channels + TL_ALIGNMENT;
+    const int run_bits = __builtin_ctz((unsigned)axis->run);
+    i16v levels[CHUNK_OUTPUTS * MOST_CELLS];
+    if (self->outputs < CHUNK_OUTPUTS)
+        memset(levels, 0, sizeof levels);
+    for (int64_t chunk = 0; chunk < self->outputs; chunk += CHUNK_OUTPUTS) {
+        const int64_t end = tl_min(chunk + CHUNK_OUTPUTS, self->outputs);
+        for (int64_t x = chunk; x < end; x += axis->run) {
+            const int64_t count = tl_min(axis->run, end - x);
+            fill_ring(&filler, axis->spans[x + count - 1].end, axis->is_folded, channels);
+            ahead.offset = tl_max(ahead.offset, filler.offset);
+            const int64_t lines = (filler.offset + lead - ahead.offset) * ahead.rows / TL_ALIGNMENT;
+            ahead.lines_per_output = (int)((lines - ahead.row) >> run_bits);
+            sum_run(axis, rows->scratch, x, count, &ahead, levels + (x - chunk) * cells, cells);
+        }
+        for (int g = 0; g < groups; g++)
+            transpose_out(levels + g * channels, cells, rows->out + g * CELL_SAMPLES,
+                          chunk * channels, channels);
     }
 }
 
 static tl_status prepare_across_u8(tl_cpu_setup *setup, tl_resampler *self) {
-    const tl_pair_ring ring = {.pair_bytes = self->channels * (int)sizeof(cell),
+    const int groups = groups_for(self->channels);
+    const tl_pair_ring ring = {.pair_bytes = groups * self->channels * VECTOR_BYTES,
+                               .most_multiple = 1,
+                               .longest_run = CHUNK_OUTPUTS,
+                               .cached_bytes = RING_BYTES,
                                .step = pairs_per_step(self->channels),
-                               .effort = 2.0};
+                               .effort = 1.7};
     TL_TRY(tl_pair_taps(setup, self, ring));
     if (self->weights) {
         self->kernel = across_u8;
-        setup->batch_rows = CELL_SAMPLES;
+        setup->batch_rows = groups * CELL_SAMPLES;
     }
     return TL_OK;
 }
 
 /* ---- Down --------------------------------------------------------------------------------- */
 
-enum { STRIP_BYTES = MOST_CELLS * CELL_SAMPLES, WRITE_AHEAD_BYTES = 256 };
+/* A strip is a few blocks wide, and the ring holds it for one output row. */
+enum { BLOCK_BYTES = MOST_CELLS * CELL_SAMPLES };
+enum { WIDEST_STRIP_BYTES = 512, DOWN_BATCH_ROWS = 16 };
 
-/* One strip of the batch's rows, from byte `x` of the input to byte `out_x` of `out`. */
-INLINE void down_strip(const tl_paired_axis *axis, const tl_resample_rows *rows,
-                       const uint8_t *const *in, int64_t entered, cell *next, int64_t x,
-                       uint8_t *const *out, int64_t out_x) {
-    cell *const ring = (cell *)rows->scratch, *const ring_end =
-                                                  ring + axis->ring_pairs * MOST_CELLS;
-    const tl_tap_pair *pairs = axis->pairs + rows->y * axis->stride;
-    for (int i = 0; i < rows->count; i++, pairs += axis->stride) {
-        const tl_pair_span span = axis->spans[rows->y + i];
-        for (; entered < span.end; entered++, in += axis->spacing) {
-            UNROLL
-            for (int v = 0; v < MOST_CELLS / 2; v++) {
-                const u8v a = load(in[0] + x + v * VECTOR_BYTES),
-                          b = load(in[1] + x + v * VECTOR_BYTES);
-                set_cell(next + 2 * v, zip_low(a, b, 1));
-                set_cell(next + 2 * v + 1, zip_high(a, b, 1));
-            }
-            UNROLL
-            for (int line = 0; line < STRIP_BYTES; line += TL_ALIGNMENT) {
-                fetch(in[0], x + STRIP_BYTES + line);
-                fetch(in[1], x + STRIP_BYTES + line);
-            }
-            next = next + MOST_CELLS == ring_end ? ring : next + MOST_CELLS;
+INLINE void fetch_block(const uint8_t *row, int64_t offset) {
+    UNROLL
+    for (int line = 0; line < BLOCK_BYTES; line += TL_ALIGNMENT)
+        fetch(row, offset + line);
+}
+
+INLINE void zip_in(const uint8_t *upper, const uint8_t *lower, int64_t bytes, bool is_folded,
+                   uint8_t *to) {
+    for (int64_t x = 0; x < bytes; x += BLOCK_BYTES, to += MOST_CELLS * cell_bytes(is_folded)) {
+        UNROLL
+        for (int v = 0; v < MOST_CELLS / 2; v++) {
+            const u8v a = load_once(upper + x + v * VECTOR_BYTES);
+            const u8v b = load_once(lower + x + v * VECTOR_BYTES);
+            set_cell(to, 2 * v, zip_low(a, b, 1), is_folded);
+            set_cell(to, 2 * v + 1, zip_high(a, b, 1), is_folded);
         }
-        i16v levels[MOST_CELLS];
-        sum_pairs((const uint8_t *)ring, pairs, span, MOST_CELLS, levels);
-        uint8_t *to = out[i] + out_x;
-        UNROLL
-        for (int v = 0; v < MOST_CELLS / 2; v++)
-            store(to + v * VECTOR_BYTES, pack_bytes(levels[2 * v], levels[2 * v + 1]));
-        UNROLL
-        for (int line = 0; line < STRIP_BYTES; line += TL_ALIGNMENT)
-            fetch(to, WRITE_AHEAD_BYTES + line);
+        fetch_block(upper + bytes, x);
+        fetch_block(lower + bytes, x);
     }
 }
 
-static void down_u8(const tl_resampler *self, const tl_resample_rows *batch) {
+INLINE void sum_strip(const uint8_t *ring, const tl_tap_pair *restrict pairs, tl_pair_span span,
+                      uint8_t *restrict out, int64_t bytes, int form) {
+    for (int64_t x = 0; x < bytes;
+         x += BLOCK_BYTES, ring += MOST_CELLS * cell_bytes(form == FORM_FOLDED)) {
+        i16v levels[MOST_CELLS];
+        sum_pairs(ring, pairs, &span, MOST_CELLS, form, levels);
+        UNROLL
+        for (int v = 0; v < MOST_CELLS / 2; v++)
+            store(out + x + v * VECTOR_BYTES, pack_bytes(levels[2 * v], levels[2 * v + 1]));
+        fetch_block(out + bytes, x);
+    }
+}
+
+INLINE void down_rows(const tl_resampler *self, const tl_resample_rows *batch, int form) {
     const tl_paired_axis axis = *(const tl_paired_axis *)self->weights;
     const tl_resample_rows rows = *batch;
     const int64_t top = self->axis->first[rows.y], width = self->samples;
     const int64_t first = (top - axis.origin) / axis.spacing;
-    const uint8_t *const *in = rows.in + (axis.origin + first * axis.spacing - top);
-    cell *const next = (cell *)rows.scratch + first % axis.ring_pairs * MOST_CELLS;
-    /* A last strip overlaps the one before it. Rows under a strip wide spill. */
-    for (int64_t x = 0; x < width; x += STRIP_BYTES) {
-        const int64_t at = tl_min(x, tl_max(0, width - STRIP_BYTES));
-        down_strip(&axis, &rows, in, first, next, at, rows.out, at);
+    const bool is_folded = form == FORM_FOLDED;
+    const int64_t strip = axis.pair_bytes / cell_bytes(is_folded) * CELL_SAMPLES;
+    uint8_t *const ring = rows.scratch, *const ring_end = tl_start_ring(&axis, ring);
+    uint8_t *const start = ring + first % axis.ring_pairs * axis.pair_bytes;
+    for (int64_t x = 0, bytes; x < width; x += bytes) {
+        /* A last block overlaps the one before it. Rows under a block wide spill. */
+        x = tl_min(x, tl_max(0, width - BLOCK_BYTES));
+        bytes = tl_clamp((width - x) & -BLOCK_BYTES, BLOCK_BYTES, strip);
+        const uint8_t *const *in = rows.in + (axis.origin + first * axis.spacing - top);
+        uint8_t *next = start;
+        for (int64_t i = 0, entered = first; i < rows.count; i++) {
+            const tl_pair_span span = axis.spans[rows.y + i];
+            for (; entered < span.end; entered++, in += axis.spacing) {
+                const bool swaps = is_folded && tl_pair_is_swapped(&axis, entered);
+                zip_in(in[swaps] + x, in[!swaps] + x, bytes, is_folded, next);
+                next = next + axis.pair_bytes == ring_end ? ring : next + axis.pair_bytes;
+            }
+            sum_strip(ring, axis.pairs + (rows.y + i) * axis.stride, span, rows.out[i] + x, bytes,
+                      form);
+        }
     }
 }
 
+static void down_u8(const tl_resampler *self, const tl_resample_rows *rows) {
+    FOR_FORM(form_of(self->weights), down_rows, self, rows)
+}
+
 static tl_status prepare_down_u8(tl_cpu_setup *setup, tl_resampler *self) {
-    const tl_pair_ring ring = {.pair_bytes = MOST_CELLS * sizeof(cell), .step = 1, .effort = 1.5};
+    const tl_pair_ring ring = {.pair_bytes = MOST_CELLS * VECTOR_BYTES,
+                               .most_multiple = WIDEST_STRIP_BYTES / BLOCK_BYTES,
+                               .longest_run = 1,
+                               .cached_bytes = RING_BYTES,
+                               .step = 1,
+                               .effort = 1.2};
     TL_TRY(tl_pair_taps(setup, self, ring));
     if (self->weights) {
         self->kernel = down_u8;
-        setup->batch_rows = 16;
-        setup->spills = self->samples < STRIP_BYTES;
+        setup->batch_rows = DOWN_BATCH_ROWS;
+        setup->spills = self->samples < BLOCK_BYTES;
     }
     return TL_OK;
 }

@@ -11,6 +11,8 @@
 
 #include <string.h>
 
+/* For a phase of a kernel, which then has the registers to itself. */
+#define NOT_INLINED static __attribute__((noinline))
 #define FLATTENED __attribute__((flatten)) /* inlines all that the function calls */
 /* Before a loop of a few constant rounds whose arrays must become registers. */
 #ifdef __clang__

@@ -5,6 +5,7 @@
 #include <immintrin.h>
 
 #define VECTOR_BYTES 32
+#define VECTOR_REGISTERS 16
 #define WIDE(name) _mm256_##name
 #define FOR_THIS_ISA(name) name##_avx2
 typedef __m256i native;
@@ -27,11 +28,6 @@ INLINE void store_lanes(uint8_t *const *rows, int step, int64_t offset, u8v valu
 
 INLINE u32v add_pairs(u32v sum, i16v a, i16v b) {
     return sum + (u32v)multiply_pairs(a, b);
-}
-
-/* The high halves of `even` and `odd`, in turn. */
-INLINE u16v zip_high_halves(u32v even, u32v odd) {
-    return (u16v)_mm256_blend_epi16((native)(even >> 16), (native)odd, 0xAA);
 }
 
 INLINE void store_part(void *to, u8v value, int64_t bytes) {

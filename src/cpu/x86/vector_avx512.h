@@ -5,6 +5,7 @@
 #include <immintrin.h>
 
 #define VECTOR_BYTES 64
+#define VECTOR_REGISTERS 32
 #define WIDE(name) _mm512_##name
 #define FOR_THIS_ISA(name) name##_avx512
 typedef __m512i native;
@@ -31,12 +32,6 @@ INLINE void store_lanes(uint8_t *const *rows, int step, int64_t offset, u8v valu
 
 INLINE u32v add_pairs(u32v sum, i16v a, i16v b) {
     return (u32v)_mm512_dpwssd_epi32((native)sum, (native)a, (native)b);
-}
-
-INLINE u16v zip_high_halves(u32v even, u32v odd) {
-    const __mmask64 low_halves = 0x3333333333333333u;
-    const native order = _mm512_set4_epi32(0x0F0E, 0x0B0A, 0x0706, 0x0302);
-    return (u16v)_mm512_mask_shuffle_epi8((native)odd, low_halves, (native)even, order);
 }
 
 INLINE void store_part(void *to, u8v value, int64_t bytes) {

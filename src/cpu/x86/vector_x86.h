@@ -8,6 +8,9 @@
 /* Keeps a value in a register as it is. Compilers otherwise regroup sums, and spill the terms. */
 #define PIN(value) __asm__("" : "+v"(value))
 
+#define SHIFT_ROUNDED(halves, bits)                                                                \
+    ((i16v)WIDE(mulhrs_epi16)((native)(halves), (native)repeat_half(1 << (15 - (bits)))))
+
 INLINE __m128i load_lane(const uint8_t *from) {
     return _mm_loadu_si128((const __m128i *)from);
 }
@@ -42,7 +45,6 @@ INLINE i16v pack_halves(i32v a, i32v b) {
     return (i16v)WIDE(packs_epi32)((native)a, (native)b);
 }
 
-/* The sums of neighbouring products. */
 INLINE i32v multiply_pairs(i16v a, i16v b) {
     return (i32v)WIDE(madd_epi16)((native)a, (native)b);
 }
