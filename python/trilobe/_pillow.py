@@ -84,9 +84,18 @@ class Pillow(Kind):
                     mode.format,
                     mode.premultiplied,
                 )
-        samples = np.asarray(image)
-        samples = samples.astype(samples.dtype.newbyteorder("="), copy=False)
-        return _core.wrap(context, samples, "hwc", mode.format, mode.premultiplied)
+        return _core.wrap(context, self._copy(image, mode), "hwc", mode.format, mode.premultiplied)
+
+    def _copy(self, image: Any, mode: Mode) -> Any:
+        if not mode.channels or min(image.size) == 0:
+            samples = np.asarray(image)
+            return samples.astype(samples.dtype.newbyteorder("="), copy=False)
+        # Rows are pasted as they are, several times faster than np.asarray packs them.
+        name, padding = ("L", ()) if mode.channels == 1 else ("RGBX", (4,))
+        rows = np.empty((image.height, image.width, *padding), np.uint8)
+        mapped = self.module.frombuffer(name, image.size, rows, "raw", name, 0, 1)
+        mapped.im.paste(image.im, (0, 0, *image.size))
+        return rows[..., :: mode.channel_stride][..., : mode.channels] if padding else rows
 
     def is_planar(self, layout: str | None) -> bool:
         return False

@@ -8,7 +8,8 @@
 /* Whether its rows are packed, aligned to their samples, and apart from each other. */
 bool tl_view_has_plain_rows(const tl_view *view);
 
-/* Row y of the first slice. They touch no byte but its samples. */
+/* Row y of the first slice. Writing touches no byte but its samples, and reading none
+ * outside their span. */
 void tl_read_row(tl_isa isa, const tl_view *from, int64_t y, uint8_t *row);
 void tl_write_row(tl_isa isa, const uint8_t *row, const tl_view *to, int64_t y);
 

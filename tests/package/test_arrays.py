@@ -2,6 +2,7 @@
 
 import array as array_module
 import ctypes
+import mmap
 import tracemalloc
 
 import numpy as np
@@ -66,6 +67,22 @@ def test_random_views_in_and_out():
         random.bit_generator.state = state
         view_of(expected)[:out_height, :out_width, :3] = resized(source, (out_width, out_height))
         assert_same(canvas, expected)
+
+
+def test_padded_and_reversed_pixels_that_end_with_their_memory():
+    """Vector code gathers these. The page after them may not be touched."""
+    pages = mmap.mmap(-1, 5 * mmap.PAGESIZE)
+    memory = np.frombuffer(pages, "u1")[: 4 * mmap.PAGESIZE]
+    memory[:] = noise(memory.size)
+    guard = ctypes.c_void_p(memory.ctypes.data + memory.size)
+    assert ctypes.CDLL(None).mprotect(guard, ctypes.c_size_t(mmap.PAGESIZE), 0) == 0
+    for random in map(np.random.default_rng, range(1000)):
+        words = memory.view(random.choice(["u1", "u2", "u4"]))
+        width, room = random.integers(1, 250), random.integers(1, 9)
+        whole = words[-2 * width * room :].reshape(2, width, room)
+        view = whole[..., :: -random.integers(1, 4)][..., : random.integers(1, 5)]
+        view = view[..., :: random.choice([-1, 1])]
+        assert_same(trilobe.flip(view, "horizontal", device="cpu"), view[:, ::-1])
 
 
 def test_arrays_are_not_copied():

@@ -50,8 +50,8 @@ def test_a_palette_with_and_without_a_transparent_entry():
 def test_images_however_pillow_holds_them():
     unloaded = Image.open(io.BytesIO(encoded(noise(37, 51, 3))))
     borrowed = Image.fromarray(noise(37, 51, 4))
-    in_blocks = picture("RGB").resize((2500, 2000), Image.NEAREST)
-    for image in unloaded, borrowed, in_blocks:
+    in_blocks = [picture(mode).resize((2500, 2000), Image.NEAREST) for mode in ("RGB", "LA")]
+    for image in unloaded, borrowed, Image.fromarray(noise(37, 51)), *in_blocks:
         assert trilobe.resize(image, SIZE) == image.resize(SIZE, Image.LANCZOS)
 
 

@@ -1,0 +1,254 @@
+"""Pipelines over Ray Data's datasets, on one machine or many.
+
+    files = ray.data.from_items([{"path": path} for path in paths])
+    report = trilobe.ray.to_files(files, steps, "/data/small/{name}.webp", root="/data/photos")
+    tensors = trilobe.ray.to_tensors(files, steps, device="cuda")
+
+Each actor keeps one context for all its images. A bad image is reported, and the job goes on.
+"""
+
+import logging
+import math
+import os
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Unpack
+
+import numpy as np
+
+try:
+    import ray.data
+except ImportError as error:
+    raise ImportError("trilobe.ray needs Ray Data: pip install 'trilobe[ray]'") from error
+
+from ._contexts import set_threads
+from ._keys import FileKeys
+from ._pipeline import Pipeline
+
+__all__ = ["to_files", "to_tensors"]
+
+Row = Mapping[str, Any]
+Batch = dict[str, Any]
+
+_IMAGE_COLUMNS = ("image", "bytes", "path")
+_IMAGES_A_THREAD = 16
+_FAULTS = (OSError, ValueError, TypeError, MemoryError)
+
+
+def _log(row: Row, error: Exception) -> None:
+    where = f"{row['path']}: " if "path" in row and str(row["path"]) not in str(error) else ""
+    logging.getLogger("trilobe").warning("an image is left out: %s%s", where, error)
+
+
+def _rows(batch: Batch) -> list[dict[str, Any]]:
+    return [dict(zip(batch, values, strict=True)) for values in zip(*batch.values(), strict=True)]
+
+
+def _objects(values: list[Any]) -> Any:
+    """NumPy would otherwise stack arrays, or fail to."""
+    return np.fromiter(values, object, len(values))
+
+
+class _Actor:
+    """Runs one image a thread, so that each fails alone."""
+
+    def __init__(self, steps: Pipeline, column: str, device: str, threads: int) -> None:
+        set_threads(1)
+        self.steps, self.column, self.device = steps, column, device
+        self.threads = ThreadPoolExecutor(threads)
+
+    def attempt_all(self, work: Callable[[Row], Any], rows: list[dict[str, Any]]) -> list[Any]:
+        """Each row's result, or its exception."""
+
+        def attempt(row: Row) -> Any:
+            try:
+                return work(row)
+            except _FAULTS as error:
+                return error
+
+        outcomes = list(self.threads.map(attempt, rows))
+        if any(isinstance(outcome, Exception) for outcome in outcomes):
+            # An absent or lost device is no image's fault, so this raises and ends the job.
+            Pipeline(device=self.device).flip("horizontal")(np.zeros((2, 2), np.uint8))
+        return outcomes
+
+
+class _ToTensors(_Actor):
+    def __init__(self, *common: Any, into: str, on_error: Callable[[Row, Exception], None]) -> None:
+        super().__init__(*common)
+        self.into, self.on_error = into, on_error
+
+    def run(self, row: Row) -> Any:
+        return self.steps(row[self.column], device=self.device, to="numpy")
+
+    def __call__(self, batch: Batch) -> Batch:
+        rows = _rows(batch)
+        outcomes = self.attempt_all(self.run, rows)
+        good = []
+        for index, outcome in enumerate(outcomes):
+            if isinstance(outcome, Exception):
+                self.on_error(rows[index], outcome)
+            else:
+                good.append(index)
+        if not good:
+            return {}
+        arrays = [outcomes[index] for index in good]
+        are_alike = len({(array.shape, array.dtype) for array in arrays}) == 1
+        kept = {name: values[good] for name, values in batch.items() if _is_kept(name, self.column)}
+        return {**kept, self.into: np.stack(arrays) if are_alike else _objects(arrays)}
+
+
+class _ToFiles(_Actor):
+    def __init__(self, *common: Any, name: "_Namer", keys: dict[str, Any]) -> None:
+        super().__init__(*common)
+        self.name, self.keys = name, keys
+
+    def run(self, row: Row) -> None:
+        os.makedirs(os.path.dirname(row["output"]), exist_ok=True)
+        self.steps.save(row[self.column], row["output"], device=self.device, **self.keys)
+
+    def __call__(self, batch: Batch) -> Batch:
+        batch = {**batch, **self.name.column_of(batch)}
+        outcomes = self.attempt_all(self.run, _rows(batch))
+        kept = {name: values for name, values in batch.items() if _is_kept(name, self.column)}
+        errors = ["" if error is None else str(error) or repr(error) for error in outcomes]
+        return {**kept, "error": _objects(errors)}
+
+
+def _is_kept(name: str, column: str) -> bool:
+    return name != column or name == "path"
+
+
+class _Namer:
+    """Gives each row's output a whole path: actors have working folders of their own."""
+
+    def __init__(self, output: Any, root: Any) -> None:
+        self.output = output if callable(output) else os.fsdecode(output)
+        self.root = None if root is None else os.path.abspath(root)
+        self.folder = os.getcwd()
+
+    def fields_of(self, row: Row) -> dict[str, Any]:
+        if "path" not in row:
+            return dict(row)
+        path = row["path"]
+        below = os.path.relpath(path, self.root) if self.root else os.path.basename(path)
+        if below.startswith(os.pardir + os.sep):
+            raise ValueError(f"{path} is not below the root, {self.root}")
+        name, extension = os.path.splitext(below)
+        return {"name": name, "ext": extension[1:], **row}
+
+    def path_of(self, row: Row) -> str:
+        if callable(self.output):
+            path = os.fsdecode(self.output(row))
+        else:
+            fields = self.fields_of(row)
+            try:
+                path = self.output.format_map(fields)
+            except KeyError as error:
+                raise ValueError(f"the output has {error}, which is none of {[*fields]}") from None
+        return os.path.normpath(os.path.join(self.folder, path))
+
+    def column_of(self, batch: Batch) -> Batch:
+        return {"output": _objects([self.path_of(row) for row in _rows(batch)])}
+
+
+def _refuse_clashes(named: "ray.data.Dataset") -> None:
+    seen: set[str] = set()
+    for batch in named.select_columns(["output"]).iter_batches(batch_size=None):
+        for path in batch["output"]:
+            if path in seen:
+                raise ValueError(f"two rows have one output, {path}: give `root`, or use {{ext}}")
+            seen.add(path)
+
+
+def _choose_column(dataset: "ray.data.Dataset", column: str | None) -> str:
+    names = dataset.columns()
+    wanted = [column] if column else _IMAGE_COLUMNS
+    for name in wanted:
+        if not names or name in names:  # an empty dataset has no columns
+            return name
+    raise ValueError(f"the dataset has no column {' or '.join(wanted)}, only {', '.join(names)}")
+
+
+def _map(
+    actor: type[_Actor],
+    own: dict[str, Any],
+    dataset: "ray.data.Dataset",
+    steps: Pipeline,
+    column: str,
+    device: str | None,
+    ray_keys: Mapping[str, Any] | None,
+) -> "ray.data.Dataset":
+    if not isinstance(steps, Pipeline):
+        raise TypeError(f"the steps must be a Pipeline, not {type(steps).__name__}")
+    device = device or steps._settings.device or "cpu"
+    keys = {"num_cpus": 1, **({"num_gpus": 1} if device.startswith("cuda") else {})}
+    keys.update(ray_keys or {})
+    threads = max(math.ceil(keys["num_cpus"]), 1)
+    keys.setdefault("batch_size", _IMAGES_A_THREAD * threads)
+    if not keys.keys() & {"compute", "concurrency"}:
+        keys["compute"] = ray.data.ActorPoolStrategy(min_size=1)  # type: ignore[assignment]
+    return dataset.map_batches(
+        actor,
+        batch_format="numpy",
+        zero_copy_batch=True,
+        fn_constructor_args=(steps, column, device, threads),
+        fn_constructor_kwargs=own,
+        **keys,
+    )
+
+
+def to_tensors(
+    dataset: "ray.data.Dataset",
+    steps: Pipeline,
+    *,
+    column: str | None = None,
+    into: str = "image",
+    device: str | None = None,
+    on_error: Callable[[Row, Exception], None] = _log,
+    ray_args: Mapping[str, Any] | None = None,
+) -> "ray.data.Dataset":
+    """Give a lazy dataset with each row's result in the column `into`.
+
+    `column` holds arrays, files' bytes or paths; the default is the first of "image", "bytes" and
+    "path" that exists. It is dropped, unless it is "path". A row whose image is bad is left out,
+    and its actor calls `on_error(row, exception)`, which by default logs a warning.
+
+    `device` is by default the pipeline's, else "cpu"; on "cuda" each actor asks for a GPU.
+    `ray_args` go to `Dataset.map_batches`. An actor has a thread for each of its `num_cpus`.
+    """
+    own = {"into": into, "on_error": on_error}
+    return _map(_ToTensors, own, dataset, steps, _choose_column(dataset, column), device, ray_args)
+
+
+def to_files(
+    dataset: "ray.data.Dataset",
+    steps: Pipeline,
+    output: str | os.PathLike[str] | Callable[[Row], Any],
+    *,
+    root: str | os.PathLike[str] | None = None,
+    column: str | None = None,
+    device: str | None = None,
+    ray_args: Mapping[str, Any] | None = None,
+    **keys: Unpack[FileKeys],
+) -> "ray.data.Dataset":
+    """Write a file for each row, now, and give the rows with the columns "output" and "error".
+
+    `output` is a function of the row, or a template of its columns. There `{name}` is the row's
+    "path" without its extension, `{ext}`: below `root`, or without its folders if there is no
+    root. "error" is empty where the file was written. A file appears whole or not at all, so the
+    work of a lost actor is simply done again.
+
+    Two rows with one output are a ValueError: before any work if the images are paths, and
+    otherwise after it. The other arguments are those of `to_tensors` and `Pipeline.save`.
+    """
+    for key in keys.keys() - FileKeys.__annotations__.keys():
+        raise TypeError(f"to_files has no keyword {key!r}")
+    column, name = _choose_column(dataset, column), _Namer(output, root)
+    if column == "path":
+        _refuse_clashes(dataset.map_batches(name.column_of, batch_size=None))
+    own = {"name": name, "keys": keys}
+    report = _map(_ToFiles, own, dataset, steps, column, device, ray_args).materialize()
+    if column != "path":
+        _refuse_clashes(report)
+    return report
