@@ -30,6 +30,7 @@ test: $(VENV)/tests-installed ## run the C and Python tests on every device that
 	@cmake --build $(BUILD) --parallel $(JOBS)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
 	TRILOBE_BUILD=$(BUILD) $(VENV)/bin/pytest -q --numprocesses $(JOBS) tests/python
+	TRILOBE_BUILD=$(BUILD) $(VENV)/bin/pytest -q --numprocesses $(JOBS) tests/package
 
 $(VENV)/tests-installed: tests/requirements.txt
 	@scripts/install-packages test

@@ -1,7 +1,7 @@
 # File formats. BMP, PNM, NPY and raw need no library. libpng and libjpeg are required and linked;
 # the other libraries are used if present, and opened on first need.
 option(TRILOBE_CODECS "Use libpng, libjpeg and the other codec libraries" ON)
-option(TRILOBE_LINK_CODECS "Link every codec library, so that packaging tools bundle it" OFF)
+option(TRILOBE_LINK_CODECS "Link the codec libraries but libheif, for packaging tools to bundle" OFF)
 
 set(codec_folder ${PROJECT_SOURCE_DIR}/src/codec)
 file(GLOB codec_sources CONFIGURE_DEPENDS ${codec_folder}/*.c)
@@ -52,7 +52,7 @@ function(trilobe_find_lazy name header package)
       get_filename_component(soname ${${library}_LIBRARY} REALPATH)
     endif()
     trilobe_codec_definitions(TL_${upper}_SONAME="${soname}")
-    if(TRILOBE_LINK_CODECS)
+    if(TRILOBE_LINK_CODECS AND NOT name STREQUAL heif) # which brings GPL and patented codecs
       target_link_libraries(trilobe_needs INTERFACE ${${library}_LIBRARY})
     endif()
   endforeach()
@@ -70,7 +70,9 @@ endif()
 target_include_directories(trilobe_objects SYSTEM PRIVATE ${PNG_INCLUDE_DIRS} ${JPEG_INCLUDE_DIRS})
 target_link_libraries(trilobe_needs INTERFACE ${PNG_LIBRARIES} ${JPEG_LIBRARIES})
 if(TRILOBE_LINK_CODECS)
-  trilobe_codec_definitions(TL_LINK_CODECS)
+  file(GLOB linked_sources ${codec_folder}/*.c)
+  list(FILTER linked_sources EXCLUDE REGEX "/heif[^/]*$")
+  set_property(SOURCE ${linked_sources} APPEND PROPERTY COMPILE_DEFINITIONS TL_LINK_CODECS)
 endif()
 
 trilobe_find_lazy(webp webp/demux.h libwebp-dev webp webpdemux webpmux)

@@ -113,7 +113,7 @@ class Torch(Foreign):
         self.raw_stream = getattr(torch._C, "_cuda_getCurrentRawStream", None)
 
     def gpu_of(self, array: Any) -> int:
-        return array.get_device() if array.is_cuda else HOST  # type: ignore[no-any-return]
+        return array.get_device() if array.is_cuda else HOST
 
     def home(self, gpu: int, device: str | None) -> int:
         index = _named_gpu(device) if gpu == HOST else gpu

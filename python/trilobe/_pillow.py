@@ -1,6 +1,5 @@
 """Pillow's images."""
 
-import contextlib
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -74,7 +73,7 @@ class Pillow(Kind):
         image = _in_known_mode(array)
         mode = MODES.get(image.mode, MODES["I;16"])
         if mode.channels and self._can_lend(image):
-            with contextlib.suppress(ValueError):  # a large image lies in several blocks
+            try:
                 _, capsule = image.__arrow_c_array__()
                 return _core.wrap_arrow(
                     capsule,
@@ -84,6 +83,8 @@ class Pillow(Kind):
                     mode.format,
                     mode.premultiplied,
                 )
+            except ValueError:  # a large image lies in several blocks
+                pass
         return _core.wrap(context, self._copy(image, mode), "hwc", mode.format, mode.premultiplied)
 
     def _copy(self, image: Any, mode: Mode) -> Any:

@@ -187,7 +187,7 @@ def _map(
     threads = max(math.ceil(keys["num_cpus"]), 1)
     keys.setdefault("batch_size", _IMAGES_A_THREAD * threads)
     if not keys.keys() & {"compute", "concurrency"}:
-        keys["compute"] = ray.data.ActorPoolStrategy(min_size=1)  # type: ignore[assignment]
+        keys["compute"] = ray.data.ActorPoolStrategy(min_size=1)
     return dataset.map_batches(
         actor,
         batch_format="numpy",

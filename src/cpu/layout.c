@@ -32,9 +32,10 @@ static const tl_pixel_kernels *plane_kernels(tl_isa isa, const tl_view *view, co
     return tl_pixel_kernels_for(isa, view->width);
 }
 
-/* Packs pixels that are padded, like Pillow's RGB, or whose channels go backwards. It gives how many
- * it did: it leaves the row's end, past which a shuffle would read. */
-static int64_t shuffle_pixels(tl_isa isa, const tl_view *from, const uint8_t *theirs, uint8_t *row) {
+/* Packs pixels that are padded, like Pillow's RGB, or whose channels go backwards. It gives how
+ * many it did: it leaves the row's end, past which a shuffle would read. */
+static int64_t shuffle_pixels(tl_isa isa, const tl_view *from, const uint8_t *theirs,
+                              uint8_t *row) {
     const int64_t size = from->pixel.sample, pixel = tl_pixel_bytes(from->pixel);
     const int64_t step = from->x_stride, last = (from->pixel.channels - 1) * from->channel_stride;
     const int64_t lowest = tl_min(last, 0), span = llabs(last) + size;

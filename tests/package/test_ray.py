@@ -9,10 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import trilobe
 from pictures import assert_same, encoded, noise, normalized, resized
 from PIL import Image
-
-import trilobe
 
 # Ray reads these as it is imported. They keep it on the loopback interface, and reporting nothing.
 os.environ.update(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0")
@@ -111,7 +110,9 @@ def test_every_output_is_there_once_and_whole_after_a_worker_is_killed(tl_ray, t
     assert errors.keys() == {paths[7], paths[300]}
     assert "cut off" in errors[paths[7]]
     assert "No such file" in errors[paths[300]]
-    good = {path.relative_to(inputs): index for index, path in enumerate(paths) if path not in errors}
+    good = {
+        path.relative_to(inputs): index for index, path in enumerate(paths) if path not in errors
+    }
     assert files_below(outputs) == sorted(good)
     for name, index in good.items():
         assert_same(np.asarray(Image.open(outputs / name)), resized(picture(index), SIZE))
