@@ -75,7 +75,11 @@ int fuzz_decoder(const char *format, const char *written_as, tl_bytes file) {
         return IGNORED;
     const tl_layout layout = (tl_layout)(file.size % (TL_LAYOUT_NHW + 1));
     const picture whole = decode(&(tl_origin){.memory = file}, layout, MOST_PIXELS);
-    require_same(&whole, decode(&(tl_origin){.read = trickle, .user = &file}, layout, BAND_ROWS));
+    const picture piped = decode(&(tl_origin){.read = trickle, .user = &file}, layout, BAND_ROWS);
+    if (whole.pixels || strcmp(format, "pnm") != 0)
+        require_same(&whole, piped);
+    else /* a pipe does not show damage in later pages */
+        tl_free(piped.pixels);
     if (whole.pixels)
         write_and_read(tl_codec_find(written_as), &whole);
     tl_free(whole.pixels);

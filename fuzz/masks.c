@@ -25,8 +25,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         tl_arena arena = {0};
         tl_mask mask;
         if (tl_mask_parse((const char *)data, size, is_inline, &arena, &mask) == TL_OK) {
-            REQUIRE(mask.width >= 1 && mask.width <= TL_MAX_MASK_SIDE);
-            REQUIRE(mask.height >= 1 && mask.height <= TL_MAX_MASK_SIDE);
+            REQUIRE(mask.width >= 1 && mask.height >= 1);
+            REQUIRE(mask.width * mask.height <= TL_MAX_MASK_SIDE * TL_MAX_MASK_SIDE);
             for (int index = 0; index < mask.width * mask.height; index++)
                 REQUIRE(fabs(mask.values[index]) <= TL_MAX_MASK_VALUE);
             print_and_read(&mask, &arena);

@@ -36,6 +36,7 @@ def bitmaps() -> Iterator[bytes]:
 def netpbms() -> Iterator[bytes]:
     yield b"P1\n# note\n3 2\n0 10\n110"
     yield b"P2 2 2 300 0 1 299 300"
+    yield b"P5 2 1 255\nab\nP6 1 1 255\nabc"
     yield b"P3 1 2 7 0 1 2 3 4 5\n"
     for header in (
         b"P4 9 2\n",

@@ -373,7 +373,8 @@ TL_API const tl_file_format_info *tl_file_format_at(size_t index);
 typedef struct tl_source tl_source;
 typedef struct tl_sink tl_sink;
 
-/* Return the bytes moved (0 at the end of the input), or -1. They may run on any thread. */
+/* Return the bytes moved (0 at the end of the input), or -1 with any cause in errno. They may run
+ * on any thread. */
 typedef int64_t (*tl_read_callback)(void *user, void *bytes, size_t capacity);
 typedef int64_t (*tl_write_callback)(void *user, const void *bytes, size_t size);
 

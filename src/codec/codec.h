@@ -33,7 +33,9 @@ typedef struct tl_decode_options {
     /* If it has a format, the input is bare pixels, whose rows lie raw_stride apart (0: tight). */
     tl_shape raw;
     int64_t raw_stride;
-    tl_pool *pool; /* may be NULL */
+    tl_pool *pool;          /* may be NULL */
+    bool only_describes;    /* a file that is too short for its pixels opens all the same */
+    bool ignores_animation; /* of a PNG, for the reader of its frames */
 } tl_decode_options;
 
 /* Only an .npy file has several slices. A page's order is gray, graya, rgb or rgba, but for bare

@@ -5,14 +5,14 @@
 #include <inttypes.h>
 #include <string.h>
 
-static tl_status check_size(const tl_decoder *decoder, int64_t width, int64_t height,
-                            int64_t slices) {
+tl_status tl_decoder_check_size(const tl_decoder *decoder, int64_t width, int64_t height,
+                                int64_t slices) {
     const tl_status status = tl_check_size(width, height, slices, decoder->options.max_pixels);
     return status == TL_ERROR_ARGUMENT ? TL_ERROR_DATA : status; /* the file is at fault */
 }
 
 tl_status tl_decoder_count_page(tl_decoder *decoder, int64_t width, int64_t height) {
-    TL_TRY(check_size(decoder, width, height, 1));
+    TL_TRY(tl_decoder_check_size(decoder, width, height, 1));
     if (++decoder->counted_pages > TL_MAX_PAGES)
         return TL_FAIL(TL_ERROR_LIMIT, "it has more than %d pages", TL_MAX_PAGES);
     decoder->counted_pixels = tl_size_sum(decoder->counted_pixels, (size_t)(width * height));
@@ -28,7 +28,7 @@ static tl_status complete_page(tl_decoder *decoder) {
     tl_shape *shape = &decoder->page.shape;
     if (!shape->slices)
         shape->slices = 1;
-    TL_TRY(check_size(decoder, shape->width, shape->height, shape->slices));
+    TL_TRY(tl_decoder_check_size(decoder, shape->width, shape->height, shape->slices));
     return tl_exif_complete(&decoder->page.metadata);
 }
 
@@ -59,6 +59,7 @@ tl_status tl_decoder_hand_over(tl_decoder *decoder, const tl_read_driver *driver
 
 static tl_status start(tl_decoder *decoder, const tl_origin *origin) {
     TL_TRY(tl_input_open(&decoder->input, origin));
+    decoder->input.expects_nothing = decoder->options.only_describes;
     TL_TRY(choose_codec(decoder));
     TL_TRY(tl_decoder_hand_over(decoder, decoder->codec->reader));
     return complete_page(decoder);

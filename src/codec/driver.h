@@ -50,6 +50,9 @@ struct tl_decoder {
     bool has_failed;
 };
 
+/* Holds one page to the limits. */
+tl_status tl_decoder_check_size(const tl_decoder *decoder, int64_t width, int64_t height,
+                                int64_t slices);
 /* Holds the pages so far to the limits on sides, pages and pixels in all. */
 tl_status tl_decoder_count_page(tl_decoder *decoder, int64_t width, int64_t height);
 

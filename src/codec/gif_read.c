@@ -2,16 +2,15 @@
  * file is gone through twice: first to list the frames, and then to draw them. */
 #include "base/numbers.h"
 #include "codec/bytes.h"
-#include "codec/frames.h"
+#include "codec/canvas.h"
 #include "codec/gif_library.h"
+#include "codec/gif_wide_codes.h"
 
 #include <string.h>
 
-enum { RGBA = 4, LONGEST_ROW = UINT16_MAX };
-
-typedef struct area {
-    int64_t x, y, width, height;
-} area;
+enum { RGBA = 4, LONGEST_ROW = UINT16_MAX, TRAILER = ';', GIFLIB_MOST_ROOT_BITS = 8 };
+enum { DESCRIPTOR_BYTES = 9, HAS_PALETTE = 0x80, PALETTE_BITS = 7 };
+enum { MOST_PIXELS_A_BYTE = TL_GIF_CODES * 8 / TL_GIF_MOST_CODE_BITS + 1 };
 
 typedef struct reader {
     tl_bytes bytes;
@@ -23,10 +22,11 @@ typedef struct reader {
     tl_page first;
     tl_text profile, delays; /* an int a page */
 
-    uint8_t *canvas, *covered; /* RGBA; `covered` is what lay under the last image */
-    int64_t drawn;             /* frames */
-    area last;
-    int last_disposal;
+    size_t wide_place; /* of that image's code size, if it is too large for giflib; else 0 */
+    tl_wide_codes wide;
+
+    tl_canvas canvas;
+    int64_t drawn; /* frames */
     GifPixelType line[LONGEST_ROW];
 } reader;
 
@@ -36,6 +36,8 @@ static int give_bytes(GifFileType *file, GifByteType *bytes, int size) {
     if (gif->is_cut_off)
         return 0;
     memcpy(bytes, gif->bytes.data + gif->position, (size_t)size);
+    if (gif->wide_place && gif->position == gif->wide_place)
+        bytes[0] = GIFLIB_MOST_ROOT_BITS;
     gif->position += (size_t)size;
     return size;
 }
@@ -82,6 +84,22 @@ static tl_status read_extension(reader *gif, bool is_survey) {
     return tl_text_status(&gif->profile);
 }
 
+/* Looks at an image before giflib does. An empty one may end the file without any data. */
+static bool preview_image(reader *gif) {
+    const uint8_t *descriptor = gif->bytes.data + gif->position;
+    const size_t left = gif->bytes.size - gif->position;
+    gif->wide_place = 0;
+    if (left <= DESCRIPTOR_BYTES)
+        return true;
+    const unsigned flags = descriptor[DESCRIPTOR_BYTES - 1];
+    const size_t size = DESCRIPTOR_BYTES + (flags & HAS_PALETTE ? 6U << (flags & PALETTE_BITS) : 0);
+    if (size < left && descriptor[size] > GIFLIB_MOST_ROOT_BITS &&
+        descriptor[size] < TL_GIF_MOST_CODE_BITS)
+        gif->wide_place = gif->position + size;
+    const bool is_empty = !tl_load_le16(descriptor + 4) || !tl_load_le16(descriptor + 6);
+    return !is_empty || left > size + 1 || descriptor[left - 1] != TRAILER;
+}
+
 /* Reads up to the next image's pixels, or the end of the file. */
 static tl_status find_image(reader *gif, bool is_survey, bool *found) {
     gif->control = (GraphicsControlBlock){.TransparentColor = NO_TRANSPARENT_COLOR};
@@ -91,7 +109,7 @@ static tl_status find_image(reader *gif, bool is_survey, bool *found) {
         if (type == EXTENSION_RECORD_TYPE)
             TL_TRY(read_extension(gif, is_survey));
     } while (type == EXTENSION_RECORD_TYPE);
-    *found = type == IMAGE_DESC_RECORD_TYPE;
+    *found = type == IMAGE_DESC_RECORD_TYPE && preview_image(gif);
     return *found ? check(gif, tl_gif.DGifGetImageHeader(gif->file)) : TL_OK;
 }
 
@@ -103,15 +121,21 @@ static tl_status skip_pixels(const reader *gif) {
     return TL_OK;
 }
 
-static area visible_part(const GifFileType *file) {
+static tl_disposal disposal_of(const reader *gif) {
+    return gif->control.DisposalMode == DISPOSE_BACKGROUND ? TL_DISPOSE_CLEAR
+           : gif->control.DisposalMode == DISPOSE_PREVIOUS ? TL_DISPOSE_RESTORE
+                                                           : TL_DISPOSE_KEEP;
+}
+
+static tl_area visible_part(const GifFileType *file) {
     const GifImageDesc *image = &file->Image;
     const int64_t x = tl_min(image->Left, file->SWidth), y = tl_min(image->Top, file->SHeight);
-    return (area){x, y, tl_min(image->Width, file->SWidth - x),
-                  tl_min(image->Height, file->SHeight - y)};
+    return (tl_area){x, y, tl_min(image->Width, file->SWidth - x),
+                     tl_min(image->Height, file->SHeight - y)};
 }
 
 static bool is_opaque_cover(const reader *gif) {
-    const area part = visible_part(gif->file);
+    const tl_area part = visible_part(gif->file);
     return part.width == gif->file->SWidth && part.height == gif->file->SHeight &&
            gif->control.TransparentColor == NO_TRANSPARENT_COLOR;
 }
@@ -131,14 +155,18 @@ static tl_status survey(tl_decoder *decoder, reader *gif, bool *has_alpha) {
         TL_TRY(find_image(gif, true, &found));
         if (!found)
             break;
-        pixels += (uint64_t)gif->file->Image.Width * (uint64_t)gif->file->Image.Height;
+        const size_t start = gif->position;
+        const uint64_t claimed =
+            (uint64_t)gif->file->Image.Width * (uint64_t)gif->file->Image.Height;
+        pixels += claimed;
         if (pixels > decoder->options.max_pixels)
             return TL_FAIL(TL_ERROR_LIMIT, "its images together have more pixels than the limit: "
                                            "raise it with --max-pixels");
         TL_TRY(skip_pixels(gif));
+        if (claimed / MOST_PIXELS_A_BYTE > gif->position - start)
+            return TL_FAIL(TL_ERROR_DATA, "the GIF is damaged: it has too few bytes for its size");
         *has_alpha |= is_bare && !is_opaque_cover(gif);
-        is_bare = gif->control.DisposalMode == DISPOSE_BACKGROUND ||
-                  (is_bare && gif->control.DisposalMode == DISPOSE_PREVIOUS);
+        is_bare = tl_leaves_bare(disposal_of(gif), is_bare);
         is_pending = gif->control.DelayTime == 0;
         if (!is_pending)
             TL_TRY(add_frame(decoder, gif, gif->control.DelayTime * TL_GIF_TICK_MS));
@@ -167,6 +195,8 @@ static tl_status open_gif(tl_decoder *decoder) {
                                   .height = gif->file->SHeight,
                                   .format = tl_file_pixel_format(3 + has_alpha, TL_TYPE_UNORM8)};
     gif->first.metadata.profile = (tl_bytes){(uint8_t *)gif->profile.data, gif->profile.length};
+    gif->canvas =
+        (tl_canvas){.width = gif->file->SWidth, .height = gif->file->SHeight, .pixel_bytes = RGBA};
     decoder->memory = (size_t)(gif->first.shape.width * gif->first.shape.height) * 2 * RGBA;
     TL_TRY(rewind_file(gif));
     return select_frame(decoder, 0);
@@ -174,46 +204,27 @@ static tl_status open_gif(tl_decoder *decoder) {
 
 /* ---- Drawing ------------------------------------------------------------------------------ */
 
-static uint8_t *canvas_row(const reader *gif, const area *part, int64_t y) {
-    return gif->canvas + ((part->y + y) * gif->file->SWidth + part->x) * RGBA;
-}
-
-static void dispose_of_last(reader *gif) {
-    const size_t bytes = (size_t)gif->last.width * RGBA;
-    for (int64_t y = 0; y < gif->last.height; y++) {
-        if (gif->last_disposal == DISPOSE_BACKGROUND)
-            memset(canvas_row(gif, &gif->last, y), 0, bytes);
-        else if (gif->last_disposal == DISPOSE_PREVIOUS)
-            memcpy(canvas_row(gif, &gif->last, y), gif->covered + (size_t)y * bytes, bytes);
-    }
-}
-
-static tl_status remember_covered(reader *gif) {
-    const size_t bytes = (size_t)gif->last.width * RGBA;
-    tl_free(gif->covered);
-    gif->covered = tl_allocate_aligned((size_t)gif->last.height + 1, bytes + 1);
-    if (!gif->covered)
-        return TL_ERROR_MEMORY;
-    for (int64_t y = 0; y < gif->last.height; y++)
-        memcpy(gif->covered + (size_t)y * bytes, canvas_row(gif, &gif->last, y), bytes);
-    return TL_OK;
-}
-
+/* With no palette at all, an index is a grey level. */
 static tl_status draw_line(reader *gif, int64_t y) {
     GifFileType *file = gif->file;
-    TL_TRY(check(gif, tl_gif.DGifGetLine(file, gif->line, file->Image.Width)));
-    if (y >= gif->last.height)
+    TL_TRY(gif->wide_place ? tl_wide_codes_read(&gif->wide, gif->line, (size_t)file->Image.Width)
+                           : check(gif, tl_gif.DGifGetLine(file, gif->line, file->Image.Width)));
+    if (y >= gif->canvas.last.height)
         return TL_OK;
     const ColorMapObject *palette = file->Image.ColorMap ? file->Image.ColorMap : file->SColorMap;
-    const int colours = palette ? palette->ColorCount : 0, clear = gif->control.TransparentColor;
-    uint8_t *pixel = canvas_row(gif, &gif->last, y);
-    for (int64_t x = 0, width = gif->last.width; x < width; x++, pixel += RGBA) {
+    const int clear = gif->control.TransparentColor;
+    uint8_t *pixel = tl_canvas_row(&gif->canvas, y);
+    for (int64_t x = 0, width = gif->canvas.last.width; x < width; x++, pixel += RGBA) {
         const int index = gif->line[x];
         if (index == clear)
             continue;
-        if (index >= colours)
-            return TL_FAIL(TL_ERROR_DATA, "damaged GIF: colour %d is not in its palette", index);
-        memcpy(pixel, &palette->Colors[index], 3);
+        if (!palette)
+            memset(pixel, index, 3);
+        else if (index < palette->ColorCount)
+            memcpy(pixel, &palette->Colors[index], 3);
+        else
+            return TL_FAIL(TL_ERROR_DATA, "the GIF is damaged: colour %d is not in its palette",
+                           index);
         pixel[3] = UINT8_MAX;
     }
     return TL_OK;
@@ -224,17 +235,16 @@ static tl_status draw_image(reader *gif) {
         int first, step;
     } PASSES[] = {{0, 1}, {0, 8}, {4, 8}, {2, 4}, {1, 2}}; /* plain, then the four interlaced */
     const GifImageDesc *image = &gif->file->Image;
-    dispose_of_last(gif);
-    gif->last = visible_part(gif->file);
-    gif->last_disposal = gif->control.DisposalMode;
-    if (gif->last_disposal == DISPOSE_PREVIOUS)
-        TL_TRY(remember_covered(gif));
+    TL_TRY(tl_canvas_start_image(&gif->canvas, visible_part(gif->file), disposal_of(gif)));
+    if (gif->wide_place)
+        tl_wide_codes_start(&gif->wide, gif->bytes.data[gif->wide_place],
+                            gif->bytes.data + gif->wide_place + 1);
     if (!image->Width || !image->Height)
         return skip_pixels(gif);
     for (size_t pass = image->Interlace; pass < (image->Interlace ? TL_COUNT(PASSES) : 1); pass++)
         for (int y = PASSES[pass].first; y < image->Height; y += PASSES[pass].step)
             TL_TRY(draw_line(gif, y));
-    return TL_OK;
+    return gif->wide_place ? skip_pixels(gif) : TL_OK;
 }
 
 static tl_status draw_frame(reader *gif) {
@@ -249,16 +259,9 @@ static tl_status draw_frame(reader *gif) {
 
 static tl_status read_rows(tl_decoder *decoder, uint8_t *rows, int64_t stride, int64_t count) {
     reader *gif = decoder->state;
-    const tl_shape *shape = &decoder->page.shape;
-    if (!gif->canvas)
-        gif->canvas = tl_allocate((size_t)(shape->width * shape->height), RGBA);
-    if (!gif->canvas)
-        return TL_ERROR_MEMORY;
     for (; gif->drawn <= decoder->page_index; gif->drawn++)
         TL_TRY(draw_frame(gif));
-    tl_copy_pixels(gif->canvas + decoder->row * shape->width * RGBA, shape->width * RGBA, RGBA,
-                   rows, stride, tl_format_bytes(shape->format), shape->width, count);
-    return TL_OK;
+    return tl_canvas_read(&gif->canvas, decoder, rows, stride, count);
 }
 
 static void close_gif(tl_decoder *decoder) {
@@ -267,8 +270,7 @@ static void close_gif(tl_decoder *decoder) {
         tl_gif.DGifCloseFile(gif->file, NULL);
     tl_free(gif->profile.data);
     tl_free(gif->delays.data);
-    tl_free(gif->canvas);
-    tl_free(gif->covered);
+    tl_canvas_free(&gif->canvas);
 }
 
 const tl_read_driver tl_gif_reader = {.state_size = sizeof(reader),

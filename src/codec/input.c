@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "base/system.h"
 
+#include <errno.h>
 #include <string.h>
 
 enum { BLOCK_BYTES = 64 << 10 };
@@ -35,7 +36,10 @@ static tl_status fetch(tl_input *input, uint8_t *bytes, size_t capacity, size_t 
     if (input->origin.path) {
         TL_TRY(tl_old_file_read(&input->file, input->start + input->filled, bytes, capacity, got));
     } else {
+        errno = 0;
         const int64_t count = input->origin.read(input->origin.user, bytes, capacity);
+        if (count < 0 && errno)
+            return tl_fail_from_errno();
         if (count < 0 || (uint64_t)count > capacity)
             return TL_FAIL(TL_ERROR_IO, "reading failed");
         *got = (size_t)count;
@@ -120,7 +124,7 @@ tl_status tl_input_read(tl_input *input, void *bytes, size_t size) {
 }
 
 tl_status tl_input_expect(const tl_input *input, uint64_t size) {
-    const bool fits = input->size == TL_UNKNOWN_SIZE ||
+    const bool fits = input->expects_nothing || input->size == TL_UNKNOWN_SIZE ||
                       tl_size_sum(tl_input_position(input), size) <= input->size;
     return fits ? TL_OK : tl_fail_cut_off();
 }

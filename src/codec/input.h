@@ -16,8 +16,9 @@ typedef struct tl_input {
     size_t used, filled;
     uint8_t *buffer;
     size_t capacity;
-    bool is_whole;  /* the window holds all that is left */
-    bool has_ended; /* so a terminal or callback is not asked again */
+    bool is_whole;        /* the window holds all that is left */
+    bool has_ended;       /* so a terminal or callback is not asked again */
+    bool expects_nothing; /* tl_input_expect always succeeds */
 } tl_input;
 
 tl_status tl_input_open(tl_input *input, const tl_origin *origin);

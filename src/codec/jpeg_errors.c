@@ -32,7 +32,11 @@ static void on_error(j_common_ptr jpeg) {
 
 /* libjpeg only warns of lost data, and fills in grey. The warnings listed lose no pixels. */
 static void on_message(j_common_ptr jpeg, int level) {
+    const tl_jpeg_errors *errors = (tl_jpeg_errors *)jpeg->err;
     const int code = jpeg->err->msg_code;
+    if (code == JWRN_EXTRANEOUS_DATA && errors->is_lost_data &&
+        errors->is_lost_data(jpeg, (size_t)jpeg->err->msg_parm.i[0]))
+        on_error(jpeg);
     if (level < 0 && code != JWRN_EXTRANEOUS_DATA && code != JWRN_JFIF_MAJOR &&
         code != JWRN_ADOBE_XFORM && code != JWRN_NOT_SEQUENTIAL)
         on_error(jpeg);

@@ -9,6 +9,7 @@
 #include "base/error.h"
 
 #include <setjmp.h>
+#include <stdbool.h>
 #include <stdio.h>
 
 #include <jpeglib.h>
@@ -17,6 +18,8 @@ typedef struct tl_jpeg_errors {
     struct jpeg_error_mgr manager;
     jmp_buf escape;
     tl_status status;
+    /* Optional: judges the bytes that libjpeg has just skipped to reach a marker. */
+    bool (*is_lost_data)(j_common_ptr jpeg, size_t skipped);
 } tl_jpeg_errors;
 
 struct jpeg_error_mgr *tl_jpeg_errors_init(tl_jpeg_errors *errors);

@@ -54,6 +54,18 @@ static void leave_source(j_decompress_ptr jpeg) {
     (void)jpeg;
 }
 
+/* Cameras leave a few stray bytes after a scan, or pad it with one value. Anything more is the rest
+ * of a scan whose decoding went astray. */
+static bool is_lost_data(j_common_ptr jpeg, size_t skipped) {
+    enum { MOST_STRAY_BYTES = 64, TESTED_BYTES = 16 };
+    const jpeg_reader *reader = ((tl_decoder *)jpeg->client_data)->state;
+    const size_t behind = reader->lent - reader->source.bytes_in_buffer;
+    if (!reader->has_header || skipped <= MOST_STRAY_BYTES || behind < TESTED_BYTES)
+        return false;
+    const uint8_t *last = reader->source.next_input_byte - TESTED_BYTES;
+    return memcmp(last, last + 1, TESTED_BYTES - 1) != 0;
+}
+
 /* ---- Metadata ----------------------------------------------------------------------------- */
 
 static tl_status keep_first(tl_decoder *decoder, tl_bytes *kept, const uint8_t *data, size_t size) {
@@ -148,6 +160,7 @@ static tl_status describe(tl_decoder *decoder) {
 static tl_status open_jpeg(tl_decoder *decoder) {
     jpeg_reader *reader = decoder->state;
     reader->jpeg.err = tl_jpeg_errors_init(&reader->errors);
+    reader->errors.is_lost_data = is_lost_data;
     if (setjmp(reader->errors.escape))
         return reader->errors.status;
     jpeg_create_decompress(&reader->jpeg);

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 
+#include <errno.h>
 #include <string.h>
 
 enum { BLOCK_BYTES = 128 << 10 };
@@ -22,7 +23,10 @@ static tl_status deliver(tl_output *output, const uint8_t *bytes, size_t size) {
     if (is_file(output))
         return tl_new_file_write(&output->file, bytes, size);
     for (size_t done = 0; done < size;) {
+        errno = 0;
         const int64_t wrote = output->target.write(output->target.user, bytes + done, size - done);
+        if (wrote < 0 && errno)
+            return tl_fail_from_errno();
         if (wrote <= 0 || (uint64_t)wrote > size - done)
             return TL_FAIL(TL_ERROR_IO, "writing failed");
         done += (size_t)wrote;

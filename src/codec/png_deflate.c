@@ -10,6 +10,7 @@
 
 enum { PIECE_BYTES = 128 << 10, WINDOW_BYTES = 32 << 10, MOST_PIECES = 32 };
 enum { HEADER_BYTES = 2, CHECKSUM_BYTES = 4, LEVEL = 5 };
+enum { SAMPLES = 4, SAMPLE_BYTES = 2 << 10 };
 
 typedef struct piece {
     z_stream stream;
@@ -54,13 +55,49 @@ static size_t piece_bytes(const tl_deflater *deflater, size_t index) {
     return (size_t)tl_min(PIECE_BYTES, (int64_t)(deflater->filled - index * PIECE_BYTES));
 }
 
+static size_t room_for(size_t size) {
+    return size + size / 8 + 64;
+}
+
+static void restart(piece *part, size_t size, int strategy) {
+    z_stream *stream = &part->stream;
+    deflateReset(stream);
+    stream->avail_in = 0;
+    stream->next_out = part->deflated + HEADER_BYTES;
+    stream->avail_out = (uInt)room_for(size);
+    deflateParams(stream, LEVEL, strategy);
+}
+
+static size_t deflate_samples(piece *part, const uint8_t *bytes, size_t size, int strategy) {
+    restart(part, size, strategy);
+    for (size_t sample = 0; sample < SAMPLES; sample++) {
+        part->stream.next_in = bytes + sample * (size / SAMPLES);
+        part->stream.avail_in = SAMPLE_BYTES;
+        deflate(&part->stream, sample + 1 < SAMPLES ? Z_NO_FLUSH : Z_FINISH);
+    }
+    return part->stream.total_out;
+}
+
+/* Drawings repeat themselves and need every match. A photograph's short matches cost more than they
+ * save, and a noisy one has no others: looking only for runs is then four times as fast. */
+static int choose_strategy(piece *part, const uint8_t *bytes, size_t size) {
+    enum { DRAWING_RATIO = 5, TOLERATED_PERCENT = 101 };
+    if (size < (size_t)2 * SAMPLES * SAMPLE_BYTES)
+        return Z_DEFAULT_STRATEGY;
+    const size_t with_matches = deflate_samples(part, bytes, size, Z_FILTERED);
+    if (with_matches < SAMPLES * SAMPLE_BYTES / DRAWING_RATIO)
+        return Z_DEFAULT_STRATEGY;
+    const size_t with_runs = deflate_samples(part, bytes, size, Z_RLE);
+    return 100 * with_runs <= TOLERATED_PERCENT * with_matches ? Z_RLE : Z_FILTERED;
+}
+
 /* A piece ends on a byte and may refer to the bytes before it, so pieces are simply joined. */
 static tl_status deflate_piece(void *argument, size_t index) {
     tl_deflater *deflater = argument;
     piece *part = &deflater->pieces[index];
     z_stream *stream = &part->stream;
     const uint8_t *bytes = deflater->buffer + WINDOW_BYTES + index * PIECE_BYTES;
-    const size_t size = piece_bytes(deflater, index), room = size + size / 8 + 64;
+    const size_t size = piece_bytes(deflater, index), room = room_for(size);
     const uint64_t start = deflater->done + index * PIECE_BYTES;
     if (!part->deflated) {
         part->deflated = tl_allocate_aligned(HEADER_BYTES + room + CHECKSUM_BYTES, 1);
@@ -68,14 +105,12 @@ static tl_status deflate_piece(void *argument, size_t index) {
             deflateInit2(stream, LEVEL, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY) != Z_OK)
             return TL_FAIL(TL_ERROR_MEMORY, "out of memory");
     }
-    if (start > 0) {
-        deflateReset(stream);
+    const int strategy = choose_strategy(part, bytes, size);
+    restart(part, size, strategy);
+    if (start > 0 && strategy != Z_RLE)
         deflateSetDictionary(stream, bytes - WINDOW_BYTES, WINDOW_BYTES);
-    }
     stream->next_in = bytes;
     stream->avail_in = (uInt)size;
-    stream->next_out = part->deflated + HEADER_BYTES;
-    stream->avail_out = (uInt)room;
     if (deflate(stream, start + size == deflater->total ? Z_FINISH : Z_SYNC_FLUSH) < 0 ||
         !stream->avail_out)
         return TL_FAIL(TL_ERROR_IO, "zlib failed to compress");

@@ -1,6 +1,6 @@
 /* PNG through libpng. */
 #include "base/numbers.h"
-#include "codec/driver.h"
+#include "codec/png_chunks.h"
 #include "codec/png_errors.h"
 
 #include <string.h>
@@ -88,6 +88,10 @@ static tl_status read_header(tl_decoder *decoder) {
 
 static tl_status open_png(tl_decoder *decoder) {
     png_reader *reader = decoder->state;
+    bool is_animated;
+    TL_TRY(tl_png_is_animated(&decoder->input, &is_animated));
+    if (is_animated && !decoder->options.ignores_animation)
+        return tl_decoder_hand_over(decoder, &tl_png_animation_reader);
     reader->png =
         png_create_read_struct(PNG_LIBPNG_VER_STRING, &reader->status, on_error, on_warning);
     reader->info = reader->png ? png_create_info_struct(reader->png) : NULL;

@@ -1,12 +1,16 @@
-/* Netpbm's formats. Of several images in one file, the first. */
+/* Netpbm's formats. Binary images that follow each other are pages, but in a pipe only the first
+ * is known. */
 #include "base/numbers.h"
 #include "codec/bytes.h"
-#include "codec/driver.h"
 #include "codec/pnm_header.h"
+#include "codec/table.h"
+
+#include <string.h>
 
 typedef struct pnm_reader {
     tl_pnm_header header;
     uint64_t data_start;
+    tl_text starts; /* of each page, as a uint64_t */
 } pnm_reader;
 
 static size_t row_samples(const tl_pnm_header *header) {
@@ -20,15 +24,11 @@ static size_t stored_row_bytes(const tl_decoder *decoder, const tl_pnm_header *h
     return header->is_bits ? (row_samples(header) + 7) / 8 : tl_page_row_bytes(&decoder->page);
 }
 
-static tl_status open_pnm(tl_decoder *decoder) {
+static tl_status describe_page(tl_decoder *decoder) {
     pnm_reader *reader = decoder->state;
     tl_pnm_header *header = &reader->header;
-    tl_bytes start;
-    TL_TRY(tl_input_peek(&decoder->input, 2, &start));
-    if (start.data[1] == 'F' || start.data[1] == 'f')
-        TL_TRY(tl_input_make_seekable(&decoder->input));
     TL_TRY(tl_pnm_header_read(&decoder->input, header));
-    TL_TRY(tl_decoder_count_page(decoder, header->width, header->height));
+    TL_TRY(tl_decoder_check_size(decoder, header->width, header->height, 1));
     const tl_type type = header->is_float              ? TL_TYPE_FLOAT
                          : header->largest > UINT8_MAX ? TL_TYPE_UNORM16
                                                        : TL_TYPE_UNORM8;
@@ -40,6 +40,53 @@ static tl_status open_pnm(tl_decoder *decoder) {
     reader->data_start = tl_input_position(&decoder->input);
     return tl_input_expect(&decoder->input,
                            stored_row_bytes(decoder, header) * (size_t)header->height);
+}
+
+/* Moves to the image that follows this one, if there is any. */
+static tl_status find_next(tl_decoder *decoder, bool *found) {
+    const pnm_reader *reader = decoder->state;
+    const tl_pnm_header *header = &reader->header;
+    tl_input *input = &decoder->input;
+    const uint64_t end =
+        reader->data_start + stored_row_bytes(decoder, header) * (size_t)header->height;
+    *found = false;
+    if (header->is_plain || input->size == TL_UNKNOWN_SIZE || end >= input->size)
+        return TL_OK;
+    tl_bytes rest;
+    TL_TRY(tl_input_seek(input, end));
+    for (;; tl_input_consume(input, 1)) {
+        TL_TRY(tl_input_peek(input, TL_SIGNATURE_BYTES, &rest));
+        if (!rest.size || !memchr(" \t\r\n", *rest.data, 4))
+            break;
+    }
+    *found = tl_codec_recognise(rest) == decoder->codec;
+    return TL_OK;
+}
+
+static tl_status select_pnm(tl_decoder *decoder, int64_t page) {
+    pnm_reader *reader = decoder->state;
+    uint64_t start;
+    memcpy(&start, reader->starts.data + (size_t)page * sizeof start, sizeof start);
+    TL_TRY(tl_input_seek(&decoder->input, start));
+    return describe_page(decoder);
+}
+
+static tl_status open_pnm(tl_decoder *decoder) {
+    pnm_reader *reader = decoder->state;
+    tl_bytes magic;
+    TL_TRY(tl_input_peek(&decoder->input, 2, &magic));
+    if (magic.data[1] == 'F' || magic.data[1] == 'f')
+        TL_TRY(tl_input_make_seekable(&decoder->input));
+    for (bool found = true; found;) {
+        const uint64_t start = tl_input_position(&decoder->input);
+        TL_TRY(describe_page(decoder));
+        TL_TRY(tl_decoder_count_page(decoder, reader->header.width, reader->header.height));
+        tl_text_append(&reader->starts, &start, sizeof start);
+        TL_TRY(find_next(decoder, &found));
+    }
+    decoder->page_count = decoder->counted_pages;
+    TL_TRY(tl_text_status(&reader->starts));
+    return decoder->input.size == TL_UNKNOWN_SIZE ? TL_OK : select_pnm(decoder, 0);
 }
 
 static tl_status store(const tl_pnm_header *header, int64_t sample, uint8_t *row, size_t index) {
@@ -102,5 +149,12 @@ static tl_status read_pnm(tl_decoder *decoder, uint8_t *rows, int64_t stride, in
     return TL_OK;
 }
 
-const tl_read_driver tl_pnm_reader = {
-    .state_size = sizeof(pnm_reader), .open = open_pnm, .read = read_pnm};
+static void close_pnm(tl_decoder *decoder) {
+    tl_free(((pnm_reader *)decoder->state)->starts.data);
+}
+
+const tl_read_driver tl_pnm_reader = {.state_size = sizeof(pnm_reader),
+                                      .open = open_pnm,
+                                      .select = select_pnm,
+                                      .read = read_pnm,
+                                      .close = close_pnm};

@@ -40,8 +40,9 @@ static tl_status check_shape(const tl_codec *codec, const tl_encode_options *opt
     const char *name = codec->info.name;
     if (!driver)
         return TL_FAIL(TL_ERROR_UNSUPPORTED, "cannot write %s: %s", name,
-                       codec->info.problem ? codec->info.problem
-                                           : "it is only read; choose another format");
+                       codec->info.problem
+                           ? codec->info.problem
+                           : "it is only read; choose another, as with --format jpeg");
     if (options->lossless && driver->is_always_lossy)
         return TL_FAIL(TL_ERROR_ARGUMENT,
                        "%s has no lossless mode: drop --lossless, or choose png, webp or tiff",

@@ -25,6 +25,8 @@ static bool is_webp(tl_bytes start) {
 }
 
 static bool is_tiff(tl_bytes start) {
+    if (HAS_AT(start, 4, "\x10\0\0\0CR\2\0")) /* Canon's raw files */
+        return false;
     return HAS_AT(start, 0, "II*\0") || HAS_AT(start, 0, "MM\0*") || HAS_AT(start, 0, "II+\0") ||
            HAS_AT(start, 0, "MM\0+");
 }

@@ -40,6 +40,7 @@ static bool take_colour(TIFF *tiff, tl_tiff_samples *samples) {
     case PHOTOMETRIC_SEPARATED:
         samples->colour = TL_TIFF_CMYK;
         return get_short(tiff, TIFFTAG_INKSET) == INKSET_CMYK;
+    case PHOTOMETRIC_CIELAB: samples->colour = TL_TIFF_LAB; return samples->per_pixel >= 3;
     case PHOTOMETRIC_YCBCR:
         samples->colour = TL_TIFF_RGB;
         return compression == COMPRESSION_JPEG && !samples->is_planar &&
@@ -54,7 +55,7 @@ static void take_alpha(const tl_tiff_file *file, tl_tiff_samples *samples, tl_sh
     const int colours = tl_tiff_used_samples(samples, used);
     const uint16_t *kinds = NULL;
     uint16_t count = 0;
-    tl_tiff.TIFFGetField(file->tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds);
+    tl_tiff.TIFFGetFieldDefaulted(file->tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds);
     for (int extra = 0; extra < count && !samples->alpha; extra++) {
         const int place = samples->per_pixel - count + extra;
         if (place >= colours && (kinds[extra] != EXTRASAMPLE_UNSPECIFIED ||

@@ -66,27 +66,50 @@ static tl_status select_tiff(tl_decoder *decoder, int64_t page) {
     return TL_OK;
 }
 
-/* Previews and masks are not pages. */
-static tl_status list_pages(tl_decoder *decoder) {
+static tl_status add_page(tl_decoder *decoder) {
     tiff_reader *reader = decoder->state;
     TIFF *tiff = reader->file.tiff;
+    const uint64_t offset = tl_tiff.TIFFCurrentDirOffset(tiff);
+    TL_TRY(tl_decoder_count_page(decoder, tl_tiff_long(tiff, TIFFTAG_IMAGEWIDTH),
+                                 tl_tiff_long(tiff, TIFFTAG_IMAGELENGTH)));
+    decoder->page_count = decoder->counted_pages;
+    tl_text_append(&reader->directories, &offset, sizeof offset);
+    return tl_text_status(&reader->directories);
+}
+
+static bool is_preview_or_mask(TIFF *tiff) {
+    return tl_tiff_long(tiff, TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK);
+}
+
+/* Such files start with a preview, which must not be taken for the photograph. */
+static bool is_camera_raw(TIFF *tiff) {
+    const void *values;
+    uint16_t count;
+    return tl_tiff.TIFFGetField(tiff, TIFFTAG_DNGVERSION, &values) ||
+           (is_preview_or_mask(tiff) &&
+            tl_tiff.TIFFGetField(tiff, TIFFTAG_SUBIFD, &count, &values));
+}
+
+/* Previews and masks are not pages, unless there is nothing else. */
+static tl_status list_pages(tl_decoder *decoder) {
+    tl_tiff_file *file = &((tiff_reader *)decoder->state)->file;
+    const uint64_t first = tl_tiff.TIFFCurrentDirOffset(file->tiff);
+    if (is_camera_raw(file->tiff))
+        return TL_FAIL(TL_ERROR_UNSUPPORTED, "it is a camera's raw file: develop it first");
     for (int64_t seen = 0;; seen++) {
-        const uint64_t offset = tl_tiff.TIFFCurrentDirOffset(tiff);
         if (seen == 2 * (int64_t)TL_MAX_PAGES)
             return TL_FAIL(TL_ERROR_LIMIT, "it has more than %d pages", TL_MAX_PAGES);
-        if (!seen ||
-            !(tl_tiff_long(tiff, TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK))) {
-            TL_TRY(tl_decoder_count_page(decoder, tl_tiff_long(tiff, TIFFTAG_IMAGEWIDTH),
-                                         tl_tiff_long(tiff, TIFFTAG_IMAGELENGTH)));
-            tl_text_append(&reader->directories, &offset, sizeof offset);
-        }
-        if (!tl_tiff.TIFFReadDirectory(tiff))
+        if (!is_preview_or_mask(file->tiff))
+            TL_TRY(add_page(decoder));
+        if (!tl_tiff.TIFFReadDirectory(file->tiff))
             break;
-        TL_TRY(tl_tiff_check_directory(&reader->file, true));
+        TL_TRY(tl_tiff_check_directory(file, true));
     }
-    decoder->page_count = decoder->counted_pages;
-    TL_TRY(tl_text_status(&reader->directories));
-    return tl_tiff_check(&reader->file, true);
+    TL_TRY(tl_tiff_check(file, true));
+    if (decoder->counted_pages > 0)
+        return TL_OK;
+    TL_TRY(tl_tiff_check_directory(file, tl_tiff.TIFFSetSubDirectory(file->tiff, first)));
+    return add_page(decoder);
 }
 
 static tl_status open_tiff(tl_decoder *decoder) {

@@ -3,10 +3,13 @@
 #include "codec/bytes.h"
 #include "codec/driver.h"
 
+#include <math.h>
 #include <string.h>
 
 static int colour_samples(const tl_tiff_samples *samples) {
-    return samples->colour == TL_TIFF_CMYK ? 4 : samples->colour == TL_TIFF_RGB ? 3 : 1;
+    if (samples->colour == TL_TIFF_RGB || samples->colour == TL_TIFF_LAB)
+        return 3;
+    return samples->colour == TL_TIFF_CMYK ? 4 : 1;
 }
 
 int tl_tiff_used_samples(const tl_tiff_samples *samples, int used[TL_TIFF_MOST_USED]) {
@@ -31,8 +34,11 @@ static tl_type type_of(const tl_tiff_samples *samples) {
 
 tl_status tl_tiff_pixel_format(const tl_tiff_samples *samples, tl_format *format) {
     const tl_type type = type_of(samples);
-    const bool is_converted = samples->colour == TL_TIFF_PALETTE || samples->colour == TL_TIFF_CMYK;
-    if (!type || (is_converted && type != TL_TYPE_UNORM8 && type != TL_TYPE_UNORM16))
+    const bool is_converted = samples->colour == TL_TIFF_PALETTE ||
+                              samples->colour == TL_TIFF_CMYK || samples->colour == TL_TIFF_LAB;
+    const bool can_be_converted = type == TL_TYPE_UNORM8 || type == TL_TYPE_UNORM16 ||
+                                  (type == TL_TYPE_FLOAT && samples->colour == TL_TIFF_CMYK);
+    if (!type || (is_converted && !can_be_converted))
         return TL_FAIL(TL_ERROR_UNSUPPORTED,
                        "this kind of TIFF, with %d-bit samples, cannot be read", samples->bits);
     if (samples->per_pixel < colour_samples(samples))
@@ -78,6 +84,37 @@ static uint32_t widen(const tl_tiff_samples *samples, uint32_t value, size_t siz
     return tl_rescale(value, (1U << bits) - 1, size == 1 ? UINT8_MAX : UINT16_MAX);
 }
 
+/* CIE L*a*b* under D50, as editors write it, to sRGB. libtiff's own conversion tints white. */
+static void convert_lab(uint32_t values[3], size_t size) {
+    static const double FROM_XYZ[3][3] = {{3.1338561, -1.6168667, -0.4906146},
+                                          {-0.9787684, 1.9161415, 0.0334540},
+                                          {0.0719453, -0.2289914, 1.4052427}};
+    static const double WHITE[3] = {0.96422, 1, 0.82521}, KNEE = 6.0 / 29;
+    const double full = size == 1 ? UINT8_MAX : UINT16_MAX;
+    const double a = size == 1 ? (int8_t)values[1] : (int16_t)values[1] / 256.0;
+    const double b = size == 1 ? (int8_t)values[2] : (int16_t)values[2] / 256.0;
+    const double lightness = (values[0] * 100 / full + 16) / 116;
+    double xyz[3] = {lightness + a / 500, lightness, lightness - b / 200};
+    for (int axis = 0; axis < 3; axis++) {
+        const double root = xyz[axis];
+        xyz[axis] =
+            WHITE[axis] * (root > KNEE ? root * root * root : 3 * KNEE * KNEE * (root - 4.0 / 29));
+    }
+    for (int channel = 0; channel < 3; channel++) {
+        const double *weights = FROM_XYZ[channel];
+        const double light = weights[0] * xyz[0] + weights[1] * xyz[1] + weights[2] * xyz[2];
+        const double level =
+            light > 0.0031308 ? 1.055 * pow(light, 1 / 2.4) - 0.055 : 12.92 * light;
+        values[channel] = (uint32_t)lround(fmin(fmax(level, 0), 1) * full);
+    }
+}
+
+static uint32_t light_through_inks(uint32_t ink, uint32_t black, size_t size) {
+    if (size == sizeof(float))
+        return tl_bits_of((1 - tl_float_of(ink)) * (1 - tl_float_of(black)));
+    return tl_light_through_inks(ink, black, size == 1 ? UINT8_MAX : UINT16_MAX);
+}
+
 static void convert(const tl_tiff_samples *samples, size_t size, uint32_t *values, int count) {
     const uint32_t first = values[0];
     if (samples->colour == TL_TIFF_INVERTED_GRAY && !samples->is_float)
@@ -89,10 +126,11 @@ static void convert(const tl_tiff_samples *samples, size_t size, uint32_t *value
         for (int channel = 0; channel < 3; channel++)
             values[channel] = samples->palette[channel][first] >> samples->palette_shift;
     } else if (samples->colour == TL_TIFF_CMYK) {
-        const uint32_t full = size == 1 ? UINT8_MAX : UINT16_MAX;
         for (int channel = 0; channel < 3; channel++)
-            values[channel] = tl_light_through_inks(values[channel], values[3], full);
+            values[channel] = light_through_inks(values[channel], values[3], size);
         values[3] = values[4];
+    } else if (samples->colour == TL_TIFF_LAB) {
+        convert_lab(values, size);
     }
 }
 /* NOLINTEND(clang-analyzer-core.UndefinedBinaryOperatorResult) */

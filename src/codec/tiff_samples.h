@@ -9,7 +9,8 @@ typedef enum tl_tiff_colour {
     TL_TIFF_INVERTED_GRAY,
     TL_TIFF_PALETTE,
     TL_TIFF_RGB,
-    TL_TIFF_CMYK
+    TL_TIFF_CMYK,
+    TL_TIFF_LAB
 } tl_tiff_colour;
 
 typedef struct tl_tiff_samples {

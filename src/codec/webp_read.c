@@ -16,7 +16,7 @@ typedef struct reader {
 } reader;
 
 static tl_status fail_damaged(const char *part) {
-    return TL_FAIL(TL_ERROR_DATA, "damaged WebP: %s cannot be decoded", part);
+    return TL_FAIL(TL_ERROR_DATA, "the WebP is damaged: %s cannot be decoded", part);
 }
 
 static tl_bytes find_chunk(const reader *webp, const char *name) {

@@ -13,6 +13,7 @@ enum {
     FIRST_TRANSPOSING_ORIENTATION = 5
 };
 
+/* Without a pool it only describes the file. */
 static tl_status open_decoder(tl_reader *reader, uint64_t max_pixels, tl_pool *pool) {
     tl_source *source = reader->source;
     if (source->waiting) {
@@ -27,6 +28,7 @@ static tl_status open_decoder(tl_reader *reader, uint64_t max_pixels, tl_pool *p
     tl_decode_options options = source->decoding;
     options.max_pixels = max_pixels;
     options.pool = pool;
+    options.only_describes = !pool && !source->origin.read; /* a callback's decoder is kept */
     return tl_decoder_open(&source->origin, &options, &reader->decoder);
 }
 

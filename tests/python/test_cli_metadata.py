@@ -2,6 +2,7 @@
 
 import io
 import struct
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -89,6 +90,20 @@ def test_metadata_stays_true(cli, output, arguments, expected):
     assert metadata_of(output) == expected
 
 
+@pytest.mark.parametrize("name", ["png", "jpeg", "webp", "tiff"])
+def test_a_resized_photo_keeps_its_profile_and_loses_its_preview(cli, name):
+    cli.need(name)
+    draw("preview.jpg", 8, 8)
+    preview = Path("preview.jpg").read_bytes()
+    main = struct.pack("<HHHI4sI", 1, MAKE, 2, 4, b"Cam", 26)
+    second = struct.pack("<HHHIIHHIII", 2, 513, 4, 1, 56, 514, 4, 1, len(preview), 0)
+    draw("in.jpg", exif=b"Exif\0\0II*\0\x08\0\0\0" + main + second + preview, icc_profile=PROFILE)
+    cli.ok("in.jpg", "-o", f"out.{name}", "--resize", "50%")
+    found = metadata_of(f"out.{name}")
+    assert (found["profile"], found["make"]) == (PROFILE, "Cam")
+    assert preview[-40:] not in Path(f"out.{name}").read_bytes()
+
+
 @pytest.mark.parametrize(
     ("arguments", "expected"),
     [("--metadata none", NOTHING), ("--srgb", {**EVERYTHING, "profile": None})],
@@ -131,5 +146,6 @@ def test_thumbnail_never_enlarges_and_shrinks_in_the_decoder_only_when_first(cli
     draw("in.jpg", 400, 300)
     cli.ok("in.jpg", "-o", "out.png", "--thumbnail", "999x999")
     assert np.array_equal(pixels_of("out.png"), pixels_of("in.jpg"))
-    assert b"shrunk by 4 " in cli.ok("in.jpg", "--thumbnail", "50x50", "--explain").stdout
+    assert b"shrunk by 4 " in cli.ok("in.jpg", "--thumbnail", "48x48", "--explain").stdout
+    assert b"shrunk by 2 " in cli.ok("in.jpg", "--thumbnail", "51x51", "--explain").stdout
     assert b"shrunk" not in cli.ok("in.jpg", "--gray", "--thumbnail", "50x50", "--explain").stdout

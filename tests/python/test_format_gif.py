@@ -16,7 +16,7 @@ from cli_support import (
     visible,
     within_a_gibibyte,
 )
-from PIL import Image
+from PIL import Image, ImageSequence
 
 COLOURS = {"k": (0, 0, 0), "r": (255, 0, 0), "g": (0, 255, 0), "b": (0, 0, 255)}
 KEEP, BACKGROUND, PREVIOUS = 1, 2, 3
@@ -98,7 +98,54 @@ def test_the_corpus(cli, corpus):
         assert [visible(page).tobytes() for page in pages] == expected, path
     for path in corpus.glob("gif/pillow/*.gif"):
         pages = [visible(page) for page in decode_pages(cli, path)]
-        assert np.array_equal(pages, frames_in_pillow(path)), path
+        with Image.open(path) as animation:
+            delays = [frame.info.get("duration") for frame in ImageSequence.Iterator(animation)]
+        frames = zip(frames_in_pillow(path), [*delays[:-1], 1], strict=True)
+        assert np.array_equal(pages, [frame for frame, delay in frames if delay]), path
+
+
+def compress(indices, root_bits, clears):
+    """LZW, in blocks. Once its table is full it goes on without a clear code."""
+    clear, table, run = 1 << root_bits, {}, indices[0]
+    codes = [(clear, root_bits + 1)] * clears
+    for index in [*indices[1:], None]:
+        if (run, index) in table:
+            run = table[run, index]
+            continue
+        free = clear + 2 + len(table)
+        codes.append((run, (free - 1).bit_length()))
+        if free < 4096:
+            table[run, index] = free
+        run = index
+    bits = "".join(f"{code:0{width}b}" for code, width in reversed(codes))
+    data = int(bits, 2).to_bytes((len(bits) + 7) // 8, "little")
+    blocks = [data[start : start + 255] for start in range(0, len(data), 255)]
+    return bytes([root_bits]) + b"".join(bytes([len(block)]) + block for block in blocks) + b"\0"
+
+
+@pytest.mark.parametrize("clears", [0, 2])
+@pytest.mark.parametrize("root_bits", [2, 8, 9, 10, 11])
+def test_every_code_size(cli, root_bits, clears):
+    indices = noise(200, 150, 1) % 4
+    indices[20:40] = 1
+    data = compress(indices.ravel().tolist(), root_bits, clears)
+    whole = b"," + struct.pack("<HHHHB", 0, 0, 200, 150, 0) + data
+    assemble(whole, image("k"), size=(200, 150))
+    indices[0, 0] = 0
+    assert np.array_equal(decode(cli, "in.gif"), np.array(list(COLOURS.values()))[indices])
+    assemble(b"," + struct.pack("<HHHHB", 0, 0, 200, 151, 0) + data, size=(200, 151))
+    cli.fails(1, "the GIF is damaged", "in.gif", "-o", "out.png")
+
+
+@pytest.mark.parametrize(("size", "flags"), [((0, 1), 0), ((1, 0), 0x80), ((0, 0), 0)])
+def test_an_empty_image_without_data_leaves_the_canvas_bare(cli, size, flags):
+    assemble(b"," + struct.pack("<HHHHB", 0, 0, *size, flags))
+    assert decode(cli, "in.gif").tolist() == picture(".. ..")
+
+
+def test_without_a_palette_an_index_is_a_grey(cli):
+    Path("in.gif").write_bytes(b"GIF89a" + struct.pack("<HH3x", 2, 1) + image("rb") + b";")
+    assert np.array_equal(visible(decode(cli, "in.gif")), frames_in_pillow("in.gif")[0])
 
 
 @pytest.mark.parametrize(("colours", "clear"), [(1, 0), (2, 1), (3, 0), (255, 1), (256, 0), (0, 1)])

@@ -16,7 +16,7 @@ from cli_support import (
     pixels_of,
     within_a_gibibyte,
 )
-from PIL import Image, ImageOps
+from PIL import Image, ImageCms, ImageOps
 
 tifffile = pytest.importorskip("tifffile", reason="tifffile is not installed")
 
@@ -165,6 +165,33 @@ def test_premultiplied_alpha_is_marked_or_made_straight(cli):
         assert file.pages[0].extrasamples == (1,) and np.array_equal(file.asarray(), pixels)
 
 
+def test_lab_and_float_inks_become_rgb(cli):
+    colours = noise() // 2 + 64
+    profiles = ImageCms.createProfile("sRGB"), ImageCms.createProfile("LAB")
+    lab = ImageCms.profileToProfile(Image.fromarray(colours), *profiles, outputMode="LAB")
+    lab.save("lab.tif")
+    assert np.abs(decode(cli, "lab.tif").astype(int) - colours).max() <= 4  # Lab's own steps
+    tifffile.imwrite("inks.tif", np.array([[[0, 0.5, 1, 0.25]]], "f4"), photometric="separated")
+    assert decode(cli, "inks.tif").tolist() == [[[0.75, 0.375, 0]]]
+
+
+def test_a_preview_is_never_taken_for_the_picture(cli):
+    preview, picture = noise(8, 8), noise()
+    with tifffile.TiffWriter("first.tif") as file:
+        file.write(preview, subfiletype=1)
+        file.write(picture)
+    assert np.array_equal(decode_pages(cli, "first.tif"), [picture])
+    tifffile.imwrite("alone.tif", preview, subfiletype=1)
+    assert np.array_equal(decode(cli, "alone.tif"), preview)
+    with tifffile.TiffWriter("camera.nef") as file:
+        file.write(preview, subfiletype=1, subifds=1)
+        file.write(picture)
+    tifffile.imwrite("camera.dng", preview, extratags=[(50706, "B", 4, (1, 4, 0, 0))])
+    for name in ("camera.nef", "camera.dng"):
+        cli.fails(1, "camera's raw file", name, "-o", "out.png")
+    assert cli.json(".", "-o", "out/{name}.png")["failed"] == 0
+
+
 def test_a_large_strip_is_read_row_by_row(cli):
     pixels = np.tile(noise(3000, 10, 1), (300, 1))
     tifffile.imwrite("in.tif", pixels, compression="zlib", rowsperstrip=3000)
@@ -175,7 +202,8 @@ def expected_of(path):
     """Pages from tifffile; from Pillow where they need libtiff's codecs or Pillow's conversion."""
     with tifffile.TiffFile(path) as file, open(path, "rb") as stream:
         for index, page in enumerate(file.pages):
-            if (page.bitspersample <= 8 and page.extrasamples != (1,)) or page.photometric == 5:
+            is_plain = page.extrasamples == (1,) or page.bitspersample > 8 or file.is_bigtiff
+            if not is_plain or page.photometric == 5:
                 image = Image.open(stream)
                 image.seek(index)
                 upright = ImageOps.exif_transpose(image)
