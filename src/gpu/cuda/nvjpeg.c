@@ -8,12 +8,17 @@
 #include "gpu/jpeg.h"
 #include "gpu/session.h"
 
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
     MAX_FILES_IN_A_CALL = 32,
     /* While one call's files are uploaded or converted, the other's keep the engines busy. */
     CALLS_AT_ONCE = 2,
+    /* Making room for larger images takes the engines tens of milliseconds, so sides grow in steps.
+     */
+    SIDE_STEP = 512,
     /* Below this, the launches of Huffman decoding on the GPU cost more than they save. */
     FEWEST_PIXELS_FOR_GPU_HUFFMAN = 1 << 19,
     /* A buffer that grows waits for the whole device, so it grows in steps. */
@@ -31,7 +36,7 @@ typedef struct kernel_decoder {
 
 /* What one thread needs of nvJPEG at a time. */
 typedef struct worker {
-    void *parsed, *parameters, *pinned_buffer, *device_buffer, *engine_state;
+    void *parsed, *parameters, *pinned_buffer, *device_buffer;
     kernel_decoder on_cpu, on_gpu; /* by where they decode Huffman codes */
     struct worker *next;
 } worker;
@@ -41,20 +46,28 @@ typedef enum outcome { PENDING, DECODED, FAILED } outcome;
 typedef struct request {
     tl_bytes file;
     tl_nvjpeg_image image;
-    int output;
+    int width, height, output;
     outcome outcome;
     struct request *next;
 } request;
 
+/* What one call of the engines needs. */
+typedef struct engine_state {
+    void *state;
+    int width, height; /* that it has room for */
+    bool is_busy;
+} engine_state;
+
 typedef struct tl_cuda_jpeg {
     void *handle;
-    bool has_engines;
+    int engines;
 
     tl_mutex lock; /* for what follows */
     tl_condition change;
     worker *idle;
     request *waiting;
-    int calls;
+    int waiting_count, calls;
+    engine_state states[CALLS_AT_ONCE];
 } tl_cuda_jpeg;
 
 /* ---- Starting and ending ------------------------------------------------------------------ */
@@ -67,14 +80,22 @@ static bool create_handle(int back_end, void **handle) {
            tl_nvjpeg.CreateEx(back_end, NULL, NULL, TL_NVJPEG_STRICT, handle) == 0;
 }
 
+static int count_engines(void *handle) {
+    unsigned engines, cores;
+    if (tl_nvjpeg.GetHardwareDecoderInfo(handle, &engines, &cores) != 0)
+        return 1;
+    return (int)tl_min(tl_max((int64_t)engines * cores, 1), MAX_FILES_IN_A_CALL);
+}
+
 static tl_status create_shared(tl_cuda_jpeg **created) {
     TL_TRY(tl_nvjpeg_start());
     tl_cuda_jpeg *jpeg = TL_NEW(tl_cuda_jpeg);
     if (!jpeg)
         return TL_ERROR_MEMORY;
     *jpeg = (tl_cuda_jpeg){.lock = TL_MUTEX_INIT, .change = TL_CONDITION_INIT};
-    jpeg->has_engines = create_handle(TL_NVJPEG_HARDWARE, &jpeg->handle);
-    if (!jpeg->has_engines && !create_handle(TL_NVJPEG_HUFFMAN_ON_CPU, &jpeg->handle)) {
+    if (create_handle(TL_NVJPEG_HARDWARE, &jpeg->handle)) {
+        jpeg->engines = count_engines(jpeg->handle);
+    } else if (!create_handle(TL_NVJPEG_HUFFMAN_ON_CPU, &jpeg->handle)) {
         tl_free(jpeg);
         return TL_FAIL(TL_ERROR_DEVICE, "nvJPEG did not start");
     }
@@ -99,7 +120,6 @@ static void destroy_with(int (*destroy)(void *), void *object) {
 }
 
 static void destroy_worker(worker *self) {
-    destroy_with(tl_nvjpeg.JpegStateDestroy, self->engine_state);
     destroy_with(tl_nvjpeg.JpegStateDestroy, self->on_cpu.state);
     destroy_with(tl_nvjpeg.JpegStateDestroy, self->on_gpu.state);
     destroy_with(tl_nvjpeg.DecoderDestroy, self->on_cpu.decoder);
@@ -147,6 +167,8 @@ void tl_cuda_close_jpeg(tl_gpu *gpu) {
         jpeg->idle = self->next;
         destroy_worker(self);
     }
+    for (int i = 0; i < CALLS_AT_ONCE; i++)
+        destroy_with(tl_nvjpeg.JpegStateDestroy, jpeg->states[i].state);
     tl_nvjpeg.Destroy(jpeg->handle);
     tl_free(jpeg);
 }
@@ -172,27 +194,52 @@ static bool suits_engines(const decoding *self) {
     void *handle = self->jpeg->handle, *parsed = self->worker->parsed;
     const tl_bytes file = self->request.file;
     int refusal = -1;
-    return self->jpeg->has_engines && knob("TRILOBE_X_CALLS", CALLS_AT_ONCE) &&
+    return self->jpeg->engines && knob("TRILOBE_X_CALLS", CALLS_AT_ONCE) &&
            tl_nvjpeg.JpegStreamParseHeader(handle, file.data, file.size, parsed) == 0 &&
            size_agrees(self) && tl_nvjpeg.DecodeBatchedSupported(handle, parsed, &refusal) == 0 &&
            refusal == 0;
 }
 
-static bool call_engines(const decoding *self, request *const *requests, int count) {
+/* Without this, each image that is the largest so far would cost an allocation. */
+static void make_room(const tl_cuda_jpeg *jpeg, engine_state *own, const request *wanted) {
+    if ((wanted->width <= own->width && wanted->height <= own->height) ||
+        !knob("TRILOBE_X_ROOM", 1))
+        return;
+    own->width = (int)tl_max(own->width, tl_round_up(wanted->width, SIDE_STEP));
+    own->height = (int)tl_max(own->height, tl_round_up(wanted->height, SIDE_STEP));
+    const int files = knob("TRILOBE_X_FILES", jpeg->engines);
+    if (tl_nvjpeg.DecodeBatchedInitialize(jpeg->handle, own->state, files, 1, wanted->output) == 0)
+        tl_nvjpeg.DecodeBatchedPreAllocate(jpeg->handle, own->state, files, own->width, own->height,
+                                           TL_NVJPEG_FULL_CHROMA, wanted->output);
+}
+
+static bool call_engines(const decoding *self, engine_state *own, request *const *requests,
+                         int count) {
+    void *handle = self->jpeg->handle;
+    if (!own->state && tl_nvjpeg.JpegStateCreate(handle, &own->state) != 0)
+        return false;
     const uint8_t *files[MAX_FILES_IN_A_CALL];
     size_t sizes[MAX_FILES_IN_A_CALL];
     tl_nvjpeg_image images[MAX_FILES_IN_A_CALL];
+    const double t0 = tl_seconds();
     for (int i = 0; i < count; i++) {
         files[i] = requests[i]->file.data;
         sizes[i] = requests[i]->file.size;
         images[i] = requests[i]->image;
+        make_room(self->jpeg, own, requests[i]);
     }
-    void *handle = self->jpeg->handle, **state = &self->worker->engine_state;
-    const bool is_started =
-        (*state || tl_nvjpeg.JpegStateCreate(handle, state) == 0) &&
-        tl_nvjpeg.DecodeBatchedInitialize(handle, *state, count, 1, requests[0]->output) == 0 &&
-        tl_nvjpeg.DecodeBatched(handle, *state, files, sizes, images, self->stream) == 0;
-    return tl_cu.StreamSynchronize(self->stream) == 0 && is_started;
+    bool is_started =
+        tl_nvjpeg.DecodeBatchedInitialize(handle, own->state, count, 1, requests[0]->output) == 0;
+    const double t1 = tl_seconds();
+    is_started = is_started && tl_nvjpeg.DecodeBatched(handle, own->state, files, sizes, images,
+                                                       self->stream) == 0;
+    const double t2 = tl_seconds();
+    const bool is_done = tl_cu.StreamSynchronize(self->stream) == 0 && is_started;
+    if (knob("TRILOBE_X_TRACE", 0))
+        printf("[%d/%d@%.1f %.2f %.2f %.2f]", count, self->jpeg->engines, fmod(t0, 1) * 1e3,
+               (t1 - t0) * 1e3, (t2 - t1) * 1e3, (tl_seconds() - t2) * 1e3),
+            fflush(stdout);
+    return is_done;
 }
 
 /* Called, and returns, with the lock held. */
@@ -200,25 +247,38 @@ static void serve_waiting(const decoding *self) {
     tl_cuda_jpeg *jpeg = self->jpeg;
     request *taken[MAX_FILES_IN_A_CALL];
     bool is_decoded[MAX_FILES_IN_A_CALL];
-    const int output = jpeg->waiting->output, most = knob("TRILOBE_X_FILES", MAX_FILES_IN_A_CALL);
+    const int output = jpeg->waiting->output, most = knob("TRILOBE_X_FILES", jpeg->engines);
     int count = 0;
     do {
         taken[count++] = jpeg->waiting;
         jpeg->waiting = jpeg->waiting->next;
     } while (jpeg->waiting && jpeg->waiting->output == output && count < most);
+    engine_state *own = jpeg->states;
+    while (own->is_busy)
+        own++;
+    own->is_busy = true;
+    jpeg->waiting_count -= count;
     jpeg->calls++;
     tl_unlock(&jpeg->lock);
 
     /* One bad file fails the call, and must not change the others' pixels. */
-    const bool are_all_decoded = call_engines(self, taken, count);
+    const bool are_all_decoded = call_engines(self, own, taken, count);
     for (int i = 0; i < count; i++)
-        is_decoded[i] = are_all_decoded || (count > 1 && call_engines(self, &taken[i], 1));
+        is_decoded[i] = are_all_decoded || (count > 1 && call_engines(self, own, &taken[i], 1));
 
     tl_lock(&jpeg->lock);
     for (int i = 0; i < count; i++)
         taken[i]->outcome = is_decoded[i] ? DECODED : FAILED;
+    own->is_busy = false;
     jpeg->calls--;
     tl_wake_all(&jpeg->change);
+}
+
+/* A call with few files takes as long as a full one, so it is made only if the engines are idle. */
+static bool is_call_due(const tl_cuda_jpeg *jpeg) {
+    return jpeg->calls == 0 ? jpeg->waiting_count > 0
+                            : jpeg->calls < knob("TRILOBE_X_CALLS", CALLS_AT_ONCE) &&
+                                  jpeg->waiting_count >= knob("TRILOBE_X_FILES", jpeg->engines);
 }
 
 static bool decode_on_engines(decoding *self) {
@@ -228,8 +288,9 @@ static bool decode_on_engines(decoding *self) {
     while (*last)
         last = &(*last)->next;
     *last = &self->request;
+    jpeg->waiting_count++;
     while (self->request.outcome == PENDING)
-        if (jpeg->waiting && jpeg->calls < knob("TRILOBE_X_CALLS", CALLS_AT_ONCE))
+        if (is_call_due(jpeg))
             serve_waiting(self);
         else
             tl_wait(&jpeg->change, &jpeg->lock);
@@ -284,6 +345,8 @@ tl_status tl_gpu_decode_jpeg(tl_gpu_session *session, tl_bytes file, const tl_vi
                      .to = to,
                      .request = {.file = file,
                                  .image = {{tl_view_row(to, 0, 0)}, {(size_t)to->y_stride}},
+                                 .width = (int)to->width,
+                                 .height = (int)to->height,
                                  .output = to->pixel.channels == 1 ? TL_NVJPEG_GRAY
                                                                    : TL_NVJPEG_INTERLEAVED_RGB}};
     *is_decoded = false;

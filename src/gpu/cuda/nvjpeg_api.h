@@ -17,6 +17,7 @@ enum {
     TL_NVJPEG_GRAY = 2, /* outputs */
     TL_NVJPEG_INTERLEAVED_RGB = 5,
 
+    TL_NVJPEG_FULL_CHROMA = 0,
     TL_NVJPEG_PLANES = 4
 };
 
@@ -30,6 +31,8 @@ typedef struct tl_nvjpeg_image {
     X(int, Destroy, "nvjpegDestroy", (void *))                                                     \
     X(int, SetDeviceMemoryPadding, "nvjpegSetDeviceMemoryPadding", (size_t, void *))               \
     X(int, SetPinnedMemoryPadding, "nvjpegSetPinnedMemoryPadding", (size_t, void *))               \
+    X(int, GetHardwareDecoderInfo, "nvjpegGetHardwareDecoderInfo",                                 \
+      (void *, unsigned *, unsigned *))                                                            \
     X(int, JpegStreamCreate, "nvjpegJpegStreamCreate", (void *, void **))                          \
     X(int, JpegStreamDestroy, "nvjpegJpegStreamDestroy", (void *))                                 \
     X(int, JpegStreamParseHeader, "nvjpegJpegStreamParseHeader",                                   \
@@ -43,6 +46,8 @@ typedef struct tl_nvjpeg_image {
     X(int, DecodeBatchedSupported, "nvjpegDecodeBatchedSupported", (void *, void *, int *))        \
     X(int, DecodeBatchedInitialize, "nvjpegDecodeBatchedInitialize",                               \
       (void *, void *, int, int, int))                                                             \
+    X(int, DecodeBatchedPreAllocate, "nvjpegDecodeBatchedPreAllocate",                             \
+      (void *, void *, int, int, int, int, int))                                                   \
     X(int, DecodeBatched, "nvjpegDecodeBatched",                                                   \
       (void *, void *, const uint8_t *const *, const size_t *, tl_nvjpeg_image *, void *))         \
     X(int, BufferPinnedCreate, "nvjpegBufferPinnedCreate", (void *, void *, void **))              \
