@@ -1,6 +1,5 @@
 """Fixtures that all the tests share."""
 
-import functools
 import os
 from collections import Counter
 from pathlib import Path
@@ -10,19 +9,10 @@ import pytest
 from cli_support import cli  # noqa: F401
 
 
-@functools.cache
-def device_problem(name):
-    try:
-        library.shared_context(name)
-    except library.TrilobeError as error:
-        return str(error)
-    return None
-
-
 @pytest.fixture(params=os.environ.get("TRILOBE_TEST_DEVICES", "cpu cuda opencl").split())
 def device(request):
     """Each device in turn. One that $TRILOBE_TEST_DEVICES names must work; others may be absent."""
-    problem = device_problem(request.param)
+    problem = library.device_problem(request.param)
     if problem and "TRILOBE_TEST_DEVICES" in os.environ:
         pytest.fail(problem)
     if problem:

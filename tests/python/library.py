@@ -178,3 +178,12 @@ def run(steps, array, device="cpu", **layout):
     context = shared_context(device) if isinstance(device, str) else device
     bind(context, pipeline, source, destination)()
     return destination.array
+
+
+@functools.cache
+def device_problem(name):
+    try:
+        shared_context(name)
+    except TrilobeError as error:
+        return str(error)
+    return None
