@@ -21,6 +21,31 @@ typedef struct survey {
     size_t output_count;
 } survey;
 
+/* Plans one pixel, to learn whether the format can be written as the options ask. */
+static int try_format(const command_line *line, const output_names *names, tl_context *context) {
+    const tl_image_desc desc = {.struct_size = sizeof desc,
+                                .format = TL_FORMAT(TL_ORDER_GRAY, TL_TYPE_UNORM8),
+                                .width = 1,
+                                .height = 1};
+    tl_image *pixel = NULL;
+    tl_source *source = NULL;
+    tl_sink *sink = NULL;
+    char *plan = NULL;
+    tl_status status = tl_image_create(NULL, &desc, TL_MEMORY_HOST, &pixel);
+    if (status == TL_OK)
+        status = tl_source_from_image(pixel, &source);
+    if (status == TL_OK)
+        status = open_sink(line, names->pattern, &sink);
+    if (status == TL_OK)
+        status = tl_explain(context, NULL, source, sink, &plan);
+    const int exit_status = check(status);
+    tl_free(plan);
+    tl_sink_free(sink);
+    tl_source_free(source);
+    tl_image_free(pixel);
+    return exit_status;
+}
+
 static int check_pattern(const command_line *line, const output_names *names,
                          const input_list *inputs) {
     const char *output = line->options[OPTION_OUTPUT], *extension = extension_of(names->pattern);
@@ -33,8 +58,10 @@ static int check_pattern(const command_line *line, const output_names *names,
         return WRONG_USAGE("-o %s: standard input has no name; give the output a file's name",
                            output);
     /* The library says the same of one file; a batch would say it of each. */
-    if (inputs->is_batch && !names->has_extension && !line->options[OPTION_FORMAT] &&
-        !find_file_format(extension))
+    const bool has_one_format = line->options[OPTION_FORMAT] || find_file_format(extension);
+    if (inputs->is_batch && has_one_format)
+        return try_format(line, names, inputs->headers);
+    if (inputs->is_batch && !names->has_extension)
         return WRONG_USAGE("-o %s: no extension tells the file format; end it with one such as "
                            ".png or .{ext}, or add --format",
                            output);

@@ -56,7 +56,8 @@ static bool exists(const char *name) {
     return access(name, F_OK) == 0;
 }
 
-/* Takes off the spaces and quotes around a name, unless they are part of it. */
+/* Takes off the spaces and quotes around a name, and a spreadsheet's empty cells after it, unless
+ * they are part of it. A comment becomes empty. */
 static char *tidy(char *name) {
     if (exists(name))
         return name;
@@ -64,8 +65,10 @@ static char *tidy(char *name) {
         name += strlen(UTF8_MARK);
     name += strspn(name, " \t");
     size_t length = strlen(name);
-    while (length > 0 && strchr(" \t", name[length - 1]))
+    while (length > 0 && strchr(" \t,;", name[length - 1]) && !exists(name))
         name[--length] = '\0';
+    if ((starts_with(name, "# ") || strcmp(name, "#") == 0) && !exists(name))
+        return name + length;
     if (exists(name) || length < 2 || name[0] != '"' || name[length - 1] != '"')
         return name;
     char *out = name;

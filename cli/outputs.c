@@ -143,6 +143,16 @@ int read_output_names(const command_line *line, output_names *names) {
     return is_stream ? check_standard_output(line) : 0;
 }
 
+void take_output_for_folder(const command_line *line, output_names *names) {
+    const char *output = line->options[OPTION_OUTPUT];
+    if (!output || is_standard_stream(output) || strchr(names->pattern, '{') ||
+        *extension_of(output) || access(output, F_OK) == 0)
+        return;
+    free_output_names(names);
+    *names = (output_names){.pattern = pattern_in_folder(line, output)};
+    find_fields(names);
+}
+
 void free_output_names(output_names *names) {
     free(names->pattern);
     free(names->folder);

@@ -12,6 +12,8 @@ typedef struct output_names {
 
 /* Functions that return an int give the exit status. Free the names after a failure too. */
 int read_output_names(const command_line *line, output_names *names);
+/* For a batch: a new name without an extension can only mean a folder. */
+void take_output_for_folder(const command_line *line, output_names *names);
 void free_output_names(output_names *names);
 
 enum { EVERY_PAGE = -1 };

@@ -1,5 +1,5 @@
 /* The command without a subcommand: inputs through the steps into outputs. One file is a batch of
- * one, which differs in how it reports and in making no folders. */
+ * one, which differs in how it reports. */
 #include "handles.h"
 #include "hints.h"
 #include "interrupt.h"
@@ -88,7 +88,7 @@ static tl_status open_output(const session *run, const input *file, tl_sink **si
 
 /* Returns false, having recorded the failure, if a folder could not be made. */
 static bool make_folders(session *run, const input *file) {
-    if (!run->names.has_name)
+    if (!run->names.has_name && !run->names.has_page)
         return true;
     int64_t first, end;
     find_output_pages(run->line, &run->names, &run->inputs, file, &first, &end);
@@ -242,6 +242,8 @@ static int carry_out(session *run) {
     TRY(check_arguments(line));
     TRY(read_output_names(line, &run->names));
     TRY(gather_inputs(line, run->names.folder, &run->inputs));
+    if (run->inputs.is_batch)
+        take_output_for_folder(line, &run->names);
     TRY(check_outputs(line, &run->names, &run->inputs));
     TRY(open_context(line, &run->context));
     if (line->options[OPTION_JSON]) {

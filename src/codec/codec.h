@@ -59,6 +59,8 @@ tl_status tl_decoder_select(tl_decoder *decoder, int64_t page);
 /* Before any row is read: lets the decoder shrink by a power of two up to `most`, which changes
  * the page's sides to side / factor, rounded up. Gives 1 where the format cannot. */
 tl_status tl_decoder_shrink(tl_decoder *decoder, int most, int *factor);
+/* Before any row is read: has a page of inks converted through its profile, if it has one. */
+tl_status tl_decoder_use_ink_profile(tl_decoder *decoder);
 /* Bytes that the decoder will hold while it reads this page. */
 size_t tl_decoder_memory(const tl_decoder *decoder);
 /* The next `count` interleaved rows, from the top, slice after slice. Reading the last also

@@ -107,8 +107,22 @@ static tl_status note(tl_decoder *decoder, tl_status status) {
     return status;
 }
 
+static void free_inks(tl_decoder *decoder) {
+    if (decoder->inks)
+        tl_srgb_transform_free(decoder->inks);
+    decoder->inks = NULL;
+}
+
+tl_status tl_decoder_use_ink_profile(tl_decoder *decoder) {
+    const tl_sample sample = tl_format_pixel(decoder->page.shape.format).sample;
+    if (decoder->inks || sample == TL_F32)
+        return TL_OK;
+    return tl_srgb_transform_for_inks(decoder->page.metadata.profile, sample, &decoder->inks);
+}
+
 tl_status tl_decoder_select(tl_decoder *decoder, int64_t page) {
     TL_TRY(admit(decoder, page > decoder->page_index && page < decoder->page_count));
+    free_inks(decoder);
     decoder->page = (tl_page){0};
     TL_TRY(note(decoder, decoder->driver->select(decoder, page)));
     decoder->page_index = page;
@@ -144,6 +158,7 @@ void tl_decoder_close(tl_decoder *decoder) {
         return;
     if (decoder->driver && decoder->driver->close)
         decoder->driver->close(decoder);
+    free_inks(decoder);
     tl_input_close(&decoder->input);
     tl_arena_free(&decoder->arena);
     tl_free(decoder);

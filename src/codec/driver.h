@@ -6,6 +6,7 @@
 
 #include "codec/input.h"
 #include "codec/output.h"
+#include "image/profile.h"
 
 enum { TL_MAX_PAGES = 100000, TL_MAX_METADATA_BYTES = 16 << 20, TL_DEFAULT_QUALITY = 85 };
 
@@ -39,9 +40,10 @@ struct tl_decoder {
     void *state;
     tl_input input;
     tl_decode_options options;
-    tl_arena arena;     /* for the driver; freed after `close` */
-    int64_t page_index; /* in `select`, still that of the page that is being left */
-    int64_t row;        /* rows of this page read so far, all slices counted */
+    tl_srgb_transform *inks; /* if it is set, CMYK samples go through it */
+    tl_arena arena;          /* for the driver; freed after `close` */
+    int64_t page_index;      /* in `select`, still that of the page that is being left */
+    int64_t row;             /* rows of this page read so far, all slices counted */
 
     const tl_codec *codec;
     const tl_read_driver *driver;
@@ -131,6 +133,6 @@ extern const tl_read_driver tl_bmp_reader, tl_gif_reader, tl_heif_reader, tl_jpe
 extern const tl_write_driver tl_bmp_writer, tl_gif_writer, tl_jpeg_writer, tl_npy_writer,
     tl_png_writer, tl_raw_writer, tl_tiff_writer, tl_webp_writer;
 extern const tl_write_driver tl_pnm_writer, tl_pbm_writer, tl_pgm_writer, tl_ppm_writer,
-    tl_pam_writer, tl_pfm_writer;
+    tl_pam_writer, tl_pfm_writer, tl_apng_writer;
 
 #endif

@@ -19,7 +19,8 @@
     F(heif_image_handle_get_raw_color_profile) F(heif_image_handle_get_list_of_metadata_block_IDs) \
     F(heif_image_handle_get_metadata_size) F(heif_image_handle_get_metadata) F(heif_decode_image)  \
     F(heif_image_get_width) F(heif_image_get_height) F(heif_image_get_bits_per_pixel_range)        \
-    F(heif_image_get_plane_readonly) F(heif_image_release)
+    F(heif_image_get_plane_readonly) F(heif_image_release)                                         \
+    F(heif_image_handle_get_nclx_color_profile) F(heif_nclx_color_profile_free)
 // clang-format on
 TL_DECLARE_LIBRARY(tl_heif, FUNCTIONS);
 TL_DEFINE_LIBRARY(tl_heif, FUNCTIONS, TL_HEIF_SONAME)
@@ -93,10 +94,29 @@ static tl_status enter_page(reader *heif, int64_t page, tl_shape *shape) {
     return TL_OK;
 }
 
+/* A file may name wide primaries by number. Other formats need a profile to say the same. */
+static tl_status make_profile(reader *heif, tl_bytes *profile) {
+    static const double P3[3][2] = {{0.680, 0.320}, {0.265, 0.690}, {0.150, 0.060}};
+    static const double BT2020[3][2] = {{0.708, 0.292}, {0.170, 0.797}, {0.131, 0.046}};
+    struct heif_color_profile_nclx *codes = NULL;
+    if (tl_heif.heif_image_handle_get_nclx_color_profile(heif->page, &codes).code != heif_error_Ok)
+        return TL_OK;
+    const enum heif_color_primaries primaries = codes->color_primaries;
+    const bool is_hdr =
+        codes->transfer_characteristics == heif_transfer_characteristic_ITU_R_BT_2100_0_PQ ||
+        codes->transfer_characteristics == heif_transfer_characteristic_ITU_R_BT_2100_0_HLG;
+    tl_heif.heif_nclx_color_profile_free(codes);
+    if (!is_hdr && primaries == heif_color_primaries_SMPTE_EG_432_1)
+        return tl_profile_of_primaries(P3, "Display P3", &heif->metadata, profile);
+    if (!is_hdr && primaries == heif_color_primaries_ITU_R_BT_2020_2_and_2100_0)
+        return tl_profile_of_primaries(BT2020, "BT.2020 primaries", &heif->metadata, profile);
+    return TL_OK;
+}
+
 static tl_status read_profile(reader *heif, tl_bytes *profile) {
     const size_t size = tl_heif.heif_image_handle_get_raw_color_profile_size(heif->page);
     if (!size)
-        return TL_OK;
+        return make_profile(heif, profile);
     uint8_t *bytes = tl_arena_allocate(&heif->metadata, size, 1);
     if (!bytes)
         return TL_ERROR_MEMORY;

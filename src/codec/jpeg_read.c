@@ -187,6 +187,9 @@ static tl_status shrink_jpeg(tl_decoder *decoder, int most, int *factor) {
     reader->jpeg.scale_num = 1;
     reader->jpeg.scale_denom = (unsigned)*factor;
     take_size(decoder);
+    if (reader->jpeg.output_width == reader->jpeg.image_width &&
+        reader->jpeg.output_height == reader->jpeg.image_height)
+        *factor = 1; /* libjpeg-turbo 3 reads lossless files, but does not shrink them */
     return TL_OK;
 }
 
@@ -229,11 +232,17 @@ static tl_status start_rows(tl_decoder *decoder) {
 }
 
 /* JPEG files store 255 for no ink, after Adobe. */
-static void cmyk_to_rgb(const uint8_t *cmyk, uint8_t *rgb, size_t width) {
-    for (size_t x = 0; x < width; x++, cmyk += 4, rgb += 3)
+static void cmyk_to_rgb(const tl_decoder *decoder, uint8_t *cmyk, uint8_t *rgb) {
+    const int64_t width = decoder->page.shape.width;
+    for (int64_t index = 0; index < 4 * width; index++)
+        cmyk[index] = UINT8_MAX - cmyk[index];
+    if (decoder->inks) {
+        tl_srgb_transform_apply(decoder->inks, cmyk, rgb, width);
+        return;
+    }
+    for (int64_t x = 0; x < width; x++, cmyk += 4, rgb += 3)
         for (int channel = 0; channel < 3; channel++)
-            rgb[channel] =
-                (uint8_t)tl_light_through_inks(255U - cmyk[channel], 255U - cmyk[3], 255);
+            rgb[channel] = (uint8_t)tl_light_through_inks(cmyk[channel], cmyk[3], UINT8_MAX);
 }
 
 static tl_status read_rows(tl_decoder *decoder, uint8_t *rows, int64_t stride, int64_t count) {
@@ -244,7 +253,7 @@ static tl_status read_rows(tl_decoder *decoder, uint8_t *rows, int64_t stride, i
     for (int64_t y = 0; y < count;) {
         if (reader->cmyk_row) {
             jpeg_read_scanlines(jpeg, &reader->cmyk_row, 1);
-            cmyk_to_rgb(reader->cmyk_row, rows + y++ * stride, jpeg->output_width);
+            cmyk_to_rgb(decoder, reader->cmyk_row, rows + y++ * stride);
             continue;
         }
         JSAMPROW pointers[ROWS_A_CALL];

@@ -1,7 +1,8 @@
 /* libpng writes the chunks. Rows are filtered and deflated here, which is several times faster. */
 #include "base/numbers.h"
 #include "codec/bytes.h"
-#include "codec/driver.h"
+#include "codec/frames.h"
+#include "codec/png_chunks.h"
 #include "codec/png_deflate.h"
 #include "codec/png_errors.h"
 #include "codec/png_filter.h"
@@ -17,6 +18,10 @@ typedef struct png_writer {
     size_t row_bytes;     /* as stored */
     uint8_t *row, *above; /* as stored, after their margins */
     uint8_t *filtered;    /* the filter's number, then the residuals */
+
+    tl_shape canvas; /* this and what follows are for animations */
+    uint32_t sequence;
+    tl_text numbered;
 } png_writer;
 
 static void on_error(png_structp png, const char *message) {
@@ -43,7 +48,35 @@ static tl_status write_chunk(png_writer *writer, const char *name, tl_bytes byte
 }
 
 static tl_status take_deflated(void *user, tl_bytes bytes) {
-    return write_chunk(user, "IDAT", bytes);
+    const tl_encoder *encoder = user;
+    png_writer *writer = encoder->state;
+    if (encoder->page_index == 0)
+        return write_chunk(writer, "IDAT", bytes);
+    uint8_t number[TL_PNG_SEQUENCE_BYTES];
+    tl_store_be32(number, writer->sequence++);
+    writer->numbered.length = 0;
+    tl_text_append(&writer->numbered, number, sizeof number);
+    tl_text_append(&writer->numbered, bytes.data, bytes.size);
+    TL_TRY(tl_text_status(&writer->numbered));
+    return write_chunk(writer, "fdAT",
+                       (tl_bytes){(uint8_t *)writer->numbered.data, writer->numbered.length});
+}
+
+/* Each frame replaces the whole canvas. */
+static tl_status write_frame_header(const tl_encoder *encoder) {
+    png_writer *writer = encoder->state;
+    uint8_t animation[8], frame[TL_PNG_FRAME_BYTES] = {0};
+    tl_store_be32(animation, (uint32_t)encoder->options.pages);
+    tl_store_be32(animation + 4, (uint32_t)encoder->page.metadata.plays);
+    if (encoder->page_index == 0)
+        TL_TRY(write_chunk(writer, "acTL", (tl_bytes){animation, sizeof animation}));
+    const int delay = tl_frame_delay_ms(encoder), unit_ms = delay > UINT16_MAX ? 1000 : 1;
+    tl_store_be32(frame, writer->sequence++);
+    tl_store_be32(frame + TL_PNG_FRAME_WIDTH, (uint32_t)writer->canvas.width);
+    tl_store_be32(frame + TL_PNG_FRAME_HEIGHT, (uint32_t)writer->canvas.height);
+    tl_store_be16(frame + TL_PNG_FRAME_DELAY, (uint32_t)tl_min(delay / unit_ms, UINT16_MAX));
+    tl_store_be16(frame + TL_PNG_FRAME_DELAY_UNIT, (uint32_t)(1000 / unit_ms));
+    return write_chunk(writer, "fcTL", (tl_bytes){frame, sizeof frame});
 }
 
 static tl_status write_header(tl_encoder *encoder) {
@@ -73,11 +106,12 @@ static tl_status write_header(tl_encoder *encoder) {
     return metadata->exif.size ? write_chunk(writer, "eXIf", metadata->exif) : TL_OK;
 }
 
-static tl_status begin_png(tl_encoder *encoder) {
+static tl_status start_file(tl_encoder *encoder) {
     png_writer *writer = encoder->state;
     const tl_shape *shape = &encoder->page.shape;
     const tl_pixel pixel = tl_format_pixel(shape->format);
-    writer->depth = shape->bilevel && pixel.channels == 1 ? 1 : 8 * (int)pixel.sample;
+    const bool is_bilevel = shape->bilevel && pixel.channels == 1 && encoder->options.pages == 1;
+    writer->depth = is_bilevel ? 1 : 8 * (int)pixel.sample;
     writer->row_bytes = (size_t)tl_divide_up(shape->width * pixel.channels * writer->depth, 8);
     const size_t padded = TL_PNG_MARGIN + tl_page_row_bytes(&encoder->page);
     uint8_t *rows = tl_arena_allocate(&encoder->arena, 3, padded);
@@ -89,9 +123,24 @@ static tl_status begin_png(tl_encoder *encoder) {
     writer->row = rows + TL_PNG_MARGIN;
     writer->above = writer->row + padded;
     writer->filtered = rows + 2 * padded;
-    TL_TRY(write_header(encoder));
+    return write_header(encoder);
+}
+
+static tl_status begin_png(tl_encoder *encoder) {
+    png_writer *writer = encoder->state;
+    const tl_shape *shape = &encoder->page.shape;
+    TL_TRY(tl_check_frame_size(encoder, &writer->canvas));
+    if (shape->format != writer->canvas.format)
+        return TL_FAIL(TL_ERROR_UNSUPPORTED,
+                       "an animated PNG's frames have one pixel format: add --convert rgba:unorm8");
+    if (encoder->page_index == 0)
+        TL_TRY(start_file(encoder));
+    if (encoder->options.pages > 1)
+        TL_TRY(write_frame_header(encoder));
+    memset(writer->above, 0, writer->row_bytes);
+    tl_deflater_free(writer->deflater);
     return tl_deflater_create((writer->row_bytes + 1) * (uint64_t)shape->height,
-                              encoder->options.pool, take_deflated, writer, &writer->deflater);
+                              encoder->options.pool, take_deflated, encoder, &writer->deflater);
 }
 
 static void store_row(const png_writer *writer, const tl_shape *shape, const uint8_t *row) {
@@ -136,12 +185,16 @@ static void close_png(tl_encoder *encoder) {
     png_writer *writer = encoder->state;
     png_destroy_write_struct(&writer->png, &writer->info);
     tl_deflater_free(writer->deflater);
+    tl_free(writer->numbered.data);
 }
 
-const tl_write_driver tl_png_writer = {.orders = TL_FILE_ORDERS,
-                                       .types = TL_BIT(TL_TYPE_UNORM8) | TL_BIT(TL_TYPE_UNORM16),
-                                       .state_size = sizeof(png_writer),
-                                       .begin = begin_png,
-                                       .write = write_png,
-                                       .finish = finish_png,
-                                       .close = close_png};
+#define WRITER(is_animated)                                                                        \
+    {                                                                                              \
+        .orders = TL_FILE_ORDERS, .types = TL_BIT(TL_TYPE_UNORM8) | TL_BIT(TL_TYPE_UNORM16),       \
+        .holds_pages = (is_animated), .state_size = sizeof(png_writer), .begin = begin_png,        \
+        .write = write_png, .finish = finish_png, .close = close_png                               \
+    }
+
+/* Most programs show only a PNG's first frame, so pages go there only if the name asks for it. */
+const tl_write_driver tl_png_writer = WRITER(false);
+const tl_write_driver tl_apng_writer = WRITER(true);

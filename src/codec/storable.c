@@ -56,7 +56,9 @@ static tl_status check_shape(const tl_codec *codec, const tl_encode_options *opt
     if ((options->pages > 1 && !driver->holds_pages) ||
         (shape->slices > 1 && !driver->holds_slices))
         return TL_FAIL(TL_ERROR_UNSUPPORTED,
-                       "%s holds one page: put {page} in the name, or choose tiff", name);
+                       "%s holds one page: put {page} in the name, or choose tiff, or for an "
+                       "animation gif, webp or apng",
+                       name);
     if (options->pages > TL_MAX_PAGES)
         return TL_FAIL(TL_ERROR_LIMIT, "a file holds at most %d pages", TL_MAX_PAGES);
     return TL_OK;

@@ -135,7 +135,11 @@ static const tl_codec CODECS[] = {
 
 /* Extensions that ask for one kind of a format. */
 #define KIND(name) FORMAT(#name, #name, NULL, .info.can_write = 1, .writer = &tl_##name##_writer)
-static const tl_codec KINDS[] = {KIND(pbm), KIND(pgm), KIND(ppm), KIND(pam), KIND(pfm)};
+static const tl_codec KINDS[] = {
+#ifdef TL_HAVE_PNG
+    KIND(apng),
+#endif
+    KIND(pbm),  KIND(pgm), KIND(ppm), KIND(pam), KIND(pfm)};
 
 const tl_file_format_info *tl_file_format_at(size_t index) {
     return index < TL_COUNT(CODECS) ? &CODECS[index].info : NULL;

@@ -200,6 +200,7 @@ static tl_status read_row(tl_decoder *decoder, uint32_t y, uint8_t *row) {
 static tl_status read_tiff(tl_decoder *decoder, uint8_t *rows, int64_t stride, int64_t count) {
     tiff_reader *reader = decoder->state;
     if (decoder->row == 0) {
+        reader->layout.samples.inks = decoder->inks;
         reader->stored = tl_allocate(tl_size_sum(stored_bytes(&reader->layout), 1), 1);
         reader->band = tl_allocate(band_bytes(decoder, &reader->layout) + 1, 1);
         if (!reader->stored || !reader->band)

@@ -109,10 +109,23 @@ static void convert_lab(uint32_t values[3], size_t size) {
     }
 }
 
-static uint32_t light_through_inks(uint32_t ink, uint32_t black, size_t size) {
-    if (size == sizeof(float))
-        return tl_bits_of((1 - tl_float_of(ink)) * (1 - tl_float_of(black)));
-    return tl_light_through_inks(ink, black, size == 1 ? UINT8_MAX : UINT16_MAX);
+static void convert_through_profile(const tl_srgb_transform *inks, uint32_t values[4],
+                                    size_t size) {
+    _Alignas(uint16_t) uint8_t cmyk[4 * sizeof(uint16_t)], rgb[3 * sizeof(uint16_t)];
+    for (size_t ink = 0; ink < 4; ink++)
+        memcpy(cmyk + ink * size, &values[ink], size);
+    tl_srgb_transform_apply(inks, cmyk, rgb, 1);
+    for (size_t channel = 0; channel < 3; channel++)
+        memcpy(&values[channel], rgb + channel * size, size);
+}
+
+static void convert_inks(uint32_t values[4], size_t size) {
+    for (int channel = 0; channel < 3; channel++)
+        values[channel] =
+            size == sizeof(float)
+                ? tl_bits_of((1 - tl_float_of(values[channel])) * (1 - tl_float_of(values[3])))
+                : tl_light_through_inks(values[channel], values[3],
+                                        size == 1 ? UINT8_MAX : UINT16_MAX);
 }
 
 static void convert(const tl_tiff_samples *samples, size_t size, uint32_t *values, int count) {
@@ -126,8 +139,10 @@ static void convert(const tl_tiff_samples *samples, size_t size, uint32_t *value
         for (int channel = 0; channel < 3; channel++)
             values[channel] = samples->palette[channel][first] >> samples->palette_shift;
     } else if (samples->colour == TL_TIFF_CMYK) {
-        for (int channel = 0; channel < 3; channel++)
-            values[channel] = light_through_inks(values[channel], values[3], size);
+        if (samples->inks)
+            convert_through_profile(samples->inks, values, size);
+        else
+            convert_inks(values, size);
         values[3] = values[4];
     } else if (samples->colour == TL_TIFF_LAB) {
         convert_lab(values, size);

@@ -2,7 +2,7 @@
 #ifndef TL_CODEC_TIFF_SAMPLES_H
 #define TL_CODEC_TIFF_SAMPLES_H
 
-#include "image/format.h"
+#include "image/profile.h"
 
 typedef enum tl_tiff_colour {
     TL_TIFF_GRAY,
@@ -17,9 +17,10 @@ typedef struct tl_tiff_samples {
     tl_tiff_colour colour;
     int bits, per_pixel;
     bool is_signed, is_float, is_planar;
-    int alpha;                  /* which of a pixel's samples it is; 0 if there is none */
-    const uint16_t *palette[3]; /* of 2^bits entries */
-    int palette_shift;          /* brings an entry to 8 bits */
+    int alpha;                     /* which of a pixel's samples it is; 0 if there is none */
+    const uint16_t *palette[3];    /* of 2^bits entries */
+    int palette_shift;             /* brings an entry to 8 bits */
+    const tl_srgb_transform *inks; /* for CMYK; may be NULL */
 } tl_tiff_samples;
 
 enum { TL_TIFF_MOST_USED = 5 }; /* CMYK and alpha */

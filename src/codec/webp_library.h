@@ -19,7 +19,7 @@
 #define TL_WEBP_DEMUX_FUNCTIONS(F)                                                                 \
     F(WebPDemuxInternal) F(WebPDemuxDelete) F(WebPDemuxGetI) F(WebPDemuxGetFrame)                  \
     F(WebPDemuxGetChunk) F(WebPAnimDecoderNewInternal) F(WebPAnimDecoderGetNext)                   \
-    F(WebPAnimDecoderDelete)
+    F(WebPAnimDecoderDelete) F(WebPDemuxReleaseIterator) F(WebPDemuxReleaseChunkIterator)
 #define TL_WEBP_MUX_FUNCTIONS(F)                                                                   \
     F(WebPNewInternal) F(WebPMuxDelete) F(WebPMuxSetChunk) F(WebPMuxSetImage) F(WebPMuxPushFrame)  \
     F(WebPMuxSetAnimationParams) F(WebPMuxAssemble)

@@ -23,7 +23,9 @@ static tl_bytes find_chunk(const reader *webp, const char *name) {
     WebPChunkIterator found;
     if (!tl_webp_demux.WebPDemuxGetChunk(webp->chunks, name, 1, &found))
         return (tl_bytes){0};
-    return (tl_bytes){found.chunk.bytes, found.chunk.size};
+    const tl_bytes bytes = {found.chunk.bytes, found.chunk.size};
+    tl_webp_demux.WebPDemuxReleaseChunkIterator(&found);
+    return bytes;
 }
 
 static uint32_t fact(const reader *webp, WebPFormatFeature which) {
@@ -31,9 +33,12 @@ static uint32_t fact(const reader *webp, WebPFormatFeature which) {
 }
 
 static tl_status find_frame(const reader *webp, int64_t page, WebPIterator *frame) {
-    return tl_webp_demux.WebPDemuxGetFrame(webp->chunks, (int)page + 1, frame)
-               ? TL_OK
-               : fail_damaged("a frame");
+    WebPIterator found;
+    if (!tl_webp_demux.WebPDemuxGetFrame(webp->chunks, (int)page + 1, &found))
+        return fail_damaged("a frame");
+    *frame = found;
+    tl_webp_demux.WebPDemuxReleaseIterator(&found);
+    return TL_OK;
 }
 
 static tl_status select_frame(tl_decoder *decoder, int64_t page) {

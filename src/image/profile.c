@@ -49,13 +49,75 @@ void tl_profile_name(tl_bytes profile, char *name, size_t capacity) {
     name[length] = '\0';
 }
 
+static cmsToneCurve *create_srgb_curve(void) {
+    const double curve[] = {2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045};
+    return cmsBuildParametricToneCurve(NULL, 4, curve);
+}
+
+static bool save_profile(cmsHPROFILE made, const char *name, tl_arena *arena, tl_bytes *profile) {
+    enum { DATE_AT = 24 };
+    static const uint8_t DATE[] = {0x07, 0xE4, 0, 1, 0, 1, 0, 0, 0, 0, 0, 0}; /* so runs agree */
+    cmsMLU *text = cmsMLUalloc(NULL, 1);
+    cmsUInt32Number size = 0;
+    const bool is_named = text && cmsMLUsetASCII(text, "en", "US", name) &&
+                          cmsWriteTag(made, cmsSigProfileDescriptionTag, text);
+    cmsMLUfree(text);
+    uint8_t *bytes = is_named && cmsSaveProfileToMem(made, NULL, &size)
+                         ? tl_arena_allocate(arena, size, 1)
+                         : NULL;
+    if (!bytes || !cmsSaveProfileToMem(made, bytes, &size))
+        return false;
+    memcpy(bytes + DATE_AT, DATE, sizeof DATE);
+    *profile = (tl_bytes){bytes, size};
+    return true;
+}
+
+tl_status tl_profile_of_primaries(const double primaries[3][2], const char *name, tl_arena *arena,
+                                  tl_bytes *profile) {
+    const cmsCIExyY white = {0.3127, 0.3290, 1};
+    const cmsCIExyYTRIPLE colours = {{primaries[0][0], primaries[0][1], 1},
+                                     {primaries[1][0], primaries[1][1], 1},
+                                     {primaries[2][0], primaries[2][1], 1}};
+    cmsToneCurve *tone = create_srgb_curve(), *tones[] = {tone, tone, tone};
+    cmsHPROFILE made = tone ? cmsCreateRGBProfile(&white, &colours, tones) : NULL;
+    cmsFreeToneCurve(tone);
+    const bool is_saved = made && save_profile(made, name, arena, profile);
+    if (made)
+        cmsCloseProfile(made);
+    return is_saved ? TL_OK : TL_FAIL(TL_ERROR_MEMORY, "out of memory");
+}
+
 /* Grey with sRGB's curve. */
 static cmsHPROFILE create_srgb_gray(void) {
-    const double curve[] = {2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045};
-    cmsToneCurve *tone = cmsBuildParametricToneCurve(NULL, 4, curve);
+    cmsToneCurve *tone = create_srgb_curve();
     cmsHPROFILE gray = tone ? cmsCreateGrayProfile(cmsD50_xyY(), tone) : NULL;
     cmsFreeToneCurve(tone);
     return gray;
+}
+
+static tl_status create_transform(tl_bytes profile, cmsUInt32Number from_layout,
+                                  cmsUInt32Number to_layout, cmsUInt32Number flags,
+                                  tl_srgb_transform **transform) {
+    cmsHPROFILE from = open_profile(profile);
+    cmsHPROFILE to = T_CHANNELS(to_layout) == 1 ? create_srgb_gray() : cmsCreate_sRGBProfile();
+    *transform =
+        from && to ? cmsCreateTransform(from, from_layout, to, to_layout, INTENT_PERCEPTUAL, flags)
+                   : NULL;
+    if (from)
+        cmsCloseProfile(from);
+    if (to)
+        cmsCloseProfile(to);
+    return *transform ? TL_OK : TL_FAIL(TL_ERROR_DATA, "the ICC profile is damaged");
+}
+
+tl_status tl_srgb_transform_for_inks(tl_bytes profile, tl_sample sample,
+                                     tl_srgb_transform **transform) {
+    *transform = NULL;
+    if (!has_colour_space(profile, "CMYK"))
+        return TL_OK;
+    return create_transform(profile, sample == TL_U8 ? TYPE_CMYK_8 : TYPE_CMYK_16,
+                            sample == TL_U8 ? TYPE_RGB_8 : TYPE_RGB_16, cmsFLAGS_NOCACHE,
+                            transform);
 }
 
 tl_status tl_srgb_transform_create(tl_bytes profile, tl_pixel pixel,
@@ -69,15 +131,7 @@ tl_status tl_srgb_transform_create(tl_bytes profile, tl_pixel pixel,
      * about 8 bits. */
     const cmsUInt32Number flags = cmsFLAGS_NOCACHE | cmsFLAGS_COPY_ALPHA |
                                   (pixel.sample == TL_U8 && !is_gray ? 0 : cmsFLAGS_NOOPTIMIZE);
-    cmsHPROFILE from = open_profile(profile);
-    cmsHPROFILE to = is_gray ? create_srgb_gray() : cmsCreate_sRGBProfile();
-    *transform =
-        from && to ? cmsCreateTransform(from, layout, to, layout, INTENT_PERCEPTUAL, flags) : NULL;
-    if (from)
-        cmsCloseProfile(from);
-    if (to)
-        cmsCloseProfile(to);
-    return *transform ? TL_OK : TL_FAIL(TL_ERROR_DATA, "the ICC profile is damaged");
+    return create_transform(profile, layout, layout, flags, transform);
 }
 
 void tl_srgb_transform_apply(const void *transform, const void *in, void *out, int64_t pixels) {
@@ -101,6 +155,20 @@ tl_status tl_srgb_transform_create(tl_bytes profile, tl_pixel pixel,
     *transform = NULL;
     return TL_FAIL(TL_ERROR_UNSUPPORTED, "this build cannot convert ICC profiles: install "
                                          "liblcms2-dev and build again");
+}
+
+tl_status tl_srgb_transform_for_inks(tl_bytes profile, tl_sample sample,
+                                     tl_srgb_transform **transform) {
+    *transform = NULL;
+    return has_colour_space(profile, "CMYK")
+               ? tl_srgb_transform_create(profile, (tl_pixel){.sample = sample}, transform)
+               : TL_OK;
+}
+
+tl_status tl_profile_of_primaries(const double primaries[3][2], const char *name, tl_arena *arena,
+                                  tl_bytes *profile) {
+    (void)primaries, (void)name, (void)arena, (void)profile;
+    return TL_OK;
 }
 
 /* No transform exists to call these with. */

@@ -65,21 +65,27 @@ static bool is_digit(char character) {
     return character >= '0' && character <= '9';
 }
 
+static bool is_spreadsheet_error(const char *word) {
+    static const char *const ERRORS[] = {"#DIV/0!", "#N/A",  "#NAME?", "#NULL!",
+                                         "#NUM!",   "#REF!", "#VALUE!"};
+    for (size_t i = 0; i < TL_COUNT(ERRORS); i++)
+        if (strncmp(word, ERRORS[i], strlen(ERRORS[i])) == 0)
+            return true;
+    return false;
+}
+
 /* Blanks comments, brackets and quotes. A comma between digits inside quotes is a decimal one. */
 static void blank_decoration(char *line, size_t length) {
     bool in_quotes = false;
     for (size_t i = 0; i < length; i++) {
         const bool starts_word = i == 0 || line[i - 1] == ' ';
-        const bool is_spreadsheet_error = line[i] == '#' && line[i + 1] >= 'A' &&
-                                          line[i + 1] <= 'Z' && strchr("/AEIU", line[i + 2]) &&
-                                          i > 0 && strchr(",;\t", line[i - 1]);
-        if ((line[i] == '#' && !is_spreadsheet_error) || (line[i] == '/' && line[i + 1] == '/') ||
-            (line[i] == '%' && starts_word))
+        if ((line[i] == '#' && !is_spreadsheet_error(line + i)) ||
+            (line[i] == '/' && line[i + 1] == '/') || (line[i] == '%' && starts_word))
             memset(line + i, ' ', length - i);
         in_quotes ^= line[i] == '"';
         if (in_quotes && line[i] == ',' && i > 0 && is_digit(line[i - 1]) && is_digit(line[i + 1]))
             line[i] = DECIMAL_COMMA;
-        if (strchr("\"[]{}", line[i]))
+        if (strchr("\"`[]{}", line[i]))
             line[i] = ' ';
     }
 }

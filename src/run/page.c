@@ -43,6 +43,8 @@ static tl_status describe_input(tl_plan_request *request, tl_reader *reader, tl_
     request->input = reader->page.shape;
     request->profile = reader->page.metadata.profile;
     request->to_srgb = keep == TL_KEEP_NONE && request->profile.size;
+    if (reader->decoder && (request->to_srgb || tl_pipeline_has_step(request->pipeline, "srgb")))
+        return tl_source_blame(reader->source, tl_decoder_use_ink_profile(reader->decoder));
     return TL_OK;
 }
 

@@ -107,8 +107,7 @@ def frames_in_pillow(path):
 
 def pixels_in_libvips(path, **options):
     pyvips = pytest.importorskip("pyvips", reason="pyvips is not installed")
-    source = pyvips.Source.new_from_file(str(path))  # by name, it would be cached
-    return pyvips.Image.new_from_source(source, "", **options).numpy()
+    return pyvips.Image.new_from_buffer(Path(path).read_bytes(), "", **options).numpy()
 
 
 def check_cut_off(cli, path, places=60):

@@ -35,6 +35,8 @@ def test_a_folder_keeps_its_tree(cli, device):
     [
         ("in/ -o out/", ["a.JPG", "s/b.png", "s/bare", "s/odd.dat"]),
         ("in -o out/ --format jpeg", ["a.jpg", "s/b.jpg", "s/bare.jpg", "s/odd.jpg"]),
+        ("in/a.JPG in/s/b.png -o out", ["a.JPG", "b.png"]),
+        ("in/a.JPG -o out/{page}.png", ["0.png"]),
         ("in/s -o out/{ext}-{name}.png", ["-bare.png", "dat-odd.png", "png-b.png"]),
         ("in/a.JPG in/s/b.png -o out/{name}_small.{ext}", ["a_small.JPG", "b_small.png"]),
         ("in/s/b.png -o out/{{name}}/{name}.bmp", ["{name}/b.bmp"]),
@@ -92,7 +94,8 @@ def test_a_folder_that_cannot_be_made(cli):
     ("arguments", "words"),
     [
         ("in -o out.png", "need a folder"),
-        ("in/a.png in/z.png -o out", "need a folder"),
+        ("in/a.png in/z.png -o out/{stem}", "need a folder"),
+        ("in -o out/{name}.jpg --lossless", "no lossless mode"),
         ("in -o out/{name}", "no extension tells"),
         ("in -o out/{name}.png", "in/z.bmp and in/z.png would both write out/z.png"),
         ("in -o out/{name}.png --shard 0/9", "would both write"),
@@ -163,6 +166,7 @@ LISTED = "a b.png\nsub/é.png\n"
         LISTED.replace("\n", "\0").encode(),
         '\n  a b.png \t\n\n"sub/é.png"\n \n'.encode(),
         b"a b.png\nsub\n",
+        '# my list\n"a b.png",,\n,,\nsub/é.png;\n'.encode(),
     ],
 )
 def test_lists_as_people_save_them(cli, content):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from cli_support import draw, pixels_of
+from cli_support import draw, noise, pixels_of
 from PIL import Image, ImageCms, ImageOps
 
 ORIENTATION, MAKE, GPS = 0x0112, 0x010F, 0x8825
@@ -117,6 +117,41 @@ def test_dropping_the_profile_keeps_the_look(cli, arguments, expected):
         converted = ImageCms.profileToProfile(image, io.BytesIO(PROFILE), SRGB)
     assert np.abs(pixels_of("out.png") - np.asarray(converted, int)).max() <= 1
     assert metadata_of("out.png") == expected
+
+
+def profile_of_inks():
+    """Each ink darkens and tints, by a table with two points an axis."""
+    inks = np.indices((2, 2, 2, 2)).reshape(4, -1).T
+    lab = np.array([95, 128, 128]) + inks @ [
+        [-20, -25, -30],
+        [-25, 45, 0],
+        [-5, 0, 50],
+        [-40, 0, 0],
+    ]
+    table = b"mft1" + bytes([0, 0, 0, 0, 4, 3, 2, 0]) + (np.eye(3) * 65536).astype(">i4").tobytes()
+    table += bytes(range(256)) * 4 + (lab * [2.55, 1, 1]).astype("u1").tobytes()
+    table += bytes(range(256)) * 3
+    header = struct.pack(">I4xI12s12x4s", 144 + len(table), 0x4200000, b"prtrCMYKLab ", b"acsp")
+    header += SRGB.tobytes()[40:128]
+    return header + struct.pack(">I4sII", 1, b"A2B0", 144, len(table)) + table
+
+
+@pytest.mark.parametrize("name", ["jpeg", "tiff"])
+@pytest.mark.parametrize("arguments", ["--srgb", "--metadata none"])
+def test_inks_go_to_srgb_through_their_profile(cli, name, arguments):
+    cli.need(name)
+    inks = Image.frombytes("CMYK", (24, 16), noise(channels=4).tobytes())
+    inks.save(f"in.{name}", icc_profile=profile_of_inks())
+    result = cli.run(f"in.{name}", "-o", "out.png", *arguments.split())
+    if b"lcms" in result.stderr:
+        pytest.skip(result.stderr.decode())
+    cli.ok(f"in.{name}", "-o", "plain.png")
+    with Image.open(f"in.{name}") as image:
+        profile = io.BytesIO(profile_of_inks())
+        converted = ImageCms.profileToProfile(image, profile, SRGB, outputMode="RGB")
+        assert np.array_equal(pixels_of("plain.png"), image.convert("RGB"))
+    assert np.abs(pixels_of("out.png") - np.asarray(converted, int)).max() <= 1
+    assert metadata_of("out.png")["profile"] is metadata_of("plain.png")["profile"] is None
 
 
 @pytest.mark.parametrize(

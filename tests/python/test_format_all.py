@@ -42,7 +42,7 @@ def test_what_we_write_opens_in_pillow_and_libvips(cli, name, channels):
     if name not in ("jpeg", "gif") and (name != "pnm" or channels % 2):
         assert np.array_equal(ours, visible(pixels))
     assert np.array_equal(ours, visible(Image.open(f"out.{name}").convert("RGBA")))
-    if name != "bmp":  # libvips hands those to ImageMagick
+    if name not in ("bmp", "pnm"):  # the libvips that pip installs has no reader for these
         assert np.array_equal(ours, visible(pixels_in_libvips(f"out.{name}")))
 
 

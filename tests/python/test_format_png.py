@@ -179,6 +179,18 @@ def test_pillows_animation_keeps_its_frames_and_timing(cli, mode):
     check_cut_off(cli, "in.png")
 
 
+@pytest.mark.parametrize("channels", [1, 4])
+def test_an_apng_takes_all_pages(cli, channels):
+    frames = [Image.fromarray(noise(300, 200, channels, seed)) for seed in range(3)]
+    frames[0].save("in.png", save_all=True, append_images=frames[1:], duration=[30, 70, 99], loop=2)
+    cli.fails(1, "apng", "in.png", "-o", "out.png", "--page", "all")
+    cli.ok("in.png", "-o", "out.apng", "--page", "all")
+    assert np.array_equal(frames_in_pillow("out.apng"), [visible(frame) for frame in frames])
+    with Image.open("out.apng") as written:
+        written.seek(2)
+        assert (written.info["duration"], written.info["loop"]) == (99, 2)
+
+
 def test_damaged_animations(cli):
     animate(GREY, 8, [([[1]], 0, 0, KEEP, 0)], stated=2)
     cli.fails(1, "number of frames", "in.png", "-o", "out.png")
