@@ -98,6 +98,26 @@ def point_cases(top: int) -> Iterator[Case]:
     )
 
 
+def conversion_cases(top: int) -> Iterator[Case]:
+    def reordering(order: str, code: int, bands: list[int]) -> Case:
+        return Case(
+            f"--convert {order}",
+            lambda a, out: cv2.cvtColor(a, code, out),
+            lambda v: v[bands[0]].bandjoin([v[band] for band in bands[1:]]),
+            channels=4,
+        )
+
+    yield reordering("bgra", cv2.COLOR_RGBA2BGRA, [2, 1, 0, 3])
+    yield reordering("rgb", cv2.COLOR_RGBA2RGB, [0, 1, 2])
+    # Mat::convertTo has no binding, but normalize ends in it. Its own pass is taken off nothing.
+    yield Case(
+        "--convert :float",
+        lambda a, out: cv2.multiply(a, (1 / top,) * 4, out, dtype=cv2.CV_32F),
+        lambda v: v.linear(1 / top, 0),
+        channels=4,
+    )
+
+
 def opencv_sauvola(image: Array, out: Array) -> None:
     """Only the window's two sums and a comparison: less than Sauvola's formula needs."""
     mean = cv2.boxFilter(image, -1, (25, 25), borderType=MIRROR)
@@ -226,6 +246,7 @@ def warp_cases(width: int, height: int) -> Iterator[Case]:
 def all_cases(width: int, height: int, top: int) -> Iterator[Case]:
     yield chain_case()
     yield from point_cases(top)
+    yield from conversion_cases(top)
     yield from threshold_cases(top)
     yield from mask_cases()
     yield from map(box_case, (1, 2, 5, 7, 20, 200))

@@ -8,6 +8,7 @@ enum { CHUNK_PIXELS = 256, CHUNK_BYTES = CHUNK_PIXELS * TL_MAX_CHANNELS * TL_F32
 
 typedef struct point_tables {
     int group;
+    size_t count;
     size_t between[2]; /* in scratch: operations write to each in turn */
     tl_point_step steps[];
 } point_tables;
@@ -28,12 +29,15 @@ static tl_status prepare(tl_cpu_setup *setup) {
         return TL_ERROR_MEMORY;
     const tl_pixel_kernels *kernels = tl_pixel_kernels_for(setup->isa, setup->stage->in.width);
     tables->group = kernels ? kernels->group : 1;
-    for (size_t i = 0; i < points->count; i++) {
-        tl_point_step *step = &tables->steps[i];
+    for (size_t i = 0; i < points->count;) {
+        tl_point_step *step = &tables->steps[tables->count++];
         step->op = &points->ops[i];
-        step->kernel = kernels ? kernels->kernel_for(step) : tl_point_in_c;
+        step->op_count = 1;
+        step->kernel =
+            kernels ? kernels->kernel_for(step, points->ops + points->count) : tl_point_in_c;
+        i += (size_t)step->op_count;
     }
-    for (size_t i = 0; i < TL_COUNT(tables->between) && points->count > 1; i++)
+    for (size_t i = 0; i < TL_COUNT(tables->between) && tables->count > 1; i++)
         tables->between[i] = tl_cpu_reserve(setup, CHUNK_BYTES, 1);
     setup->tables = tables;
     setup->skips = true;
@@ -42,7 +46,7 @@ static tl_status prepare(tl_cpu_setup *setup) {
 
 static void run_chunk(const tl_cpu_band *band, const uint8_t *in, uint8_t *out, int64_t pixels) {
     const point_tables *tables = band->tables;
-    const size_t count = band->stage->points.count;
+    const size_t count = tables->count;
     for (size_t i = 0; i < count; i++) {
         uint8_t *result = i + 1 == count ? out : band->scratch + tables->between[i % 2];
         tables->steps[i].kernel(&tables->steps[i], in, result, pixels);
@@ -55,9 +59,9 @@ static void run_row(const tl_cpu_band *band, const uint8_t *in, uint8_t *out) {
     const int64_t width = stage->in.width;
     const int64_t in_bytes = tl_pixel_bytes(stage->in.pixel);
     const int64_t out_bytes = tl_pixel_bytes(stage->out.pixel);
-    const int64_t group = ((const point_tables *)band->tables)->group;
-    const int64_t grouped = width & -group;
-    const int64_t chunk = stage->points.count > 1 ? CHUNK_PIXELS : grouped;
+    const point_tables *tables = band->tables;
+    const int64_t group = tables->group, grouped = width & -group;
+    const int64_t chunk = tables->count > 1 ? CHUNK_PIXELS : grouped;
     for (int64_t x = 0; x < grouped; x += chunk)
         run_chunk(band, in + x * in_bytes, out + x * out_bytes, tl_min(chunk, grouped - x));
     if (grouped < width) /* a last group, which overlaps the one before it */

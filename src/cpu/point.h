@@ -11,6 +11,18 @@ typedef struct tl_shuffle {
     int in_step, out_step; /* bytes; the input may go backwards */
 } tl_shuffle;
 
+/* As many as fit, if they are whole words. */
+static inline int tl_shuffled_pixels(int pixel_bytes) {
+    return pixel_bytes == 3 ? 4 : 16 / pixel_bytes;
+}
+
+/* A run of operations that changes the type of samples. Operands are for 16 bytes of floats. */
+typedef struct tl_conversion {
+    tl_encoding from, to;
+    bool divides, multiplies;
+    float divisor[4], factor[4];
+} tl_conversion;
+
 typedef struct tl_point_step tl_point_step;
 
 /* `in` has an input row's slack, and `out` has none. They do not overlap. */
@@ -19,8 +31,10 @@ typedef void tl_point_kernel(const tl_point_step *step, const uint8_t *restrict 
 
 struct tl_point_step {
     const tl_point *op;
+    int op_count; /* most kernels do just one */
     tl_point_kernel *kernel;
     union { /* the kernel's own */
+        tl_conversion conversion;
         tl_shuffle shuffle;
         float operands[48];
     };
@@ -31,8 +45,9 @@ tl_point_kernel tl_point_in_c;
 
 typedef struct tl_pixel_kernels {
     int group; /* point kernels take a multiple of this many pixels */
-    /* Also fills in what that kernel needs of the step. */
-    tl_point_kernel *(*kernel_for)(tl_point_step *step);
+    /* Also fills in what that kernel needs of the step, which may take on operations up to `end`.
+     */
+    tl_point_kernel *(*kernel_for)(tl_point_step *step, const tl_point *end);
     /* Writes `bytes`. The input has a row's slack. */
     void (*shuffle)(const tl_shuffle *shuffle, const uint8_t *in, uint8_t *out, int64_t bytes);
     /* Between a packed row of at least `group` pixels and 2 to 4 aligned planes, which are `stride`

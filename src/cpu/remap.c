@@ -15,7 +15,7 @@ typedef struct remap_tables {
 /* The first step reads the 16 bytes that end with the first pixel. */
 static tl_shuffle plan_reversal(int size) {
     tl_shuffle plan = {0};
-    const int bytes = (int)sizeof plan.order, pixels = bytes / size;
+    const int bytes = (int)sizeof plan.order, pixels = tl_shuffled_pixels(size);
     for (int i = 0; i < pixels * size; i++)
         plan.order[i] = (uint8_t)(bytes - (i / size + 1) * size + i % size);
     plan.out_step = pixels * size;

@@ -92,6 +92,14 @@ INLINE u32v load_u16_as_u32(const void *from) {
     return (u32v)vmovl_u16(vreinterpret_u16_u8(vld1_u8(from)));
 }
 
+INLINE f32v load_f16(const void *from) {
+    return (f32v)vcvt_f32_f16(vreinterpret_f16_u8(vld1_u8(from)));
+}
+
+INLINE void store_f16(void *to, f32v value) {
+    vst1_u8(to, vreinterpret_u8_f16(vcvt_f16_f32((float32x4_t)value)));
+}
+
 INLINE u64v widen_half(u32v value, int half) {
     return (u64v)vmovl_u32(half ? vget_high_u32((uint32x4_t)value)
                                 : vget_low_u32((uint32x4_t)value));

@@ -2,6 +2,7 @@
 #ifndef TL_CPU_VECTOR_COMMON_H
 #define TL_CPU_VECTOR_COMMON_H
 
+#include "base/memory.h"
 #include "cpu/vector/operations.h"
 
 #include <float.h>
@@ -43,6 +44,16 @@ INLINE void add_compensated(f32v *total, f32v *excess, f32v term) {
     *total = next;
 }
 
+/* For a loop that takes `bytes` a round from a row. The hardware's own prefetching stops at the end
+ * of every page. */
+enum { AHEAD_BYTES = 2048 };
+
+INLINE void fetch_ahead(const void *at, int bytes) {
+    UNROLL
+    for (int line = 0; line < bytes; line += TL_ALIGNMENT)
+        fetch(at, AHEAD_BYTES + line);
+}
+
 /* For a value that is used twice, which a compiler might load twice. */
 INLINE u8v load_once(const void *from) {
     u8v value = load(from);
@@ -65,6 +76,18 @@ INLINE u32v load_words(const uint8_t *row, int64_t i, tl_sample sample) {
     return sample == TL_U8    ? load_u8_as_u32(row + i)
            : sample == TL_U16 ? load_u16_as_u32(row + 2 * i)
                               : (u32v)load(row + 4 * i);
+}
+
+INLINE f32v load_numbers(const uint8_t *row, int64_t i, tl_sample sample) {
+    const u32v words = load_words(row, i, sample);
+    return sample == TL_F32 ? (f32v)words : to_floats(words);
+}
+
+/* Four vectors, saturated and in order. */
+INLINE u8v pack_words_to_bytes(const i32v *words) {
+    const u8v packed = pack_bytes(pack_halves(words[0], words[1]), pack_halves(words[2], words[3]));
+    const u32v order = word_numbers() % LANES * 4 + word_numbers() / LANES;
+    return LANES > 1 ? (u8v)permute((u32v)packed, order) : packed;
 }
 
 INLINE void store_words(uint8_t *row, int64_t i, int64_t count, u32v words, tl_sample sample) {

@@ -7,11 +7,6 @@
 
 enum { FLOAT_SUMS = 8 }; /* in flight, to hide a multiply-add's latency */
 
-INLINE f32v load_numbers(const uint8_t *row, int64_t i, tl_sample sample) {
-    const u32v words = load_words(row, i, sample);
-    return sample == TL_F32 ? (f32v)words : to_floats(words);
-}
-
 INLINE void store_numbers(uint8_t *row, int64_t i, int64_t count, f32v v, tl_sample sample) {
     const f32v high = repeat_float((float)tl_greatest_word(sample));
     store_words(row, i, count, sample == TL_F32 ? (u32v)v : round_within(v, high), sample);

@@ -21,6 +21,9 @@ INLINE void store_part(void *to, u8v value, int64_t bytes);
 INLINE u16v load_u8_as_u16(const void *from);
 INLINE u32v load_u8_as_u32(const void *from);
 INLINE u32v load_u16_as_u32(const void *from);
+/* tl_float_of_half and tl_half_of_float, for WORDS samples. */
+INLINE f32v load_f16(const void *from);
+INLINE void store_f16(void *to, f32v value);
 /* The first or second half of the elements. */
 INLINE u64v widen_half(u32v value, int half);
 /* The elements of both, in order. Integers are truncated, and fit. */

@@ -5,11 +5,17 @@
 #include "cpu/vector/planes.h"
 #include "cpu/vector/point_bytes.h"
 #include "cpu/vector/point_loops.h"
+#include "cpu/vector/point_numbers.h"
 
-static tl_point_kernel *kernel_for(tl_point_step *step) {
+static tl_point_kernel *kernel_for(tl_point_step *step, const tl_point *end) {
     static const int in_order[TL_MAX_CHANNELS] = {0, 1, 2, 3};
     const tl_point *op = step->op;
     const bool is_u8 = op->in.sample == TL_U8;
+    const int converted = plan_conversion(step, end);
+    if (converted) {
+        step->op_count = converted;
+        return convert;
+    }
     switch (op->kind) {
     case TL_POINT_SWIZZLE:
         step->shuffle = plan_shuffle(op, op->swizzle.source, op->swizzle.constant);
@@ -21,9 +27,9 @@ static tl_point_kernel *kernel_for(tl_point_step *step) {
     case TL_POINT_DIVIDE: spread_operands(step); return arithmetic;
     case TL_POINT_LOOKUP: return lookup;
     case TL_POINT_GRAY:
-        if (is_u8 && op->in.channels == 3)
-            return gray_fits_pairs(op) ? gray_of_three_bytes : tl_point_in_c;
-        return gray;
+        if (is_u8 && gray_fits_pairs(op))
+            return op->in.channels == 3 ? gray_of_three_bytes : gray_of_four_bytes;
+        return is_u8 ? tl_point_in_c : gray;
     case TL_POINT_PREMULTIPLY: return is_u8 ? premultiply_bytes : weigh_floats;
     case TL_POINT_UNPREMULTIPLY: return is_u8 ? unpremultiply_bytes : weigh_floats;
     case TL_POINT_FLATTEN:

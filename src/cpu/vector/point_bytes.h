@@ -4,28 +4,8 @@
 #define TL_CPU_VECTOR_POINT_BYTES_H
 
 #include "cpu/point.h"
-#include "cpu/vector/operations.h"
+#include "cpu/vector/common.h"
 #include "cpu/words.h"
-
-/* Lanes that are `step` bytes apart. */
-INLINE u8v load_spaced(const uint8_t *from, int64_t step) {
-    if (step == LANE_BYTES)
-        return load(from);
-    const uint8_t *lanes[LANES];
-    for (int i = 0; i < LANES; i++)
-        lanes[i] = from + i * step;
-    return load_lanes(lanes, 1, 0);
-}
-
-INLINE void store_spaced(uint8_t *to, int64_t step, u8v value) {
-    uint8_t *lanes[LANES];
-    for (int i = 0; i < LANES; i++)
-        lanes[i] = to + i * step;
-    if (step == LANE_BYTES)
-        store(to, value);
-    else
-        store_lanes(lanes, 1, 0, value);
-}
 
 /* ---- Alpha. Even and odd bytes are multiplied apart, each in 16 bits. ---------------------- */
 
@@ -53,7 +33,42 @@ static void premultiply_bytes(const tl_point_step *step, const uint8_t *restrict
         const u16v bytes = (u16v)load(in + i), alpha = (u16v)shuffle((u8v)bytes, order);
         store(out + i,
               bytes_over_255((bytes & 255) * alpha + 128, (bytes >> 8 | kept) * alpha + 128));
+        fetch_ahead(in + i, VECTOR_BYTES);
     }
+}
+
+/* tl_unpremultiply_u8 in floats. A true quotient is at least 1/255 under the next whole number, so
+ * the nudge lifts it over rounding errors, and no further. */
+INLINE i32v divided_byte(u32v words, uint32_t byte, f32v factor) {
+    const u8v order = (u8v)(word_numbers() % 4 * 4 + byte + NO_BYTE * 0x01010100u);
+    const f32v colour = to_floats((u32v)shuffle((u8v)words, order));
+    return __builtin_convertvector(multiply_add(colour, factor, repeat_float(1.0f / 512)), i32v);
+}
+
+INLINE f32v unpremultiplier(u32v alpha) {
+    return 255.0f / to_floats(alpha | (u32v)(alpha == 0) >> 24);
+}
+
+INLINE void unpremultiply_channels(const uint8_t *in, uint8_t *out, int64_t pixels, int channels) {
+    static const uint8_t interleave[] = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
+    for (int64_t i = 0; i < pixels * channels; i += VECTOR_BYTES) {
+        const u32v words = (u32v)load(in + i), last = words >> 24, second = words >> 8 & 255;
+        const f32v factor = unpremultiplier(last);
+        const i32v first = divided_byte(words, 0, channels == 2 ? unpremultiplier(second) : factor);
+        const i32v next = channels == 2 ? (i32v)second : divided_byte(words, 1, factor);
+        const u8v planes = pack_bytes(pack_halves(first, next),
+                                      pack_halves(divided_byte(words, 2, factor), (i32v)last));
+        store(out + i, shuffle(planes, repeat_lane(interleave)));
+        fetch_ahead(out + i, VECTOR_BYTES);
+    }
+}
+
+static void unpremultiply_bytes(const tl_point_step *step, const uint8_t *restrict in,
+                                uint8_t *restrict out, int64_t pixels) {
+    if (step->op->in.channels == 2)
+        unpremultiply_channels(in, out, pixels, 2);
+    else
+        unpremultiply_channels(in, out, pixels, 4);
 }
 
 typedef struct backdrop {
@@ -76,27 +91,73 @@ INLINE u8v flatten_vector(u8v pixels, const backdrop *behind) {
 
 /* ---- Shuffles ----------------------------------------------------------------------------- */
 
-/* Flattens the pixels first, if given a backdrop. */
-INLINE void run_shuffle(const tl_shuffle *plan, const backdrop *behind, const uint8_t *in,
-                        uint8_t *out, int64_t bytes) {
-    const u8v order = repeat_lane(plan->order), constant = repeat_lane(plan->constant);
-    const int64_t in_step = plan->in_step, out_step = plan->out_step;
-    const int64_t reach = (LANES - 1) * out_step + LANE_BYTES;
+/* Steps that are whole words let one load and one store serve all lanes, with a permutation each.
+ * Others are moved a lane at a time. */
+typedef struct lane_spacing {
+    int64_t in_step, out_step;
+    int64_t lead; /* from the first lane's input to the lowest lane's */
+    u32v spread, close;
+} lane_spacing;
+
+INLINE lane_spacing spacing_of(const tl_shuffle *plan) {
+    const int32_t lead = plan->in_step < 0 ? (LANES - 1) * plan->in_step : 0;
+    lane_spacing spacing = {.in_step = plan->in_step, .out_step = plan->out_step, .lead = lead};
+    const u32v lane = word_numbers() / 4, words = repeat_word((uint32_t)plan->out_step / 4);
+    spacing.spread =
+        lane * (uint32_t)(plan->in_step / 4) - (uint32_t)(lead / 4) + word_numbers() % 4;
+    spacing.close = word_numbers();
+    UNROLL
+    for (uint32_t i = 1; i < LANES; i++)
+        spacing.close += (4 - words) & (u32v)(word_numbers() >= i * words);
+    return spacing;
+}
+
+/* Flattens the pixels first, if given a backdrop. It may write a whole vector. */
+INLINE void shuffle_lanes(const tl_shuffle *plan, const lane_spacing *spacing, bool in_words,
+                          const backdrop *behind, const uint8_t *in, uint8_t *out) {
+    const uint8_t *from[LANES];
+    uint8_t *to[LANES];
+    UNROLL
+    for (int i = 0; i < LANES; i++) {
+        from[i] = in + i * spacing->in_step;
+        to[i] = out + i * spacing->out_step;
+    }
+    u8v pixels = in_words ? (u8v)permute((u32v)load(in + spacing->lead), spacing->spread)
+                          : load_lanes(from, 1, 0);
+    pixels = behind ? flatten_vector(pixels, behind) : pixels;
+    pixels = shuffle(pixels, repeat_lane(plan->order)) | repeat_lane(plan->constant);
+    if (in_words)
+        store(out, (u8v)permute((u32v)pixels, spacing->close));
+    else
+        store_lanes(to, 1, 0, pixels);
+}
+
+INLINE void shuffle_row(const tl_shuffle *given, bool in_words, const backdrop *behind,
+                        const uint8_t *in, uint8_t *out, int64_t bytes) {
+    const tl_shuffle plan = *given;
+    const lane_spacing spacing = spacing_of(&plan);
+    const int64_t in_step = LANES * spacing.in_step, out_step = LANES * spacing.out_step;
+    const int64_t ahead = in_step < 0 ? -AHEAD_BYTES : AHEAD_BYTES;
+    int64_t done = 0;
+    for (; done + VECTOR_BYTES <= bytes; done += out_step, in += in_step) {
+        shuffle_lanes(&plan, &spacing, in_words, behind, in, out + done);
+        fetch(in, ahead);
+        fetch(out, done + AHEAD_BYTES);
+    }
     /* Stores reach past their pixels, so the last ones go through a buffer. */
     uint8_t last[2 * VECTOR_BYTES];
-    int64_t done = 0;
-    for (; done + reach <= bytes; done += LANES * out_step, in += LANES * in_step) {
-        const u8v pixels = load_spaced(in, in_step);
-        store_spaced(out + done, out_step,
-                     shuffle(behind ? flatten_vector(pixels, behind) : pixels, order) | constant);
-    }
-    for (int64_t i = 0; done + i < bytes; i += LANES * out_step, in += LANES * in_step) {
-        const u8v pixels = load_spaced(in, in_step);
-        store_spaced(last + i, out_step,
-                     shuffle(behind ? flatten_vector(pixels, behind) : pixels, order) | constant);
-    }
+    for (int64_t i = 0; done + i < bytes; i += out_step, in += in_step)
+        shuffle_lanes(&plan, &spacing, in_words, behind, in, last + i);
     if (done < bytes)
         memcpy(out + done, last, (size_t)(bytes - done));
+}
+
+INLINE void run_shuffle(const tl_shuffle *plan, const backdrop *behind, const uint8_t *in,
+                        uint8_t *out, int64_t bytes) {
+    if (LANES > 1 && plan->in_step % 4 == 0 && plan->out_step % 4 == 0)
+        shuffle_row(plan, true, behind, in, out, bytes);
+    else
+        shuffle_row(plan, false, behind, in, out, bytes);
 }
 
 static void shuffle_bytes(const tl_shuffle *plan, const uint8_t *in, uint8_t *out, int64_t bytes) {
@@ -107,7 +168,7 @@ static void shuffle_bytes(const tl_shuffle *plan, const uint8_t *in, uint8_t *ou
 static tl_shuffle plan_shuffle(const tl_point *op, const int *source, const uint32_t *constant) {
     const int size = (int)op->in.sample, channels = op->out.channels;
     const int in_bytes = tl_pixel_bytes(op->in), out_bytes = tl_pixel_bytes(op->out);
-    const int pixels = LANE_BYTES / (int)tl_max(in_bytes, out_bytes);
+    const int pixels = tl_shuffled_pixels((int)tl_max(in_bytes, out_bytes));
     tl_shuffle plan = {.in_step = pixels * in_bytes, .out_step = pixels * out_bytes};
     for (int i = 0; i < pixels * channels; i++) {
         const int from = source[i % channels];
@@ -146,30 +207,65 @@ static bool gray_fits_pairs(const tl_point *op) {
     return op->gray.average || (weight[0] < 32768 && weight[1] < 65535 && weight[2] < 32768);
 }
 
+/* Two pairs of each pixel's channels: how to shuffle them out, and their weights. */
+typedef struct gray_weights {
+    u8v first_order, last_order;
+    i16v first, last;
+    u32v half;
+} gray_weights;
+
+INLINE gray_weights gray_weights_of(const tl_point *op, const uint8_t *first_order,
+                                    const uint8_t *last_order) {
+    enum { THIRD = 21846 }; /* (sum * THIRD) >> 16 is sum / 3, up to 765 */
+    static const uint32_t thirds[] = {THIRD, THIRD, THIRD};
+    const uint32_t *weight = op->gray.average ? thirds : op->gray.weight;
+    return (gray_weights){repeat_lane(first_order), repeat_lane(last_order),
+                          (i16v)repeat_word(weight[0] | weight[1] / 2 << 16),
+                          (i16v)repeat_word(weight[2] | (weight[1] + 1) / 2 << 16),
+                          repeat_word(op->gray.average ? 0 : 32768)};
+}
+
+/* Of the first four pixels in each lane. */
+INLINE i32v gray_levels(u8v bytes, const gray_weights *weights) {
+    const u32v sum =
+        add_pairs(weights->half, (i16v)shuffle(bytes, weights->first_order), weights->first);
+    return (i32v)(add_pairs(sum, (i16v)shuffle(bytes, weights->last_order), weights->last) >> 16);
+}
+
 static void gray_of_three_bytes(const tl_point_step *step, const uint8_t *restrict in,
                                 uint8_t *restrict out, int64_t pixels) {
-    enum { X = NO_BYTE, THIRD = 21846 /* (sum * THIRD) >> 16 is sum / 3, up to 765 */ };
+    enum { X = NO_BYTE };
     static const uint8_t first_two[] = {0, X, 1, X, 3, X, 4, X, 6, X, 7, X, 9, X, 10, X};
     static const uint8_t last_two[] = {2, X, 1, X, 5, X, 4, X, 8, X, 7, X, 11, X, 10, X};
-    static const uint32_t thirds[] = {THIRD, THIRD, THIRD};
-    const bool average = step->op->gray.average;
-    const uint32_t *weight = average ? thirds : step->op->gray.weight;
-    const i16v first_weights = (i16v)repeat_word(weight[0] | weight[1] / 2 << 16);
-    const i16v last_weights = (i16v)repeat_word(weight[2] | (weight[1] + 1) / 2 << 16);
-    const u32v half = repeat_word(average ? 0 : 32768);
+    const gray_weights weights = gray_weights_of(step->op, first_two, last_two);
+    const u32v spread = word_numbers() / 4 * 3 + word_numbers() % 4;
     for (int64_t x = 0; x < pixels; x += VECTOR_BYTES) {
         i32v levels[4];
         UNROLL
         for (int i = 0; i < 4; i++) {
-            const u8v bytes = load_spaced(in + 3 * (x + 4 * i), 3 * LANE_BYTES);
-            const u32v sum =
-                add_pairs(half, (i16v)shuffle(bytes, repeat_lane(first_two)), first_weights);
-            levels[i] =
-                (i32v)(add_pairs(sum, (i16v)shuffle(bytes, repeat_lane(last_two)), last_weights) >>
-                       16);
+            const u32v words = (u32v)load(in + 3 * (x + i * WORDS));
+            levels[i] = gray_levels((u8v)(LANES > 1 ? permute(words, spread) : words), &weights);
         }
-        store(out + x,
-              pack_bytes(pack_halves(levels[0], levels[1]), pack_halves(levels[2], levels[3])));
+        store(out + x, pack_words_to_bytes(levels));
+        fetch_ahead(in + 3 * x, 3 * VECTOR_BYTES);
+    }
+}
+
+static void gray_of_four_bytes(const tl_point_step *step, const uint8_t *restrict in,
+                               uint8_t *restrict out, int64_t pixels) {
+    enum { X = NO_BYTE };
+    static const uint8_t first_two[] = {0, X, 1, X, 4, X, 5, X, 8, X, 9, X, 12, X, 13, X};
+    static const uint8_t last_two[] = {2, X, 1, X, 6, X, 5, X, 10, X, 9, X, 14, X, 13, X};
+    const gray_weights weights = gray_weights_of(step->op, first_two, last_two);
+    for (int64_t x = 0; x < pixels; x += HALVES) {
+        i32v pairs[2];
+        UNROLL
+        for (int i = 0; i < 2; i++) {
+            const u8v bytes = load(in + 4 * x + i * VECTOR_BYTES);
+            pairs[i] = gray_levels(bytes, &weights) | (i32v)((u32v)bytes >> 24 << 8);
+        }
+        store(out + 2 * x, unzip_packed((u8v)pack_unsigned_halves(pairs[0], pairs[1])));
+        fetch_ahead(in + 4 * x, 2 * VECTOR_BYTES);
     }
 }
 
@@ -201,6 +297,8 @@ INLINE void threshold_samples(const tl_point *op, const uint8_t *in, uint8_t *ou
                              : sample == TL_U16 ? (u8v)((u16v)flipped <= (u16v)last)
                                                 : (u8v)((u32v)flipped <= (u32v)last);
         store(out + i, (((is_below & (below ^ above)) ^ above) & ~kept) | (given & kept));
+        fetch_ahead(in + i, VECTOR_BYTES);
+        fetch_ahead(out + i, VECTOR_BYTES);
     }
 }
 

@@ -4,7 +4,7 @@
 #define TL_CPU_VECTOR_POINT_LOOPS_H
 
 #include "cpu/point.h"
-#include "cpu/vector/operations.h"
+#include "cpu/vector/common.h"
 #include "cpu/words.h"
 
 #define POINT_KERNEL(name)                                                                         \
@@ -27,11 +27,11 @@ INLINE void set_float(uint8_t *samples, int64_t index, float value) {
 /* ---- Words and numbers -------------------------------------------------------------------- */
 
 /* clang-format off */
-#define EACH_ENCODING(DO) \
-    DO(U8, TL_U8) DO(U16, TL_U16) DO(U32, TL_F32) DO(S8, TL_U8) DO(S16, TL_U16) DO(S32, TL_F32) \
-    DO(SNORM8, TL_U8) DO(SNORM16, TL_U16) DO(HALF, TL_U16) DO(BFLOAT16, TL_U16) \
-    DO(565, TL_U16) DO(555, TL_U16) DO(101010, TL_F32)
-/* clang-format on */
+/* Those that point_numbers.h does not have. */
+#define EACH_ENCODING(DO)                                                                          \
+    DO(U32, TL_F32) DO(S8, TL_U8) DO(S16, TL_U16) DO(S32, TL_F32) DO(SNORM8, TL_U8)                \
+        DO(SNORM16, TL_U16) DO(BFLOAT16, TL_U16) DO(565, TL_U16) DO(555, TL_U16)  \
+            DO(101010, TL_F32)
 
 INLINE void decode_words(const uint8_t *restrict in, uint8_t *restrict out, int64_t words,
                          tl_encoding encoding, tl_sample sample) {
@@ -63,7 +63,7 @@ FLATTENED POINT_KERNEL(decode) {
     const int64_t words = pixels * step->op->in.channels;
     switch (step->op->encoding) {
         EACH_ENCODING(DECODE_CASE)
-    case TL_ENCODING_FLOAT: break;
+    default: break;
     }
 }
 
@@ -71,7 +71,7 @@ FLATTENED POINT_KERNEL(encode) {
     const int64_t words = pixels * step->op->out.channels;
     switch (step->op->encoding) {
         EACH_ENCODING(ENCODE_CASE)
-    case TL_ENCODING_FLOAT: break;
+    default: break;
     }
 }
 
@@ -165,85 +165,51 @@ FLATTENED POINT_KERNEL(gray) {
     const tl_point *op = step->op;
     if (op->in.sample == TL_F32)
         gray_channels(op, in, out, pixels, TL_F32, false);
-    else if (op->in.sample == TL_U16 && op->gray.average)
-        gray_channels(op, in, out, pixels, TL_U16, true);
-    else if (op->in.sample == TL_U16)
-        gray_channels(op, in, out, pixels, TL_U16, false);
     else if (op->gray.average)
-        gray_pixels(op, in, out, pixels, TL_U8, 4, true);
+        gray_channels(op, in, out, pixels, TL_U16, true);
     else
-        gray_pixels(op, in, out, pixels, TL_U8, 4, false);
+        gray_channels(op, in, out, pixels, TL_U16, false);
 }
 
 /* ---- Alpha -------------------------------------------------------------------------------- */
 
-/* tl_unpremultiply_u8 in floats. A true quotient is at least 1/255 under the next whole number, so
- * the nudge lifts it over rounding errors, and no further. */
-INLINE void unpremultiply_words(const uint8_t *restrict in, uint8_t *restrict out, int64_t pixels,
-                                int channels) {
-    const float nudge = 1.0f / 512;
-    const int alpha_shift = 8 * (channels - 1);
-    for (int64_t x = 0; x < in_groups(pixels); x++) {
-        const uint32_t pixel = tl_word_at(in, (tl_sample)channels, x);
-        const int32_t alpha = (int32_t)(pixel >> alpha_shift);
-        const float factor = 255.0f / (float)(alpha ? alpha : 255);
-        uint32_t result = pixel & 255u << alpha_shift;
-        for (int shift = 0; shift < alpha_shift; shift += 8) {
-            const int32_t level =
-                (int32_t)tl_fma((float)(int32_t)(pixel >> shift & 255), factor, nudge);
-            result |= (uint32_t)(level < 255 ? level : 255) << shift;
-        }
-        tl_set_word(out, (tl_sample)channels, x, result);
-    }
-}
-
-FLATTENED POINT_KERNEL(unpremultiply_bytes) {
-    if (step->op->in.channels == 2)
-        unpremultiply_words(in, out, pixels, 2);
-    else
-        unpremultiply_words(in, out, pixels, 4);
-}
-
-/* Each vector's pixels are whole, so one shuffle gives every sample its alpha. */
 POINT_KERNEL(weigh_floats) {
-    static const uint8_t of_two[] = {4, 5, 6, 7, 4, 5, 6, 7, 12, 13, 14, 15, 12, 13, 14, 15};
-    static const uint8_t of_four[] = {12, 13, 14, 15, 12, 13, 14, 15,
-                                      12, 13, 14, 15, 12, 13, 14, 15};
-    static const int32_t last_of_two[] = {0, -1, 0, -1}, last_of_four[] = {0, 0, 0, -1};
-    const bool has_two = step->op->in.channels == 2;
+    const alpha_places places = alpha_places_of(step->op->in.channels);
     const bool divides = step->op->kind == TL_POINT_UNPREMULTIPLY;
-    const u8v order = repeat_lane(has_two ? of_two : of_four);
-    const i32v kept = (i32v)repeat_lane((const uint8_t *)(has_two ? last_of_two : last_of_four));
     const int64_t bytes = pixels * tl_pixel_bytes(step->op->in);
     for (int64_t i = 0; i < bytes; i += VECTOR_BYTES) {
-        const f32v value = (f32v)load(in + i), alpha = (f32v)shuffle((u8v)value, order);
+        const f32v value = (f32v)load(in + i), alpha = (f32v)alpha_in((u32v)value, &places);
         const i32v colour =
             divides ? (i32v)(value / alpha) & (alpha > 0.0f) : (i32v)(value * alpha);
-        store(out + i, (u8v)((colour & ~kept) | ((i32v)value & kept)));
+        store(out + i, (u8v)choose(places.is_alpha, (u32v)value, (u32v)colour));
     }
 }
 
+/* tl_flatten on all samples, after which alpha's are dropped. */
 INLINE void flatten_pixels(const tl_point *op, const uint8_t *restrict in, uint8_t *restrict out,
-                           int64_t pixels, int colours, bool premultiplied) {
-    const float background[] = {op->flatten.background[0], op->flatten.background[1],
-                                op->flatten.background[2]};
-    const float opaque = op->flatten.opaque;
-    for (int64_t x = 0; x < in_groups(pixels); x++) {
-        const float alpha = float_at(in, x * (colours + 1) + colours);
-        UNROLL
-        for (int c = 0; c < colours; c++)
-            set_float(out, x * colours + c,
-                      tl_flatten(float_at(in, x * (colours + 1) + c), alpha, background[c], opaque,
-                                 premultiplied));
+                           int64_t pixels, uint32_t colours) {
+    const float *given = op->flatten.background;
+    const float lane[] = {given[0], given[1 % colours], given[2 % colours], 0};
+    const f32v background = (f32v)repeat_lane((const uint8_t *)lane), one = repeat_float(1);
+    const f32v opaque = repeat_float(op->flatten.opaque);
+    const bool premultiplied = op->flatten.premultiplied;
+    const alpha_places places = alpha_places_of((int)colours + 1);
+    const u32v close = word_numbers() + word_numbers() / colours;
+    const int kept_bytes = VECTOR_BYTES / ((int)colours + 1) * (int)colours;
+    for (int64_t i = 0; i < pixels * (colours + 1); i += WORDS, out += kept_bytes) {
+        const f32v value = (f32v)load(in + i * TL_F32), alpha = (f32v)alpha_in((u32v)value, &places);
+        const f32v ratio = (f32v)choose(alpha < opaque, (u32v)(alpha / opaque), (u32v)one);
+        const f32v share = (f32v)((i32v)ratio & (ratio > 0.0f));
+        const f32v flat = multiply_add(background, one - share, premultiplied ? value : value * share);
+        store_part(out, (u8v)permute((u32v)flat, close), kept_bytes);
     }
 }
 
-FLATTENED POINT_KERNEL(flatten_floats) {
-    const tl_point *op = step->op;
-    if (op->out.channels == 1)
-        flatten_pixels(op, in, out, pixels, 1, op->flatten.premultiplied);
+POINT_KERNEL(flatten_floats) {
+    if (step->op->out.channels == 1)
+        flatten_pixels(step->op, in, out, pixels, 1);
     else
-        flatten_pixels(op, in, out, pixels, 3, op->flatten.premultiplied);
+        flatten_pixels(step->op, in, out, pixels, 3);
 }
 
 /* ---- Light -------------------------------------------------------------------------------- */

@@ -57,6 +57,14 @@ INLINE u32v load_u16_as_u32(const void *from) {
     return (u32v)_mm256_cvtepu16_epi32(_mm_loadu_si128(from));
 }
 
+INLINE f32v load_f16(const void *from) {
+    return _mm256_cvtph_ps(_mm_loadu_si128(from));
+}
+
+INLINE void store_f16(void *to, f32v value) {
+    _mm_storeu_si128(to, _mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT));
+}
+
 INLINE u64v widen_half(u32v value, int half) {
     return (u64v)_mm256_cvtepu32_epi64(half ? _mm256_extracti128_si256((native)value, 1)
                                             : _mm256_castsi256_si128((native)value));

@@ -55,6 +55,14 @@ INLINE u32v load_u16_as_u32(const void *from) {
     return (u32v)_mm512_cvtepu16_epi32(_mm256_loadu_si256(from));
 }
 
+INLINE f32v load_f16(const void *from) {
+    return _mm512_cvtph_ps(_mm256_loadu_si256(from));
+}
+
+INLINE void store_f16(void *to, f32v value) {
+    _mm256_storeu_si256(to, _mm512_maskz_cvtps_ph(UINT16_MAX, value, _MM_FROUND_TO_NEAREST_INT));
+}
+
 INLINE u64v widen_half(u32v value, int half) {
     return (u64v)_mm512_cvtepu32_epi64(half ? _mm512_extracti64x4_epi64((native)value, 1)
                                             : _mm512_castsi512_si256((native)value));
