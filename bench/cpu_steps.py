@@ -109,10 +109,10 @@ def conversion_cases(top: int) -> Iterator[Case]:
 
     yield reordering("bgra", cv2.COLOR_RGBA2BGRA, [2, 1, 0, 3])
     yield reordering("rgb", cv2.COLOR_RGBA2RGB, [0, 1, 2])
-    # Mat::convertTo has no binding, but normalize ends in it. Its own pass is taken off nothing.
+    # Mat::convertTo has no binding. This is OpenCV's quickest call that scales to floats.
     yield Case(
         "--convert :float",
-        lambda a, out: cv2.multiply(a, (1 / top,) * 4, out, dtype=cv2.CV_32F),
+        lambda a, out: cv2.addWeighted(a, 1 / top, a, 0, 0, out, cv2.CV_32F),
         lambda v: v.linear(1 / top, 0),
         channels=4,
     )

@@ -58,6 +58,10 @@ typedef struct tl_cpu_band {
     /* With `wants_whole`: one slice, of packed and aligned rows. It has no slack: read only
      * within tl_view_extent. */
     const tl_view *whole;
+    /* From one input row to the next if they are the caller's, which are all at hand; else 0. */
+    int64_t input_stride;
+    /* Its output rows are long, and those of an image that no cache would hold. */
+    bool writes_far;
 } tl_cpu_band;
 
 /* Input row y, which is inside the image: the stage deals with edges itself. It cannot fail.

@@ -5,9 +5,11 @@
 #include "cpu/kinds.h"
 
 enum { CHUNK_PIXELS = 256, CHUNK_BYTES = CHUNK_PIXELS * TL_MAX_CHANNELS * TL_F32 };
+/* Short rows are taken several at a time, and as one row where they touch. */
+enum { BATCH_BYTES = 32 << 10, BATCH_ROWS = 32 };
 
 typedef struct point_tables {
-    int group;
+    const tl_pixel_kernels *kernels;
     size_t count;
     size_t between[2]; /* in scratch: operations write to each in turn */
     tl_point_step steps[];
@@ -28,7 +30,7 @@ static tl_status prepare(tl_cpu_setup *setup) {
     if (!tables)
         return TL_ERROR_MEMORY;
     const tl_pixel_kernels *kernels = tl_pixel_kernels_for(setup->isa, setup->stage->in.width);
-    tables->group = kernels ? kernels->group : 1;
+    tables->kernels = kernels;
     for (size_t i = 0; i < points->count;) {
         tl_point_step *step = &tables->steps[tables->count++];
         step->op = &points->ops[i];
@@ -37,45 +39,89 @@ static tl_status prepare(tl_cpu_setup *setup) {
             kernels ? kernels->kernel_for(step, points->ops + points->count) : tl_point_in_c;
         i += (size_t)step->op_count;
     }
-    for (size_t i = 0; i < TL_COUNT(tables->between) && tables->count > 1; i++)
+    for (size_t i = 0; i < TL_COUNT(tables->between); i++)
         tables->between[i] = tl_cpu_reserve(setup, CHUNK_BYTES, 1);
     setup->tables = tables;
+    setup->batch_rows =
+        (int)tl_clamp(BATCH_BYTES / tl_frame_row_bytes(&setup->stage->out), 1, BATCH_ROWS);
     setup->skips = true;
     return TL_OK;
 }
 
-static void run_chunk(const tl_cpu_band *band, const uint8_t *in, uint8_t *out, int64_t pixels) {
+static void run_chunk(const tl_cpu_band *band, const uint8_t *in, uint8_t *out, int64_t pixels,
+                      bool is_far) {
     const point_tables *tables = band->tables;
-    const size_t count = tables->count;
-    for (size_t i = 0; i < count; i++) {
-        uint8_t *result = i + 1 == count ? out : band->scratch + tables->between[i % 2];
-        tables->steps[i].kernel(&tables->steps[i], in, result, pixels);
+    const tl_point_step *last = &tables->steps[tables->count - 1];
+    for (const tl_point_step *step = tables->steps; step < last; step++) {
+        uint8_t *result = band->scratch + tables->between[(step - tables->steps) % 2];
+        step->kernel(step, in, result, pixels);
         in = result;
     }
+    (is_far ? last->far_kernel : last->kernel)(last, in, out, pixels);
 }
 
-static void run_row(const tl_cpu_band *band, const uint8_t *in, uint8_t *out) {
-    const tl_stage *stage = band->stage;
-    const int64_t width = stage->in.width;
-    const int64_t in_bytes = tl_pixel_bytes(stage->in.pixel);
-    const int64_t out_bytes = tl_pixel_bytes(stage->out.pixel);
+/* At least a group of pixels. A last group overlaps the one before it. */
+static void run_pixels(const tl_cpu_band *band, const uint8_t *in, uint8_t *out, int64_t pixels,
+                       bool is_far) {
     const point_tables *tables = band->tables;
-    const int64_t group = tables->group, grouped = width & -group;
-    const int64_t chunk = tables->count > 1 ? CHUNK_PIXELS : grouped;
+    const int64_t in_bytes = tl_pixel_bytes(band->stage->in.pixel);
+    const int64_t out_bytes = tl_pixel_bytes(band->stage->out.pixel);
+    const int64_t group = tables->kernels ? tables->kernels->group : 1, grouped = pixels & -group;
+    const int64_t chunk = tables->count > 1 ? CHUNK_PIXELS : grouped, last = pixels - group;
     for (int64_t x = 0; x < grouped; x += chunk)
-        run_chunk(band, in + x * in_bytes, out + x * out_bytes, tl_min(chunk, grouped - x));
-    if (grouped < width) /* a last group, which overlaps the one before it */
-        run_chunk(band, in + (width - group) * in_bytes, out + (width - group) * out_bytes, group);
+        run_chunk(band, in + x * in_bytes, out + x * out_bytes, tl_min(chunk, grouped - x), is_far);
+    if (grouped < pixels)
+        run_chunk(band, in + last * in_bytes, out + last * out_bytes, group, false);
+}
+
+/* Its ends are made in scratch memory, so that ordinary stores touch none of the far lines. */
+static void run_far(const tl_cpu_band *band, const uint8_t *in, uint8_t *out, int64_t pixels,
+                    tl_far_part far) {
+    const point_tables *tables = band->tables;
+    const int64_t in_bytes = tl_pixel_bytes(band->stage->in.pixel);
+    const int64_t out_bytes = tl_pixel_bytes(band->stage->out.pixel);
+    const int64_t done = far.first + far.count, last = pixels - TL_FAR_PIXELS;
+    uint8_t *end = band->scratch + tables->between[(tables->count - 1) % 2];
+    __builtin_prefetch(out + pixels * out_bytes - 1);
+    run_chunk(band, in, end, TL_FAR_PIXELS, false);
+    memcpy(out, end, (size_t)(far.first * out_bytes));
+    run_pixels(band, in + far.first * in_bytes, out + far.first * out_bytes, far.count, true);
+    run_chunk(band, in + last * in_bytes, end, TL_FAR_PIXELS, false);
+    memcpy(out + done * out_bytes, end + (done - last) * out_bytes,
+           (size_t)((pixels - done) * out_bytes));
+}
+
+static void run_row(const tl_cpu_band *band, const uint8_t *in, uint8_t *out, int64_t pixels) {
+    const point_tables *tables = band->tables;
+    const int64_t out_bytes = tl_pixel_bytes(band->stage->out.pixel);
+    if (tables->count == 0) {
+        memcpy(out, in, (size_t)(pixels * out_bytes));
+        return;
+    }
+    tl_far_part far = {0, 0};
+    if (band->writes_far && tables->steps[tables->count - 1].far_kernel)
+        far = tl_far_part_of(out, out_bytes, pixels);
+    if (far.count)
+        run_far(band, in, out, pixels, far);
+    else
+        run_pixels(band, in, out, pixels, false);
+}
+
+/* The image's first and last rows are copies, which lie elsewhere. */
+static bool rows_touch(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) {
+    const int64_t in_bytes = tl_frame_row_bytes(&band->stage->in), last = count - 1;
+    const int64_t margin = tl_divide_up(TL_ROW_SLACK, in_bytes);
+    return band->input_stride == in_bytes && y >= margin &&
+           y + count + margin <= band->stage->in.height &&
+           (uintptr_t)rows[last] - (uintptr_t)rows[0] ==
+               (uintptr_t)(last * tl_frame_row_bytes(&band->stage->out));
 }
 
 static void make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) {
-    for (int i = 0; i < count; i++) {
-        const uint8_t *in = tl_cpu_input_row(band, y + i);
-        if (band->stage->points.count == 0)
-            memcpy(rows[i], in, (size_t)tl_frame_row_bytes(&band->stage->in));
-        else
-            run_row(band, in, rows[i]);
-    }
+    const int together = count > 1 && rows_touch(band, y, count, rows) ? count : 1;
+    for (int i = 0; i < count; i += together)
+        run_row(band, tl_cpu_input_row(band, y + i), rows[i], together * band->stage->in.width);
+    tl_settle_band(band, ((const point_tables *)band->tables)->kernels, y + count);
 }
 
 const tl_cpu_kind tl_cpu_point = {.prepare = prepare, .make = make};

@@ -202,6 +202,15 @@ static ends choose_ends(const tl_slice_work *work) {
     return chosen;
 }
 
+/* Whether the output, with its input, overflows the share of a cache that a core can count on.
+ * Work in place has its lines in the cache already. */
+static bool is_far(const tl_slice_work *work) {
+    enum { FAR_IMAGE_BYTES = 16 << 20, FAR_ROW_BYTES = 2048 };
+    const int64_t row_bytes = tl_view_row_bytes(work->to);
+    return row_bytes >= FAR_ROW_BYTES && row_bytes * work->to->height >= FAR_IMAGE_BYTES &&
+           !tl_views_coincide(work->from, work->to);
+}
+
 /* The ring of node `index`, but for its address. An odd number of cache lines a row spreads the
  * rows over the cache's sets. */
 static ring plan_ring(const tl_chain *chain, size_t index, ends chosen) {
@@ -312,8 +321,11 @@ tl_status tl_pull_band(const tl_slice_work *work, tl_row_range rows) {
         run->timed = &run->nodes[chain->count];
         run->since = tl_seconds();
     }
-    if (run->edge_rows)
+    run->nodes[chain->count].band.writes_far = chosen.writes_directly && is_far(work);
+    if (run->edge_rows) {
+        run->nodes[1].band.input_stride = work->from->y_stride;
         copy_edge_rows(run);
+    }
     make_output(run);
     report_progress(run);
     if (switch_clock(run, NULL))

@@ -8,8 +8,8 @@ enum { REPEATED_ROWS = 16 };
 typedef struct remap_tables {
     int64_t begin, end; /* the output columns that come from inside the input */
     uint8_t fill[TL_MAX_CHANNELS * TL_F32];
-    const tl_pixel_kernels *reverser; /* for a flip, unless it is left to plain C */
-    tl_shuffle reversal;
+    const tl_pixel_kernels *kernels; /* NULL with an index, or in plain C */
+    tl_shuffle shuffle;              /* a reversal, or a copy */
 } remap_tables;
 
 /* The first step reads the 16 bytes that end with the first pixel. */
@@ -20,6 +20,13 @@ static tl_shuffle plan_reversal(int size) {
         plan.order[i] = (uint8_t)(bytes - (i / size + 1) * size + i % size);
     plan.out_step = pixels * size;
     plan.in_step = -plan.out_step;
+    return plan;
+}
+
+static tl_shuffle plan_copy(void) {
+    tl_shuffle plan = {.in_step = sizeof plan.order, .out_step = sizeof plan.order};
+    for (size_t i = 0; i < sizeof plan.order; i++)
+        plan.order[i] = (uint8_t)i;
     return plan;
 }
 
@@ -37,9 +44,10 @@ static tl_status prepare(tl_cpu_setup *setup) {
     }
     for (int c = 0; c < stage->out.pixel.channels; c++)
         tl_set_word(tables->fill, stage->out.pixel.sample, c, stage->remap.fill[c]);
-    if (!x->index && x->step < 0) {
-        tables->reverser = tl_pixel_kernels_for(setup->isa, stage->out.width);
-        tables->reversal = plan_reversal(tl_pixel_bytes(stage->out.pixel));
+    if (!x->index) {
+        tables->kernels = tl_pixel_kernels_for(setup->isa, stage->out.width);
+        tables->shuffle =
+            x->step < 0 ? plan_reversal(tl_pixel_bytes(stage->out.pixel)) : plan_copy();
     }
     setup->tables = tables;
     setup->skips = true;
@@ -80,6 +88,45 @@ static void move_pixels(const tl_remap_axis *x, const uint8_t *in, uint8_t *out,
         move_each(*x, in, out, begin, end, size, 16);
 }
 
+/* `count` pixels, forwards or backwards, for the tables' shuffle. */
+typedef struct pixel_run {
+    const uint8_t *in;
+    uint8_t *out;
+    int64_t size, step, count;
+} pixel_run;
+
+static void move_part(const remap_tables *tables, pixel_run run, int64_t first, int64_t count) {
+    const uint8_t *in = run.in + first * run.step;
+    uint8_t *out = run.out + first * run.size;
+    if (run.step > 0)
+        memcpy(out, in, (size_t)(count * run.size));
+    else
+        tables->kernels->shuffle(&tables->shuffle, in, out, count * run.size);
+}
+
+/* The hardware does not foresee a flip's next row, so the kernel asks for it. */
+static void move_run(const tl_cpu_band *band, const uint8_t *row, uint8_t *out) {
+    const remap_tables *tables = band->tables;
+    const tl_remap *remap = &band->stage->remap;
+    const int64_t size = tl_pixel_bytes(band->stage->out.pixel),
+                  count = tables->end - tables->begin;
+    const uint8_t *first = row + tl_remap_source(&remap->x, tables->begin) * size;
+    const bool reverses = remap->x.step < 0;
+    const pixel_run run = {reverses ? first + size - sizeof tables->shuffle.order : first, out,
+                           size, remap->x.step * size, count};
+    tl_far_part far = {0, 0};
+    if (band->writes_far && !remap->y.index)
+        far = tl_far_part_of(out, size, count);
+    if (far.count) {
+        move_part(tables, run, 0, far.first);
+        tables->kernels->shuffle_far(&tables->shuffle, run.in + far.first * run.step,
+                                     band->input_stride * remap->y.step, out + far.first * size,
+                                     far.count * size);
+    }
+    const int64_t done = far.count ? far.first + far.count : 0;
+    move_part(tables, run, done, count - done);
+}
+
 static void make_row(tl_cpu_band *band, int64_t source_y, uint8_t *out) {
     const tl_stage *stage = band->stage;
     const remap_tables *tables = band->tables;
@@ -91,12 +138,10 @@ static void make_row(tl_cpu_band *band, int64_t source_y, uint8_t *out) {
     }
     const uint8_t *in = tl_cpu_input_row(band, source_y);
     fill_pixels(out, tables->fill, size, begin);
-    if (!x->index && x->step > 0)
+    if (tables->kernels)
+        move_run(band, in, out + begin * size);
+    else if (!x->index && x->step > 0)
         memcpy(out + begin * size, in + (x->origin + begin) * size, (size_t)((end - begin) * size));
-    else if (tables->reverser)
-        tables->reverser->shuffle(
-            &tables->reversal, in + (x->origin - begin + 1) * size - sizeof tables->reversal.order,
-            out + begin * size, (end - begin) * size);
     else
         move_pixels(x, in, out, begin, end, size);
     fill_pixels(out + end * size, tables->fill, size, stage->out.width - end);
@@ -111,6 +156,7 @@ static void make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) 
         else
             make_row(band, source_y, rows[i]);
     }
+    tl_settle_band(band, ((const remap_tables *)band->tables)->kernels, y + count);
 }
 
 const tl_cpu_kind tl_cpu_remap = {.prepare = prepare, .make = make};

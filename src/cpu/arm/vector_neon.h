@@ -27,6 +27,14 @@ INLINE void store_lanes(uint8_t *const *rows, int step, int64_t offset, u8v valu
     store(rows[0] + offset, value);
 }
 
+/* These processors notice by themselves that whole lines are being written. */
+INLINE void store_far(void *to, u8v value) {
+    store(to, value);
+}
+
+INLINE void settle_far_stores(void) {
+}
+
 INLINE u8v shuffle(u8v bytes, u8v order) {
     return (u8v)vqtbl1q_u8((uint8x16_t)bytes, (uint8x16_t)order);
 }

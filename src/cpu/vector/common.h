@@ -2,7 +2,6 @@
 #ifndef TL_CPU_VECTOR_COMMON_H
 #define TL_CPU_VECTOR_COMMON_H
 
-#include "base/memory.h"
 #include "cpu/vector/operations.h"
 
 #include <float.h>
@@ -42,16 +41,6 @@ INLINE void add_compensated(f32v *total, f32v *excess, f32v term) {
     const f32v lost = (next - *total) - corrected;
     *excess = (f32v)((i32v)lost & (magnitude(lost) <= FLT_MAX));
     *total = next;
-}
-
-/* For a loop that takes `bytes` a round from a row. The hardware's own prefetching stops at the end
- * of every page. */
-enum { AHEAD_BYTES = 2048 };
-
-INLINE void fetch_ahead(const void *at, int bytes) {
-    UNROLL
-    for (int line = 0; line < bytes; line += TL_ALIGNMENT)
-        fetch(at, AHEAD_BYTES + line);
 }
 
 /* For a value that is used twice, which a compiler might load twice. */

@@ -12,6 +12,9 @@ INLINE u8v repeat_lane(const uint8_t *from);
  * one may overwrite the end of the one before. */
 INLINE u8v load_lanes(const uint8_t *const *rows, int step, int64_t offset);
 INLINE void store_lanes(uint8_t *const *rows, int step, int64_t offset, u8v value);
+/* To an aligned address, past the caches; and a wait until other threads can see such stores. */
+INLINE void store_far(void *to, u8v value);
+INLINE void settle_far_stores(void);
 /* Its first `bytes`, which are fewer than all. */
 INLINE void store_part(void *to, u8v value, int64_t bytes);
 

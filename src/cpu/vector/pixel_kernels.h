@@ -14,11 +14,13 @@ static tl_point_kernel *kernel_for(tl_point_step *step, const tl_point *end) {
     const int converted = plan_conversion(step, end);
     if (converted) {
         step->op_count = converted;
+        step->far_kernel = step->conversion.to == TL_ENCODING_FLOAT ? convert_far : NULL;
         return convert;
     }
     switch (op->kind) {
     case TL_POINT_SWIZZLE:
         step->shuffle = plan_shuffle(op, op->swizzle.source, op->swizzle.constant);
+        step->far_kernel = tl_shuffles_far(&step->shuffle) ? swizzle_far : NULL;
         return swizzle;
     case TL_POINT_DECODE: return decode;
     case TL_POINT_ENCODE: return encode;
@@ -36,15 +38,23 @@ static tl_point_kernel *kernel_for(tl_point_step *step, const tl_point *end) {
         step->shuffle = plan_shuffle(op, in_order, (const uint32_t[TL_MAX_CHANNELS]){0});
         return is_u8 ? flatten_bytes : flatten_floats;
     case TL_POINT_CURVE: return curve;
-    case TL_POINT_THRESHOLD: return threshold;
+    case TL_POINT_THRESHOLD: step->comparison = plan_comparison(op); return threshold;
     }
     return tl_point_in_c;
 }
 
-const tl_pixel_kernels FOR_THIS_ISA(tl_pixel_kernels) = {.group = VECTOR_BYTES,
-                                                         .kernel_for = kernel_for,
-                                                         .shuffle = shuffle_bytes,
-                                                         .join = join_planes,
-                                                         .split = split_planes};
+static void settle(void) {
+    settle_far_stores();
+}
+
+const tl_pixel_kernels FOR_THIS_ISA(tl_pixel_kernels) = {
+    .group = VECTOR_BYTES,
+    .kernel_for = kernel_for,
+    .shuffle = shuffle_bytes,
+    .join = join_planes,
+    .split = split_planes,
+    .shuffle_far = shuffle_far,
+    .settle = settle,
+};
 
 #endif

@@ -33,7 +33,6 @@ static void premultiply_bytes(const tl_point_step *step, const uint8_t *restrict
         const u16v bytes = (u16v)load(in + i), alpha = (u16v)shuffle((u8v)bytes, order);
         store(out + i,
               bytes_over_255((bytes & 255) * alpha + 128, (bytes >> 8 | kept) * alpha + 128));
-        fetch_ahead(in + i, VECTOR_BYTES);
     }
 }
 
@@ -59,7 +58,6 @@ INLINE void unpremultiply_channels(const uint8_t *in, uint8_t *out, int64_t pixe
         const u8v planes = pack_bytes(pack_halves(first, next),
                                       pack_halves(divided_byte(words, 2, factor), (i32v)last));
         store(out + i, shuffle(planes, repeat_lane(interleave)));
-        fetch_ahead(out + i, VECTOR_BYTES);
     }
 }
 
@@ -137,13 +135,9 @@ INLINE void shuffle_row(const tl_shuffle *given, bool in_words, const backdrop *
     const tl_shuffle plan = *given;
     const lane_spacing spacing = spacing_of(&plan);
     const int64_t in_step = LANES * spacing.in_step, out_step = LANES * spacing.out_step;
-    const int64_t ahead = in_step < 0 ? -AHEAD_BYTES : AHEAD_BYTES;
     int64_t done = 0;
-    for (; done + VECTOR_BYTES <= bytes; done += out_step, in += in_step) {
+    for (; done + VECTOR_BYTES <= bytes; done += out_step, in += in_step)
         shuffle_lanes(&plan, &spacing, in_words, behind, in, out + done);
-        fetch(in, ahead);
-        fetch(out, done + AHEAD_BYTES);
-    }
     /* Stores reach past their pixels, so the last ones go through a buffer. */
     uint8_t last[2 * VECTOR_BYTES];
     for (int64_t i = 0; done + i < bytes; i += out_step, in += in_step)
@@ -162,6 +156,47 @@ INLINE void run_shuffle(const tl_shuffle *plan, const backdrop *behind, const ui
 
 static void shuffle_bytes(const tl_shuffle *plan, const uint8_t *in, uint8_t *out, int64_t bytes) {
     run_shuffle(plan, NULL, in, out, bytes);
+}
+
+INLINE u32v shuffled_words(const tl_shuffle *plan, const lane_spacing *spacing, const uint8_t *in) {
+    const u8v pixels = (u8v)permute((u32v)load(in + spacing->lead), spacing->spread);
+    return (u32v)(shuffle(pixels, repeat_lane(plan->order)) | repeat_lane(plan->constant));
+}
+
+/* Four vectors with three words in each lane make three whole ones. Each is turned so that its
+ * words are in their final places, and merged with the one before. */
+INLINE void shuffle_far_row(const tl_shuffle *given, const uint8_t *in, int64_t ahead, uint8_t *out,
+                            int64_t bytes, int words) {
+    const tl_shuffle plan = *given;
+    const lane_spacing spacing = spacing_of(&plan);
+    const int vectors = words == 4 ? TL_ALIGNMENT / VECTOR_BYTES : 4;
+    for (int64_t done = 0; done < bytes;) {
+        u32v before = {0};
+        UNROLL
+        for (int v = 0; v < vectors; v++, in += LANES * spacing.in_step) {
+            u32v now = shuffled_words(&plan, &spacing, in), whole = now;
+            if (words == 3) {
+                const u32v turned = (word_numbers() + (uint32_t)(v * LANES)) % WORDS;
+                now = permute(now, turned + turned / 3);
+                whole = choose((i32v)word_numbers() < WORDS - v * LANES, before, now);
+                before = now;
+            }
+            if (v * VECTOR_BYTES % TL_ALIGNMENT == 0)
+                fetch(in, ahead);
+            if (words == 3 && v == 0)
+                continue;
+            store_far(out + done, (u8v)whole);
+            done += VECTOR_BYTES;
+        }
+    }
+}
+
+static void shuffle_far(const tl_shuffle *plan, const uint8_t *in, int64_t ahead, uint8_t *out,
+                        int64_t bytes) {
+    if (plan->out_step == LANE_BYTES)
+        shuffle_far_row(plan, in, ahead, out, bytes, 4);
+    else
+        shuffle_far_row(plan, in, ahead, out, bytes, 3);
 }
 
 /* `source` and `constant` are as in a swizzle. */
@@ -184,6 +219,11 @@ static tl_shuffle plan_shuffle(const tl_point *op, const int *source, const uint
 static void swizzle(const tl_point_step *step, const uint8_t *restrict in, uint8_t *restrict out,
                     int64_t pixels) {
     shuffle_bytes(&step->shuffle, in, out, pixels * tl_pixel_bytes(step->op->out));
+}
+
+static void swizzle_far(const tl_point_step *step, const uint8_t *restrict in,
+                        uint8_t *restrict out, int64_t pixels) {
+    shuffle_far(&step->shuffle, in, TL_FAR_AHEAD, out, pixels * tl_pixel_bytes(step->op->out));
 }
 
 static void flatten_bytes(const tl_point_step *step, const uint8_t *restrict in,
@@ -247,7 +287,6 @@ static void gray_of_three_bytes(const tl_point_step *step, const uint8_t *restri
             levels[i] = gray_levels((u8v)(LANES > 1 ? permute(words, spread) : words), &weights);
         }
         store(out + x, pack_words_to_bytes(levels));
-        fetch_ahead(in + 3 * x, 3 * VECTOR_BYTES);
     }
 }
 
@@ -265,40 +304,43 @@ static void gray_of_four_bytes(const tl_point_step *step, const uint8_t *restric
             pairs[i] = gray_levels(bytes, &weights) | (i32v)((u32v)bytes >> 24 << 8);
         }
         store(out + 2 * x, unzip_packed((u8v)pack_unsigned_halves(pairs[0], pairs[1])));
-        fetch_ahead(in + 4 * x, 2 * VECTOR_BYTES);
     }
 }
 
 /* ---- Threshold ---------------------------------------------------------------------------- */
 
-/* A vector of samples: `first` and `second` in turn. */
-INLINE u8v alternate(tl_sample sample, uint32_t first, uint32_t second) {
-    uint8_t lane[LANE_BYTES];
-    for (int i = 0; i < LANE_BYTES / (int)sample; i++)
-        tl_set_word(lane, sample, i, i % 2 ? second : first);
-    return repeat_lane(lane);
+static tl_comparison plan_comparison(const tl_point *op) {
+    const tl_sample sample = op->in.sample;
+    const uint32_t limit = op->threshold.limit, largest = UINT32_MAX >> (32 - 8 * sample);
+    const uint32_t below =
+        op->threshold.is_float || limit ? op->threshold.below : op->threshold.above;
+    tl_comparison plan;
+    for (int i = 0; i < LANE_BYTES / (int)sample; i++) {
+        const bool is_kept = i % op->in.channels;
+        tl_set_word(plan.last_below, sample, i, limit - 1 < largest ? limit - 1 : largest);
+        tl_set_word(plan.flip, sample, i, op->threshold.flip);
+        tl_set_word(plan.above, sample, i, is_kept ? 0 : op->threshold.above);
+        tl_set_word(plan.change, sample, i, is_kept ? 0 : op->threshold.above ^ below);
+        tl_set_word(plan.kept, sample, i, is_kept ? largest : 0);
+    }
+    return plan;
 }
 
-INLINE void threshold_samples(const tl_point *op, const uint8_t *in, uint8_t *out, int64_t pixels,
-                              tl_sample sample, bool is_float) {
-    const uint32_t limit = op->threshold.limit, largest = UINT32_MAX >> (32 - 8 * sample);
-    const uint32_t last_below = limit - 1 < largest ? limit - 1 : largest;
-    const uint32_t low = is_float || limit ? op->threshold.below : op->threshold.above;
-    const u8v below = alternate(sample, low, low), last = alternate(sample, last_below, last_below);
-    const u8v above = alternate(sample, op->threshold.above, op->threshold.above);
-    const u8v flip = alternate(sample, op->threshold.flip, op->threshold.flip);
-    const u8v kept = alternate(sample, 0, op->in.channels == 2 ? largest : 0);
-    const f32v real_limit = repeat_float(op->threshold.real_limit);
-    const int64_t bytes = pixels * tl_pixel_bytes(op->in);
+INLINE void threshold_samples(const tl_point_step *step, const uint8_t *in, uint8_t *out,
+                              int64_t pixels, tl_sample sample, bool is_float) {
+    const tl_comparison *plan = &step->comparison;
+    const u8v last = repeat_lane(plan->last_below), flip = repeat_lane(plan->flip);
+    const u8v above = repeat_lane(plan->above), change = repeat_lane(plan->change);
+    const u8v kept = repeat_lane(plan->kept);
+    const f32v real_limit = repeat_float(step->op->threshold.real_limit);
+    const int64_t bytes = pixels * tl_pixel_bytes(step->op->in);
     for (int64_t i = 0; i < bytes; i += VECTOR_BYTES) {
-        const u8v given = load(in + i), flipped = given ^ flip;
+        const u8v given = load_once(in + i), flipped = given ^ flip;
         const u8v is_below = is_float           ? (u8v)((f32v)given < real_limit)
                              : sample == TL_U8  ? (u8v)(flipped <= last)
                              : sample == TL_U16 ? (u8v)((u16v)flipped <= (u16v)last)
                                                 : (u8v)((u32v)flipped <= (u32v)last);
-        store(out + i, (((is_below & (below ^ above)) ^ above) & ~kept) | (given & kept));
-        fetch_ahead(in + i, VECTOR_BYTES);
-        fetch_ahead(out + i, VECTOR_BYTES);
+        store(out + i, ((is_below & change) ^ above) | (given & kept));
     }
 }
 
@@ -306,13 +348,13 @@ static void threshold(const tl_point_step *step, const uint8_t *restrict in, uin
                       int64_t pixels) {
     const tl_point *op = step->op;
     if (op->threshold.is_float)
-        threshold_samples(op, in, out, pixels, TL_F32, true);
+        threshold_samples(step, in, out, pixels, TL_F32, true);
     else if (op->in.sample == TL_U8)
-        threshold_samples(op, in, out, pixels, TL_U8, false);
+        threshold_samples(step, in, out, pixels, TL_U8, false);
     else if (op->in.sample == TL_U16)
-        threshold_samples(op, in, out, pixels, TL_U16, false);
+        threshold_samples(step, in, out, pixels, TL_U16, false);
     else
-        threshold_samples(op, in, out, pixels, TL_F32, false);
+        threshold_samples(step, in, out, pixels, TL_F32, false);
 }
 
 #endif

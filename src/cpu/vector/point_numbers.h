@@ -29,13 +29,15 @@ INLINE f32v load_decoded(const uint8_t *in, int64_t i, tl_encoding encoding) {
                                         : load_numbers(in, i, sample_of(encoding));
 }
 
-INLINE void store_encoded(uint8_t *out, const f32v *numbers, tl_encoding encoding) {
+INLINE void store_encoded(uint8_t *out, const f32v *numbers, bool is_far, tl_encoding encoding) {
     const f32v high = repeat_float(encoding == TL_ENCODING_U8 ? UINT8_MAX : UINT16_MAX);
     i32v codes[NUMBER_VECTORS];
     UNROLL
     for (int v = 0; v < NUMBER_VECTORS; v++) {
         codes[v] = (i32v)round_within(numbers[v], high);
-        if (encoding == TL_ENCODING_FLOAT)
+        if (is_far)
+            store_far(out + v * VECTOR_BYTES, (u8v)numbers[v]);
+        else if (encoding == TL_ENCODING_FLOAT)
             store(out + v * VECTOR_BYTES, (u8v)numbers[v]);
         if (encoding == TL_ENCODING_HALF)
             store_f16(out + v * HALVES, numbers[v]);
@@ -48,7 +50,8 @@ INLINE void store_encoded(uint8_t *out, const f32v *numbers, tl_encoding encodin
 }
 
 INLINE void convert_to(const tl_conversion *given, const uint8_t *restrict in,
-                       uint8_t *restrict out, int64_t count, tl_encoding from, tl_encoding to) {
+                       uint8_t *restrict out, int64_t count, bool is_far, tl_encoding from,
+                       tl_encoding to) {
     const bool divides = given->divides, multiplies = given->multiplies;
     const f32v divisor = (f32v)repeat_lane((const uint8_t *)given->divisor);
     const f32v factor = (f32v)repeat_lane((const uint8_t *)given->factor);
@@ -67,20 +70,30 @@ INLINE void convert_to(const tl_conversion *given, const uint8_t *restrict in,
             for (int v = 0; v < NUMBER_VECTORS; v++)
                 numbers[v] *= factor;
         }
-        store_encoded(out + i * sample_of(to), numbers, to);
-        fetch_ahead(in + i * sample_of(from), VECTOR_BYTES * sample_of(from));
-        fetch_ahead(out + i * sample_of(to), VECTOR_BYTES * sample_of(to));
+        store_encoded(out + i * sample_of(to), numbers, is_far, to);
     }
 }
 
 INLINE void convert_from(const tl_conversion *conversion, const uint8_t *restrict in,
                          uint8_t *restrict out, int64_t count, tl_encoding from) {
-    FOR_COMMON_ENCODING(conversion->to, convert_to, conversion, in, out, count, from);
+    FOR_COMMON_ENCODING(conversion->to, convert_to, conversion, in, out, count, false, from);
 }
 
 static void convert(const tl_point_step *step, const uint8_t *restrict in, uint8_t *restrict out,
                     int64_t pixels) {
     FOR_COMMON_ENCODING(step->conversion.from, convert_from, &step->conversion, in, out,
+                        pixels * step->op->in.channels);
+}
+
+INLINE void convert_far_from(const tl_conversion *conversion, const uint8_t *restrict in,
+                             uint8_t *restrict out, int64_t count, tl_encoding from) {
+    convert_to(conversion, in, out, count, true, from, TL_ENCODING_FLOAT);
+}
+
+/* To floats only. */
+static void convert_far(const tl_point_step *step, const uint8_t *restrict in,
+                        uint8_t *restrict out, int64_t pixels) {
+    FOR_COMMON_ENCODING(step->conversion.from, convert_far_from, &step->conversion, in, out,
                         pixels * step->op->in.channels);
 }
 

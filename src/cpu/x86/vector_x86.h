@@ -19,6 +19,14 @@ INLINE void store_lane(uint8_t *to, __m128i value) {
     _mm_storeu_si128((__m128i *)to, value);
 }
 
+INLINE void store_far(void *to, u8v value) {
+    WIDE(stream_ps)(to, (f32v)value);
+}
+
+INLINE void settle_far_stores(void) {
+    _mm_sfence();
+}
+
 INLINE u8v shuffle(u8v bytes, u8v order) {
     return (u8v)WIDE(shuffle_epi8)((native)bytes, (native)order);
 }
