@@ -1,6 +1,6 @@
 """Times whole file jobs beside libvips, Pillow and ImageMagick, and measures their memory.
 
-    python3 bench/files.py [thumbnails] [half] [huge] [many] [--threads N] [--repeats N]
+    python3 bench/files.py [thumbnails] [half] [huge] [many] [start] [--threads N] [--repeats N]
 
 Every job is a process of its own on the same cores, and the best of the repeats counts. Inputs are
 tiled from the photographs in $TRILOBE_CORPUS, or drawn if there are none, and kept in --work.
@@ -19,6 +19,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from timing import print_table
 
 ROOT = Path(__file__).resolve().parents[1]
 TRILOBE = str(Path(os.environ.get("TRILOBE_BUILD", ROOT / "build")) / "trilobe")
@@ -104,22 +105,22 @@ def run_once(job: Job) -> Measure:
 
 
 def race(title: str, jobs: Sequence[Job], repeats: int) -> None:
-    print(f"\n{title}")
+    print(f"{title}\n")
     present = [job for job in jobs if shutil.which(job.commands[0][0])]
     rounds = [[run_once(job) for job in present] for _ in range(repeats)]
     best = [min(runs, key=lambda run: run.seconds) for runs in zip(*rounds, strict=True)]
-    print(f"  {'':26} {'seconds':>8} {'x first':>8} {'CPU s':>7} {'peak MiB':>9} {'bytes':>10}")
+    rows = []
     for job, run in zip(present, best, strict=True):
         written = list(job.output.iterdir()) if job.output.is_dir() else [job.output]
-        print(
-            f"  {job.name:26} {run.seconds:8.3f} {run.seconds / best[0].seconds:8.2f}"
-            f" {run.cpu_seconds:7.2f} {run.peak_mib:9.1f}"
-            f" {sum(path.stat().st_size for path in written):10}",
-            flush=True,
+        size = sum(path.stat().st_size for path in written)
+        times = [f"{run.seconds:.3f}", f"{run.seconds / best[0].seconds:.2f}"]
+        rows.append(
+            [job.name, *times, f"{run.cpu_seconds:.2f}", f"{run.peak_mib:.1f}", f"{size:,}"]
         )
+    print_table(["", "seconds", "× the first", "CPU seconds", "peak MiB", "bytes written"], rows)
     for job in jobs:
         if job not in present:
-            print(f"  {job.name:26} skipped: {job.commands[0][0]} is not installed")
+            print(f"Skipped {job.name}: {job.commands[0][0]} is not installed.\n")
 
 
 def ours(name: str, source: Path, output: Path, *steps: str) -> Job:
@@ -198,8 +199,20 @@ def many(work: Path, threads: int, repeats: int) -> None:
     race("Small JPEGs to thumbnails", jobs, repeats)
 
 
+def start(work: Path, threads: int, repeats: int) -> None:
+    def once() -> float:
+        before = time.perf_counter()
+        subprocess.run([TRILOBE, "--version"], stdout=subprocess.DEVNULL, check=True)
+        return time.perf_counter() - before
+
+    seconds = [once() for _ in range(100 * repeats)]
+    print(
+        f"trilobe --version: best {min(seconds) * 1e3:.1f} ms, median {np.median(seconds) * 1e3:.1f} ms"
+    )
+
+
 BENCHMARKS: dict[str, Callable[[Path, int, int], None]] = {
-    benchmark.__name__: benchmark for benchmark in (thumbnails, half, huge, many)
+    benchmark.__name__: benchmark for benchmark in (thumbnails, half, huge, many, start)
 }
 
 

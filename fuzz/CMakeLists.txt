@@ -1,5 +1,4 @@
-# A project of its own, which fuzz/run builds with clang. It holds only the layers with parsers,
-# and so needs no other library.
+# A project of its own, which fuzz/run builds with clang. It holds only the layers with parsers.
 cmake_minimum_required(VERSION 3.18)
 project(trilobe_fuzzers LANGUAGES C)
 
@@ -16,10 +15,15 @@ foreach(folder base image plan ops codec)
   file(GLOB found CONFIGURE_DEPENDS ${root}/src/${folder}/*.c)
   list(APPEND sources ${found})
 endforeach()
-list(FILTER sources EXCLUDE REGEX "/codec/(png|jpeg|webp|tiff|gif|heif)[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/codec/(jpeg|webp|tiff|heif)[^/]*$")
 add_library(parsers STATIC ${sources} decoding.c)
 
-foreach(name bmp pnm npy exif steps masks)
+find_package(PNG REQUIRED)
+find_package(GIF REQUIRED)
+target_compile_definitions(parsers PRIVATE TL_HAVE_PNG TL_HAVE_GIF TL_LINK_CODECS)
+target_link_libraries(parsers PUBLIC PNG::PNG GIF::GIF m ${CMAKE_DL_LIBS})
+
+foreach(name bmp pnm npy exif steps masks frames)
   add_executable(${name} ${name}.c)
-  target_link_libraries(${name} PRIVATE parsers m ${CMAKE_DL_LIBS})
+  target_link_libraries(${name} PRIVATE parsers)
 endforeach()

@@ -2,6 +2,7 @@
 
 import struct
 import sys
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -75,6 +76,32 @@ def exifs() -> Iterator[bytes]:
     yield b"Exif\0\0II+\0" + struct.pack("<HHQQHHQQ", 8, 0, 16, 1, 274, 3, 1, 8)
 
 
+def chunk(name: bytes, data: bytes) -> bytes:
+    return struct.pack(">I", len(data)) + name + data + bytes(4)  # the target adds checksums
+
+
+def animations() -> Iterator[bytes]:
+    for depth, kind, row_bytes in ((8, 0, 2), (16, 6, 16), (4, 3, 1), (8, 2, 6)):
+        rows = zlib.compress((b"\0" + NOISE[1 : 1 + row_bytes]) * 2, 0)
+        file = b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", struct.pack(">IIBB3x", 3, 3, depth, kind))
+        file += chunk(b"acTL", struct.pack(">II", 3, 0))
+        if kind == 3:
+            file += chunk(b"PLTE", NOISE[:48]) + chunk(b"tRNS", NOISE[:9])
+        file += chunk(b"IDAT", rows)
+        for index in range(3):
+            control = struct.pack(">5I2H2B", 2 * index, 2, 2, index % 2, 1, 1, 9, index, index % 2)
+            file += chunk(b"fcTL", control) + chunk(
+                b"fdAT", struct.pack(">I", 2 * index + 1) + rows
+            )
+        yield file + chunk(b"IEND", b"")
+    for bits in (7, 9, 11):
+        codes = [1 << bits, 1, 2, (1 << bits) + 2, (1 << bits) + 5, 3, 0, 1]
+        data = sum(code << (bits + 1) * index for index, code in enumerate(codes))
+        image = struct.pack("<c4H3B", b",", 1, 0, 3, 3, 0, bits, 12) + data.to_bytes(13, "little")
+        start = b"GIF89a" + struct.pack("<HHB2x", 4, 4, 0x81) + NOISE[:12]
+        yield start + b"!\xff\x0bNETSCAPE2.0\3\1\0\0\0!\xf9\4\x0d\1\0\1\0" + image * 2 + b";"
+
+
 STEPS = """\
 --resize 20x10,filter=bicubic,fit=cover,round=down,center=even,enlarge=no
 --resize 50%,region=0.5:1:7:4.5,edge=mirror,light=2.2,precision=high --flip vertical
@@ -103,6 +130,7 @@ SEEDS = {
     "exif": list(exifs()),
     "steps": STEPS.encode().splitlines(),
     "masks": [mask.encode(encoding) for mask in MASKS for encoding in ("utf-8", "utf-16")],
+    "frames": list(animations()),
     "files": [],
 }
 

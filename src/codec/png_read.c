@@ -21,13 +21,14 @@ static void on_error(png_structp png, const char *message) {
                           : TL_FAIL(TL_ERROR_DATA, "the PNG is damaged: %s", message));
 }
 
-/* libpng only warns of these two, though they lose the colours or the pixels. */
+/* libpng only warns of these, though they lose the colours or the pixels. */
 static void on_warning(png_structp png, const char *message) {
     if (strstr(message, "exceeds application limits"))
         tl_png_check(png,
                      TL_FAIL(TL_ERROR_LIMIT, "the PNG's profile inflates to more than %d bytes",
                              TL_MAX_METADATA_BYTES));
-    if (strstr(message, "IDAT: incorrect data check") || strstr(message, "ADLER32"))
+    if (strstr(message, "IDAT: incorrect data check") || strstr(message, "ADLER32") ||
+        strstr(message, "memory"))
         on_error(png, message);
 }
 

@@ -25,11 +25,14 @@ typedef struct png_writer {
 } png_writer;
 
 static void on_error(png_structp png, const char *message) {
-    tl_png_check(png, TL_FAIL(TL_ERROR_IO, "libpng failed: %s", message));
+    tl_png_check(png, strstr(message, "memory")
+                          ? TL_FAIL(TL_ERROR_MEMORY, "out of memory")
+                          : TL_FAIL(TL_ERROR_IO, "libpng failed: %s", message));
 }
 
 static void on_warning(png_structp png, const char *message) {
-    (void)png, (void)message;
+    if (strstr(message, "memory")) /* it would go on without the profile */
+        on_error(png, message);
 }
 
 static void on_write(png_structp png, png_bytep bytes, size_t size) {

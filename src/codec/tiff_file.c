@@ -24,7 +24,8 @@ static void note_message(tl_tiff_file *file, char *text) {
     for (char *letter = text; *letter; letter++)
         if ((unsigned char)*letter < ' ')
             *letter = ' ';
-    if (strstr(text, "memory") || strstr(text, "No space"))
+    if (strstr(text, "memory") || strstr(text, "No space") || strstr(text, "malloc") ||
+        strstr(text, "Cannot allocate"))
         note(file, TL_FAIL(TL_ERROR_MEMORY, "out of memory"));
     else if (file->output)
         note(file, TL_FAIL(TL_ERROR_IO, "libtiff failed: %s", text));

@@ -19,7 +19,8 @@ static uint16_t get_short(TIFF *tiff, uint32_t tag) {
 static bool take_palette(TIFF *tiff, tl_tiff_samples *samples) {
     const uint16_t **palette = samples->palette;
     if (samples->bits > 16 ||
-        !tl_tiff.TIFFGetField(tiff, TIFFTAG_COLORMAP, &palette[0], &palette[1], &palette[2]))
+        !tl_tiff.TIFFGetField(tiff, TIFFTAG_COLORMAP, &palette[0], &palette[1], &palette[2]) ||
+        !palette[0] || !palette[1] || !palette[2])
         return false;
     for (size_t index = 0; index < (size_t)1 << samples->bits; index++)
         if ((palette[0][index] | palette[1][index] | palette[2][index]) > UINT8_MAX)
@@ -56,7 +57,7 @@ static void take_alpha(const tl_tiff_file *file, tl_tiff_samples *samples, tl_sh
     const uint16_t *kinds = NULL;
     uint16_t count = 0;
     tl_tiff.TIFFGetFieldDefaulted(file->tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds);
-    for (int extra = 0; extra < count && !samples->alpha; extra++) {
+    for (int extra = 0; kinds && extra < count && !samples->alpha; extra++) {
         const int place = samples->per_pixel - count + extra;
         if (place >= colours && (kinds[extra] != EXTRASAMPLE_UNSPECIFIED ||
                                  (file->has_unmarked_samples && count == 1))) {
@@ -124,10 +125,13 @@ static tl_status take_blocks(tl_tiff_file *file, tl_tiff_layout *layout, const t
         return tl_fail_cut_off();
     const uint32_t blocks =
         layout->is_tiled ? tl_tiff.TIFFNumberOfTiles(tiff) : tl_tiff.TIFFNumberOfStrips(tiff);
-    for (uint32_t block = 0; block < blocks && file->status == TL_OK; block++)
-        if (tl_size_sum(tl_tiff.TIFFGetStrileOffset(tiff, block),
-                        tl_tiff.TIFFGetStrileByteCount(tiff, block)) > file->input->size)
+    for (uint32_t block = 0; block < blocks && file->status == TL_OK; block++) {
+        const uint64_t size = tl_tiff.TIFFGetStrileByteCount(tiff, block);
+        if (tl_size_sum(tl_tiff.TIFFGetStrileOffset(tiff, block), size) > file->input->size)
             return tl_fail_cut_off();
+        if (size > layout->largest_compressed)
+            layout->largest_compressed = size;
+    }
     return tl_tiff_check(file, true);
 }
 
@@ -135,7 +139,7 @@ static tl_status take_blocks(tl_tiff_file *file, tl_tiff_layout *layout, const t
 static tl_status take_metadata(const tl_tiff_file *file, tl_metadata *metadata, tl_text *bytes) {
     const uint8_t *profile;
     uint32_t size;
-    if (tl_tiff.TIFFGetField(file->tiff, TIFFTAG_ICCPROFILE, &size, &profile))
+    if (tl_tiff.TIFFGetField(file->tiff, TIFFTAG_ICCPROFILE, &size, &profile) && profile)
         metadata->profile = (tl_bytes){profile, size};
     if (metadata->profile.size > TL_MAX_METADATA_BYTES)
         return TL_FAIL(TL_ERROR_LIMIT, "the profile has more than %d bytes", TL_MAX_METADATA_BYTES);

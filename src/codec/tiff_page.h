@@ -11,6 +11,7 @@ typedef struct tl_tiff_layout {
     bool is_tiled;
     uint32_t block_width, block_height; /* of a tile or strip */
     size_t block_row_bytes;             /* of one plane */
+    size_t largest_compressed;          /* libtiff holds a whole block's bytes */
 } tl_tiff_layout;
 
 /* A field of 32 bits, or its default, or 0. */

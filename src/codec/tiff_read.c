@@ -62,7 +62,8 @@ static tl_status select_tiff(tl_decoder *decoder, int64_t page) {
     const uint64_t block_pixels = (uint64_t)layout->block_width * layout->block_height;
     if (block_pixels > USUAL_TILE_PIXELS && block_pixels > decoder->options.max_pixels)
         return TL_FAIL(TL_ERROR_LIMIT, "its tiles are over the limit: raise it with --max-pixels");
-    decoder->memory = tl_size_sum(stored_bytes(layout), band_bytes(decoder, layout));
+    decoder->memory = tl_size_sum(tl_size_sum(stored_bytes(layout), band_bytes(decoder, layout)),
+                                  layout->largest_compressed);
     return TL_OK;
 }
 

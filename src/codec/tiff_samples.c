@@ -150,6 +150,15 @@ static void convert(const tl_tiff_samples *samples, size_t size, uint32_t *value
 }
 /* NOLINTEND(clang-analyzer-core.UndefinedBinaryOperatorResult) */
 
+static inline void interleave(const uint8_t *const *planes, size_t channels, size_t size,
+                              size_t width, uint8_t *pixels) {
+    for (size_t channel = 0; channel < channels; channel++) {
+        const uint8_t *plane = planes[channel];
+        for (size_t x = 0; x < width; x++)
+            memcpy(pixels + (x * channels + channel) * size, plane + x * size, size);
+    }
+}
+
 void tl_tiff_unpack(const tl_tiff_samples *samples, tl_format format, const uint8_t *const *rows,
                     int64_t width, uint8_t *pixels) {
     const tl_pixel pixel = tl_format_pixel(format);
@@ -158,6 +167,13 @@ void tl_tiff_unpack(const tl_tiff_samples *samples, tl_format format, const uint
     if (is_direct && !samples->is_planar && samples->per_pixel == pixel.channels &&
         samples->bits == 8 * (int)size) {
         memcpy(pixels, rows[0], (size_t)width * (size_t)tl_pixel_bytes(pixel));
+        return;
+    }
+    if (is_direct && samples->is_planar && samples->bits == 8 * (int)size && size <= 2) {
+        if (size == 1) /* a constant size makes each copy one move */
+            interleave(rows, (size_t)pixel.channels, 1, (size_t)width, pixels);
+        else
+            interleave(rows, (size_t)pixel.channels, 2, (size_t)width, pixels);
         return;
     }
     if (samples->bits == 1 && samples->per_pixel == 1 &&
