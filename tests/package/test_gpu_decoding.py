@@ -99,6 +99,12 @@ def test_the_command_uses_nvjpeg(cuda, command, tmp_path):
     assert "nvJPEG" not in timings(command, "-", "-o", target, input=jpeg(mode="CMYK"))
 
 
+def test_the_plan_names_the_decoder(cuda):
+    steps = trilobe.Pipeline(decode="gpu")
+    assert "nvJPEG" in steps.explain(jpeg())
+    assert "nvJPEG" not in steps.explain(jpeg(mode="CMYK"))
+
+
 def test_it_needs_cuda(command, tmp_path):
     with pytest.raises(ValueError, match="runs on CUDA, not on cpu"):
         trilobe.read(jpeg(), decode="gpu", device="cpu")
