@@ -205,10 +205,8 @@ def start(work: Path, threads: int, repeats: int) -> None:
         subprocess.run([TRILOBE, "--version"], stdout=subprocess.DEVNULL, check=True)
         return time.perf_counter() - before
 
-    seconds = [once() for _ in range(100 * repeats)]
-    print(
-        f"trilobe --version: best {min(seconds) * 1e3:.1f} ms, median {np.median(seconds) * 1e3:.1f} ms"
-    )
+    times = [once() * 1e3 for _ in range(100 * repeats)]
+    print(f"trilobe --version: best {min(times):.1f} ms, median {np.median(times):.1f} ms")
 
 
 BENCHMARKS: dict[str, Callable[[Path, int, int], None]] = {

@@ -12,9 +12,11 @@ enum {
     Y_RESOLUTION = 283,
     RESOLUTION_UNIT = 296,
     SUBJECT_AREA = 0x9214,
+    COLOUR_SPACE = 0xA001,
     PIXEL_WIDTH = 0xA002,
     PIXEL_HEIGHT = 0xA003,
     SUBJECT_LOCATION = 0xA214,
+    INTEROP_RULES = 1,
     RELATED_WIDTH = 0x1001,
     RELATED_HEIGHT = 0x1002
 };
@@ -92,10 +94,21 @@ static void drop_pictures(tl_exif *exif) {
         }
 }
 
+/* Cameras mark Adobe RGB as "uncalibrated", under the rules "R03". */
+static tl_status mark_srgb(tl_exif *exif) {
+    enum { SRGB = 1 };
+    tl_exif_remove(exif, TL_EXIF_INTEROP, INTEROP_RULES);
+    if (!tl_exif_find(exif, TL_EXIF_PHOTO, COLOUR_SPACE))
+        return TL_OK;
+    return tl_exif_set(exif, TL_EXIF_PHOTO, COLOUR_SPACE, TL_EXIF_SHORT, 1, &(uint16_t){SRGB});
+}
+
 static tl_status make_true(tl_exif *exif, const tl_page *page) {
     const tl_metadata *metadata = &page->metadata;
     const int64_t width = page->shape.width, height = page->shape.height;
     drop_pictures(exif);
+    if (metadata->made_srgb)
+        TL_TRY(mark_srgb(exif));
     tl_exif_remove(exif, TL_EXIF_PHOTO, SUBJECT_AREA); /* both are in the source's pixels */
     tl_exif_remove(exif, TL_EXIF_PHOTO, SUBJECT_LOCATION);
     TL_TRY(update_side(exif, TL_EXIF_PHOTO, PIXEL_WIDTH, width));

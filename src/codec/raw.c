@@ -1,6 +1,6 @@
 /* Bare pixels, whose shape the user gives. */
 #include "base/numbers.h"
-#include "codec/driver.h"
+#include "codec/array_write.h"
 
 #include <inttypes.h>
 
@@ -56,11 +56,6 @@ static tl_status read_raw(tl_decoder *decoder, uint8_t *rows, int64_t stride, in
     return check_length(decoder, tl_input_position(&decoder->input) + rest.size);
 }
 
-static tl_status begin_raw(tl_encoder *encoder) {
-    (void)encoder;
-    return TL_OK;
-}
-
 tl_status tl_write_bare_rows(tl_encoder *encoder, const uint8_t *rows, int64_t stride,
                              int64_t count) {
     const size_t row_bytes = tl_page_row_bytes(&encoder->page);
@@ -77,5 +72,7 @@ const tl_write_driver tl_raw_writer = {.orders = UINT32_MAX,
                                        .types = UINT32_MAX,
                                        .holds_slices = true,
                                        .marks_premultiplied = true,
-                                       .begin = begin_raw,
-                                       .write = tl_write_bare_rows};
+                                       .state_size = sizeof(tl_array_writer),
+                                       .begin = tl_array_begin,
+                                       .write = tl_array_write,
+                                       .close = tl_array_close};

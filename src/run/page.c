@@ -21,6 +21,7 @@ static tl_metadata carry_metadata(const tl_reader *reader, const tl_page_plan *p
     if (keep != TL_KEEP_ALL)
         return kept;
     kept.exif = given->exif;
+    kept.made_srgb = effects->made_srgb;
     if (reader->source->keeps_orientation)
         kept.orientation = given->orientation;
     kept.dpi_x = (effects->transposed ? given->dpi_y : given->dpi_x) * effects->scale_x;

@@ -119,6 +119,17 @@ def test_dropping_the_profile_keeps_the_look(cli, arguments, expected):
     assert metadata_of("out.png") == expected
 
 
+def test_exif_tells_the_new_size_and_colour_space(cli):
+    exif = Image.Exif()
+    exif.get_ifd(0x8769).update({0xA001: 0xFFFF, 0xA002: 24, 0xA003: 16})
+    draw("in.jpg", exif=exif, icc_profile=PROFILE)
+    result = cli.run("in.jpg", "-o", "out.jpg", "--srgb", "--resize", "9x5")
+    if b"lcms" in result.stderr:
+        pytest.skip(result.stderr.decode())
+    with Image.open("out.jpg") as written:
+        assert written.getexif().get_ifd(0x8769) == {0xA001: 1, 0xA002: 9, 0xA003: 5}
+
+
 def profile_of_inks():
     """Each ink darkens and tints, by a table with two points an axis."""
     inks = np.indices((2, 2, 2, 2)).reshape(4, -1).T

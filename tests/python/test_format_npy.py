@@ -66,6 +66,15 @@ def test_every_version(cli, version):
     assert np.array_equal(decode(cli, "in.npy"), noise())
 
 
+@pytest.mark.parametrize(("layout", "axes"), [("chw", (2, 0, 1)), ("hwc", (0, 1, 2))])
+def test_a_models_input_has_its_layout_as_bare_pixels_too(cli, layout, axes):
+    np.save("in.npy", noise())
+    expected = ((noise() / np.float32(255) - 0.5) / 0.5).transpose(axes)
+    steps = ("--normalize", f"mean=0.5,std=0.5,layout={layout}")
+    assert np.array_equal(decode(cli, "in.npy", *steps), expected)
+    assert cli.ok("in.npy", "-o", "-", "--format", "raw", *steps).stdout == expected.tobytes()
+
+
 def test_we_write_what_numpy_writes(cli):
     np.save("in.npy", noise())
     cli.ok("in.npy", "-o", "out.npy")

@@ -1,0 +1,55 @@
+#include "codec/array_write.h"
+
+#include <string.h>
+
+bool tl_array_is_planar(const tl_encoder *encoder) {
+    const tl_shape *shape = &encoder->page.shape;
+    const tl_layout layout = encoder->options.layout;
+    const uint32_t channels = tl_format_channels(shape->format);
+    const bool is_packed =
+        tl_format_bytes(shape->format) != channels * tl_format_pixel(shape->format).sample;
+    return channels > 1 && !is_packed &&
+           (layout == TL_LAYOUT_CHW || (layout == TL_LAYOUT_AUTO && shape->planar));
+}
+
+tl_status tl_array_begin(tl_encoder *encoder) {
+    tl_array_writer *array = encoder->state;
+    if (!tl_array_is_planar(encoder))
+        return TL_OK;
+    array->planes =
+        tl_allocate_aligned(tl_page_row_bytes(&encoder->page), (size_t)encoder->page.shape.height);
+    return array->planes ? TL_OK : TL_ERROR_MEMORY;
+}
+
+static inline void scatter(const tl_shape *shape, const uint8_t *row, int64_t y, uint8_t *planes,
+                           size_t size) {
+    const size_t width = (size_t)shape->width, channels = tl_format_channels(shape->format);
+    for (size_t channel = 0; channel < channels; channel++) {
+        uint8_t *to = planes + (channel * (size_t)shape->height + (size_t)y) * width * size;
+        for (size_t x = 0; x < width; x++)
+            memcpy(to + x * size, row + (x * channels + channel) * size, size);
+    }
+}
+
+tl_status tl_array_write(tl_encoder *encoder, const uint8_t *rows, int64_t stride, int64_t count) {
+    const tl_array_writer *array = encoder->state;
+    const tl_shape *shape = &encoder->page.shape;
+    if (!array->planes)
+        return tl_write_bare_rows(encoder, rows, stride, count);
+    for (int64_t index = 0; index < count; index++, rows += stride) {
+        const int64_t y = (encoder->row + index) % shape->height;
+        switch ((int)tl_format_pixel(shape->format).sample) {
+        case 1: scatter(shape, rows, y, array->planes, 1); break;
+        case 2: scatter(shape, rows, y, array->planes, 2); break;
+        default: scatter(shape, rows, y, array->planes, 4); break;
+        }
+        if (y + 1 == shape->height)
+            TL_TRY(tl_output_write(&encoder->output, array->planes,
+                                   tl_page_row_bytes(&encoder->page) * (size_t)shape->height));
+    }
+    return TL_OK;
+}
+
+void tl_array_close(tl_encoder *encoder) {
+    tl_free(((tl_array_writer *)encoder->state)->planes);
+}

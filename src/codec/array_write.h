@@ -1,0 +1,17 @@
+/* Samples as they are, interleaved or plane after plane: the body of a .npy or .raw file. */
+#ifndef TL_CODEC_ARRAY_WRITE_H
+#define TL_CODEC_ARRAY_WRITE_H
+
+#include "codec/driver.h"
+
+/* The driver's state. */
+typedef struct tl_array_writer {
+    uint8_t *planes; /* of one slice */
+} tl_array_writer;
+
+bool tl_array_is_planar(const tl_encoder *encoder);
+tl_status tl_array_begin(tl_encoder *encoder);
+tl_status tl_array_write(tl_encoder *encoder, const uint8_t *rows, int64_t stride, int64_t count);
+void tl_array_close(tl_encoder *encoder);
+
+#endif
