@@ -56,7 +56,7 @@ static tl_status find_next(tl_decoder *decoder, bool *found) {
     TL_TRY(tl_input_seek(input, end));
     for (;; tl_input_consume(input, 1)) {
         TL_TRY(tl_input_peek(input, TL_SIGNATURE_BYTES, &rest));
-        if (!rest.size || !memchr(" \t\r\n", *rest.data, 4))
+        if (!rest.size || !*rest.data || !strchr(" \t\r\n", *rest.data))
             break;
     }
     *found = tl_codec_recognise(rest) == decoder->codec;

@@ -68,6 +68,8 @@ static tl_status place_exif(tl_encoder *encoder, tl_exif *exif, tl_text *bytes) 
     }
     if (writer->is_big) /* its directories have another form */
         return TL_OK;
+    /* A maker's note points into itself by offsets, which would be wrong in its new place. */
+    tl_exif_remove(exif, TL_EXIF_PHOTO, TL_EXIF_MAKER_NOTE);
     const uint64_t origin = (uint64_t)tl_round_up((int64_t)encoder->output.size, 2);
     size_t places[TL_EXIF_DIRECTORIES];
     TL_TRY(tl_exif_serialize_within(exif, origin, bytes, places));
