@@ -187,7 +187,7 @@ static double pinned_rate(void) {
 }
 
 static void bench_stream(const char *device) {
-    enum { IMAGES = 12 };
+    enum { IMAGES = 6 };
     static const char *const STEPS[] = {"--convert bgr", "--resize 1920x1080"};
     tl_context *context = open_device(device, 0);
     const double peer = pinned_rate();

@@ -1,8 +1,7 @@
 # The GPU back end needs nothing to build: drivers are opened at run time, and kernels are embedded
 # as text.
 file(GLOB gpu_sources CONFIGURE_DEPENDS src/gpu/*.c src/gpu/*/*.c)
-file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS src/gpu/kernels/*.h src/gpu/kernels/*.cl
-     src/gpu/kernels/*.cu)
+file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS src/gpu/kernels/*.h src/gpu/kernels/*.cl)
 list(APPEND kernel_files ${PROJECT_SOURCE_DIR}/src/image/arithmetic.h)
 
 set(embedded ${PROJECT_BINARY_DIR}/kernel_files.c)

@@ -11,6 +11,7 @@ typedef struct tl_gpu_grid {
     size_t groups[3], threads, shared_bytes;
     void *arguments[3]; /* a launch record; or under CUDA a batch's three */
     size_t record_bytes;
+    bool starts_early;
     void *buffers[TL_GPU_BUFFERS]; /* the bases of from, to, extra and the tables */
 } tl_gpu_grid;
 

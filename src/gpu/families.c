@@ -17,7 +17,7 @@ static const tl_gpu_offer OFFERS[] = {
     {TL_STAGE_WARP, &tl_gpu_warp_family},
     {TL_STAGE_RESAMPLE, &tl_gpu_resample_tensor_family},
     {TL_STAGE_RESAMPLE, &tl_gpu_resample_dot_family},
-    {TL_STAGE_RESAMPLE, &tl_gpu_resample_float_family},
+    {TL_STAGE_RESAMPLE, &tl_gpu_resample_fours_family},
     {TL_STAGE_RESAMPLE, &tl_gpu_resample_line_family},
 };
 

@@ -17,7 +17,7 @@ extern const tl_gpu_family tl_gpu_otsu_family;
 extern const tl_gpu_family tl_gpu_warp_family;
 extern const tl_gpu_family tl_gpu_resample_tensor_family;
 extern const tl_gpu_family tl_gpu_resample_dot_family;
-extern const tl_gpu_family tl_gpu_resample_float_family;
+extern const tl_gpu_family tl_gpu_resample_fours_family;
 extern const tl_gpu_family tl_gpu_resample_line_family;
 
 typedef struct tl_gpu_offer {

@@ -84,6 +84,9 @@ typedef struct tl_gpu_kernel_spec {
     int threads;         /* in a group, along one axis: a multiple of 32 */
     int resident_groups; /* CUDA: limits registers so that a compute unit holds so many; or 0 */
     unsigned fused;      /* which of the unit's point stages tl_before and tl_after apply */
+    /* It calls tl_await_earlier_kernels, so a device that can may start it while the kernel before
+     * it still runs. */
+    bool starts_early;
     /* The pixels in memory, where they are not unit->from's and unit->to's: a temporary's. */
     tl_pixel from, to;
 } tl_gpu_kernel_spec;

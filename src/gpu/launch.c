@@ -93,6 +93,7 @@ static tl_status fill(tl_gpu_session *session, const tl_gpu_launch *launch, pend
     next->grid = (tl_gpu_grid){.threads = (size_t)launch->kernel->spec.threads,
                                .shared_bytes = launch->shared_bytes,
                                .record_bytes = sizeof(tl_launch_head),
+                               .starts_early = launch->kernel->spec.starts_early,
                                .buffers[TL_GPU_BUFFERS - 1] = tables};
     for (size_t i = 0; i < TL_COUNT(views); i++)
         if (views[i]) {

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 tl_cu_api tl_cu;
+int (*tl_cu_launch_configured)(const tl_cu_launch_config *, void *, void **, void **);
 static char problem[512];
 
 static tl_status load(void) {
@@ -16,6 +17,7 @@ static tl_status load(void) {
                        "no NVIDIA driver is installed (libcuda.so.1 did not load)");
     if (!tl_find_functions(library, SYMBOLS, TL_COUNT(SYMBOLS), &tl_cu))
         return TL_FAIL_IN(TL_ERROR_DEVICE, "update the NVIDIA driver to 470 or later");
+    tl_find_functions(library, (const char *[]){"cuLaunchKernelEx"}, 1, &tl_cu_launch_configured);
     const int result = tl_cu.Init(0);
     if (result == TL_CU_NO_DEVICE)
         return TL_FAIL(TL_ERROR_DEVICE,

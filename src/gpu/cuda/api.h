@@ -34,8 +34,27 @@ enum {
     TL_CU_EVENT_UNTIMED = 2,
     TL_CU_CAPTURE_RELAXED = 2,
     TL_CU_ALLOCATION_PINNED = 1,
-    TL_CU_LOCATION_DEVICE = 1
+    TL_CU_LOCATION_DEVICE = 1,
+
+    TL_CU_LAUNCH_STARTS_EARLY = 6, /* programmatic stream serialization */
+    TL_CU_FIRST_EARLY_CAPABILITY = 90,
+    TL_CU_FIRST_EARLY_DRIVER = 12030 /* that can capture it in a graph */
 };
+
+typedef struct tl_cu_launch_attribute { /* CUlaunchAttribute */
+    int id;
+    union {
+        int flag;
+        uint64_t room[8];
+    } value;
+} tl_cu_launch_attribute;
+
+typedef struct tl_cu_launch_config { /* CUlaunchConfig */
+    unsigned grid[3], block[3], shared_bytes;
+    void *stream;
+    const tl_cu_launch_attribute *attributes;
+    unsigned attribute_count;
+} tl_cu_launch_config;
 
 typedef struct tl_cu_copy_side {
     size_t x_bytes, y;
@@ -116,6 +135,8 @@ typedef struct tl_cu_api {
 } tl_cu_api;
 
 extern tl_cu_api tl_cu;
+/* cuLaunchKernelEx, or NULL in an older driver. */
+extern int (*tl_cu_launch_configured)(const tl_cu_launch_config *, void *, void **, void **);
 
 /* Loads and starts the driver, once. */
 tl_status tl_cu_start(void);

@@ -14,7 +14,7 @@ typedef struct tl_cuda_milestone {
 typedef struct tl_cuda {
     void *context;
     int device, capability;
-    bool is_primary;
+    bool is_primary, can_start_early;
     void *pool;                /* of stream-ordered memory; NULL where the device has none */
     void *service;             /* a stream that waits for no other */
     struct tl_cuda_jpeg *jpeg; /* NULL until a file is decoded */

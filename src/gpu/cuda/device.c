@@ -84,6 +84,9 @@ static tl_status open_entered(tl_gpu *gpu) {
     TL_TRY(TL_CU(CtxGetDevice, &cuda->device));
     TL_TRY(describe(cuda->device, &gpu->about));
     cuda->capability = gpu->about.facts.ptx;
+    cuda->can_start_early = tl_cu_launch_configured &&
+                            driver_version() >= TL_CU_FIRST_EARLY_DRIVER &&
+                            tl_nvrtc_knows(TL_CU_FIRST_EARLY_CAPABILITY);
     gpu->has_exact_divide = true;
     return tl_cuda_open_memory(gpu);
 }

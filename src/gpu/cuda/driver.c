@@ -96,12 +96,22 @@ static tl_status compile(tl_gpu *gpu, const char *source, const char *entry, tl_
 }
 
 static tl_status launch(tl_gpu *gpu, void *queue, void *code, const tl_gpu_grid *grid) {
-    (void)gpu;
-    void *origin = NULL;
+    void *origin = NULL, *function = ((cuda_code *)code)->function;
     void *arguments[] = {&origin, grid->arguments[0], grid->arguments[1], grid->arguments[2]};
-    return TL_CU(LaunchKernel, ((cuda_code *)code)->function, (unsigned)grid->groups[0],
-                 (unsigned)grid->groups[1], (unsigned)grid->groups[2], (unsigned)grid->threads, 1,
-                 1, (unsigned)grid->shared_bytes, queue, arguments, NULL);
+    const tl_cu_launch_attribute early = {.id = TL_CU_LAUNCH_STARTS_EARLY, .value.flag = 1};
+    const tl_cu_launch_config config = {
+        {(unsigned)grid->groups[0], (unsigned)grid->groups[1], (unsigned)grid->groups[2]},
+        {(unsigned)grid->threads, 1, 1},
+        (unsigned)grid->shared_bytes,
+        queue,
+        &early,
+        1};
+    if (grid->starts_early && tl_cuda_of(gpu)->can_start_early &&
+        gpu->about.facts.ptx >= TL_CU_FIRST_EARLY_CAPABILITY)
+        return tl_cu_check(tl_cu_launch_configured(&config, function, arguments, NULL),
+                           "cuLaunchKernelEx");
+    return TL_CU(LaunchKernel, function, config.grid[0], config.grid[1], config.grid[2],
+                 config.block[0], 1, 1, config.shared_bytes, queue, arguments, NULL);
 }
 
 static tl_status begin_graph(tl_gpu *gpu, void *queue) {

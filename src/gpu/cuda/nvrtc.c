@@ -84,6 +84,10 @@ static int best_architecture(int capability) {
     return best;
 }
 
+bool tl_nvrtc_knows(int capability) {
+    return best_architecture(capability) == capability;
+}
+
 static tl_status fetch(void *program, int (*get_size)(void *, size_t *), int (*get)(void *, char *),
                        tl_text *text) {
     size_t size = 0;

@@ -10,4 +10,7 @@ tl_status tl_nvrtc_start(int newest, char *identity, size_t capacity);
 /* Appends a CUBIN for a compute capability such as 90; or PTX, for a GPU newer than it knows. */
 tl_status tl_nvrtc_compile(const char *source, int capability, tl_text *binary);
 
+/* Whether it compiles for that very capability. */
+bool tl_nvrtc_knows(int capability);
+
 #endif

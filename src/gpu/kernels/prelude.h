@@ -96,6 +96,32 @@ TL_FUNCTION float tl_divide(float a, float b) {
 
 #endif
 
+/* A GPU needs these loops unrolled, to keep arrays in registers. A processor gains too little for
+ * the time that it takes to compile. */
+#if TL_IS_GPU
+#define GPU_UNROLL UNROLL
+#else
+#define GPU_UNROLL NO_UNROLL
+#endif
+
+/* A kernel that `starts_early` may touch only its tables before this, and may not use tl_read on
+ * pixels, which the compiler could move up. It lets the next kernel start early in turn. */
+TL_FUNCTION void tl_await_earlier_kernels(void) {
+#if TL_CUDA && TL_PTX >= 90
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+    asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
+/* Of two signed numbers that fit 24 bits, which AMD's GPUs multiply faster. */
+TL_FUNCTION uint32_t tl_short_product(uint32_t a, uint32_t b) {
+#ifdef __AMDGCN__
+    return mul24((int)a, (int)b);
+#else
+    return a * b;
+#endif
+}
+
 /* uint2 and uint4 have .x .y .z .w, and are made by make_uint2 and make_uint4. min and max take
  * two integers of one type. */
 

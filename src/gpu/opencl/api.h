@@ -176,6 +176,9 @@ typedef struct tl_cl_image_desc {
       (void *, void *, const void *, size_t, size_t, size_t, TL_CL_EVENTS))                        \
     X(int, EnqueueCopyBuffer, "clEnqueueCopyBuffer",                                               \
       (void *, void *, void *, size_t, size_t, size_t, TL_CL_EVENTS))                              \
+    X(int, EnqueueCopyImage, "clEnqueueCopyImage",                                                 \
+      (void *, void *, void *, const size_t *, const size_t *, const size_t *, uint32_t,           \
+       void *const *, void **))                                                                    \
     X(int, EnqueueCopyImageToBuffer, "clEnqueueCopyImageToBuffer",                                 \
       (void *, void *, void *, const size_t *, const size_t *, size_t, TL_CL_EVENTS))              \
     X(int, EnqueueCopyBufferToImage, "clEnqueueCopyBufferToImage",                                 \

@@ -196,6 +196,41 @@ static tl_status transfer_through_buffer(void *queue, const tl_view *from, const
                  (size_t)to->offset, (size_t)tl_view_row_bytes(from), 0, NULL, NULL);
 }
 
+static int copy_region(void *queue, bool is_read, void *object, const size_t *origin,
+                       const size_t *region, void *buffer, size_t offset) {
+    return is_read ? tl_cl.EnqueueCopyImageToBuffer(queue, object, buffer, origin, region, offset,
+                                                    0, NULL, NULL)
+                   : tl_cl.EnqueueCopyBufferToImage(queue, buffer, object, offset, origin, region,
+                                                    0, NULL, NULL);
+}
+
+/* NVIDIA's driver copies only the first layer of a 1D array to or from a buffer, so there each
+ * layer passes through a 1D image. */
+static tl_status transfer_layers(void *queue, bool is_read, void *object, const size_t *origin,
+                                 const size_t *region, const tl_view *buffer) {
+    const size_t corner[] = {0, 0, 0}, row[] = {region[0], 1, 1};
+    const tl_cl_image_desc desc = {.type = TL_CL_MEM_OBJECT_IMAGE1D, .width = region[0]};
+    tl_cl_image_format format;
+    void *context;
+    int result;
+    TL_TRY(TL_CL_GET(GetMemObjectInfo, object, TL_CL_MEM_CONTEXT, &context));
+    TL_TRY(TL_CL_GET(GetImageInfo, object, TL_CL_IMAGE_FORMAT, &format));
+    void *line = tl_cl.CreateImage(context, TL_CL_MEM_READ_WRITE, &format, &desc, NULL, &result);
+    TL_TRY(tl_cl_check(result, "clCreateImage"));
+    for (size_t layer = 0; layer < region[1] && result == 0; layer++) {
+        const size_t place[] = {origin[0], origin[1] + layer, 0};
+        const size_t offset = (size_t)buffer->offset + layer * (size_t)tl_view_row_bytes(buffer);
+        if (is_read)
+            result = tl_cl.EnqueueCopyImage(queue, object, line, place, corner, row, 0, NULL, NULL);
+        if (result == 0)
+            result = copy_region(queue, is_read, line, corner, row, buffer->base, offset);
+        if (result == 0 && !is_read)
+            result = tl_cl.EnqueueCopyImage(queue, line, object, corner, place, row, 0, NULL, NULL);
+    }
+    tl_cl.ReleaseMemObject(line);
+    return tl_cl_check(result, "copying a 1D array");
+}
+
 tl_status tl_opencl_transfer_object(void *queue, const tl_view *from, const tl_view *to) {
     const bool is_read = from->memory == TL_MEMORY_OPENCL_IMAGE;
     const tl_view *object = is_read ? from : to, *buffer = is_read ? to : from;
@@ -212,9 +247,9 @@ tl_status tl_opencl_transfer_object(void *queue, const tl_view *from, const tl_v
         origin[1] = origin[2], origin[2] = 0;
         region[1] = region[2], region[2] = 1;
     }
-    const size_t offset = (size_t)buffer->offset;
-    return is_read ? TL_CL(EnqueueCopyImageToBuffer, queue, object->base, buffer->base, origin,
-                           region, offset, 0, NULL, NULL)
-                   : TL_CL(EnqueueCopyBufferToImage, queue, buffer->base, object->base, offset,
-                           origin, region, 0, NULL, NULL);
+    const int result = copy_region(queue, is_read, object->base, origin, region, buffer->base,
+                                   (size_t)buffer->offset);
+    if (result == TL_CL_INVALID_VALUE && type == TL_CL_MEM_OBJECT_IMAGE1D_ARRAY)
+        return transfer_layers(queue, is_read, object->base, origin, region, buffer);
+    return tl_cl_check(result, "copying an image object");
 }

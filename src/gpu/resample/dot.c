@@ -1,9 +1,10 @@
-/* TL_STAGE_RESAMPLE of 8-bit pixels on any device: the host of kernels/resample/dot.cl. */
+/* TL_STAGE_RESAMPLE of 8-bit pixels by byte dot products: the host of kernels/resample/dot.cl. */
 #include "base/numbers.h"
 #include "gpu/families.h"
 #include "gpu/resample/tiling.h"
 
 enum {
+    FIRST_PTX = 61,
     THREADS = 128,
     WIDEST_TILE = 64,
     NARROWEST_TILE = 4,
@@ -32,8 +33,8 @@ static void lay_out(tl_tiling *tiling, int32_t columns, int32_t channels) {
     tiling->shared_bytes = 0;
     p->in = tl_reserve_rows(&tiling->shared_bytes, TL_CHUNK_QUADS,
                             tl_odd_pitch(TL_QUAD * slots * slot_bytes, slot_bytes));
-    tl_tiling_add_ring(tiling, p->y.size * TL_QUAD, TL_QUAD,
-                       tl_odd_pitch(4 * columns * channels, 16));
+    tl_reserve_ring(&tiling->shared_bytes, p, p->y.size * TL_QUAD, TL_QUAD,
+                    tl_odd_pitch(4 * columns * channels, 16));
     tl_reserve_rows(&tiling->shared_bytes, 1, RING_OVERRUN);
 }
 
@@ -43,15 +44,14 @@ static bool choose_width(tl_tiling *tiling, int32_t channels, size_t max_shared_
          columns /= 2) {
         lay_out(tiling, columns, channels);
         int32_t bytes = tiling->shared_bytes;
-        tl_reserve_results(&bytes, 1, columns * channels);
+        tl_reserve_results(&bytes, TL_BAND_OUTPUTS, columns * channels);
         if ((size_t)bytes <= max_shared_bytes && (columns <= BUSY_TILE || bytes <= MODEST_BYTES))
             return true;
     }
     return false;
 }
 
-static tl_status add_weights(tl_gpu_unit *unit, const tl_gpu_axis *axis, bool in_limbs,
-                             tl_axis_tables *tables) {
+static tl_status add_weights(tl_gpu_unit *unit, const tl_gpu_axis *axis, tl_axis_tables *tables) {
     const size_t stride = (size_t)tables->size * TL_QUAD;
     uint32_t *words =
         tl_gpu_table(unit, (size_t)axis->outputs, stride * sizeof *words, &tables->weights);
@@ -61,10 +61,7 @@ static tl_status add_weights(tl_gpu_unit *unit, const tl_gpu_axis *axis, bool in
         const int32_t *weights = tl_axis_fixed(axis, i);
         for (int32_t tap = 0; tap < tl_axis_count(axis, i); tap++) {
             const int32_t place = tl_axis_first(axis, i) % TL_QUAD + tap;
-            if (in_limbs)
-                tl_put_limbs(words + place / TL_QUAD * TL_QUAD, 1, place % TL_QUAD, weights[tap]);
-            else
-                words[place] = (uint32_t)weights[tap];
+            tl_put_limbs(words + place / TL_QUAD * TL_QUAD, 1, place % TL_QUAD, weights[tap]);
         }
     }
     return TL_OK;
@@ -72,26 +69,26 @@ static tl_status add_weights(tl_gpu_unit *unit, const tl_gpu_axis *axis, bool in
 
 static tl_status prepare(tl_gpu_unit *unit) {
     const tl_stage *stage = unit->own.first;
-    if (stage->in.pixel.sample != TL_U8)
-        return TL_OK;
     const tl_gpu_facts *facts = unit->facts;
+    if (stage->in.pixel.sample != TL_U8 || (facts->ptx < FIRST_PTX && !facts->has_integer_dot))
+        return TL_OK;
     const int32_t channels = stage->in.pixel.channels;
     tl_tiling tiling = tl_tiling_of(stage);
     tl_tile_parameters *p = &tiling.parameters;
     p->x.size = quads_of(tl_axis_widest(&tiling.x, 1, TL_QUAD));
     p->y.size = quads_of(tl_axis_widest(&tiling.y, 1, TL_QUAD));
-    if (!tl_tiling_affords(&tiling, (size_t)p->x.size * WEIGHT_QUAD_BYTES,
+    if (!tl_axis_fits_limbs(&tiling.x) || !tl_axis_fits_limbs(&tiling.y) ||
+        !tl_tiling_affords(&tiling, (size_t)p->x.size * WEIGHT_QUAD_BYTES,
                            (size_t)p->y.size * WEIGHT_QUAD_BYTES) ||
         !choose_width(&tiling, channels, facts->max_shared_bytes))
         return TL_OK;
 
     tl_gpu_claim(unit, 1, TL_GPU_BEFORE | TL_GPU_AFTER);
-    const bool in_limbs = (facts->ptx >= 61 || facts->has_integer_dot) &&
-                          tl_axis_fits_limbs(&tiling.x) && tl_axis_fits_limbs(&tiling.y);
-    unit->method = in_limbs ? "byte dot products" : "tiles";
-    TL_TRY(tl_tiling_add_tables(unit, &tiling));
-    TL_TRY(add_weights(unit, &tiling.x, in_limbs, &p->x));
-    TL_TRY(add_weights(unit, &tiling.y, in_limbs, &p->y));
+    unit->method = "byte dot products";
+    TL_TRY(tl_tiling_add_spans(unit, &tiling));
+    TL_TRY(tl_tiling_add_finished(unit, &tiling));
+    TL_TRY(add_weights(unit, &tiling.x, &p->x));
+    TL_TRY(add_weights(unit, &tiling.y, &p->y));
 
     int32_t row_bytes = 0;
     tl_reserve_results(&row_bytes, 1, p->columns * channels);
@@ -105,7 +102,6 @@ static tl_status prepare(tl_gpu_unit *unit) {
     state->tiling = tiling;
     const tl_gpu_kernel_spec spec = {.file = "resample/dot.cl",
                                      .name = "resample_dot",
-                                     .defines = in_limbs ? "LIMBS=1" : "LIMBS=0",
                                      .threads = THREADS,
                                      .fused = TL_GPU_BEFORE | TL_GPU_AFTER};
     return tl_gpu_declare(unit, &spec, &state->kernel);
@@ -114,9 +110,11 @@ static tl_status prepare(tl_gpu_unit *unit) {
 static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_view *from,
                      const tl_view *to) {
     const dot_state *state = unit->state;
-    tl_tile_parameters p = tl_tiling_fit(&state->tiling, session, unit, to->slices);
+    tl_tile_parameters p = state->tiling.parameters;
+    p.rows =
+        tl_tiling_height(&state->tiling, tl_tiling_strips(session, to, p.columns), unit->facts);
     int32_t bytes = state->tiling.shared_bytes;
-    if (!tl_stores_directly(unit, to, 4))
+    if (unit->after.count || !tl_stores_directly(to, 4))
         p.out = tl_reserve_results(&bytes, (int32_t)tl_min(p.rows, state->tiling.chunk_yield),
                                    p.columns * unit->own.first->out.pixel.channels);
     return tl_tiling_launch(session, state->kernel, &p, bytes, from, to);

@@ -1,4 +1,4 @@
-/* TL_STAGE_RESAMPLE of 8-bit pixels on tensor cores: the host of kernels/resample/tensor.cu. */
+/* TL_STAGE_RESAMPLE of 8-bit pixels on tensor cores: the host of kernels/resample/tensor.cl. */
 #include "base/numbers.h"
 #include "gpu/families.h"
 #include "gpu/resample/tiling.h"
@@ -8,17 +8,21 @@
 enum {
     FIRST_PTX = 80,
     THREADS = 128,
+    WARPS = THREADS / TL_WARP_LANES,
     LONG_STEPS = 4, /* of a band that is longer than one, in a warp's registers */
     MAX_PART_BITS = 2,
-    TALLEST_TILE = 256,
-    BAND_BUDGET = 16384, /* shared memory for a tile's vertical bands */
-    PIECE_BYTES = 16
+    RESIDENT_GROUPS = 5, /* leaves a thread 96 registers */
+    TALLEST_TILE = 512,
+    BAND_BUDGET = 24576 /* shared memory for a tile's vertical bands */
 };
 
 typedef struct tensor_state {
     tl_tiling tiling;
-    int32_t span; /* the most source pixels in a row of a tile */
-    bool takes_planes;
+    int32_t widest_tile; /* where no warps share a band */
+    int32_t fewest_part_bits, most_part_bits;
+    int32_t spans[MAX_PART_BITS + 1]; /* the most source pixels in a row of a tile, for each */
+    int32_t window;                   /* and the most rows of a vertical band */
+    bool is_straight;
     tl_gpu_kernel *packed, *planar;
 } tensor_state;
 
@@ -45,8 +49,9 @@ static tl_status add_bands(tl_gpu_unit *unit, const tl_gpu_axis *axis, bool spre
     for (int32_t i = 0; i < axis->outputs; i++) {
         uint32_t *band = table + (size_t)(i / TL_BAND_OUTPUTS) * (size_t)tables->size;
         if (i % TL_BAND_OUTPUTS == 0)
-            *band = (uint32_t)(tl_axis_first(axis, i) & (spread ? -1 : -TL_QUAD));
-        const uint32_t offset = (uint32_t)tl_axis_first(axis, i) - *band;
+            band[TL_BAND_START] = (uint32_t)(tl_axis_first(axis, i) & (spread ? -1 : -TL_QUAD));
+        band[TL_BAND_END] = (uint32_t)tl_axis_end(axis, i);
+        const uint32_t offset = (uint32_t)tl_axis_first(axis, i) - band[TL_BAND_START];
         uint32_t *lanes = band + TL_BAND_HEADER_WORDS + i % TL_BAND_OUTPUTS * 4;
         const int32_t *weights = tl_axis_fixed(axis, i);
         const uint32_t count = (uint32_t)tl_axis_count(axis, i);
@@ -59,58 +64,78 @@ static tl_status add_bands(tl_gpu_unit *unit, const tl_gpu_axis *axis, bool spre
     return TL_OK;
 }
 
-/* Lays out what depends on the views and the tile's height, and gives the bytes in all. */
+/* With these, 255 c / alpha is a product and a shift. An alpha of 0 leaves the colour alone. */
+static tl_status add_restorers(tl_gpu_unit *unit, int64_t *offset) {
+    uint32_t *table = tl_gpu_table(unit, TL_ALPHAS, sizeof *table, offset);
+    for (int alpha = 0; table && alpha < TL_ALPHAS; alpha++)
+        table[alpha] = (uint32_t)tl_divide_up(255 << 16, alpha ? alpha : 255);
+    return table ? TL_OK : TL_ERROR_MEMORY;
+}
+
+static bool is_only(tl_gpu_stages stages, tl_point_kind kind) {
+    return stages.count == 1 && stages.first->points.count == 1 &&
+           stages.first->points.ops->kind == kind;
+}
+
+/* Lays out shared memory for the rows, stages and part_bits of `p`, and gives its bytes. */
 static int32_t lay_out(const tensor_state *state, const tl_gpu_unit *unit, bool planar, bool direct,
                        tl_tile_parameters *p) {
     const int32_t from_channels = unit->from.pixel.channels;
     const int32_t pixel_bytes = planar ? 1 : from_channels;
+    p->columns = state->widest_tile >> p->part_bits;
+    const int32_t samples = p->columns * unit->own.first->in.pixel.channels;
+    const int64_t row_bytes = (int64_t)state->spans[p->part_bits] * pixel_bytes;
     int32_t bytes = 0;
-    p->in = tl_reserve_rows(
-        &bytes, TL_CHUNK_ROWS * (planar ? from_channels : 1),
-        tl_odd_pitch((int64_t)state->span * pixel_bytes + PIECE_BYTES - 1, PIECE_BYTES));
-    /* A band's padding reads on past the last row. */
-    tl_reserve_rows(&bytes, 1,
-                    (p->x.size / TL_SLAB_WORDS * TL_SLAB_INPUTS + TL_QUAD) * pixel_bytes);
+    p->in = tl_reserve_rows(&bytes, (int64_t)TL_CHUNK_ROWS * (planar ? from_channels : 1),
+                            tl_odd_pitch(row_bytes + TL_PIECE_BYTES - 1, TL_PIECE_BYTES));
     p->stage_bytes = bytes;
-
-    bytes = state->tiling.shared_bytes;
-    p->in.at = tl_reserve_rows(&bytes, p->stages, p->stage_bytes).at;
-    const int64_t bands = tl_divide_up(p->rows, TL_BAND_OUTPUTS) + (p->rows % TL_BAND_OUTPUTS != 0);
-    p->bands_at = tl_reserve_rows(&bytes, bands, (int64_t)p->y.size * 4).at;
+    tl_reserve_rows(&bytes, p->stages - 1, p->stage_bytes);
+    const int64_t band_bytes =
+        (int64_t)((p->x.size / TL_SLAB_WORDS + 2) * TL_SLAB_INPUTS + TL_QUAD) * pixel_bytes;
+    tl_reserve_ring(&bytes, p, state->window, TL_QUAD, (int64_t)4 * (samples + 2));
+    p->bands_at = tl_reserve_rows(&bytes, p->rows / TL_BAND_OUTPUTS, (int64_t)p->y.size * 4).at;
+    if (p->part_bits)
+        p->parts_at =
+            tl_reserve_rows(&bytes, samples << p->part_bits, (int64_t)4 * TL_CHUNK_ROWS).at;
+    if (state->is_straight)
+        p->restorers_at = tl_reserve_rows(&bytes, TL_ALPHAS, 4).at;
     if (!direct)
         p->out = tl_reserve_results(
-            &bytes, (int32_t)tl_min(p->rows, state->tiling.chunk_yield + TL_BAND_OUTPUTS - 1),
-            p->columns * unit->own.first->out.pixel.channels);
-    return bytes;
+            &bytes, (int32_t)tl_min(p->rows, (int64_t)WARPS * TL_BAND_OUTPUTS), samples);
+    /* A band's padding reads on past the last row of a stage, and a segment's past the ring's. */
+    return (int32_t)tl_max(bytes,
+                           p->ring.at + tl_max(band_bytes, p->ring_bytes + 4 * TL_SEGMENT_SAMPLES));
 }
 
-/* Whether the largest layout that a run may ask for fits, with one stage. */
+/* Whether the least layout fits, for any views. */
 static bool fits(const tensor_state *state, const tl_gpu_unit *unit) {
     tl_tile_parameters p = state->tiling.parameters;
     p.stages = 1;
-    p.rows = state->tiling.tallest + 1;
+    p.rows = TL_BAND_OUTPUTS;
+    p.part_bits = state->most_part_bits;
     const int64_t bytes =
         tl_max(lay_out(state, unit, false, false, &p), lay_out(state, unit, true, false, &p));
     return (size_t)bytes <= unit->facts->max_shared_bytes;
 }
 
-static tl_status declare(tl_gpu_unit *unit, int threads, int bands, int steps, bool planar,
-                         unsigned fused, tl_gpu_kernel **kernel) {
+static tl_status declare(tl_gpu_unit *unit, const tensor_state *state, int steps, bool planar,
+                         tl_gpu_kernel **kernel) {
     char defines[64];
-    snprintf(defines, sizeof defines, "BANDS=%d STEPS=%d PLANAR=%d", bands, steps, planar);
-    const tl_gpu_kernel_spec spec = {.file = "resample/tensor.cu",
+    snprintf(defines, sizeof defines, "BANDS=%d STEPS=%d PLANAR=%d STRAIGHT=%d",
+             state->widest_tile / WARPS / TL_BAND_OUTPUTS, steps, planar, state->is_straight);
+    const tl_gpu_kernel_spec spec = {.file = "resample/tensor.cl",
                                      .name = "resample_tensor",
                                      .defines = defines,
-                                     .threads = threads,
-                                     .resident_groups = 512 / threads,
-                                     .fused = fused};
+                                     .threads = THREADS,
+                                     .resident_groups = KNOB("K_RES", steps == 1 ? 5 : 4),
+                                     .fused = state->is_straight ? 0 : TL_GPU_BEFORE | TL_GPU_AFTER,
+                                     .starts_early = KNOB("K_EARLY", 1)};
     return tl_gpu_declare(unit, &spec, kernel);
 }
 
 static tl_status prepare(tl_gpu_unit *unit) {
     const tl_stage *stage = unit->own.first;
-    if (unit->facts->api != TL_GPU_CUDA || unit->facts->ptx < FIRST_PTX ||
-        stage->in.pixel.sample != TL_U8)
+    if (unit->facts->ptx < FIRST_PTX || stage->in.pixel.sample != TL_U8)
         return TL_OK;
     tensor_state plan = {.tiling = tl_tiling_of(stage)};
     tl_tiling *tiling = &plan.tiling;
@@ -118,58 +143,45 @@ static tl_status prepare(tl_gpu_unit *unit) {
     if (!tl_axis_fits_limbs(&tiling->x) || !tl_axis_fits_limbs(&tiling->y))
         return TL_OK;
     const bool reads_bytes = !unit->before.count || unit->before.first->in.pixel.sample == TL_U8;
-    const unsigned fused = TL_GPU_AFTER | (reads_bytes ? TL_GPU_BEFORE : 0);
-    tl_gpu_claim(unit, 1, fused);
+    tl_gpu_claim(unit, 1, TL_GPU_AFTER | (reads_bytes ? TL_GPU_BEFORE : 0));
 
-    const int32_t channels = stage->in.pixel.channels;
     const bool spread = unit->from.pixel.channels == 4;
     const int32_t x_alignment = spread ? 1 : TL_QUAD;
-    int32_t x_slabs = slabs_for(&tiling->x, x_alignment);
+    const int32_t x_slabs = slabs_for(&tiling->x, x_alignment);
     const int32_t y_slabs = slabs_for(&tiling->y, TL_QUAD);
-    while (x_slabs > 2 * LONG_STEPS << p->part_bits)
-        p->part_bits++;
-    if (p->part_bits)
-        x_slabs = (int32_t)tl_round_up(x_slabs, 2 << p->part_bits);
     const int steps = x_slabs > 2 ? LONG_STEPS : 1;
-    const int bands = (steps == 1 ? 2 : 1) * (channels == 1 ? 2 : 1);
-    const int threads = THREADS;
-    const int warps = threads / TL_WARP_LANES;
-    if (p->part_bits > MAX_PART_BITS ||
+    const int bands = (steps == 1 ? 2 : 1) * (stage->in.pixel.channels == 1 ? 2 : 1);
+    plan.is_straight = spread && is_only(unit->before, TL_POINT_PREMULTIPLY) &&
+                       is_only(unit->after, TL_POINT_UNPREMULTIPLY);
+    plan.widest_tile = WARPS * bands * TL_BAND_OUTPUTS;
+    plan.window =
+        (int32_t)tl_round_up(tl_axis_widest(&tiling->y, TL_BAND_OUTPUTS, TL_QUAD), TL_QUAD);
+    while (x_slabs > 2 * LONG_STEPS << plan.fewest_part_bits)
+        plan.fewest_part_bits++;
+    for (int bits = 0; bits <= MAX_PART_BITS && (bits == 0 || x_slabs >= 2 << bits); bits++) {
+        plan.most_part_bits = bits;
+        plan.spans[bits] = tl_axis_widest(&tiling->x, plan.widest_tile >> bits, x_alignment);
+    }
+    p->x.size = band_words(x_slabs);
+    p->y.size = band_words(y_slabs);
+    tiling->tallest = (int32_t)tl_clamp((int64_t)BAND_BUDGET / 4 / p->y.size * TL_BAND_OUTPUTS,
+                                        TL_BAND_OUTPUTS, TALLEST_TILE);
+    if (plan.fewest_part_bits > plan.most_part_bits || !fits(&plan, unit) ||
         !tl_tiling_affords(tiling, (size_t)x_slabs * TL_SLAB_INPUTS * TL_LIMBS,
                            (size_t)y_slabs * TL_SLAB_INPUTS * TL_LIMBS)) {
         tl_gpu_decline(unit);
         return TL_OK;
     }
-    p->x.size = band_words(x_slabs);
-    p->y.size = band_words(y_slabs);
-    p->columns = (warps >> p->part_bits) * bands * TL_BAND_OUTPUTS;
-    plan.span = tl_axis_widest(&tiling->x, p->columns, x_alignment);
-    const int32_t samples = p->columns * channels;
-    tl_tiling_add_ring(
-        tiling, (int32_t)tl_round_up(tl_axis_widest(&tiling->y, TL_BAND_OUTPUTS, TL_QUAD), TL_QUAD),
-        TL_QUAD, 4 * (samples + 2));
-    tl_reserve_rows(&tiling->shared_bytes, 1, 4 * TL_SEGMENT_SAMPLES);
-    if (p->part_bits)
-        p->parts_at =
-            tl_reserve_rows(&tiling->shared_bytes, samples << p->part_bits, 4 * TL_CHUNK_ROWS).at;
-    tiling->tallest = (int32_t)tl_clamp(BAND_BUDGET / 4 / p->y.size * TL_BAND_OUTPUTS,
-                                        2 * TL_BAND_OUTPUTS, TALLEST_TILE);
-    TL_TRY(tl_tiling_add_tables(unit, tiling));
-    if (!fits(&plan, unit)) {
-        tl_gpu_decline(unit);
-        return TL_OK;
-    }
-    /* Warps take whole bands where a chunk yields enough of them. */
-    while (tiling->chunk_yield << p->segment_bits < warps * TL_BAND_OUTPUTS &&
-           1 << p->segment_bits < warps && TL_SEGMENT_SAMPLES << p->segment_bits < samples)
-        p->segment_bits++;
 
     unit->method = "tensor cores";
+    TL_TRY(tl_tiling_add_spans(unit, tiling));
     TL_TRY(add_bands(unit, &tiling->x, spread, &p->x));
     TL_TRY(add_bands(unit, &tiling->y, false, &p->y));
-    TL_TRY(declare(unit, threads, bands, steps, false, fused, &plan.packed));
+    if (plan.is_straight)
+        TL_TRY(add_restorers(unit, &p->restorers));
+    TL_TRY(declare(unit, &plan, steps, false, &plan.packed));
     if (!spread && unit->from.pixel.channels > 1)
-        TL_TRY(declare(unit, threads, bands, steps, true, fused, &plan.planar));
+        TL_TRY(declare(unit, &plan, steps, true, &plan.planar));
     unit->state = tl_arena_duplicate(unit->arena, &plan, sizeof plan);
     return unit->state ? TL_OK : TL_ERROR_MEMORY;
 }
@@ -186,14 +198,31 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
         TL_TRY(tl_gpu_copy(session, from, &copy));
         from = &copy;
     }
-    tl_tile_parameters p = tl_tiling_fit(&state->tiling, session, unit, to->slices);
-    const bool direct = tl_stores_directly(unit, to, 8);
-    p.stages = 2;
-    int32_t bytes = lay_out(state, unit, is_planar, direct, &p);
-    while ((size_t)bytes > unit->facts->max_shared_bytes && p.stages > 1) {
-        p.stages--;
-        bytes = lay_out(state, unit, is_planar, direct, &p);
+    const bool direct = (state->is_straight || !unit->after.count) && tl_stores_directly(to, 8);
+    tl_tile_parameters p = state->tiling.parameters;
+    p.part_bits =
+        (int32_t)tl_min(state->fewest_part_bits + KNOB("K_PARTS", 0), state->most_part_bits);
+    p.rows = tl_tiling_height(&state->tiling,
+                              tl_tiling_strips(session, to, state->widest_tile >> p.part_bits),
+                              unit->facts);
+    p.stages = KNOB("K_ST", 1);
+    int32_t bytes;
+    while ((size_t)(bytes = lay_out(state, unit, is_planar, direct, &p)) >
+           unit->facts->max_shared_bytes) {
+        if (p.stages > 1)
+            p.stages--;
+        else if (p.rows > TL_BAND_OUTPUTS)
+            p.rows -= TL_BAND_OUTPUTS;
+        else
+            p.part_bits++;
     }
+    if (getenv("K_LOG")) {
+        FILE *f = fopen(getenv("K_LOG"), "w");
+        fprintf(f, "%d %d %d %d %d %d %d %d %d\n", p.columns, p.rows, p.stages, p.part_bits, bytes,
+                tl_tiling_chunks(&state->tiling, p.rows), p.x.size / TL_SLAB_WORDS,
+                p.y.size / TL_SLAB_WORDS, p.stage_bytes);
+        fclose(f);
+    } // KNOB
     return tl_tiling_launch(session, is_planar ? state->planar : state->packed, &p, bytes, from,
                             to);
 }

@@ -4,16 +4,16 @@
 
 enum {
     MAX_TABLE_BYTES = 64 << 20,
-    TOO_MANY_BYTES = 1 << 29, /* of shared memory */
-    WIDEST_ACCESS = 16
+    TOO_MANY_BYTES = 1 << 29 /* of shared memory */
 };
 
 tl_tiling tl_tiling_of(const tl_stage *stage) {
     tl_tiling tiling = {.x = tl_gpu_axis_of(stage, false), .y = tl_gpu_axis_of(stage, true)};
-    const int32_t last = tiling.y.outputs - 1;
-    const int32_t advance = tl_axis_first(&tiling.y, last) - tl_axis_first(&tiling.y, 0) +
-                            tl_axis_end(&tiling.y, last) - tl_axis_end(&tiling.y, 0);
-    tiling.rows_per_input = 2.0 * last / (double)tl_max(advance, 1);
+    /* The filters of the first and last rows are cut off. */
+    const int32_t high = tiling.y.outputs / 4, low = tiling.y.outputs - 1 - high;
+    const int32_t advance = tl_axis_first(&tiling.y, low) - tl_axis_first(&tiling.y, high) +
+                            tl_axis_end(&tiling.y, low) - tl_axis_end(&tiling.y, high);
+    tiling.inputs_per_row = advance / (2.0 * (double)tl_max(low - high, 1));
     tiling.parameters.chunk_rows = TL_CHUNK_ROWS;
     return tiling;
 }
@@ -25,29 +25,30 @@ bool tl_tiling_affords(const tl_tiling *tiling, size_t column_bytes, size_t row_
 
 tl_shared_rows tl_reserve_rows(int32_t *bytes, int64_t rows, int64_t pitch) {
     const tl_shared_rows reserved = {*bytes, (int32_t)tl_min(pitch, TOO_MANY_BYTES)};
-    *bytes =
-        (int32_t)tl_min(*bytes + tl_round_up(rows * reserved.pitch, WIDEST_ACCESS), TOO_MANY_BYTES);
+    *bytes = (int32_t)tl_min(*bytes + tl_round_up(rows * reserved.pitch, TL_PIECE_BYTES),
+                             TOO_MANY_BYTES);
     return reserved;
 }
 
-void tl_tiling_add_ring(tl_tiling *tiling, int32_t window, int32_t height, int64_t pitch) {
+void tl_reserve_ring(int32_t *bytes, tl_tile_parameters *parameters, int32_t window, int32_t height,
+                     int64_t pitch) {
     /* An output that was not complete before the chunk still needs one of its rows. */
-    const int32_t needed = (window - 1 + tiling->parameters.chunk_rows) / height;
-    int32_t rows = 1;
-    while (rows < needed)
-        rows *= 2;
-    tiling->parameters.ring_mask = rows - 1;
-    tiling->parameters.ring = tl_reserve_rows(&tiling->shared_bytes, rows, pitch);
+    const int32_t rows = (window - 1 + parameters->chunk_rows) / height;
+    parameters->ring = tl_reserve_rows(bytes, rows, pitch);
+    parameters->ring_bytes = (int32_t)tl_min(rows * pitch, TOO_MANY_BYTES);
 }
 
 int64_t tl_odd_pitch(int64_t bytes, int32_t unit) {
     return (tl_divide_up(bytes, unit) | 1) * unit;
 }
 
-tl_status tl_tiling_add_tables(tl_gpu_unit *unit, tl_tiling *tiling) {
+tl_status tl_tiling_add_spans(tl_gpu_unit *unit, tl_tiling *tiling) {
+    TL_TRY(tl_axis_add_spans(unit, &tiling->x, &tiling->parameters.x));
+    return tl_axis_add_spans(unit, &tiling->y, &tiling->parameters.y);
+}
+
+tl_status tl_tiling_add_finished(tl_gpu_unit *unit, tl_tiling *tiling) {
     tl_tile_parameters *parameters = &tiling->parameters;
-    TL_TRY(tl_axis_add_spans(unit, &tiling->x, &parameters->x));
-    TL_TRY(tl_axis_add_spans(unit, &tiling->y, &parameters->y));
     const int32_t quads = tiling->y.inputs / TL_QUAD + 2;
     int32_t *finished = tl_gpu_table(unit, (size_t)quads, sizeof *finished, &parameters->finished);
     if (!finished)
@@ -62,49 +63,42 @@ tl_status tl_tiling_add_tables(tl_gpu_unit *unit, tl_tiling *tiling) {
     return TL_OK;
 }
 
+int64_t tl_tiling_strips(const tl_gpu_session *session, const tl_view *to, int32_t columns) {
+    return tl_divide_up(to->width, columns) * to->slices * (int64_t)tl_gpu_batch_size(session);
+}
+
+int32_t tl_tiling_chunks(const tl_tiling *tiling, int32_t rows) {
+    const double inputs = tl_axis_count(&tiling->y, tiling->y.outputs / 2) + TL_QUAD - 1 +
+                          (rows - 1) * tiling->inputs_per_row;
+    return (int32_t)ceil(fmin(inputs, tiling->y.inputs) / tiling->parameters.chunk_rows);
+}
+
 /* Neighbouring tiles both filter the source rows that they share, so tall ones waste less; but
- * short ones spread more evenly over the device. This tries the heights that just fill a number of
- * chunks, and counts the chunks of the busiest compute unit. */
-static int32_t choose_height(const tl_tiling *tiling, int64_t strips, int compute_units) {
+ * short ones spread more evenly over the device. This counts the chunks of the busiest compute
+ * unit. */
+int32_t tl_tiling_height(const tl_tiling *tiling, int64_t strips, const tl_gpu_facts *facts) {
     const double start_cost = 0.5; /* of a tile, in chunks */
-    const int idle_tiles = 1;      /* what a compute unit loses while it fills and drains */
-    const int32_t chunk_rows = tiling->parameters.chunk_rows, height = tiling->y.outputs;
-    const int32_t lead = tl_axis_count(&tiling->y, height / 2) + TL_QUAD - 1;
-    const int32_t tallest = (int32_t)tl_min(tiling->tallest, height);
-    int32_t best = 1, rows = 0;
+    const int idle_tiles = 2;      /* what a compute unit loses while it fills and drains */
+    int32_t best = TL_BAND_OUTPUTS;
     double least = HUGE_VAL;
-    for (int32_t chunks = (int32_t)tl_divide_up(lead, chunk_rows);
-         rows < tallest && chunks * (1 + idle_tiles) < least; chunks++) {
-        const double fitting = 1 + (chunks * chunk_rows - lead) * tiling->rows_per_input;
-        rows = fitting < tallest ? (int32_t)fitting : tallest;
-        if (rows > TL_BAND_OUTPUTS && rows < height)
-            rows -= rows % TL_BAND_OUTPUTS;
-        const int64_t tiles = tl_divide_up(strips * tl_divide_up(height, rows), compute_units);
-        const double cost = (chunks + start_cost) * (double)(tiles + idle_tiles);
+    for (int32_t rows = TL_BAND_OUTPUTS; rows <= tiling->tallest; rows += TL_BAND_OUTPUTS) {
+        const int64_t tiles = strips * tl_divide_up(tiling->y.outputs, rows);
+        const double cost = (tl_tiling_chunks(tiling, rows) + start_cost) *
+                            (double)(tl_divide_up(tiles, facts->compute_units) + idle_tiles);
         if (cost < least)
             least = cost, best = rows;
-        if (fitting >= tallest)
-            break;
     }
-    return best;
+    return (int32_t)tl_min(KNOB("K_ROWS", best), tiling->tallest);
 }
 
-tl_tile_parameters tl_tiling_fit(const tl_tiling *tiling, const tl_gpu_session *session,
-                                 const tl_gpu_unit *unit, int64_t slices) {
-    tl_tile_parameters parameters = tiling->parameters;
-    const int64_t strips = tl_divide_up(tiling->x.outputs, parameters.columns) * slices *
-                           (int64_t)tl_gpu_batch_size(session);
-    parameters.rows = choose_height(tiling, strips, unit->facts->compute_units);
-    return parameters;
-}
-
-bool tl_stores_directly(const tl_gpu_unit *unit, const tl_view *to, int bytes) {
-    return unit->after.count == 0 && tl_view_has_packed_rows(to) && tl_gpu_alignment(to) >= bytes;
+bool tl_stores_directly(const tl_view *to, int bytes) {
+    return tl_view_has_packed_rows(to) && tl_gpu_alignment(to) >= bytes &&
+           tl_view_row_bytes(to) % bytes == 0;
 }
 
 tl_shared_rows tl_reserve_results(int32_t *bytes, int32_t rows, int32_t row_bytes) {
     /* A row that is copied to an odd address is read one word past its end. */
-    return tl_reserve_rows(bytes, rows, tl_odd_pitch(row_bytes + 4, WIDEST_ACCESS));
+    return tl_reserve_rows(bytes, rows, tl_odd_pitch(row_bytes + 4, TL_PIECE_BYTES));
 }
 
 tl_status tl_tiling_launch(tl_gpu_session *session, tl_gpu_kernel *kernel,

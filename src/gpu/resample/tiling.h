@@ -5,13 +5,16 @@
 
 #include "gpu/resample/axis.h"
 
+#include <stdlib.h>                                                           // KNOB
+#define KNOB(name, fallback) (getenv(name) ? atoi(getenv(name)) : (fallback)) // KNOB
+
 typedef struct tl_tiling {
     tl_gpu_axis x, y;
     tl_tile_parameters parameters; /* but for what depends on a run's views and batch */
     int32_t shared_bytes;          /* that those take */
     int32_t chunk_yield;           /* the most output rows that one chunk completes */
     int32_t tallest;               /* the most rows that a tile may have */
-    double rows_per_input;         /* output rows for each source row */
+    double inputs_per_row;         /* source rows for each output row */
 } tl_tiling;
 
 tl_tiling tl_tiling_of(const tl_stage *stage);
@@ -22,22 +25,28 @@ bool tl_tiling_affords(const tl_tiling *tiling, size_t column_bytes, size_t row_
 /* Takes room for `rows` at the end of the `*bytes` of shared memory that are in use. Sizes
  * saturate, at more than any device has. */
 tl_shared_rows tl_reserve_rows(int32_t *bytes, int64_t rows, int64_t pitch);
-/* Adds a ring that holds a chunk and the `window` of source rows before its end, in rows that
- * stand for `height` of those. */
-void tl_tiling_add_ring(tl_tiling *tiling, int32_t window, int32_t height, int64_t pitch);
+/* Takes room for a ring that holds a chunk and the `window` of source rows before its end, in rows
+ * that stand for `height` of those. */
+void tl_reserve_ring(int32_t *bytes, tl_tile_parameters *parameters, int32_t window, int32_t height,
+                     int64_t pitch);
 /* The least odd multiple of `unit` from `bytes` up. Rows of that pitch start in different banks. */
 int64_t tl_odd_pitch(int64_t bytes, int32_t unit);
 
-/* After the claim, and once the chunk's height is known. */
-tl_status tl_tiling_add_tables(tl_gpu_unit *unit, tl_tiling *tiling);
+/* After the claim. */
+tl_status tl_tiling_add_spans(tl_gpu_unit *unit, tl_tiling *tiling);
+/* Likewise, once the chunk's height is known. It finds the chunk's yield too. */
+tl_status tl_tiling_add_finished(tl_gpu_unit *unit, tl_tiling *tiling);
 
-/* The parameters of a launch, with a tile height that suits it. */
-tl_tile_parameters tl_tiling_fit(const tl_tiling *tiling, const tl_gpu_session *session,
-                                 const tl_gpu_unit *unit, int64_t slices);
+/* How many strips of so many columns a launch and the rest of its batch have. */
+int64_t tl_tiling_strips(const tl_gpu_session *session, const tl_view *to, int32_t columns);
+/* The chunks of a tile with so many rows. */
+int32_t tl_tiling_chunks(const tl_tiling *tiling, int32_t rows);
+/* A tile height that suits a launch. */
+int32_t tl_tiling_height(const tl_tiling *tiling, int64_t strips, const tl_gpu_facts *facts);
 
 /* Whether 8-bit results can go to the image as they are made, `bytes` at a time. */
-bool tl_stores_directly(const tl_gpu_unit *unit, const tl_view *to, int bytes);
-/* Takes room for the results of a chunk, for where they cannot. */
+bool tl_stores_directly(const tl_view *to, int bytes);
+/* Takes room for results, for where they cannot. */
 tl_shared_rows tl_reserve_results(int32_t *bytes, int32_t rows, int32_t row_bytes);
 
 tl_status tl_tiling_launch(tl_gpu_session *session, tl_gpu_kernel *kernel,

@@ -5,14 +5,6 @@
 #include "gpu/kernels/dots.h"
 #include "gpu/kernels/filters/parameters.h"
 
-/* A GPU needs these loops unrolled, to keep arrays in registers. A processor gains too little for
- * the time that it takes to compile. */
-#if TL_IS_GPU
-#define GPU_UNROLL UNROLL
-#else
-#define GPU_UNROLL NO_UNROLL
-#endif
-
 #ifndef KEEPS_ALPHA
 #define KEEPS_ALPHA 0
 #endif

@@ -1,9 +1,9 @@
-/* Resamples 8-bit pixels on any device, four taps at a time: see tile.h and bytes.h.
+/* Resamples 8-bit pixels by byte dot products, four taps at a time: see tile.h and quads.h.
  *
- * An output's weights are padded with zeros to whole quads of inputs, with a uint4 for each quad.
- * With LIMBS it holds the weights' low, middle and high bytes, for three byte dot products; for
- * a device that has none it holds the four weights. */
-#include "gpu/kernels/resample/bytes.h"
+ * An output's weights are padded with zeros to whole quads of inputs. A uint4 for each quad holds
+ * their low, middle and high bytes. */
+#include "gpu/kernels/resample/flush.h"
+#include "gpu/kernels/resample/quads.h"
 
 enum {
     COLUMN_LANES = 8, /* threads along an output row */
@@ -22,15 +22,9 @@ TL_FUNCTION limb_sums start_sums(void) {
 }
 
 TL_FUNCTION void add_quad(limb_sums *sums, uint32_t quad, uint4 weights) {
-    if (LIMBS) {
-        sums->low = tl_dot4(quad, weights.x, sums->low);
-        sums->middle = tl_dot4(quad, weights.y, sums->middle);
-        sums->high = tl_dot4(quad, weights.z, sums->high);
-    } else {
-        sums->low = (uint32_t)sums->low + (quad & 0xFF) * weights.x +
-                    tl_permute(quad, 0, 0x4441) * weights.y +
-                    tl_permute(quad, 0, 0x4442) * weights.z + (quad >> 24) * weights.w;
-    }
+    sums->low = tl_dot4(quad, weights.x, sums->low);
+    sums->middle = tl_dot4(quad, weights.y, sums->middle);
+    sums->high = tl_dot4(quad, weights.z, sums->high);
 }
 
 TL_FUNCTION uint32_t pack_four(const limb_sums *sums) {
@@ -125,9 +119,9 @@ TL_FUNCTION void stage_chunk(const tl_call *call, const tl_tile_parameters *p, c
 /* A thread makes four rows of a column. Neighbouring threads take different rows, which keeps
  * them in different banks of shared memory at every ratio. */
 TL_FUNCTION void filter_across(const tl_call *call, const tl_tile_parameters *p, const tile *t,
-                               int32_t top, int32_t slots) {
+                               front chunk, int32_t slots) {
     const int32_t quad = (uint32_t)call->thread % TL_CHUNK_QUADS;
-    if (top + quad * TL_QUAD >= t->bottom)
+    if (chunk.row + quad * TL_QUAD >= t->bottom)
         return;
     for (int32_t column = (uint32_t)call->thread / TL_CHUNK_QUADS; column < t->columns;
          column += TL_THREADS / TL_CHUNK_QUADS) {
@@ -150,20 +144,34 @@ TL_FUNCTION void filter_across(const tl_call *call, const tl_tile_parameters *p,
                     add_quad(&sums[c][row], quads.c[c], four);
             }
         }
-        TL_LOCAL uint32_t *ring = SHARED(call, uint32_t, ring_row(p, (top >> 2) + quad));
+        TL_LOCAL uint32_t *ring =
+            SHARED(call, uint32_t, p->ring.at + ring_after(p, chunk.place, quad));
         UNROLL
         for (int c = 0; c < CHANNELS; c++)
             ring[column * CHANNELS + c] = pack_four(sums[c]);
     }
 }
 
+/* Into the image if the word can go as it is, else into shared memory for flush_rows. */
+TL_FUNCTION void put_word(const tl_call *call, const tl_tile_parameters *p, const tile *t,
+                          row_range rows, int32_t y, int32_t at, uint32_t word) {
+    if (at >= t->columns * CHANNELS)
+        return;
+    if (TL_HAS_AFTER || p->out.pitch)
+        *SHARED(call, uint32_t, p->out.at + (y - rows.first) * p->out.pitch + at) = word;
+    else
+        *(TL_GLOBAL uint32_t *)(tl_row(&call->to, y) + (t->x * CHANNELS + at)) = word;
+}
+
 /* Channels no longer matter: a thread makes words of four neighbouring samples. */
 TL_FUNCTION void filter_down(const tl_call *call, const tl_tile_parameters *p, const tile *t,
-                             row_range rows) {
+                             front reached, row_range rows) {
     const int32_t stride = 4 * COLUMN_LANES; /* samples between a thread's words */
     for (int32_t y = rows.first + (uint32_t)call->thread / COLUMN_LANES; y < rows.end;
          y += TL_THREADS / COLUMN_LANES) {
         const uint2 span = span_of(call, p->y, y);
+        const uint32_t top = span.x / TL_QUAD * TL_QUAD;
+        const uint32_t first = ring_before(p, reached.place, (reached.row - top) / TL_QUAD);
         for (int32_t sample = (uint32_t)call->thread % COLUMN_LANES * 4;
              sample < t->columns * CHANNELS; sample += COLUMN_WORDS * stride) {
             TL_GLOBAL const uint4 *weights = TL_TABLE(call, uint4, p->y.weights) + y * p->y.size;
@@ -171,43 +179,55 @@ TL_FUNCTION void filter_down(const tl_call *call, const tl_tile_parameters *p, c
             UNROLL
             for (int i = 0; i < COLUMN_WORDS * 4; i++)
                 sums[i / 4][i % 4] = start_sums();
+            uint32_t place = first;
             NO_UNROLL
-            for (uint32_t quad = span.x / TL_QUAD; quad * TL_QUAD < span.y; quad++) {
+            for (uint32_t row = top; row < span.y; row += TL_QUAD) {
                 const uint4 four = tl_read(weights++);
                 UNROLL
                 for (int word = 0; word < COLUMN_WORDS; word++) {
                     const tl_words quads =
-                        read_shared(call, ring_row(p, quad) + 4 * (sample + word * stride), 4);
+                        read_shared(call, p->ring.at + place + 4 * (sample + word * stride), 4);
                     UNROLL
                     for (int i = 0; i < 4; i++)
                         add_quad(&sums[word][i], quads.c[i], four);
                 }
+                place = ring_after(p, place, 1);
             }
             UNROLL
-            for (int word = 0; word < COLUMN_WORDS; word++) {
-                const tl_words result = {{pack_four(sums[word]), 0, 0, 0}};
-                put_results(call, p, t, rows, y, sample + word * stride, 1, result);
-            }
+            for (int word = 0; word < COLUMN_WORDS; word++)
+                put_word(call, p, t, rows, y, sample + word * stride, pack_four(sums[word]));
         }
     }
+}
+
+TL_FUNCTION void flush_rows(const tl_call *call, const tl_tile_parameters *p, const tile *t,
+                            row_range rows) {
+    NO_UNROLL
+    for (int32_t y = rows.first + (uint32_t)call->thread / FLUSH_LANES;
+         p->out.pitch && y < rows.end; y += TL_THREADS / FLUSH_LANES)
+        flush_row(call, t, p->out.at + (y - rows.first) * p->out.pitch, y);
 }
 
 TL_KERNEL(resample_dot, tl_tile_parameters) {
     const tile t = place_tile(call, parameters, TL_QUAD);
     const int32_t slots = (t.right - t.left + TL_QUAD - 1) / TL_QUAD;
     row_range rows = {t.y, t.y};
+    front reached = {t.top, 0};
     /* One round more than there are chunks, to flush the last rows. */
-    for (int32_t top = t.top;; top += TL_CHUNK_ROWS) {
-        if (top < t.bottom)
-            stage_chunk(call, parameters, &t, top, slots);
+    for (;;) {
+        const int32_t finished =
+            finished_rows(call, parameters, &t, rows.end, reached.row + TL_CHUNK_ROWS, 1);
+        if (reached.row < t.bottom)
+            stage_chunk(call, parameters, &t, reached.row, slots);
         tl_barrier();
         flush_rows(call, parameters, &t, rows);
-        if (top >= t.bottom)
+        if (reached.row >= t.bottom)
             break;
-        rows.first = rows.end;
-        rows.end = finished_rows(call, parameters, &t, rows.end, top + TL_CHUNK_ROWS, 1);
-        filter_across(call, parameters, &t, top, slots);
+        rows.first = rows.end, rows.end = finished;
+        filter_across(call, parameters, &t, reached, slots);
+        reached.row += TL_CHUNK_ROWS;
+        reached.place = ring_after(parameters, reached.place, TL_CHUNK_QUADS);
         tl_barrier();
-        filter_down(call, parameters, &t, rows);
+        filter_down(call, parameters, &t, reached, rows);
     }
 }

@@ -7,31 +7,35 @@ enum { TL_FIXED_BITS = 22, TL_FIXED_HALF = 1 << (TL_FIXED_BITS - 1) }; /* of an 
 enum {
     TL_LINE_LANES = 32, /* line.cl: threads along a row */
     TL_QUAD = 4,        /* 8-bit samples in a word: neighbours in a row, or in a column */
-    TL_CHUNK_ROWS = 32, /* source rows that an 8-bit tile takes at a time */
+    TL_CHUNK_ROWS = 32, /* source rows that a tile takes at a time, unless they are too large */
     TL_CHUNK_QUADS = TL_CHUNK_ROWS / TL_QUAD,
-    TL_FLOAT_ROWS = 8 /* a float tile takes a multiple of this */
+    TL_PIECE_BYTES = 16, /* the widest access to memory */
+    TL_FOUR = 4          /* fours.cl: neighbouring outputs that a thread makes together */
 };
 
 #define TL_SLOT_BYTES(words) ((words) == 3 ? 16 : 4 * (words))
+#define TL_NO_TAP 0x7FC00000u /* fours.cl: a float weight that is not applied */
 
-/* On tensor cores a band is the weights of 8 outputs: a header whose first word is the input
- * where it starts, then for each slab of 16 inputs and each limb, a word for each lane. */
+/* On tensor cores a band is the weights of 8 outputs: a header, then for each slab of 16 inputs
+ * and each limb, a word for each lane. */
 enum {
     TL_WARP_LANES = 32,
     TL_BAND_OUTPUTS = 8,
     TL_SLAB_INPUTS = 16,
     TL_LIMBS = 3,
+    TL_BAND_START = 0, /* the header's words: the input where the first slab starts, */
+    TL_BAND_END = 1,   /* and the one past the last that counts */
     TL_BAND_HEADER_WORDS = 4,
     TL_SLAB_WORDS = TL_LIMBS * TL_WARP_LANES,
     TL_SEGMENT_SAMPLES = 64, /* of a row, that a warp filters vertically at once */
-    TL_MAX_STAGES = 4
+    TL_ALPHAS = 256
 };
 
 typedef struct tl_axis_tables {
     int64_t spans; /* for each output, two words: its first input, and the one past its last */
     int64_t weights;
-    int32_t size; /* of an output's weights or a band's, in the kernel's own unit */
-    int32_t unused;
+    int32_t size;     /* of an output's weights or a group's, in the kernel's own unit */
+    uint32_t initial; /* fours.cl: the bits that a sum starts with */
 } tl_axis_tables;
 
 /* Rows in shared memory, in bytes. */
@@ -44,16 +48,17 @@ typedef struct tl_tile_parameters {
     int64_t finished;      /* [q]: how many output rows need only the first 4 q source rows */
     int32_t columns, rows; /* outputs of a group */
     int32_t chunk_rows;
-    int32_t ring_mask;   /* the ring's rows, less one */
+    int32_t ring_bytes;
     tl_shared_rows ring; /* horizontal results */
     tl_shared_rows in;   /* a chunk of the source */
     tl_shared_rows out;  /* 8-bit results on their way out; a pitch of 0 if they go directly */
 
     /* Tensor cores only. */
-    int32_t stages, stage_bytes; /* chunks that are in shared memory or on their way there */
+    int64_t restorers;           /* TL_ALPHAS words: 2^16 times 255 / alpha, rounded up */
+    int32_t restorers_at;        /* their copy */
+    int32_t stages, stage_bytes; /* 1 or 2 chunks are in shared memory or on their way there */
     int32_t bands_at;            /* the tile's vertical weights */
     int32_t parts_at, part_bits; /* 2^part_bits warps share a horizontal band */
-    int32_t segment_bits;        /* and 2^segment_bits a vertical one */
 } tl_tile_parameters;
 
 #endif

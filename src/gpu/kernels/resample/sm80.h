@@ -1,4 +1,4 @@
-/* The instructions of sm_80 that tensor.cu is built on. */
+/* The instructions of sm_80 that tensor.cl is built on. NVIDIA's OpenCL takes them too. */
 
 /* sum += pixels * weights, for 16 x 32 unsigned bytes and 32 x 8 signed ones, or with `slabs` 1
  * for half that depth. Lane 4 g + t holds
@@ -20,13 +20,41 @@ TL_FUNCTION void multiply_add(int32_t *sum, const uint32_t *pixels, const uint32
               "r"(weights[1]));
 }
 
-enum { PIECE_BYTES = 16 };
+/* Two numbers clamped to bytes, the first lowest, with the low half of `earlier` above them. */
+TL_FUNCTION uint32_t push_two_bytes(int32_t first, int32_t second, uint32_t earlier) {
+    uint32_t bytes;
+    asm("cvt.pack.sat.u8.s32.b32 %0, %2, %1, %3;"
+        : "=r"(bytes)
+        : "r"(first), "r"(second), "r"(earlier));
+    return bytes;
+}
 
-/* Starts to copy an aligned piece to shared memory. It reads only the first `bytes`. */
-TL_FUNCTION void copy_piece(uint8_t *to, const uint8_t *from, int32_t bytes) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
-                 :
-                 : "r"((uint32_t)__cvta_generic_to_shared(to)), "l"(from), "r"(bytes)
+TL_FUNCTION void warp_barrier(void) {
+    asm volatile("bar.warp.sync -1;" ::: "memory");
+}
+
+/* The first lane's value. It tells the compiler that a warp's lanes branch together on it. */
+TL_FUNCTION int32_t same_in_warp(int32_t value) {
+    asm volatile("shfl.sync.idx.b32 %0, %0, 0, 31, -1;" : "+r"(value));
+    return value;
+}
+
+TL_FUNCTION uint32_t shared_address(TL_LOCAL const uint8_t *place) {
+#if TL_CUDA
+    return (uint32_t)__cvta_generic_to_shared(place);
+#else
+    return (uint32_t)(size_t)place;
+#endif
+}
+
+/* Starts to copy an aligned piece to shared memory. */
+TL_FUNCTION void copy_piece(uint32_t to, TL_GLOBAL const uint8_t *from) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from) : "memory");
+}
+
+/* The same, but it reads only the first `bytes`. */
+TL_FUNCTION void copy_part_of_piece(uint32_t to, TL_GLOBAL const uint8_t *from, int32_t bytes) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(from), "r"(bytes)
                  : "memory");
 }
 
@@ -35,14 +63,9 @@ TL_FUNCTION void close_copies(void) {
     asm volatile("cp.async.commit_group;" ::: "memory");
 }
 
-/* Waits for all of this thread's groups but the last few, fewer than TL_MAX_STAGES. */
-TL_FUNCTION void await_copies(int32_t but_last) {
-    if (but_last == 1)
+TL_FUNCTION void await_copies(bool but_last_group) {
+    if (but_last_group)
         asm volatile("cp.async.wait_group 1;" ::: "memory");
-    else if (but_last == 2)
-        asm volatile("cp.async.wait_group 2;" ::: "memory");
-    else if (but_last == 3)
-        asm volatile("cp.async.wait_group 3;" ::: "memory");
     else
         asm volatile("cp.async.wait_group 0;" ::: "memory");
 }

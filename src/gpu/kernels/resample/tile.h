@@ -61,6 +61,23 @@ TL_FUNCTION tile place_tile(const tl_call *call, const tl_tile_parameters *p, in
     return t;
 }
 
+/* A place in the ring, so many of its rows on or back: at most all of them. */
+TL_FUNCTION uint32_t ring_after(const tl_tile_parameters *p, uint32_t place, int32_t rows) {
+    place += rows * p->ring.pitch;
+    return min(place, place - p->ring_bytes);
+}
+
+TL_FUNCTION uint32_t ring_before(const tl_tile_parameters *p, uint32_t place, int32_t rows) {
+    place -= rows * p->ring.pitch;
+    return min(place, place + p->ring_bytes);
+}
+
+/* How far the walk has come: the source row after the chunk, and its place in the ring. */
+typedef struct front {
+    int32_t row;
+    uint32_t place;
+} front;
+
 /* Where the output rows end that need no source row from `reached` on: at `done` or later, and
  * before the tile's last at a multiple of `step`. */
 TL_FUNCTION int32_t finished_rows(const tl_call *call, const tl_tile_parameters *p, const tile *t,

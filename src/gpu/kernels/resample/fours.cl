@@ -1,0 +1,267 @@
+/* Resamples by plain multiplication: floats, and 8-bit pixels where there are no byte dot products.
+ * See tile.h.
+ *
+ * A thread makes four neighbouring outputs at once, so that each input it reads counts four times.
+ * They have a uint4 of weights for every input that any of them needs, padded with zeros. Zero
+ * times an infinity is not nothing, so unless IS_FINITE the padding is TL_NO_TAP. IS_LONG says that
+ * a float output may have more than TL_SUM_BLOCK taps. */
+#include "gpu/kernels/resample/tile.h"
+
+enum {
+    IS_FLOAT = TL_IN_SAMPLE == TL_F32,
+    PIXEL_BYTES = TL_IN_SAMPLE * CHANNELS, /* in shared memory */
+    STAGED_AT_ONCE = 8                     /* reads that a thread has in flight */
+};
+
+TL_FUNCTION tl_words get_pixel(const tl_call *call, int32_t at) {
+    if (IS_FLOAT && CHANNELS != 3)
+        return read_shared(call, at, CHANNELS);
+    tl_words pixel;
+    UNROLL
+    for (int c = 0; c < 4; c++)
+        pixel.c[c] = c >= CHANNELS ? 0
+                     : IS_FLOAT    ? SHARED(call, uint32_t, at)[c]
+                                   : SHARED(call, uint8_t, at)[c];
+    return pixel;
+}
+
+TL_FUNCTION void put_pixel(const tl_call *call, int32_t at, tl_words pixel) {
+    if (IS_FLOAT && CHANNELS != 3) {
+        write_shared(call, at, CHANNELS, pixel);
+        return;
+    }
+    UNROLL
+    for (int c = 0; c < CHANNELS; c++)
+        if (IS_FLOAT)
+            SHARED(call, uint32_t, at)[c] = pixel.c[c];
+        else
+            SHARED(call, uint8_t, at)[c] = (uint8_t)pixel.c[c];
+}
+
+/* ---- Staging -------------------------------------------------------------------------------- */
+
+/* A thread takes a few rows of a column. `is_packed`, a constant, spares it the strides. */
+TL_FUNCTION void stage_pixels(const tl_call *call, const tl_tile_parameters *p, const tile *t,
+                              int32_t top, int32_t rows, bool is_packed) {
+    const uint32_t width = t->right - t->left;
+    tl_pixels from = call->from;
+    if (is_packed)
+        from.x_stride = TL_FROM_BYTES, from.channel_stride = TL_FROM_SAMPLE;
+    for (uint32_t i = call->thread; i < (rows + STAGED_AT_ONCE - 1) / STAGED_AT_ONCE * width;
+         i += TL_THREADS) {
+        const int32_t row = i / width * STAGED_AT_ONCE, column = i % width;
+        from.base = tl_row(&call->from, top + row) + (t->left + column) * from.x_stride;
+        tl_words pixels[STAGED_AT_ONCE];
+        GPU_UNROLL
+        for (int j = 0; j < STAGED_AT_ONCE; j++) {
+            tl_read_run_as(&from,
+                           is_packed && TL_FROM_CHANNELS % 2 == 0 ? TL_LAYOUT_PACKED
+                                                                  : TL_LAYOUT_STRIDED,
+                           0, 0, 1, TL_FROM_SAMPLE, TL_FROM_CHANNELS, pixels + j);
+            if (row + j + 1 < rows)
+                from.base += from.y_stride;
+        }
+        GPU_UNROLL
+        for (int j = 0; j < STAGED_AT_ONCE; j++)
+            put_pixel(call, p->in.at + (row + j) * p->in.pitch + column * PIXEL_BYTES,
+                      tl_before(call, pixels[j]));
+    }
+}
+
+/* Bytes that need no change are copied in aligned words, so a row starts this far into its first.
+ */
+TL_FUNCTION int32_t skew_of(const tl_call *call, const tile *t, int32_t y) {
+    return (uint32_t)(size_t)(tl_row(&call->from, y) + t->left * PIXEL_BYTES) % 4;
+}
+
+/* Those words must not reach past the image's lowest or highest byte. */
+TL_FUNCTION bool copies_words(const tl_call *call, const tl_tile_parameters *p, const tile *t,
+                              int32_t top, int32_t rows) {
+    const tl_pixels *from = &call->from;
+    const bool is_inside = from->y_stride >= 4 && top > 0 && top + rows < from->height;
+    const bool has_margins = (from->alignment >= 4 || t->left >= 4) && t->right + 4 <= from->width;
+    return !IS_FLOAT && !TL_HAS_BEFORE && from->layout == TL_LAYOUT_PACKED &&
+           p->chunk_rows == TL_CHUNK_ROWS && (is_inside || has_margins);
+}
+
+TL_FUNCTION void stage_words(const tl_call *call, const tl_tile_parameters *p, const tile *t,
+                             int32_t top, int32_t rows) {
+    const int32_t bytes = (t->right - t->left) * PIXEL_BYTES;
+    const uint32_t width = (uint32_t)(bytes + 6) / 4;
+    /* A thread's rows are four apart, and so have one skew. */
+    for (uint32_t i = call->thread; i < 4 * width; i += TL_THREADS) {
+        const int32_t row = i / width, at = i % width * 4, skew = skew_of(call, t, top + row);
+        if (at - skew >= bytes)
+            continue;
+        TL_GLOBAL const uint8_t *from =
+            tl_row(&call->from, top + row) + (t->left * PIXEL_BYTES + at - skew);
+        uint32_t words[TL_CHUNK_QUADS];
+        GPU_UNROLL
+        for (int j = 0; j < TL_CHUNK_QUADS; j++, from += 4 * call->from.y_stride)
+            words[j] = row + 4 * j < rows ? tl_read_sample(from, 4) : 0;
+        TL_LOCAL uint8_t *to = SHARED(call, uint8_t, p->in.at + row * p->in.pitch + at);
+        GPU_UNROLL
+        for (int j = 0; j < TL_CHUNK_QUADS; j++, to += 4 * p->in.pitch)
+            *(TL_LOCAL uint32_t *)to = words[j];
+    }
+}
+
+/* ---- The two passes ------------------------------------------------------------------------- */
+
+typedef struct four_pixels {
+    tl_words of[TL_FOUR];
+} four_pixels;
+
+TL_FUNCTION void add_input(four_pixels *sums, tl_words pixel, uint4 four) {
+    const uint32_t weights[TL_FOUR] = {four.x, four.y, four.z, four.w};
+    UNROLL
+    for (int i = 0; i < TL_FOUR * CHANNELS; i++) {
+        const uint32_t weight = weights[i / CHANNELS], sample = pixel.c[i % CHANNELS];
+        uint32_t *sum = &sums->of[i / CHANNELS].c[i % CHANNELS];
+        if (!IS_FLOAT)
+            *sum += tl_short_product(weight, sample);
+        else if (IS_FINITE || weight != TL_NO_TAP)
+            *sum = tl_bits_of(tl_fma(tl_float_of(weight), tl_float_of(sample), tl_float_of(*sum)));
+    }
+}
+
+/* The sum of an output's closed blocks, and the input before which the open one closes. */
+typedef struct long_sum {
+    tl_sum blocks[CHANNELS];
+    int32_t closing, end;
+    bool is_lone;
+} long_sum;
+
+enum { NEVER = 0x7FFFFFFF };
+
+TL_FUNCTION long_sum start_long_sum(uint2 span) {
+    long_sum sum;
+    UNROLL
+    for (int c = 0; c < CHANNELS; c++)
+        sum.blocks[c].total = sum.blocks[c].excess = 0.0f;
+    sum.is_lone = span.y - span.x <= TL_SUM_BLOCK;
+    sum.closing = sum.is_lone ? NEVER : (int32_t)span.x + TL_SUM_BLOCK;
+    sum.end = span.y;
+    return sum;
+}
+
+TL_FUNCTION void close_block(long_sum *sum, tl_words *block) {
+    UNROLL
+    for (int c = 0; c < CHANNELS; c++) {
+        sum->blocks[c] = tl_sum_add(sum->blocks[c], tl_float_of(block->c[c]));
+        block->c[c] = 0;
+    }
+    sum->closing = sum->closing == sum->end ? NEVER : min(sum->closing + TL_SUM_BLOCK, sum->end);
+}
+
+/* Makes outputs `first` to `first` + 3. Their first input is at `origin` + `place`, and the next
+ * are beside it or down the ring. */
+TL_FUNCTION four_pixels filter(const tl_call *call, const tl_tile_parameters *p, bool is_down,
+                               uint32_t first, int32_t origin, uint32_t place) {
+    const tl_axis_tables axis = is_down ? p->y : p->x;
+    const uint32_t last =
+        min(first + TL_FOUR, (uint32_t)(is_down ? call->to.height : call->to.width)) - 1;
+    const int32_t end = span_of(call, axis, last).y;
+    TL_GLOBAL const uint4 *weights =
+        TL_TABLE(call, uint4, axis.weights) + first / TL_FOUR * axis.size;
+    four_pixels sums;
+    long_sum longs[TL_FOUR];
+    UNROLL
+    for (int i = 0; i < TL_FOUR; i++) {
+        sums.of[i].c[0] = sums.of[i].c[1] = sums.of[i].c[2] = sums.of[i].c[3] = axis.initial;
+        if (IS_LONG)
+            longs[i] = start_long_sum(span_of(call, axis, min(first + i, last)));
+    }
+    int32_t input = span_of(call, axis, first).x;
+    do {
+        int32_t stop = end;
+        UNROLL
+        for (int i = 0; IS_LONG && i < TL_FOUR; i++)
+            stop = min(stop, longs[i].closing);
+#if TL_IS_GPU
+#pragma unroll 4
+#endif
+        for (int32_t left = stop - input; left > 0; left--) {
+            add_input(&sums, get_pixel(call, origin + place), tl_read(weights++));
+            place = is_down ? ring_after(p, place, 1) : place + PIXEL_BYTES;
+        }
+        input = stop;
+        UNROLL
+        for (int i = 0; IS_LONG && i < TL_FOUR; i++)
+            if (longs[i].closing == stop)
+                close_block(longs + i, sums.of + i);
+    } while (IS_LONG && input < end);
+
+    UNROLL
+    for (int i = 0; i < TL_FOUR * CHANNELS; i++) {
+        uint32_t *sum = &sums.of[i / CHANNELS].c[i % CHANNELS];
+        if (!IS_FLOAT)
+            *sum = tl_clamp((int32_t)*sum >> TL_FIXED_BITS, 0, 255);
+        else if (IS_LONG && !longs[i / CHANNELS].is_lone)
+            *sum = tl_bits_of(longs[i / CHANNELS].blocks[i % CHANNELS].total);
+    }
+    return sums;
+}
+
+/* Neighbouring threads take different rows: they share weights, and no bank of shared memory. */
+TL_FUNCTION void filter_across(const tl_call *call, const tl_tile_parameters *p, const tile *t,
+                               front chunk, int32_t rows, bool is_skewed) {
+    const int32_t row_bits = 31 - tl_leading_zeros(p->chunk_rows);
+    const int32_t row = call->thread & (p->chunk_rows - 1);
+    if (row >= rows)
+        return;
+    const int32_t origin =
+        p->in.at + row * p->in.pitch + (is_skewed ? skew_of(call, t, chunk.row + row) : 0);
+    const int32_t ring = p->ring.at + ring_after(p, chunk.place, row);
+    for (int32_t column = (call->thread >> row_bits) * TL_FOUR; column < t->columns;
+         column += (TL_THREADS >> row_bits) * TL_FOUR) {
+        const int32_t x = t->x + column, left = span_of(call, p->x, x).x;
+        const four_pixels made = filter(call, p, false, x, origin, (left - t->left) * PIXEL_BYTES);
+        UNROLL
+        for (int i = 0; i < TL_FOUR; i++)
+            put_pixel(call, ring + (column + i) * PIXEL_BYTES, made.of[i]);
+    }
+}
+
+TL_FUNCTION void filter_down(const tl_call *call, const tl_tile_parameters *p, const tile *t,
+                             front reached, row_range rows) {
+    const int32_t column_bits = 31 - tl_leading_zeros(p->columns);
+    const int32_t column = call->thread & (p->columns - 1);
+    if (column >= t->columns)
+        return;
+    for (int32_t y = rows.first + (call->thread >> column_bits) * TL_FOUR; y < rows.end;
+         y += (TL_THREADS >> column_bits) * TL_FOUR) {
+        const int32_t top = span_of(call, p->y, y).x;
+        const four_pixels made = filter(call, p, true, y, p->ring.at + column * PIXEL_BYTES,
+                                        ring_before(p, reached.place, reached.row - top));
+        GPU_UNROLL
+        for (int i = 0; i < TL_FOUR; i++)
+            if (y + i < rows.end)
+                tl_deliver(call, t->x + column, y + i, made.of[i]);
+    }
+}
+
+TL_KERNEL(resample_fours, tl_tile_parameters) {
+    const tl_tile_parameters *p = parameters;
+    const tile t = place_tile(call, p, 1);
+    row_range rows = {t.y, t.y};
+    for (front reached = {t.top, 0}; reached.row < t.bottom;) {
+        const int32_t source_rows = min(p->chunk_rows, t.bottom - reached.row);
+        rows.first = rows.end;
+        rows.end = finished_rows(call, p, &t, rows.end, reached.row + p->chunk_rows, TL_FOUR);
+        const bool is_skewed = copies_words(call, p, &t, reached.row, source_rows);
+        if (is_skewed)
+            stage_words(call, p, &t, reached.row, source_rows);
+        else if (TL_IS_GPU &&
+                 tl_has_runs(&call->from, TL_LAYOUT_PACKED, 1, TL_FROM_SAMPLE, TL_FROM_CHANNELS))
+            stage_pixels(call, p, &t, reached.row, source_rows, true);
+        else
+            stage_pixels(call, p, &t, reached.row, source_rows, false);
+        tl_barrier();
+        filter_across(call, p, &t, reached, source_rows, is_skewed);
+        reached.row += p->chunk_rows;
+        reached.place = ring_after(p, reached.place, p->chunk_rows);
+        tl_barrier();
+        filter_down(call, p, &t, reached, rows);
+    }
+}
