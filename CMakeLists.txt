@@ -31,6 +31,8 @@ add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 if(TRILOBE_SANITIZE)
   add_compile_options(-fsanitize=${TRILOBE_SANITIZE} -fno-sanitize-recover=all -g
                       -fno-omit-frame-pointer)
+  add_compile_options($<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
+  add_compile_definitions(TL_SANITIZED)
   add_link_options(-fsanitize=${TRILOBE_SANITIZE})
 endif()
 

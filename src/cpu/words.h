@@ -5,7 +5,11 @@
 #include "image/format.h"
 
 /* For a body that its callers specialise with constant arguments. */
+#ifdef TL_SANITIZED /* every copy would have checks to compile */
+#define INLINE static inline
+#else
 #define INLINE static inline __attribute__((always_inline))
+#endif
 
 /* Such a word may be a float's bits. */
 typedef uint16_t tl_half_word __attribute__((may_alias, aligned(1)));

@@ -15,7 +15,9 @@
 #define NOT_INLINED static __attribute__((noinline))
 #define FLATTENED __attribute__((flatten)) /* inlines all that the function calls */
 /* Before a loop of a few constant rounds whose arrays must become registers. */
-#ifdef __clang__
+#if defined(TL_SANITIZED) /* unrolled, its checks take minutes to compile */
+#define UNROLL
+#elif defined(__clang__)
 #define UNROLL _Pragma("unroll")
 #else
 #define UNROLL _Pragma("GCC unroll 16")
