@@ -22,15 +22,13 @@ static tl_status read_compression(const uint8_t *info, tl_bmp_header *header) {
     const unsigned bits = header->bits;
     if (code == OS2_HUFFMAN && bits == 1)
         return TL_FAIL(TL_ERROR_UNSUPPORTED, "a BMP with OS/2's Huffman coding cannot be read");
-    if (bits == 64)
-        return TL_FAIL(TL_ERROR_UNSUPPORTED, "a BMP of 64 bits a pixel cannot be read");
     if (code > TL_BMP_ALPHA_FIELDS)
         return TL_FAIL(TL_ERROR_UNSUPPORTED, "the BMP's compression, %u, is unknown", code);
     const bool may_be_os2 = tl_load_le32(info) <= LONGEST_OS2_HEADER;
     header->compression = code == OS2_RLE24 && bits == 24 && may_be_os2 ? TL_BMP_RLE24 : code;
     bool fits = true;
     switch (header->compression) {
-    case TL_BMP_PLAIN: fits = bits == 24 || (bits <= 32 && __builtin_popcount(bits) == 1); break;
+    case TL_BMP_PLAIN: fits = bits == 24 || (bits <= 64 && __builtin_popcount(bits) == 1); break;
     case TL_BMP_RLE8: fits = bits == 8; break;
     case TL_BMP_RLE4: fits = bits == 4; break;
     case TL_BMP_FIELDS:
@@ -79,6 +77,7 @@ static tl_status read_palette(tl_input *input, const uint8_t *info, tl_bmp_heade
     const int64_t count = tl_min(stated ? tl_min(stated, most) : most, room);
     if (count < 1)
         return damaged("it has no palette");
+    header->colours = (unsigned)count;
     for (int64_t index = 0; index < count; index++) {
         const uint8_t *entry;
         TL_TRY(tl_input_take(input, (size_t)entry_bytes, &entry));

@@ -48,6 +48,7 @@ typedef struct tl_bmp_header {
     tl_bmp_compression compression; /* bit fields count as plain */
     uint32_t masks[4];              /* of red, green, blue and alpha, in 16 or 32 bits */
     uint8_t palette[256][3];        /* RGB; black past the file's entries */
+    unsigned colours;               /* those entries */
     uint32_t dots_x, dots_y;        /* a metre */
     uint64_t data_start, profile_start, profile_size;
 } tl_bmp_header;

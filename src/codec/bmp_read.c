@@ -21,7 +21,7 @@ static size_t expanded_row_bytes(const tl_bmp_header *header) {
 }
 
 static void choose_format(const tl_bmp_header *header, tl_shape *shape) {
-    bool is_grey = header->bits <= 8, is_bilevel = header->bits == 1, is_deep = false;
+    bool is_grey = header->bits <= 8, is_bilevel = header->bits == 1, is_deep = header->bits == 64;
     for (size_t index = 0; index < TL_COUNT(header->palette); index++) {
         const uint8_t *colour = header->palette[index];
         is_grey &= colour[0] == colour[1] && colour[1] == colour[2];
@@ -29,10 +29,9 @@ static void choose_format(const tl_bmp_header *header, tl_shape *shape) {
     }
     for (size_t channel = 0; channel < 4; channel++)
         is_deep |= __builtin_popcount(header->masks[channel]) > 8;
-    shape->format = tl_file_pixel_format(is_grey            ? 1
-                                         : header->masks[3] ? 4
-                                                            : 3,
-                                         is_deep ? TL_TYPE_UNORM16 : TL_TYPE_UNORM8);
+    const int colours = is_grey ? 1 : 3, has_alpha = header->masks[3] || header->bits == 64;
+    shape->format =
+        tl_file_pixel_format(colours + has_alpha, is_deep ? TL_TYPE_UNORM16 : TL_TYPE_UNORM8);
     shape->bilevel = is_bilevel;
 }
 
@@ -101,14 +100,41 @@ static void unpack_field(const tl_bmp_header *header, int channel, const uint8_t
     }
 }
 
-static void unpack_row(const bmp_reader *reader, const uint8_t *row, tl_pixel pixel, uint8_t *to) {
+/* Blue, green, red and alpha, as signed 16-bit numbers in linear light. */
+static void unpack_fixed_point(const uint8_t *row, size_t width, uint8_t *to) {
+    enum { ONE = 1 << 13, ALPHA = 3 };
+    for (size_t x = 0; x < width; x++, row += 8)
+        for (size_t channel = 0; channel <= ALPHA; channel++, to += 2) {
+            const uint8_t *stored = row + 2 * (channel == ALPHA ? ALPHA : 2 - channel);
+            const double value = (double)tl_clamp((int16_t)tl_load_le16(stored), 0, ONE) / ONE;
+            tl_store_le16(
+                to, tl_level_of(channel == ALPHA ? value : tl_srgb_of_light(value), UINT16_MAX));
+        }
+}
+
+static tl_status look_up_colours(const bmp_reader *reader, const uint8_t *row, size_t channels,
+                                 uint8_t *to) {
+    const tl_bmp_header *header = &reader->header;
+    const unsigned bits = reader->expanded ? 8 : header->bits;
+    for (size_t x = 0; x < (size_t)header->width; x++) {
+        const unsigned index = tl_packed_sample(row, x, bits);
+        if (index >= header->colours)
+            return TL_FAIL(TL_ERROR_DATA, "the BMP is damaged: colour %u is not in its palette",
+                           index);
+        for (size_t channel = 0; channel < channels; channel++)
+            *to++ = header->palette[index][channel];
+    }
+    return TL_OK;
+}
+
+static tl_status unpack_row(const bmp_reader *reader, const uint8_t *row, tl_pixel pixel,
+                            uint8_t *to) {
     const tl_bmp_header *header = &reader->header;
     const size_t width = (size_t)header->width, step = (size_t)tl_pixel_bytes(pixel);
-    if (header->bits <= 8) {
-        const unsigned bits = reader->expanded ? 8 : header->bits;
-        for (size_t x = 0; x < width; x++)
-            for (size_t channel = 0; channel < step; channel++)
-                *to++ = header->palette[tl_packed_sample(row, x, bits)][channel];
+    if (header->bits <= 8)
+        return look_up_colours(reader, row, step, to);
+    if (header->bits == 64) {
+        unpack_fixed_point(row, width, to);
     } else if (header->bits == 24) {
         for (size_t at = 0; at < 3 * width; at += 3)
             to[at] = row[at + 2], to[at + 1] = row[at + 1], to[at + 2] = row[at];
@@ -118,6 +144,7 @@ static void unpack_row(const bmp_reader *reader, const uint8_t *row, tl_pixel pi
         for (size_t x = 1; reader->is_opaque && x <= width; x++)
             memset(to + x * step - pixel.sample, UINT8_MAX, pixel.sample);
     }
+    return TL_OK;
 }
 
 /* Many writers declare alpha and leave it 0, and viewers show those files as opaque. */
@@ -160,8 +187,8 @@ static tl_status read_bmp(tl_decoder *decoder, uint8_t *rows, int64_t stride, in
             row = reader->expanded + (size_t)(first + index) * expanded_row_bytes(header);
         else
             TL_TRY(tl_input_take(&decoder->input, size, &row));
-        unpack_row(reader, row, tl_format_pixel(decoder->page.shape.format),
-                   rows + (header->is_top_down ? index : count - 1 - index) * stride);
+        TL_TRY(unpack_row(reader, row, tl_format_pixel(decoder->page.shape.format),
+                          rows + (header->is_top_down ? index : count - 1 - index) * stride));
     }
     return TL_OK;
 }

@@ -14,10 +14,12 @@ typedef struct pen {
 } pen;
 
 /* Draws `count` pixels that repeat every `period` of `stored`. Some writers run on into a row's
- * padding, so what lies past its end is dropped. */
-static void draw(pen *at, const uint8_t *stored, int64_t period, int64_t count) {
+ * padding, which is dropped. */
+static tl_status draw(pen *at, const uint8_t *stored, int64_t period, int64_t count) {
     const unsigned bits = at->header->bits;
     const int64_t width = at->header->width, shown = tl_min(count, width - at->x);
+    if ((size_t)(at->x + count) * bits > 8 * tl_bmp_row_bytes(width, bits))
+        return TL_FAIL(TL_ERROR_DATA, "the BMP is damaged: a run goes past its row");
     for (int64_t i = 0; i < shown; i++) {
         const int64_t place = at->y * width + at->x + i;
         if (bits == 24)
@@ -25,7 +27,8 @@ static void draw(pen *at, const uint8_t *stored, int64_t period, int64_t count) 
         else
             at->rows[place] = (uint8_t)tl_packed_sample(stored, (size_t)(i % period), bits);
     }
-    at->x = tl_min(at->x + count, width);
+    at->x += count;
+    return TL_OK;
 }
 
 static tl_status follow_escape(tl_input *input, pen *at, int64_t code) {
@@ -39,7 +42,7 @@ static tl_status follow_escape(tl_input *input, pen *at, int64_t code) {
         at->y += bytes[1];
     } else {
         TL_TRY(tl_input_take(input, (size_t)tl_round_up(code * at->header->bits, 16) / 8, &bytes));
-        draw(at, bytes, code, code);
+        return draw(at, bytes, code, code);
     }
     return TL_OK;
 }
@@ -52,7 +55,7 @@ tl_status tl_bmp_expand_runs(tl_input *input, const tl_bmp_header *header, uint8
         const int64_t count = *bytes;
         TL_TRY(tl_input_take(input, count && header->bits == 24 ? 3 : 1, &bytes));
         if (count)
-            draw(&at, bytes, header->bits == 4 ? 2 : 1, count);
+            TL_TRY(draw(&at, bytes, header->bits == 4 ? 2 : 1, count));
         else
             TL_TRY(follow_escape(input, &at, *bytes));
     }

@@ -1,6 +1,15 @@
 #include "codec/bytes.h"
 
+#include <math.h>
 #include <string.h>
+
+uint32_t tl_level_of(double value, uint32_t full) {
+    return (uint32_t)lround(fmin(fmax(value, 0), 1) * full);
+}
+
+double tl_srgb_of_light(double light) {
+    return light > 0.0031308 ? 1.055 * pow(light, 1 / 2.4) - 0.055 : 12.92 * light;
+}
 
 void tl_swap_samples(uint8_t *samples, size_t count, size_t sample_bytes) {
     if (sample_bytes == 2) { /* by itself, so that it is vectorised */

@@ -52,6 +52,11 @@ static inline uint32_t tl_rescale(uint32_t value, uint32_t from, uint32_t to) {
     return (uint32_t)(((uint64_t)value * to + from / 2) / from);
 }
 
+/* A value of 0..1 on a scale of 0..`full`, clipped and rounded. */
+uint32_t tl_level_of(double value, uint32_t full);
+/* Linear light through sRGB's curve. */
+double tl_srgb_of_light(double light);
+
 /* Red, green or blue from cyan, magenta or yellow and black, all of 0..`full`, as in Pillow. */
 static inline uint32_t tl_light_through_inks(uint32_t ink, uint32_t black, uint32_t full) {
     return full - black - tl_rescale(ink, full, full - black);

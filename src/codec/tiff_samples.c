@@ -3,7 +3,6 @@
 #include "codec/bytes.h"
 #include "codec/driver.h"
 
-#include <math.h>
 #include <string.h>
 
 static int colour_samples(const tl_tiff_samples *samples) {
@@ -103,9 +102,7 @@ static void convert_lab(uint32_t values[3], size_t size) {
     for (int channel = 0; channel < 3; channel++) {
         const double *weights = FROM_XYZ[channel];
         const double light = weights[0] * xyz[0] + weights[1] * xyz[1] + weights[2] * xyz[2];
-        const double level =
-            light > 0.0031308 ? 1.055 * pow(light, 1 / 2.4) - 0.055 : 12.92 * light;
-        values[channel] = (uint32_t)lround(fmin(fmax(level, 0), 1) * full);
+        values[channel] = tl_level_of(tl_srgb_of_light(light), (uint32_t)full);
     }
 }
 

@@ -70,6 +70,12 @@ def test_bit_fields_are_scaled(cli, bits, header, compression, masks):
     assert np.array_equal(decode(cli, "in.bmp"), expected)
 
 
+def test_64_bits_are_linear_light(cli):
+    assemble((1, 1), 64, struct.pack("<4h", -5, 4096, 9000, 2048))
+    half = round(65535 * (1.055 * 0.5 ** (1 / 2.4) - 0.055))
+    assert decode(cli, "in.bmp").tolist() == [[[65535, half, 0, 16384]]]
+
+
 @pytest.mark.parametrize("masks", [(), (0xFF0000, 0xFF00, 0xFF, 0xFF000000)])
 def test_a_fourth_byte_of_0_everywhere_is_opaque(cli, masks):
     data = bytes([3, 2, 1, 0, 6, 5, 4, 0])
@@ -102,10 +108,11 @@ def test_a_file_inside(cli, name, compression):
     ("words", "options"),
     [
         ("Huffman", {"bits": 1, "header": 64, "compression": 3}),
-        ("64 bits", {"bits": 64}),
         ("compression", {"bits": 8, "compression": 99}),
         ("do not fit", {"bits": 7}),
         ("not next to each other", {"bits": 16, "compression": FIELDS, "masks": (5, 8, 16)}),
+        ("past its row", {"bits": 8, "compression": RLE8, "data": b"\5\1\0\1"}),
+        ("not in its palette", {"bits": 8, "colours": 2, "data": bytes([2] * 8)}),
         ("cut off", {"bits": 8, "compression": RLE8, "data": b"\1\1"}),
         ("in.bmp: ", {"bits": 8, "size": (-2, 2)}),
     ],
@@ -130,7 +137,7 @@ def test_the_corpus(cli, corpus):
     lines = (folder / "expected.tsv").read_text().splitlines()
     assert len(lines) > 40
     for name, *renderings in map(str.split, lines):
-        if name in ("q/pal1huffmsb.bmp", "q/rgba64.bmp"):
+        if name == "q/pal1huffmsb.bmp":
             cli.fails(1, "cannot be read", str(folder / name), "-o", "out.png")
             continue
         steps = ["--srgb"] if name == "q/rgb24prof2.bmp" else []  # its profile swaps two colours
