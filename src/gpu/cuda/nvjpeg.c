@@ -1,19 +1,15 @@
 /* JPEG through nvJPEG. The file alone decides which of its decoders runs, so that its pixels are
  * the same every time: the GPU's JPEG engines where it has some and they take the file, and
  * otherwise kernels. The engines work side by side only within one call, so the files of all
- * threads that are waiting go to them together. */
+ * threads that are waiting go to them together, one for each engine. */
 #include "base/numbers.h"
 #include "gpu/cuda/cuda.h"
 #include "gpu/cuda/nvjpeg_api.h"
 #include "gpu/jpeg.h"
 #include "gpu/session.h"
 
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 enum {
-    MAX_FILES_IN_A_CALL = 32,
+    MAX_ENGINES = 32,
     /* While one call's files are uploaded or converted, the other's keep the engines busy. */
     CALLS_AT_ONCE = 2,
     /* Making room for larger images takes the engines tens of milliseconds, so sides grow in steps.
@@ -24,11 +20,6 @@ enum {
     /* A buffer that grows waits for the whole device, so it grows in steps. */
     BUFFER_STEP = 2 << 20
 };
-
-static int knob(const char *name, int fallback) {
-    const char *text = getenv(name);
-    return text ? (int)strtol(text, NULL, 10) : fallback;
-}
 
 typedef struct kernel_decoder {
     void *decoder, *state;
@@ -72,19 +63,17 @@ typedef struct tl_cuda_jpeg {
 
 /* ---- Starting and ending ------------------------------------------------------------------ */
 
-/* Releases before 12.2 lack the flag that interpolates chroma as libjpeg does. */
+/* Older releases lack the flag that interpolates chroma as libjpeg does. */
 static bool create_handle(int back_end, void **handle) {
-    const unsigned flags =
-        (unsigned)knob("TRILOBE_X_FLAGS", TL_NVJPEG_STRICT | TL_NVJPEG_SMOOTH_CHROMA);
-    return tl_nvjpeg.CreateEx(back_end, NULL, NULL, flags, handle) == 0 ||
-           tl_nvjpeg.CreateEx(back_end, NULL, NULL, TL_NVJPEG_STRICT, handle) == 0;
+    return tl_nvjpeg.CreateEx(back_end, NULL, NULL, TL_NVJPEG_SMOOTH_CHROMA, handle) == 0 ||
+           tl_nvjpeg.CreateEx(back_end, NULL, NULL, 0, handle) == 0;
 }
 
 static int count_engines(void *handle) {
     unsigned engines, cores;
     if (tl_nvjpeg.GetHardwareDecoderInfo(handle, &engines, &cores) != 0)
         return 1;
-    return (int)tl_min(tl_max((int64_t)engines * cores, 1), MAX_FILES_IN_A_CALL);
+    return (int)tl_min(tl_max((int64_t)engines * cores, 1), MAX_ENGINES);
 }
 
 static tl_status create_shared(tl_cuda_jpeg **created) {
@@ -194,7 +183,7 @@ static bool suits_engines(const decoding *self) {
     void *handle = self->jpeg->handle, *parsed = self->worker->parsed;
     const tl_bytes file = self->request.file;
     int refusal = -1;
-    return self->jpeg->engines && knob("TRILOBE_X_CALLS", CALLS_AT_ONCE) &&
+    return self->jpeg->engines &&
            tl_nvjpeg.JpegStreamParseHeader(handle, file.data, file.size, parsed) == 0 &&
            size_agrees(self) && tl_nvjpeg.DecodeBatchedSupported(handle, parsed, &refusal) == 0 &&
            refusal == 0;
@@ -202,12 +191,11 @@ static bool suits_engines(const decoding *self) {
 
 /* Without this, each image that is the largest so far would cost an allocation. */
 static void make_room(const tl_cuda_jpeg *jpeg, engine_state *own, const request *wanted) {
-    if ((wanted->width <= own->width && wanted->height <= own->height) ||
-        !knob("TRILOBE_X_ROOM", 1))
+    if (wanted->width <= own->width && wanted->height <= own->height)
         return;
     own->width = (int)tl_max(own->width, tl_round_up(wanted->width, SIDE_STEP));
     own->height = (int)tl_max(own->height, tl_round_up(wanted->height, SIDE_STEP));
-    const int files = knob("TRILOBE_X_FILES", jpeg->engines);
+    const int files = jpeg->engines;
     if (tl_nvjpeg.DecodeBatchedInitialize(jpeg->handle, own->state, files, 1, wanted->output) == 0)
         tl_nvjpeg.DecodeBatchedPreAllocate(jpeg->handle, own->state, files, own->width, own->height,
                                            TL_NVJPEG_FULL_CHROMA, wanted->output);
@@ -218,41 +206,32 @@ static bool call_engines(const decoding *self, engine_state *own, request *const
     void *handle = self->jpeg->handle;
     if (!own->state && tl_nvjpeg.JpegStateCreate(handle, &own->state) != 0)
         return false;
-    const uint8_t *files[MAX_FILES_IN_A_CALL];
-    size_t sizes[MAX_FILES_IN_A_CALL];
-    tl_nvjpeg_image images[MAX_FILES_IN_A_CALL];
-    const double t0 = tl_seconds();
+    const uint8_t *files[MAX_ENGINES];
+    size_t sizes[MAX_ENGINES];
+    tl_nvjpeg_image images[MAX_ENGINES];
     for (int i = 0; i < count; i++) {
         files[i] = requests[i]->file.data;
         sizes[i] = requests[i]->file.size;
         images[i] = requests[i]->image;
         make_room(self->jpeg, own, requests[i]);
     }
-    bool is_started =
-        tl_nvjpeg.DecodeBatchedInitialize(handle, own->state, count, 1, requests[0]->output) == 0;
-    const double t1 = tl_seconds();
-    is_started = is_started && tl_nvjpeg.DecodeBatched(handle, own->state, files, sizes, images,
-                                                       self->stream) == 0;
-    const double t2 = tl_seconds();
-    const bool is_done = tl_cu.StreamSynchronize(self->stream) == 0 && is_started;
-    if (knob("TRILOBE_X_TRACE", 0))
-        printf("[%d/%d@%.1f %.2f %.2f %.2f]", count, self->jpeg->engines, fmod(t0, 1) * 1e3,
-               (t1 - t0) * 1e3, (t2 - t1) * 1e3, (tl_seconds() - t2) * 1e3),
-            fflush(stdout);
-    return is_done;
+    const bool is_started =
+        tl_nvjpeg.DecodeBatchedInitialize(handle, own->state, count, 1, requests[0]->output) == 0 &&
+        tl_nvjpeg.DecodeBatched(handle, own->state, files, sizes, images, self->stream) == 0;
+    return tl_cu.StreamSynchronize(self->stream) == 0 && is_started;
 }
 
 /* Called, and returns, with the lock held. */
 static void serve_waiting(const decoding *self) {
     tl_cuda_jpeg *jpeg = self->jpeg;
-    request *taken[MAX_FILES_IN_A_CALL];
-    bool is_decoded[MAX_FILES_IN_A_CALL];
-    const int output = jpeg->waiting->output, most = knob("TRILOBE_X_FILES", jpeg->engines);
+    request *taken[MAX_ENGINES];
+    bool is_decoded[MAX_ENGINES];
+    const int output = jpeg->waiting->output;
     int count = 0;
     do {
         taken[count++] = jpeg->waiting;
         jpeg->waiting = jpeg->waiting->next;
-    } while (jpeg->waiting && jpeg->waiting->output == output && count < most);
+    } while (jpeg->waiting && jpeg->waiting->output == output && count < jpeg->engines);
     engine_state *own = jpeg->states;
     while (own->is_busy)
         own++;
@@ -277,8 +256,7 @@ static void serve_waiting(const decoding *self) {
 /* A call with few files takes as long as a full one, so it is made only if the engines are idle. */
 static bool is_call_due(const tl_cuda_jpeg *jpeg) {
     return jpeg->calls == 0 ? jpeg->waiting_count > 0
-                            : jpeg->calls < knob("TRILOBE_X_CALLS", CALLS_AT_ONCE) &&
-                                  jpeg->waiting_count >= knob("TRILOBE_X_FILES", jpeg->engines);
+                            : jpeg->calls < CALLS_AT_ONCE && jpeg->waiting_count >= jpeg->engines;
 }
 
 static bool decode_on_engines(decoding *self) {
@@ -331,8 +309,7 @@ static bool decode_with_kernels(decoding *self) {
         !size_agrees(self) ||
         tl_nvjpeg.DecodeParamsSetOutputFormat(own->parameters, self->request.output) != 0)
         return false;
-    if (self->to->width * self->to->height >=
-            knob("TRILOBE_X_PIXELS", FEWEST_PIXELS_FOR_GPU_HUFFMAN) &&
+    if (self->to->width * self->to->height >= FEWEST_PIXELS_FOR_GPU_HUFFMAN &&
         suits_decoder(self, TL_NVJPEG_HUFFMAN_ON_GPU, &own->on_gpu))
         return run_decoder(self, &own->on_gpu);
     return suits_decoder(self, TL_NVJPEG_HUFFMAN_ON_CPU, &own->on_cpu) &&

@@ -11,8 +11,7 @@ enum {
     TL_NVJPEG_HUFFMAN_ON_GPU = 2,
     TL_NVJPEG_HARDWARE = 3,
 
-    TL_NVJPEG_STRICT = 4, /* flags */
-    TL_NVJPEG_SMOOTH_CHROMA = 32,
+    TL_NVJPEG_SMOOTH_CHROMA = 32, /* a flag */
 
     TL_NVJPEG_GRAY = 2, /* outputs */
     TL_NVJPEG_INTERLEAVED_RGB = 5,
