@@ -13,6 +13,7 @@
 
 #include "base/numbers.h"
 #include "base/pool.h"
+#include "cpu/ahead.h"
 #include "cpu/isa.h"
 #include "plan/plan.h"
 
@@ -67,7 +68,10 @@ typedef struct tl_cpu_band {
 /* Input row y, which is inside the image: the stage deals with edges itself. It cannot fail.
  * Once a run has failed or been cancelled it gives rows of anything, and the output is dropped. */
 const uint8_t *tl_cpu_input_row(tl_cpu_band *band, int64_t y);
-/* Whether that has happened: for a `make` that may take long. */
+/* A stage with a window leaves the memory idle while it sums. For each `part` of a row's `whole`
+ * work it calls this, which gives its share of the pass's coming input, to ask the caches for. */
+tl_cpu_ahead tl_cpu_read_ahead(tl_cpu_band *band, int64_t part, int64_t whole);
+/* Whether the run has failed or been cancelled: for a `make` that may take long. */
 bool tl_cpu_band_is_dropped(const tl_cpu_band *band);
 
 typedef struct tl_cpu_kind {

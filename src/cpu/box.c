@@ -1,11 +1,9 @@
 /* The mean of a square. Integers go through running sums. Floats cannot be taken out of a sum
  * again, so their windows are tails and heads of blocks, as plan/stage.h says. */
+#include "cpu/flat_mask.h"
 #include "cpu/kinds.h"
 #include "cpu/running_sums.h"
-#include "cpu/whole_mask.h"
 #include "cpu/window.h"
-
-enum { MASK_PIXELS = 11 * 11 };
 
 typedef struct box_tables {
     tl_method method;
@@ -111,20 +109,15 @@ static tl_status prepare_floats(tl_cpu_setup *setup) {
 /* A small box is quicker as a flat mask. */
 static tl_status prepare_as_mask(tl_cpu_setup *setup) {
     const int64_t n = tl_window_pixels(&setup->stage->window);
-    int32_t ones[MASK_PIXELS];
-    for (int64_t i = 0; i < n; i++)
-        ones[i] = 1;
-    const tl_stencil mask = {
-        .whole = ones, .bias = n / 2, .divisor = n, .is_flat = true, .flat = 1};
-    return tl_whole_mask_prepare(setup, &mask);
+    const tl_stencil mask = {.bias = n / 2, .divisor = n, .is_flat = true, .flat = 1};
+    return tl_flat_mask_prepare(setup, &mask);
 }
 
 static tl_status prepare(tl_cpu_setup *setup) {
     const tl_stage *stage = setup->stage;
     if (stage->in.pixel.sample == TL_F32)
         return prepare_floats(setup);
-    if (stage->in.pixel.sample == TL_U8 && stage->window.alpha != TL_ALPHA_WEIGHTED &&
-        tl_window_pixels(&stage->window) <= MASK_PIXELS)
+    if (stage->window.alpha != TL_ALPHA_WEIGHTED)
         TL_TRY(prepare_as_mask(setup));
     return setup->tables ? TL_OK : tl_running_sums_prepare(setup);
 }

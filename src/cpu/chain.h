@@ -16,6 +16,7 @@ typedef struct tl_chain {
     tl_isa isa;
     double cost;     /* tl_slice_cost */
     double overhead; /* the work that one more band adds, as a share of a slice's */
+    int64_t windows; /* the stages that read ahead */
     size_t count;
     tl_link links[];
 } tl_chain;

@@ -5,6 +5,17 @@ const tl_filter_kernels *tl_filter_kernels_for(tl_isa isa) {
     return vector ? vector : &tl_filter_kernels_c;
 }
 
+void tl_sum_float_rows(const tl_filter_kernels *kernels, const tl_taps *taps, int stagger, int rows,
+                       int64_t first, float *sums, int64_t count) {
+    if (rows == TL_FLOAT_ROWS) {
+        kernels->sum_float_rows(taps, stagger, first, sums, count);
+        return;
+    }
+    for (int64_t k = 0; k < rows; k++)
+        kernels->sum_floats(&(tl_taps){taps->rows + k * stagger, taps->weights, taps->count}, first,
+                            sums + k * TL_FLOAT_ROW_SAMPLES, count);
+}
+
 /* Of the reciprocal rounded up, and rounded down with the numerator one more, one is always exact
  * for every numerator that an element holds. */
 tl_quotient tl_quotient_for(int64_t bias, int64_t divisor, int64_t lowest, int bits,

@@ -6,6 +6,7 @@
 #ifndef TL_CPU_FILTER_KERNELS_H
 #define TL_CPU_FILTER_KERNELS_H
 
+#include "cpu/ahead.h"
 #include "cpu/isa.h"
 #include "cpu/words.h"
 #include "plan/stage.h"
@@ -25,6 +26,9 @@ typedef struct tl_taps {
     int count;
 } tl_taps;
 
+/* A row of float sums is whole pixels of any size, and whole rounds of any kernel. */
+enum { TL_FLOAT_ROWS = 4, TL_FLOAT_ROW_SAMPLES = 768, TL_FLOAT_EXTRA_TAPS = 16 };
+
 /* clamp(floor((sum + bias) / divisor)) in elements of 16 or 32 bits: the sum gains `lift`, loses
  * `drop` but stays positive, and the high half of its product is shifted. */
 typedef struct tl_quotient {
@@ -40,9 +44,12 @@ tl_quotient tl_quotient_for(int64_t bias, int64_t divisor, int64_t lowest, int b
 
 /* What an integer sum reads. Pairs have a word of weights for two taps, and sum in elements twice
  * as wide as their rows; the others have a word for each tap, and elements as wide as their rows.
+ * Groups are runs of byte pairs whose sums fit 16 bits, and are then added in 32. Before a group's
+ * weights come two words: the number of its pairs, and twice a start that keeps its sum positive.
  */
 typedef enum tl_whole_kind {
     TL_BYTE_PAIRS,
+    TL_BYTE_GROUPS,
     TL_SHORT_PAIRS, /* signed */
     TL_SHORTS,
     TL_INTEGERS,
@@ -51,6 +58,17 @@ typedef enum tl_whole_kind {
 
 /* Pairs read their rows in rounds of this many bytes, and the others in rounds of twice that. */
 enum { TL_WHOLE_ROUND_BYTES = 128 };
+
+/* A mask whose sum is `flat` times the window's, plus `middle` times its middle sample. A mean
+ * needs neither, nor a clamp; an undivided sum is signed. */
+typedef enum tl_flat_kind { TL_FLAT_MEAN, TL_FLAT_UNDIVIDED, TL_FLAT_ANY } tl_flat_kind;
+
+typedef struct tl_flat_mask {
+    tl_flat_kind kind;
+    int side, channels;
+    uint16_t flat, middle, bias;
+    tl_quotient quotient;
+} tl_flat_mask;
 
 /* What is taken from a sample to make it a signed short. */
 static inline uint32_t tl_short_centre(tl_sample sample) {
@@ -61,6 +79,13 @@ static inline uint32_t tl_short_centre(tl_sample sample) {
  * `source`, at 32-bit offsets, with slack. */
 enum { TL_WARP_BLOCK = 64 };
 
+/* Input that is needed soon. A kernel asks the caches for `each` of its rows with each output row.
+ */
+typedef struct tl_warp_ahead {
+    const uint8_t *start;
+    int64_t stride, row_bytes, rows, each;
+} tl_warp_ahead;
+
 typedef struct tl_warp_block {
     const uint8_t *source;
     int32_t stride;
@@ -69,6 +94,7 @@ typedef struct tl_warp_block {
     int width, height;
     uint8_t *const *rows;
     int64_t skip; /* bytes from each of `rows` to the block */
+    tl_warp_ahead ahead;
 } tl_warp_block;
 
 typedef void (*tl_warp_kernel)(const tl_warp *warp, const tl_warp_block *block);
@@ -101,6 +127,11 @@ typedef struct tl_filter_kernels {
     void (*load_floats)(const uint8_t *in, tl_pixel pixel, bool weighted, float *floats,
                         int64_t count);
     void (*sum_floats)(const tl_taps *taps, int64_t first, float *sums, int64_t count);
+    /* Where rows are a pixel apart. There are TL_FLOAT_EXTRA_TAPS more of them than taps. */
+    void (*sum_floats_along)(const tl_taps *taps, int channels, float *sums, int64_t count);
+    /* TL_FLOAT_ROWS rows of sums. Each one's taps start `stagger` rows after the one's above. */
+    void (*sum_float_rows)(const tl_taps *taps, int stagger, int64_t first, float *sums,
+                           int64_t count);
     void (*store_floats)(const float *sums, float offset, tl_pixel pixel, bool weighted,
                          uint8_t *out, int64_t count);
     void (*sharpen_floats)(const float *sums, const tl_stage *stage, const uint8_t *in,
@@ -108,7 +139,8 @@ typedef struct tl_filter_kernels {
 
     /* The fixed-point blur. Its taps have a weight for each distance from the middle row. */
     void (*load_fixed)(const uint8_t *in, uint16_t *fixed, int64_t count);
-    void (*sum_fixed)(const tl_taps *taps, int64_t first, uint16_t *sums, int64_t count);
+    void (*sum_fixed)(const tl_taps *taps, int64_t first, tl_cpu_ahead ahead, uint16_t *sums,
+                      int64_t count);
     void (*store_fixed)(const uint16_t *sums, uint8_t *out, int64_t count);
     void (*sharpen_fixed)(const uint16_t *sums, int32_t amount, const uint8_t *in, uint8_t *out,
                           int64_t count);
@@ -135,7 +167,15 @@ typedef struct tl_filter_kernels {
     /* Integer masks. Without a quotient, pairs write whole rounds of their sums to `out`. */
     void (*load_shorts)(const uint8_t *in, tl_sample sample, int16_t *shorts, int64_t count);
     void (*sum_whole[TL_WHOLE_KINDS])(const tl_taps *taps, int64_t first,
-                                      const tl_quotient *quotient, uint8_t *out, int64_t count);
+                                      const tl_quotient *quotient, tl_cpu_ahead ahead, uint8_t *out,
+                                      int64_t count);
+
+    /* Flat masks: columns += entering - leaving; and a row from columns that start with their pad.
+     */
+    void (*slide_bytes)(const uint8_t *entering, const uint8_t *leaving, uint16_t *columns,
+                        int64_t count);
+    void (*finish_flat)(const tl_flat_mask *mask, const uint16_t *columns, const uint8_t *middle,
+                        tl_cpu_ahead ahead, uint8_t *out, int64_t count);
 
     /* `warp_turn` is for one tap, with x and y swapped. `warp_real` reads floats, and writes them
      * to scratch; the others write exactly. */
@@ -143,6 +183,10 @@ typedef struct tl_filter_kernels {
 } tl_filter_kernels;
 
 const tl_filter_kernels *tl_filter_kernels_for(tl_isa isa);
+
+/* As the kernel, for up to TL_FLOAT_ROWS rows. */
+void tl_sum_float_rows(const tl_filter_kernels *kernels, const tl_taps *taps, int stagger, int rows,
+                       int64_t first, float *sums, int64_t count);
 
 extern const tl_filter_kernels tl_filter_kernels_c, tl_filter_kernels_avx2,
     tl_filter_kernels_avx512, tl_filter_kernels_neon;

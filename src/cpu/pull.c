@@ -31,6 +31,7 @@ typedef struct pull {
     /* If positive, input rows are used where they lie, but for this many at the top and at the
      * bottom: their slack would be outside the caller's memory, so the ring has copies. */
     int64_t edge_rows;
+    int64_t unread_row, ahead_row, ahead_bytes; /* of such input: how far it is read, and fetched */
     int64_t rows_between_polls, rows_until_poll;
     int64_t rows_reported, rows_written;
     node *timed; /* the node that the clock runs for, if timings are wanted */
@@ -126,6 +127,7 @@ const uint8_t *tl_cpu_input_row(tl_cpu_band *band, int64_t y) {
     if (!maker->link && run->edge_rows) {
         count_rows(run, 1);
         const uint8_t *copy = edge_row(run, y);
+        run->unread_row = tl_max(run->unread_row, y + 1);
         return copy ? copy : tl_view_row(run->work->from, y, 0);
     }
     const bool goes_back = y < maker->next - maker->made.capacity; /* a vertical flip does */
@@ -145,6 +147,32 @@ const uint8_t *tl_cpu_input_row(tl_cpu_band *band, int64_t y) {
         make_rows(maker, count, rows);
     }
     return ring_row(&maker->made, y);
+}
+
+tl_cpu_ahead tl_cpu_read_ahead(tl_cpu_band *band, int64_t part, int64_t whole) {
+    pull *run = ((node *)band)->pull;
+    const node *first = &run->nodes[1];
+    const int64_t row_bytes = tl_frame_row_bytes(&first->band.stage->in);
+    /* A first stage that has taken a batch as one row has asked only for its first. */
+    const int64_t unread =
+        tl_max(run->unread_row, first->band.stage->kind == TL_STAGE_POINT ? first->next : 0);
+    if (run->ahead_row < unread) {
+        run->ahead_row = unread;
+        run->ahead_bytes = 0;
+    }
+    const int64_t limit = tl_min(unread + first->link->setup.batch_rows, first->band.input_bottom);
+    if (!run->edge_rows || run->ahead_row >= limit)
+        return (tl_cpu_ahead){0};
+    const int64_t share = tl_divide_up(row_bytes * part, whole * run->work->chain->windows);
+    const tl_cpu_ahead ahead = {
+        (uintptr_t)(tl_view_row(run->work->from, run->ahead_row, 0) + run->ahead_bytes),
+        tl_divide_up(share, TL_ALIGNMENT)};
+    run->ahead_bytes += ahead.lines * TL_ALIGNMENT;
+    if (run->ahead_bytes >= row_bytes) {
+        run->ahead_row++;
+        run->ahead_bytes = 0;
+    }
+    return ahead;
 }
 
 bool tl_cpu_band_is_dropped(const tl_cpu_band *band) {

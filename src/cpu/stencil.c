@@ -1,4 +1,5 @@
 /* One 2D mask over a ring of padded rows: in floats, or in 64 bits where whole_mask.c cannot. */
+#include "cpu/flat_mask.h"
 #include "cpu/kinds.h"
 #include "cpu/whole_mask.h"
 #include "cpu/window.h"
@@ -59,28 +60,36 @@ static void make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) 
     const uint8_t *const *window = tl_ring_window(band, &tables->ring, y, count);
     const uint8_t **pointers = (const uint8_t **)(band->scratch + tables->taps);
     const tl_taps taps = {pointers, stage->stencil.real, (int)tl_window_pixels(&stage->window)};
-    for (int64_t j = 0; j < tl_window_side(stage->window.radius_y); j++)
-        for (int64_t i = 0; i < tl_window_side(stage->window.radius_x); i++)
+    const int across = (int)tl_window_side(stage->window.radius_x);
+    for (int64_t j = 0; j < tl_window_side(stage->window.radius_y) + count - 1; j++)
+        for (int64_t i = 0; i < across; i++)
             *pointers++ = window[j] + i * pixel.channels * ring_sample(stage);
 
     void *sums = band->scratch + tables->sums;
     const int64_t samples = tl_frame_row_samples(&stage->in);
-    for (int64_t first = 0; first < samples; first += TL_STRIP_SAMPLES) {
-        const int64_t length = tl_min(TL_STRIP_SAMPLES, samples - first);
-        uint8_t *out = rows[0] + first * pixel.sample;
+    for (int64_t first = 0; first < samples; first += TL_FLOAT_ROW_SAMPLES) {
+        const int64_t length = tl_min(TL_FLOAT_ROW_SAMPLES, samples - first);
         if (stage->stencil.whole) {
-            sum_whole(stage, &taps, first, sums, out, length);
-        } else {
-            tables->kernels->sum_floats(&taps, first, sums, length);
-            tables->kernels->store_floats(sums, stage->stencil.offset, pixel, false, out, length);
+            sum_whole(stage, &taps, first, sums, rows[0] + first * pixel.sample, length);
+            continue;
+        }
+        tl_sum_float_rows(tables->kernels, &taps, across, count, first, sums, length);
+        for (int64_t k = 0; k < count; k++) {
+            tl_fetch_all(tl_cpu_read_ahead(band, length, samples));
+            tables->kernels->store_floats((const float *)sums + k * TL_FLOAT_ROW_SAMPLES,
+                                          stage->stencil.offset, pixel, false,
+                                          rows[k] + first * pixel.sample, length);
         }
     }
-    tl_finish_row(band, tables->kernels, y, rows[0]);
+    for (int k = 0; k < count; k++)
+        tl_finish_row(band, tables->kernels, y + k, rows[k]);
 }
 
 static tl_status prepare(tl_cpu_setup *setup) {
     const tl_stage *stage = setup->stage;
     if (stage->stencil.whole)
+        TL_TRY(tl_flat_mask_prepare(setup, &stage->stencil));
+    if (stage->stencil.whole && !setup->tables)
         TL_TRY(tl_whole_mask_prepare(setup, &stage->stencil));
     if (setup->tables)
         return TL_OK;
@@ -90,11 +99,14 @@ static tl_status prepare(tl_cpu_setup *setup) {
     const int64_t padded = stage->in.width + 2 * (int64_t)stage->window.radius_x;
     tables->method = (tl_method){start, make};
     tables->kernels = tl_filter_kernels_for(setup->isa);
+    setup->batch_rows = stage->stencil.whole ? 1 : TL_FLOAT_ROWS;
     tables->ring = (tl_ring){.fill = fill_slot, .group = 1};
     tl_ring_reserve(setup, &tables->ring, padded * stage->in.pixel.channels * ring_sample(stage));
-    tables->taps =
-        tl_cpu_reserve(setup, (size_t)tl_window_pixels(&stage->window), sizeof(uint8_t *));
-    tables->sums = tl_cpu_reserve(setup, TL_STRIP_SAMPLES, sizeof(int64_t));
+    const int64_t rows = tl_window_side(stage->window.radius_y) + setup->batch_rows - 1;
+    tables->taps = tl_cpu_reserve(setup, (size_t)(rows * tl_window_side(stage->window.radius_x)),
+                                  sizeof(uint8_t *));
+    tables->sums =
+        tl_cpu_reserve(setup, (size_t)TL_FLOAT_ROWS * TL_FLOAT_ROW_SAMPLES, sizeof(float));
     setup->tables = tables;
     setup->method = stage->stencil.whole ? "64-bit sums" : "float sums";
     return TL_OK;

@@ -11,6 +11,7 @@ enum {
     PATCH_BYTES = 64 << 10,
     PATCH_SIDE = 1024,
     SPARSE_PATCH = 256, /* more of a patch's pixels for each output, and plain C is faster */
+    SPARSE_FETCH = 8,   /* and than this, it is not asked for ahead of time */
     SPLIT_UNIT = 16     /* pixels: whole vectors, for every instruction set */
 };
 
@@ -101,17 +102,20 @@ static bool is_readable(tl_rect area, const tl_view *image) {
            stride <= (INT32_MAX - tl_view_row_bytes(image)) / area.height;
 }
 
-static void prefetch(tl_rect area, const tl_view *image) {
-    const tl_rect inside = inside_of(area, image);
-    const int64_t bytes = tl_pixel_bytes(image->pixel), length = inside.width * bytes;
-    if (!length || length * inside.height > 4 * PATCH_BYTES)
-        return;
-    for (int64_t y = inside.y; y < inside.y + inside.height; y++) {
-        const uint8_t *row = tl_view_row(image, y, 0) + inside.x * bytes;
-        for (int64_t at = 0; at < length; at += TL_ALIGNMENT)
-            __builtin_prefetch(row + at, 0, 2);
-        __builtin_prefetch(row + length - 1, 0, 2);
-    }
+/* The input of the part that is one block to the right, unless it is too thinly spread. */
+static tl_warp_ahead ahead_of(const tl_cpu_band *band, tl_rect part) {
+    const tl_view *image = band->whole;
+    part.x += TL_WARP_BLOCK;
+    part.width = tl_min(part.width, band->stage->out.width - part.x);
+    if (part.width <= 0)
+        return (tl_warp_ahead){0};
+    const tl_rect inside = inside_of(footprint_of(&band->stage->warp, part), image);
+    const int64_t bytes = tl_pixel_bytes(image->pixel), pixels = inside.width * inside.height;
+    if (!pixels || pixels > SPARSE_FETCH * part.width * part.height)
+        return (tl_warp_ahead){0};
+    return (tl_warp_ahead){tl_view_row(image, inside.y, 0) + inside.x * bytes, image->y_stride,
+                           inside.width * bytes, inside.height,
+                           tl_divide_up(inside.height, part.height)};
 }
 
 /* ---- Patches ------------------------------------------------------------------------------ */
@@ -254,7 +258,8 @@ static void make_part(const tl_cpu_band *band, tl_rect part, uint8_t *const *row
                            .width = (int)part.width,
                            .height = (int)part.height,
                            .rows = rows,
-                           .skip = skip};
+                           .skip = skip,
+                           .ahead = ahead_of(band, part)};
     if (in_place) {
         block.source = tl_view_row(image, area.y, 0) + area.x * bytes;
         block.stride = (int32_t)image->y_stride;
@@ -274,14 +279,8 @@ static void make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) 
         tl_warp_plain(&tables->warp, band->whole, 0, y, width, rows[0]);
         return;
     }
-    for (int64_t x = 0; x < width; x += TL_WARP_BLOCK) {
-        const int64_t next = x + TL_WARP_BLOCK;
-        if (next < width)
-            prefetch(footprint_of(&tables->warp,
-                                  (tl_rect){next, y, tl_min(TL_WARP_BLOCK, width - next), count}),
-                     band->whole);
+    for (int64_t x = 0; x < width; x += TL_WARP_BLOCK)
         make_part(band, (tl_rect){x, y, tl_min(TL_WARP_BLOCK, width - x), count}, rows);
-    }
 }
 
 const tl_cpu_kind tl_cpu_warp = {.prepare = prepare, .make = make};

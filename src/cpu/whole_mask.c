@@ -39,7 +39,7 @@ typedef struct mask_tables {
 /* ---- Running ------------------------------------------------------------------------------ */
 
 static int row_bytes_of(tl_whole_kind kind) {
-    return kind == TL_BYTE_PAIRS ? 1 : kind == TL_INTEGERS ? 4 : 2;
+    return kind == TL_BYTE_PAIRS || kind == TL_BYTE_GROUPS ? 1 : kind == TL_INTEGERS ? 4 : 2;
 }
 
 static void fill_slot(tl_cpu_band *band, const uint8_t *const *inputs, uint8_t *const *slots,
@@ -93,11 +93,14 @@ static void make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) 
     const int64_t pad = 2 * (int64_t)stage->window.radius_x * pixel.channels;
     for (int64_t first = 0; first < samples; first += STRIP_SAMPLES) {
         const int64_t length = tl_min(STRIP_SAMPLES, samples - first);
+        /* The first and the last sum each ask for half. */
+        tl_cpu_ahead ahead = tl_cpu_read_ahead(band, length, samples);
         for (int k = 0; k < tables->column_count; k++)
             kernels->sum_whole[tables->columns[k].kind](
-                &columns[k], first, NULL, band->scratch + tables->column_rows[k], length + pad);
+                &columns[k], first, NULL, tl_take_lines(&ahead, k ? 0 : ahead.lines / 2),
+                band->scratch + tables->column_rows[k], length + pad);
         kernels->sum_whole[tables->last.kind](&last, is_direct ? first : 0, &tables->quotient,
-                                              rows[0] + first * pixel.sample, length);
+                                              ahead, rows[0] + first * pixel.sample, length);
     }
     tl_finish_row(band, kernels, y, rows[0]);
 }
@@ -157,7 +160,9 @@ static bool choose_kinds(mask_tables *tables, tl_sample sample, bool is_short) {
     const bool widens = tl_max(first.positive, first.negative) <= INT16_MAX / UINT8_MAX &&
                         facts_of(&tables->last).largest <= INT16_MAX;
     const bool reads_bytes = is_small && (is_short || (widens && !is_direct));
-    const tl_whole_kind kind = reads_bytes ? TL_BYTE_PAIRS : TL_SHORT_PAIRS;
+    const tl_whole_kind kind = reads_bytes             ? TL_BYTE_PAIRS
+                               : is_small && is_direct ? TL_BYTE_GROUPS
+                                                       : TL_SHORT_PAIRS;
     tables->ring_bytes = row_bytes_of(kind);
     tables->columns[0].kind = tables->columns[1].kind = kind;
     tables->last.kind = is_direct      ? kind
@@ -168,8 +173,11 @@ static bool choose_kinds(mask_tables *tables, tl_sample sample, bool is_short) {
 }
 
 static int64_t cost_of(const mask_tables *tables) {
-    static const int tap_cost[TL_WHOLE_KINDS] = {
-        [TL_BYTE_PAIRS] = 2, [TL_SHORTS] = 3, [TL_SHORT_PAIRS] = 4, [TL_INTEGERS] = 6};
+    static const int tap_cost[TL_WHOLE_KINDS] = {[TL_BYTE_PAIRS] = 2,
+                                                 [TL_BYTE_GROUPS] = 3,
+                                                 [TL_SHORTS] = 3,
+                                                 [TL_SHORT_PAIRS] = 4,
+                                                 [TL_INTEGERS] = 6};
     int64_t cost = (int64_t)tables->last.count * tap_cost[tables->last.kind];
     for (int k = 0; k < tables->column_count; k++)
         cost += (int64_t)tables->columns[k].count * tap_cost[tables->columns[k].kind] +
@@ -177,9 +185,32 @@ static int64_t cost_of(const mask_tables *tables) {
     return cost;
 }
 
+/* Puts the two words of its heading before each group of packed pairs. */
+static tl_status group_weights(tl_arena *arena, whole_sum *sum) {
+    uint32_t *grouped = tl_arena_allocate(arena, (size_t)sum->count / 2 * 3, sizeof *grouped);
+    if (!grouped)
+        return TL_ERROR_MEMORY;
+    uint32_t *next = grouped, *heading = NULL;
+    int64_t room = 0;
+    for (int j = 0; j < sum->count; j += 2) {
+        const weight_facts pair = facts_of(&(whole_sum){.taps = sum->taps + j, .count = 2});
+        if (!heading || pair.positive + pair.negative > room) {
+            heading = next;
+            next += 2;
+            room = UINT16_MAX / UINT8_MAX;
+        }
+        room -= pair.positive + pair.negative;
+        heading[0]++;
+        heading[1] += (uint32_t)pair.negative * UINT8_MAX * 0x10001u;
+        *next++ = sum->weights[j / 2];
+    }
+    sum->weights = grouped;
+    return TL_OK;
+}
+
 /* A word for each tap or pair of taps, which repeats to fill a vector. */
 static tl_status pack_weights(tl_arena *arena, whole_sum *sum) {
-    const bool in_pairs = sum->kind == TL_BYTE_PAIRS || sum->kind == TL_SHORT_PAIRS;
+    const bool in_pairs = sum->kind != TL_SHORTS && sum->kind != TL_INTEGERS;
     if (in_pairs && sum->count % 2) {
         sum->taps[sum->count] = sum->taps[sum->count - 1];
         sum->taps[sum->count++].weight = 0;
@@ -193,7 +224,7 @@ static tl_status pack_weights(tl_arena *arena, whole_sum *sum) {
             tl_set_word((uint8_t *)&weights[w], (tl_sample)bytes, i,
                         (uint32_t)sum->taps[in_pairs ? 2 * w + i % 2 : w].weight);
     sum->weights = weights;
-    return TL_OK;
+    return sum->kind == TL_BYTE_GROUPS ? group_weights(arena, sum) : TL_OK;
 }
 
 static tl_status adopt(tl_cpu_setup *setup, const mask_tables *chosen) {
@@ -249,7 +280,10 @@ tl_status tl_whole_mask_prepare(tl_cpu_setup *setup, const tl_stencil *mask) {
     if (!best)
         return TL_OK;
     const bool is_short = best->last.kind == TL_BYTE_PAIRS || best->last.kind == TL_SHORTS;
-    const int64_t bias = mask->bias + (facts.positive - facts.negative) * tl_short_centre(sample);
+    const int64_t bias =
+        best->last.kind == TL_BYTE_GROUPS
+            ? lowest
+            : mask->bias + (facts.positive - facts.negative) * tl_short_centre(sample);
     best->quotient = tl_quotient_for(bias, mask->divisor, lowest, is_short ? 16 : 32, sample);
     static const char *const methods[2][2] = {{"32-bit sums", "32-bit sums, an axis at a time"},
                                               {"16-bit sums", "16-bit sums, an axis at a time"}};

@@ -41,6 +41,18 @@ static void sum_floats(const tl_taps *taps, int64_t first, float *sums, int64_t 
     }
 }
 
+static void sum_floats_along(const tl_taps *taps, int channels, float *sums, int64_t count) {
+    (void)channels;
+    sum_floats(taps, 0, sums, count);
+}
+
+static void sum_float_rows(const tl_taps *taps, int stagger, int64_t first, float *sums,
+                           int64_t count) {
+    for (int64_t k = 0; k < TL_FLOAT_ROWS; k++)
+        sum_floats(&(tl_taps){taps->rows + k * stagger, taps->weights, taps->count}, first,
+                   sums + k * TL_FLOAT_ROW_SAMPLES, count);
+}
+
 static void store_floats(const float *sums, float offset, tl_pixel pixel, bool weighted,
                          uint8_t *out, int64_t count) {
     for (int64_t i = 0; i < count; i++) {
@@ -68,7 +80,9 @@ static void load_fixed(const uint8_t *in, uint16_t *fixed, int64_t count) {
         fixed[i] = (uint16_t)(in[i] << TL_BLUR_BITS);
 }
 
-static void sum_fixed(const tl_taps *taps, int64_t first, uint16_t *sums, int64_t count) {
+static void sum_fixed(const tl_taps *taps, int64_t first, tl_cpu_ahead ahead, uint16_t *sums,
+                      int64_t count) {
+    (void)ahead;
     const uint16_t *weights = taps->weights;
     const int radius = taps->count / 2;
     for (int64_t i = 0; i < count; i++)
@@ -228,6 +242,8 @@ const tl_filter_kernels tl_filter_kernels_c = {
     .copy_alpha = copy_alpha,
     .load_floats = load_floats,
     .sum_floats = sum_floats,
+    .sum_floats_along = sum_floats_along,
+    .sum_float_rows = sum_float_rows,
     .store_floats = store_floats,
     .sharpen_floats = sharpen_floats,
     .load_fixed = load_fixed,

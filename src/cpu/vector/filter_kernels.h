@@ -3,7 +3,9 @@
 #define TL_CPU_VECTOR_FILTER_KERNELS_H
 
 #include "cpu/vector/fixed_blur.h"
+#include "cpu/vector/flat_sums.h"
 #include "cpu/vector/float_box.h"
+#include "cpu/vector/float_sums.h"
 #include "cpu/vector/running_sums.h"
 #include "cpu/vector/warp.h"
 
@@ -37,6 +39,8 @@ const tl_filter_kernels FOR_THIS_ISA(tl_filter_kernels) = {
     .copy_alpha = copy_alpha,
     .load_floats = load_floats,
     .sum_floats = sum_floats,
+    .sum_floats_along = sum_floats_along,
+    .sum_float_rows = sum_float_rows,
     .store_floats = store_floats,
     .sharpen_floats = sharpen_floats,
     .load_fixed = load_fixed,
@@ -54,9 +58,12 @@ const tl_filter_kernels FOR_THIS_ISA(tl_filter_kernels) = {
     .split = split,
     .load_shorts = load_shorts,
     .sum_whole = {[TL_BYTE_PAIRS] = sum_byte_pairs,
+                  [TL_BYTE_GROUPS] = sum_byte_groups,
                   [TL_SHORT_PAIRS] = sum_short_pairs,
                   [TL_SHORTS] = sum_shorts,
                   [TL_INTEGERS] = sum_integers},
+    .slide_bytes = slide_bytes,
+    .finish_flat = finish_flat,
     .warp_nearest = warp_nearest,
     .warp_turn = warp_turn,
     .warp_fixed = warp_fixed,

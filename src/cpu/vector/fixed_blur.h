@@ -5,7 +5,7 @@
 #include "cpu/filter_kernels.h"
 #include "cpu/vector/common.h"
 
-enum { FIXED_SUMS = 4 };
+enum { FIXED_SUMS = 8 };
 
 static void load_fixed(const uint8_t *in, uint16_t *fixed, int64_t count) {
     for (int64_t i = 0; i < count; i += HALVES)
@@ -33,11 +33,15 @@ INLINE void sum_fixed_vectors(const tl_taps *taps, int64_t first, uint16_t *sums
         store(sums + k * HALVES, (u8v)sum[k]);
 }
 
-static void sum_fixed(const tl_taps *given, int64_t first, uint16_t *sums, int64_t count) {
+static void sum_fixed(const tl_taps *given, int64_t first, tl_cpu_ahead ahead, uint16_t *sums,
+                      int64_t count) {
     const tl_taps taps = *given;
+    const int64_t lines = tl_lines_per_round(ahead, count, FIXED_SUMS * HALVES);
     int64_t i = 0;
-    for (; count - i > (FIXED_SUMS - 1) * HALVES; i += FIXED_SUMS * HALVES)
+    for (; count - i > (FIXED_SUMS - 1) * HALVES; i += FIXED_SUMS * HALVES) {
+        tl_fetch_lines(&ahead, lines);
         sum_fixed_vectors(&taps, first + i, sums + i, FIXED_SUMS);
+    }
     for (; i < count; i += HALVES)
         sum_fixed_vectors(&taps, first + i, sums + i, 1);
 }

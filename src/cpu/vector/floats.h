@@ -1,11 +1,9 @@
-/* Float sums: elements are neighbouring outputs, so each takes its taps in the stated order. */
+/* Samples to the floats that filters sum, and back. */
 #ifndef TL_CPU_VECTOR_FLOATS_H
 #define TL_CPU_VECTOR_FLOATS_H
 
 #include "cpu/filter_kernels.h"
 #include "cpu/vector/common.h"
-
-enum { FLOAT_SUMS = 8 }; /* in flight, to hide a multiply-add's latency */
 
 INLINE void store_numbers(uint8_t *row, int64_t i, int64_t count, f32v v, tl_sample sample) {
     const f32v high = repeat_float((float)tl_greatest_word(sample));
@@ -29,53 +27,6 @@ INLINE void load_floats_of(const uint8_t *in, int channels, bool weighted, float
 static void load_floats(const uint8_t *in, tl_pixel pixel, bool weighted, float *floats,
                         int64_t count) {
     FOR_SAMPLE(pixel.sample, load_floats_of, in, pixel.channels, weighted, floats, count);
-}
-
-/* One block of taps, for `vectors` vectors of outputs. */
-INLINE void sum_float_block(const tl_taps *taps, int start, int64_t first, f32v *block,
-                            int vectors) {
-    const float *weights = taps->weights;
-    UNROLL
-    for (int k = 0; k < vectors; k++)
-        block[k] = (f32v){0};
-    for (int64_t j = start, end = tl_min(start + TL_SUM_BLOCK, taps->count); j < end; j++) {
-        const float *row = (const float *)taps->rows[j] + first;
-        const f32v weight = repeat_float(weights[j]);
-        UNROLL
-        for (int k = 0; k < vectors; k++)
-            block[k] = multiply_add(weight, (f32v)load(row + k * WORDS), block[k]);
-    }
-}
-
-INLINE void sum_float_vectors(const tl_taps *taps, int64_t first, float *sums, int vectors) {
-    f32v block[FLOAT_SUMS], excess[FLOAT_SUMS];
-    sum_float_block(taps, 0, first, block, vectors);
-    UNROLL
-    for (int k = 0; k < vectors; k++)
-        store(sums + k * WORDS, (u8v)block[k]);
-    if (taps->count <= TL_SUM_BLOCK)
-        return;
-    UNROLL
-    for (int k = 0; k < vectors; k++)
-        excess[k] = (f32v){0};
-    for (int start = TL_SUM_BLOCK; start < taps->count; start += TL_SUM_BLOCK) {
-        sum_float_block(taps, start, first, block, vectors);
-        UNROLL
-        for (int k = 0; k < vectors; k++) {
-            f32v total = (f32v)load(sums + k * WORDS);
-            add_compensated(&total, &excess[k], block[k]);
-            store(sums + k * WORDS, (u8v)total);
-        }
-    }
-}
-
-static void sum_floats(const tl_taps *given, int64_t first, float *sums, int64_t count) {
-    const tl_taps taps = *given;
-    int64_t i = 0;
-    for (; count - i > (FLOAT_SUMS - 1) * WORDS; i += FLOAT_SUMS * WORDS)
-        sum_float_vectors(&taps, first + i, sums + i, FLOAT_SUMS);
-    for (; i < count; i += 2 * WORDS)
-        sum_float_vectors(&taps, first + i, sums + i, 2);
 }
 
 INLINE void store_floats_of(const float *sums, float offset, int channels, bool weighted,

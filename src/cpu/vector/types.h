@@ -54,6 +54,11 @@ INLINE void fetch(const uint8_t *row, int64_t offset) {
     __builtin_prefetch((const void *)((uintptr_t)row + (uintptr_t)offset));
 }
 
+/* The same, into the second cache. */
+INLINE void fetch_later(const uint8_t *row, int64_t offset) {
+    __builtin_prefetch((const void *)((uintptr_t)row + (uintptr_t)offset), 0, 2);
+}
+
 INLINE u32v repeat_word(uint32_t word) {
     return (u32v){0} + word;
 }

@@ -4,6 +4,7 @@
 #ifndef TL_CPU_VECTOR_WARP_H
 #define TL_CPU_VECTOR_WARP_H
 
+#include "base/memory.h"
 #include "cpu/c/warp.h"
 #include "cpu/filter_kernels.h"
 #include "cpu/vector/common.h"
@@ -53,8 +54,21 @@ INLINE u32v locate_axis(positions steps, int64_t first, int taps, bool fixed, in
     return high >> (TL_WARP_BITS - 32);
 }
 
+/* Row y's share of the next block's input, and its own output there. */
+INLINE void fetch_for_row(const tl_warp_block *block, int y, int pixel_bytes) {
+    const tl_warp_ahead *ahead = &block->ahead;
+    for (int64_t j = y * ahead->each; j < tl_min((y + 1) * ahead->each, ahead->rows); j++)
+        for (int64_t at = 0; at < ahead->row_bytes + TL_ALIGNMENT - 1; at += TL_ALIGNMENT)
+            fetch_later(ahead->start, j * ahead->stride + at);
+    UNROLL
+    for (int at = 0; at < TL_WARP_BLOCK * pixel_bytes; at += TL_ALIGNMENT)
+        fetch_later(block->rows[y],
+                    block->skip + TL_WARP_BLOCK * pixel_bytes + TL_ALIGNMENT - 1 + at);
+}
+
 INLINE void locate_row(const tl_warp *warp, const tl_warp_block *block, int y, int taps, bool fixed,
                        int pixel_bytes, warp_row *row) {
+    fetch_for_row(block, y, pixel_bytes);
     const int64_t u = block->u + y * warp->u_per_y, v = block->v + y * warp->v_per_y;
     for (int x = 0; x < block->width; x += WORDS) {
         const u32v left = locate_axis(row->u_steps, u + x * warp->u_per_x, taps, fixed,
@@ -130,6 +144,7 @@ INLINE void pick_rest(const tl_warp *warp, tl_warp_block block, int x, int y, in
     block.u += y * warp->u_per_y;
     block.v += x * warp->v_per_x;
     block.rows += y;
+    block.ahead.rows = 0;
     block.skip += (int64_t)x * tl_pixel_bytes(block.pixel);
     block.width -= x;
     block.height = height;
@@ -151,6 +166,8 @@ INLINE void turn_pixels(const tl_warp *warp, const tl_warp_block *given, int byt
     const uint8_t *corner = block.source + (int64_t)tl_warp_floor(block.v) * block.stride +
                             (int64_t)tl_warp_floor(block.u) * bytes;
     for (int y = 0; y < height; y += side) {
+        for (int k = 0; k < side; k++)
+            fetch_for_row(&block, y + k, bytes);
         const uint8_t *column = corner + (ascends ? y : 1 - side - y) * bytes;
         for (int x = 0; x < width; x += side * LANES) {
             u8v square[LANE_BYTES];

@@ -51,30 +51,37 @@ INLINE void put_integers(u32v a, u32v b, bool zipped, const tl_quotient *q, bool
     }
 }
 
-/* Rows of `bytes` a sample, into sums twice as wide. */
+/* Adds a round of two rows of `bytes` a sample to sums twice as wide. */
+INLINE void add_two_rows(const uint8_t *const *rows, int64_t offset, uint32_t weights, int bytes,
+                         u32v *sums) {
+    const uint8_t *a = rows[0] + offset, *b = rows[1] + offset;
+    const u32v weight = repeat_word(weights);
+    UNROLL
+    for (int k = 0; k < ROUND_VECTORS; k++) {
+        const u8v x = load_once(a + k * VECTOR_BYTES), y = load_once(b + k * VECTOR_BYTES);
+        UNROLL
+        for (int half = 0; half < 2; half++) {
+            const u8v pairs = half ? zip_high(x, y, bytes) : zip_low(x, y, bytes);
+            u32v *sum = &sums[2 * k + half];
+            *sum = bytes == 1 ? (u32v)((u16v)*sum + multiply_byte_pairs(pairs, (u8v)weight))
+                              : add_pairs(*sum, (i16v)pairs, (i16v)weight);
+            PIN(*sum);
+        }
+    }
+}
+
 INLINE void sum_pairs(const tl_taps *given, int64_t first, const tl_quotient *quotient,
-                      uint8_t *out, int64_t count, int bytes) {
+                      tl_cpu_ahead ahead, uint8_t *out, int64_t count, int bytes) {
     const tl_taps taps = *given;
     const tl_quotient q = quotient ? *quotient : (tl_quotient){0};
     const uint32_t *weights = taps.weights;
-    for (int64_t i = 0; i < count; i += TL_WHOLE_ROUND_BYTES / bytes) {
+    const int64_t round = TL_WHOLE_ROUND_BYTES / bytes,
+                  lines = tl_lines_per_round(ahead, count, round);
+    for (int64_t i = 0; i < count; i += round) {
+        tl_fetch_lines(&ahead, lines);
         u32v sums[2 * ROUND_VECTORS] = {0};
-        for (int64_t j = 0; j < taps.count / 2; j++) {
-            const uint8_t *a = taps.rows[2 * j] + (first + i) * bytes;
-            const uint8_t *b = taps.rows[2 * j + 1] + (first + i) * bytes;
-            const u32v weight = repeat_word(weights[j]);
-            UNROLL
-            for (int k = 0; k < ROUND_VECTORS; k++) {
-                const u8v x = load_once(a + k * VECTOR_BYTES), y = load_once(b + k * VECTOR_BYTES);
-                UNROLL
-                for (int half = 0; half < 2; half++) {
-                    const u8v pairs = half ? zip_high(x, y, bytes) : zip_low(x, y, bytes);
-                    u32v *sum = &sums[2 * k + half];
-                    *sum = bytes == 1 ? (u32v)((u16v)*sum + multiply_byte_pairs(pairs, (u8v)weight))
-                                      : add_pairs(*sum, (i16v)pairs, (i16v)weight);
-                }
-            }
-        }
+        for (int64_t j = 0; j < taps.count / 2; j++)
+            add_two_rows(taps.rows + 2 * j, (first + i) * bytes, weights[j], bytes, sums);
         UNROLL
         for (int k = 0; k < ROUND_VECTORS; k++) {
             const int64_t at = i + k * VECTOR_BYTES / bytes;
@@ -89,11 +96,14 @@ INLINE void sum_pairs(const tl_taps *given, int64_t first, const tl_quotient *qu
 
 /* Rows of `bytes` a sample, into sums as wide, which are divided. */
 INLINE void sum_singles(const tl_taps *given, int64_t first, const tl_quotient *quotient,
-                        uint8_t *out, int64_t count, int bytes) {
+                        tl_cpu_ahead ahead, uint8_t *out, int64_t count, int bytes) {
     const tl_taps taps = *given;
     const tl_quotient q = *quotient;
     const uint32_t *weights = taps.weights;
-    for (int64_t i = 0; i < count; i += 2 * TL_WHOLE_ROUND_BYTES / bytes) {
+    const int64_t round = 2 * TL_WHOLE_ROUND_BYTES / bytes,
+                  lines = tl_lines_per_round(ahead, count, round);
+    for (int64_t i = 0; i < count; i += round) {
+        tl_fetch_lines(&ahead, lines);
         u32v sums[2 * ROUND_VECTORS] = {0};
         for (int64_t j = 0; j < taps.count; j++) {
             const uint8_t *row = taps.rows[j] + (first + i) * bytes;
@@ -117,23 +127,59 @@ INLINE void sum_singles(const tl_taps *given, int64_t first, const tl_quotient *
 }
 
 static void sum_byte_pairs(const tl_taps *taps, int64_t first, const tl_quotient *quotient,
-                           uint8_t *out, int64_t count) {
-    sum_pairs(taps, first, quotient, out, count, 1);
+                           tl_cpu_ahead ahead, uint8_t *out, int64_t count) {
+    sum_pairs(taps, first, quotient, ahead, out, count, 1);
+}
+
+static void sum_byte_groups(const tl_taps *given, int64_t first, const tl_quotient *quotient,
+                            tl_cpu_ahead ahead, uint8_t *out, int64_t count) {
+    const tl_taps taps = *given;
+    const tl_quotient q = *quotient;
+    const int64_t round = TL_WHOLE_ROUND_BYTES, lines = tl_lines_per_round(ahead, count, round);
+    for (int64_t i = 0; i < count; i += round) {
+        tl_fetch_lines(&ahead, lines);
+        u32v totals[4 * ROUND_VECTORS] = {0};
+        const uint32_t *weights = taps.weights;
+        for (const uint8_t *const *rows = taps.rows; rows < taps.rows + taps.count;) {
+            const uint32_t *const end = weights + 2 + weights[0];
+            u32v sums[2 * ROUND_VECTORS];
+            UNROLL
+            for (int k = 0; k < 2 * ROUND_VECTORS; k++)
+                sums[k] = repeat_word(weights[1]);
+            for (weights += 2; weights < end; weights++, rows += 2)
+                add_two_rows(rows, first + i, *weights, 1, sums);
+            UNROLL
+            for (int k = 0; k < 2 * ROUND_VECTORS; k++) {
+                totals[2 * k] += (u32v)zip_low((u8v)sums[k], (u8v){0}, 2);
+                totals[2 * k + 1] += (u32v)zip_high((u8v)sums[k], (u8v){0}, 2);
+            }
+        }
+        for (int64_t k = 0, at = i; k < ROUND_VECTORS && at < count; k++, at += VECTOR_BYTES) {
+            i32v levels[4];
+            UNROLL
+            for (int v = 0; v < 4; v++)
+                levels[v] = (i32v)divide_integers(totals[4 * k + v], &q);
+            store_up_to(
+                out + at,
+                pack_bytes(pack_halves(levels[0], levels[1]), pack_halves(levels[2], levels[3])),
+                VECTOR_BYTES, count - at);
+        }
+    }
 }
 
 static void sum_short_pairs(const tl_taps *taps, int64_t first, const tl_quotient *quotient,
-                            uint8_t *out, int64_t count) {
-    sum_pairs(taps, first, quotient, out, count, 2);
+                            tl_cpu_ahead ahead, uint8_t *out, int64_t count) {
+    sum_pairs(taps, first, quotient, ahead, out, count, 2);
 }
 
 static void sum_shorts(const tl_taps *taps, int64_t first, const tl_quotient *quotient,
-                       uint8_t *out, int64_t count) {
-    sum_singles(taps, first, quotient, out, count, 2);
+                       tl_cpu_ahead ahead, uint8_t *out, int64_t count) {
+    sum_singles(taps, first, quotient, ahead, out, count, 2);
 }
 
 static void sum_integers(const tl_taps *taps, int64_t first, const tl_quotient *quotient,
-                         uint8_t *out, int64_t count) {
-    sum_singles(taps, first, quotient, out, count, 4);
+                         tl_cpu_ahead ahead, uint8_t *out, int64_t count) {
+    sum_singles(taps, first, quotient, ahead, out, count, 4);
 }
 
 static void load_shorts(const uint8_t *in, tl_sample sample, int16_t *shorts, int64_t count) {
