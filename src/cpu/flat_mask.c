@@ -3,6 +3,9 @@
 
 #include "cpu/window.h"
 
+/* The cost grows with the mask's width. Finishing lags by more than half of the widest. */
+enum { WIDEST = 31, LAG_SAMPLES = TL_WHOLE_ROUND_BYTES };
+
 typedef struct flat_tables {
     tl_method method;
     const tl_filter_kernels *kernels;
@@ -10,37 +13,51 @@ typedef struct flat_tables {
     size_t columns, zero_row; /* in scratch; the first is aligned, and has its pad before it */
 } flat_tables;
 
-static void slide(tl_cpu_band *band, const uint8_t *entering, const uint8_t *leaving) {
-    const flat_tables *tables = band->tables;
-    tables->kernels->slide_bytes(entering, leaving, (uint16_t *)(band->scratch + tables->columns),
-                                 tl_frame_row_samples(&band->stage->in));
+static uint16_t *columns_of(const tl_cpu_band *band) {
+    return (uint16_t *)(band->scratch + ((const flat_tables *)band->tables)->columns);
 }
 
+/* Sums all rows of the first window but its last. */
 static void start(tl_cpu_band *band) {
     const flat_tables *tables = band->tables;
     const int64_t radius = band->stage->window.radius_y;
-    memset(band->scratch + tables->columns, 0, 2 * (size_t)tl_frame_row_samples(&band->stage->in));
+    const int64_t samples = tl_frame_row_samples(&band->stage->in);
+    memset(columns_of(band), 0, (size_t)samples * sizeof(uint16_t));
     tl_clear_zero_row(band, tables->zero_row);
-    for (int64_t y = band->top - radius; y <= band->top + radius; y++)
-        slide(band, tl_edge_row(band, tables->zero_row, y), band->scratch + tables->zero_row);
+    for (int64_t y = band->top - radius; y < band->top + radius; y++)
+        tables->kernels->slide_bytes(tl_edge_row(band, tables->zero_row, y),
+                                     band->scratch + tables->zero_row, columns_of(band), samples);
 }
 
+/* Sliding and finishing take turns in strips, so that reading and writing memory overlap. A wrapped
+ * pad needs the row's other end, and so has the row for a strip. */
 static void make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) {
     (void)count;
     const flat_tables *tables = band->tables;
     const tl_stage *stage = band->stage;
     const tl_window *window = &stage->window;
     const int channels = stage->in.pixel.channels;
-    uint16_t *columns = (uint16_t *)(band->scratch + tables->columns);
-    if (y > band->top) {
-        const uint8_t *entering = tl_edge_row(band, tables->zero_row, y + window->radius_y);
-        slide(band, entering, tl_edge_row(band, tables->zero_row, y - window->radius_y - 1));
-    }
-    tl_pad_row(columns, stage->in.width, window->radius_x, TL_U16, channels, window->edge, 0);
+    const uint8_t *entering = tl_edge_row(band, tables->zero_row, y + window->radius_y);
+    const uint8_t *leaving = y > band->top
+                                 ? tl_edge_row(band, tables->zero_row, y - window->radius_y - 1)
+                                 : band->scratch + tables->zero_row;
     const uint8_t *middle = tl_cpu_input_row(band, y);
-    tables->kernels->finish_flat(&tables->mask, columns - (int64_t)window->radius_x * channels,
-                                 middle, tl_cpu_read_ahead(band, 1, 1), rows[0],
-                                 tl_frame_row_samples(&stage->in));
+    const int64_t samples = tl_frame_row_samples(&stage->in);
+    const int64_t strip = window->edge == TL_EDGE_WRAP ? samples : TL_STRIP_SAMPLES;
+    uint16_t *columns = columns_of(band);
+    for (int64_t slid = 0, done = 0; done < samples;) {
+        const int64_t length = tl_min(strip, samples - slid);
+        tables->kernels->slide_bytes(entering + slid, leaving + slid, columns + slid, length);
+        slid += length;
+        if (done == 0 || slid == samples)
+            tl_pad_row(columns, stage->in.width, window->radius_x, TL_U16, channels, window->edge,
+                       0);
+        const int64_t ready = slid == samples ? samples : slid - LAG_SAMPLES;
+        tables->kernels->finish_flat(
+            &tables->mask, columns + done - (int64_t)window->radius_x * channels, middle + done,
+            tl_cpu_read_ahead(band, length, samples), rows[0] + done, ready - done);
+        done = ready;
+    }
     tl_finish_row(band, tables->kernels, y, rows[0]);
 }
 
@@ -68,8 +85,6 @@ static bool plan_mask(const tl_stage *stage, const tl_stencil *mask, tl_flat_mas
 }
 
 tl_status tl_flat_mask_prepare(tl_cpu_setup *setup, const tl_stencil *mask) {
-    /* The cost grows with the width. */
-    enum { WIDEST = 31 };
     const tl_stage *stage = setup->stage;
     const tl_window *window = &stage->window;
     flat_tables made = {.method = {start, make}, .kernels = tl_filter_kernels_for(setup->isa)};

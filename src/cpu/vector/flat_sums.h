@@ -29,11 +29,13 @@ INLINE i16v flat_level(const tl_flat_mask *mask, u16v sum, const uint8_t *middle
 INLINE void finish_flat_of(const tl_flat_mask *given, const uint16_t *columns,
                            const uint8_t *middle, tl_cpu_ahead ahead, uint8_t *out, int64_t count,
                            tl_flat_kind kind) {
-    enum { SUMS = 2 * ROUND_VECTORS };
+    enum { SUMS = 2 * ROUND_VECTORS, WRITE_AHEAD_BYTES = 4096 };
     const tl_flat_mask mask = *given;
     const int64_t lines = tl_lines_per_round(ahead, count, TL_WHOLE_ROUND_BYTES);
     for (int64_t i = 0; i < count; i += TL_WHOLE_ROUND_BYTES) {
         tl_fetch_lines(&ahead, lines);
+        fetch(out, i + WRITE_AHEAD_BYTES);
+        fetch(out, i + WRITE_AHEAD_BYTES + TL_ALIGNMENT);
         const uint16_t *from = columns + i;
         u16v sums[SUMS];
         UNROLL
