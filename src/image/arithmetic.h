@@ -115,7 +115,8 @@ TL_FUNCTION int tl_field_shift(tl_encoding packed, int channel) {
 
 /* `channel` picks the field of a packed word. */
 TL_FUNCTION float tl_decode(uint32_t word, tl_encoding encoding, int channel) {
-    const int32_t s8 = (int32_t)(word ^ 0x80u) - 0x80, s16 = (int32_t)(word ^ 0x8000u) - 0x8000;
+    const int32_t s8 = (int32_t)((word ^ 0x80u) - 0x80u);
+    const int32_t s16 = (int32_t)((word ^ 0x8000u) - 0x8000u);
     switch (encoding) {
     case TL_ENCODING_U8:
     case TL_ENCODING_U16:
