@@ -47,7 +47,7 @@ static int64_t shuffle_pixels(tl_isa isa, const tl_view *from, const uint8_t *th
     const tl_pixel_kernels *kernels = tl_pixel_kernels_for(isa, from->width);
     if (!kernels || count <= 0)
         return 0;
-    const int64_t pixels = tl_min((lane - span) / step + 1, lane / pixel);
+    const int64_t pixels = lane / tl_max(step, pixel);
     for (int64_t x = 0, at = 0; x < pixels; x++)
         for (int c = 0; c < from->pixel.channels; c++)
             for (int64_t byte = 0; byte < size; byte++)
