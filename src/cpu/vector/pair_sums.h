@@ -50,11 +50,11 @@ INLINE void set_cell(uint8_t *cells, int index, u8v pairs, bool is_folded) {
 
 /* ---- Cells of bytes ----------------------------------------------------------------------- */
 
-INLINE void add_pair(const uint8_t *ring, tl_tap_pair pair, bool is_full, int cells,
+INLINE void add_pair(const uint8_t *ring, const tl_tap_pair *pair, bool is_full, int cells,
                      cell_sums *sums) {
     UNROLL
     for (int c = 0; c < cells; c++) {
-        const u8v cell = load_once(ring + pair.place + c * VECTOR_BYTES);
+        const u8v cell = load_once(ring + pair->place + c * VECTOR_BYTES);
         if (is_full)
             add_high_limbs(&sums[c], cell, pair);
         add_low_limbs(&sums[c], cell, pair);
@@ -66,17 +66,17 @@ INLINE void sum_bytes(const uint8_t *ring, const tl_tap_pair *pair, const tl_pai
     cell_sums sums[MOST_CELLS];
     UNROLL
     for (int c = 0; c < cells; c++)
-        sums[c] = first_products(load_once(ring + pair->place + c * VECTOR_BYTES), *pair);
+        sums[c] = first_products(load_once(ring + pair->place + c * VECTOR_BYTES), pair);
     if (form == FORM_LONG) {
         const tl_tap_pair *const small = pair + span->full, *const end = pair + span->count;
         for (pair++; pair < small; pair++)
-            add_pair(ring, *pair, true, cells, sums);
+            add_pair(ring, pair, true, cells, sums);
         for (; pair < end; pair++)
-            add_pair(ring, *pair, false, cells, sums);
+            add_pair(ring, pair, false, cells, sums);
     } else {
         UNROLL
         for (int j = 1; j < form; j++)
-            add_pair(ring, pair[j], true, cells, sums);
+            add_pair(ring, pair + j, true, cells, sums);
     }
     UNROLL
     for (int c = 0; c < cells; c++)
@@ -90,11 +90,11 @@ typedef struct folded_sums {
     u32v low[2 * MOST_CELLS], high[2 * MOST_CELLS];
 } folded_sums;
 
-INLINE void add_folded(const uint8_t *ring, tl_tap_pair pair, bool is_first, bool is_full,
+INLINE void add_folded(const uint8_t *ring, const tl_tap_pair *pair, bool is_first, bool is_full,
                        int cells, folded_sums *sums) {
-    const u16v *one = (const u16v *)(ring + pair.places[0]);
-    const u16v *mirrored = (const u16v *)(ring + pair.places[1]);
-    const i16v low = (i16v)repeat_word(pair.low), high = (i16v)repeat_word(pair.high);
+    const u16v *one = (const u16v *)(ring + pair->places[0]);
+    const u16v *mirrored = (const u16v *)(ring + pair->places[1]);
+    const i16v low = (i16v)repeat_word(pair->low), high = (i16v)repeat_word(pair->high);
     PIN_POINTER(mirrored);
     UNROLL
     for (int v = 0; v < 2 * cells; v++) {
@@ -114,11 +114,11 @@ INLINE void sum_folded(const uint8_t *ring, const tl_tap_pair *pair, const tl_pa
                        int cells, i16v *levels) {
     const tl_tap_pair *const small = pair + span->full, *const end = pair + span->count;
     folded_sums sums;
-    add_folded(ring, *pair, true, true, cells, &sums);
+    add_folded(ring, pair, true, true, cells, &sums);
     for (pair++; pair < small; pair++)
-        add_folded(ring, *pair, false, true, cells, &sums);
+        add_folded(ring, pair, false, true, cells, &sums);
     for (; pair < end; pair++)
-        add_folded(ring, *pair, false, false, cells, &sums);
+        add_folded(ring, pair, false, false, cells, &sums);
     UNROLL
     for (int c = 0; c < cells; c++) {
         const i32v front = (i32v)sums.high[2 * c] + ((i32v)sums.low[2 * c] >> 16);

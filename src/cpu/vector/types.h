@@ -18,7 +18,9 @@
 #if defined(TL_SANITIZED) /* unrolled, its checks take minutes to compile */
 #define UNROLL
 #elif defined(__clang__)
-#define UNROLL _Pragma("unroll")
+/* A plain "unroll" would act before inlining has made the count a constant, and only in part. */
+#define UNROLL _Pragma("clang loop unroll(full)")
+#pragma clang diagnostic ignored "-Wpass-failed" /* as it may, with sanitizers */
 #else
 #define UNROLL _Pragma("GCC unroll 16")
 #endif

@@ -13,23 +13,23 @@ typedef struct cell_sums {
     u16v high;
 } cell_sums;
 
-INLINE cell_sums first_products(u8v cell, tl_tap_pair weights) {
-    const i16v low = (i16v)repeat_word(weights.low);
+INLINE cell_sums first_products(u8v cell, const tl_tap_pair *weights) {
+    const i16v low = (i16v)repeat_word(weights->low);
     return (cell_sums){(u32v)multiply_pairs((i16v)zip_low(cell, (u8v){0}, 1), low),
                        (u32v)multiply_pairs((i16v)zip_high(cell, (u8v){0}, 1), low),
-                       multiply_byte_pairs(cell, (u8v)repeat_word(weights.high))};
+                       multiply_byte_pairs(cell, (u8v)repeat_word(weights->high))};
 }
 
-INLINE void add_low_limbs(cell_sums *sums, u8v cell, tl_tap_pair weights) {
-    const i16v low = (i16v)repeat_word(weights.low);
+INLINE void add_low_limbs(cell_sums *sums, u8v cell, const tl_tap_pair *weights) {
+    const i16v low = (i16v)repeat_word(weights->low);
     sums->front = add_pairs(sums->front, (i16v)zip_low(cell, (u8v){0}, 1), low);
     PIN(sums->front);
     sums->back = add_pairs(sums->back, (i16v)zip_high(cell, (u8v){0}, 1), low);
     PIN(sums->back);
 }
 
-INLINE void add_high_limbs(cell_sums *sums, u8v cell, tl_tap_pair weights) {
-    sums->high += multiply_byte_pairs(cell, (u8v)repeat_word(weights.high));
+INLINE void add_high_limbs(cell_sums *sums, u8v cell, const tl_tap_pair *weights) {
+    sums->high += multiply_byte_pairs(cell, (u8v)repeat_word(weights->high));
     PIN(sums->high);
 }
 
