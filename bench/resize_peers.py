@@ -8,6 +8,7 @@ import ctypes as C
 import ctypes.util
 import functools
 import importlib
+import importlib.metadata
 import os
 import sys
 from dataclasses import dataclass
@@ -27,6 +28,7 @@ class Job:
     filter: str = "lanczos3"
     dtype: str = "uint8"
     light: str = "encoded"
+    count: int = 1  # images, in a batch
 
     @property
     def is_plain(self) -> bool:
@@ -173,12 +175,17 @@ def _zimg_image(peer: C.CDLL, job: Job, size: tuple[int, int]) -> SimpleNamespac
     return SimpleNamespace(form=form, buffer=buffer, planes=planes.view(job.dtype)[..., : size[0]])
 
 
-def zimg(job: Job, pixels: np.ndarray) -> Call | None:
-    """It works on planes, and is not charged for making them."""
+@functools.cache
+def _zimg_library() -> C.CDLL:
     try:
-        peer = C.CDLL(ctypes.util.find_library("zimg") or "libzimg.so.2")
+        return C.CDLL(ctypes.util.find_library("zimg") or "libzimg.so.2")
     except OSError as error:
         raise ImportError("libzimg is not installed") from error
+
+
+def zimg(job: Job, pixels: np.ndarray) -> Call | None:
+    """It works on planes, and is not charged for making them."""
+    peer = _zimg_library()
     if job.light != "encoded":
         return None
     source, result = _zimg_image(peer, job, job.source), _zimg_image(peer, job, job.size)
@@ -210,3 +217,16 @@ FAST = {
     "zimg": zimg,
 }
 ALL = {**FAST, "libvips": libvips, "Pillow": pillow}
+
+
+def version_of(name: str) -> str:
+    """Of a peer that is installed. For the two in Rust, it is their Python binding's."""
+    if name == "zimg":
+        parts = [C.c_uint() for _ in range(3)]
+        _zimg_library().zimg_get_version_info(*map(C.byref, parts))
+        return ".".join(str(part.value) for part in parts)
+    if name == "libvips":
+        return ".".join(str(importlib.import_module("pyvips").version(i)) for i in range(3))
+    if name == "Pillow-SIMD":
+        return str(_pillow_simd_module().__version__)
+    return importlib.metadata.version("cykooz_resizer" if name == "fast_image_resize" else name)
