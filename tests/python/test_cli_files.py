@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from cli_support import draw, files_in, noise, pixels_of
+from cli_support import draw, files_in, noise, pixels_of, within_a_gibibyte
 from PIL import Image, ImageSequence
 
 ODD_NAMES = ["a b", "{name}", "{page}", "{{page}}", 'it\'s "so"', "-dash", "new\nline", "%s%n"]
@@ -212,8 +212,7 @@ def test_a_huge_claim_is_refused_in_little_memory(cli, earlier_output):
     draw("in.bmp")
     data = Path("in.bmp").read_bytes()
     Path("in.bmp").write_bytes(data[:18] + struct.pack("<ii", 90000, 90000) + data[26:])
-    cap = limit(resource.RLIMIT_AS, 1 << 30)
-    cli.fails(1, "in.bmp: ", "in.bmp", "-o", earlier_output, preexec_fn=cap)
+    cli.fails(1, "in.bmp: ", "in.bmp", "-o", earlier_output, **within_a_gibibyte(cli))
 
 
 def test_a_full_disk(cli, earlier_output):
