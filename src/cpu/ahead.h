@@ -7,6 +7,9 @@
 #include "base/numbers.h"
 #include "cpu/words.h"
 
+/* A smaller image is likely to be in the caches, and asking for it is wasted work. */
+enum { TL_FETCHED_IMAGE_BYTES = 4 << 20 };
+
 typedef struct tl_cpu_ahead {
     uintptr_t start; /* the lines may go on past the image */
     int64_t lines;
@@ -21,7 +24,7 @@ INLINE tl_cpu_ahead tl_take_lines(tl_cpu_ahead *ahead, int64_t lines) {
 
 /* For a loop over `count` samples. */
 INLINE int64_t tl_lines_per_round(tl_cpu_ahead ahead, int64_t count, int64_t round) {
-    return tl_divide_up(ahead.lines * round, count);
+    return ahead.lines ? tl_divide_up(ahead.lines * round, count) : 0;
 }
 
 INLINE void tl_fetch_all(tl_cpu_ahead ahead) {

@@ -19,6 +19,7 @@ typedef struct otsu_found {
 } otsu_found;
 
 typedef struct otsu_survey {
+    const tl_filter_kernels *kernels;
     const tl_view *whole;
     otsu_found *found;
     size_t parts, bins;
@@ -57,8 +58,16 @@ static tl_status find_range(void *argument, size_t part) {
     return TL_OK;
 }
 
-INLINE uint32_t bin_of(uint32_t word, tl_sample sample, const otsu_found *found) {
-    return sample == TL_F32 ? tl_otsu_bin(tl_float_of(word), found->least, found->scale) : word;
+/* tl_otsu_bin, for up to a strip of floats. */
+static void find_bins(const tl_filter_kernels *kernels, const otsu_found *found,
+                      const uint8_t *floats, uint16_t *bins, int64_t count) {
+    const float least = found->least, scale = found->scale;
+    float scaled[TL_STRIP_SAMPLES + TL_ROW_SLACK / sizeof(float)];
+    for (int64_t i = 0; i < count; i++)
+        scaled[i] = (0.5f * tl_float_of(tl_word_at(floats, TL_F32, i)) - 0.5f * least) * scale;
+    memset(scaled + count, 0, TL_ROW_SLACK);
+    kernels->store_floats(scaled, 0, (tl_pixel){.sample = TL_U16, .channels = 1}, false,
+                          (uint8_t *)bins, count);
 }
 
 INLINE void tally_bytes(const uint8_t *row, int64_t width, int channels,
@@ -100,8 +109,17 @@ static tl_status count_part(void *argument, size_t part) {
     }
     for (int64_t y = top; y < bottom; y++) {
         const uint8_t *row = tl_view_row(whole, y, 0);
-        for (int64_t i = 0; i < samples; i += pixel.channels)
-            counts[bin_of(tl_word_at(row, pixel.sample, i), pixel.sample, survey->found)]++;
+        for (int64_t first = 0; first < samples; first += TL_STRIP_SAMPLES) {
+            const int64_t count = tl_min(TL_STRIP_SAMPLES, samples - first);
+            const uint8_t *bins = row + first * pixel.sample;
+            uint16_t of_floats[TL_STRIP_SAMPLES];
+            if (pixel.sample == TL_F32) {
+                find_bins(survey->kernels, survey->found, bins, of_floats, count);
+                bins = (const uint8_t *)of_floats;
+            }
+            for (int64_t i = 0; i < count; i += pixel.channels)
+                counts[tl_word_at(bins, TL_U16, i)]++;
+        }
     }
     return TL_OK;
 }
@@ -156,8 +174,8 @@ static tl_status choose_bins(otsu_survey *survey, tl_pool *pool, tl_monitor *mon
 
 static tl_status survey_slice(const tl_cpu_setup *setup, const tl_view *whole, tl_pool *pool,
                               tl_monitor *monitor, void *found) {
-    (void)setup;
-    otsu_survey survey = {.whole = whole,
+    otsu_survey survey = {.kernels = setup->tables,
+                          .whole = whole,
                           .found = found,
                           .parts = (size_t)tl_min(tl_pool_threads(pool), MAX_PARTS),
                           .bins = whole->pixel.sample == TL_U8 ? BYTE_BINS : WORD_BINS};
@@ -175,6 +193,20 @@ static tl_status survey_slice(const tl_cpu_setup *setup, const tl_view *whole, t
     return status;
 }
 
+static void split_floats(const tl_cpu_band *band, const uint8_t *in, uint8_t *out,
+                         int64_t samples) {
+    const otsu_found *found = band->survey;
+    const uint32_t threshold = found->threshold;
+    const tl_otsu otsu = band->stage->otsu;
+    for (int64_t first = 0; first < samples; first += TL_STRIP_SAMPLES) {
+        const int64_t count = tl_min(TL_STRIP_SAMPLES, samples - first);
+        uint16_t bins[TL_STRIP_SAMPLES];
+        find_bins(band->tables, found, in + first * TL_F32, bins, count);
+        for (int64_t i = 0; i < count; i++)
+            tl_set_word(out, TL_F32, first + i, bins[i] < threshold ? otsu.below : otsu.above);
+    }
+}
+
 static void make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) {
     (void)count;
     const tl_filter_kernels *kernels = band->tables;
@@ -186,11 +218,11 @@ static void make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) 
     const uint8_t *in = tl_cpu_input_row(band, y);
     if (sample != TL_F32 && found->threshold) {
         kernels->split(in, sample, found->threshold, otsu->below, otsu->above, rows[0], samples);
+    } else if (found->threshold) {
+        split_floats(band, in, rows[0], samples);
     } else {
         for (int64_t i = 0; i < samples; i += frame->pixel.channels) {
-            const uint32_t word = tl_word_at(in, sample, i);
-            const bool is_under = found->threshold ? bin_of(word, sample, found) < found->threshold
-                                                   : tl_load(word, sample) < otsu->half;
+            const bool is_under = tl_load(tl_word_at(in, sample, i), sample) < otsu->half;
             tl_set_word(rows[0], sample, i, is_under ? otsu->below : otsu->above);
         }
     }

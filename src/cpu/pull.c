@@ -153,6 +153,8 @@ tl_cpu_ahead tl_cpu_read_ahead(tl_cpu_band *band, int64_t part, int64_t whole) {
     pull *run = ((node *)band)->pull;
     const node *first = &run->nodes[1];
     const int64_t row_bytes = tl_frame_row_bytes(&first->band.stage->in);
+    if (!run->edge_rows || row_bytes * first->band.stage->in.height < TL_FETCHED_IMAGE_BYTES)
+        return (tl_cpu_ahead){0};
     /* A first stage that has taken a batch as one row has asked only for its first. */
     const int64_t unread =
         tl_max(run->unread_row, first->band.stage->kind == TL_STAGE_POINT ? first->next : 0);
@@ -161,7 +163,7 @@ tl_cpu_ahead tl_cpu_read_ahead(tl_cpu_band *band, int64_t part, int64_t whole) {
         run->ahead_bytes = 0;
     }
     const int64_t limit = tl_min(unread + first->link->setup.batch_rows, first->band.input_bottom);
-    if (!run->edge_rows || run->ahead_row >= limit)
+    if (run->ahead_row >= limit)
         return (tl_cpu_ahead){0};
     const int64_t share = tl_divide_up(row_bytes * part, whole * run->work->chain->windows);
     const tl_cpu_ahead ahead = {

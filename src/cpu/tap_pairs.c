@@ -129,11 +129,7 @@ static tl_pair_span pair_output(const tl_axis *axis, int64_t output, const tl_pa
         const int32_t a = j >= 0 ? weights[j] : 0, b = j + 1 < taps ? weights[j + 1] : 0;
         tl_tap_pair pair = tl_pair_is_swapped(paired, range.first + i) ? limbs_of(b, a, true)
                                                                        : limbs_of(a, b, is_folded);
-        pair.place = slot * bytes;
-        if (is_folded) {
-            pair.places[0] = (uint16_t)(slot * bytes);
-            pair.places[1] = (uint16_t)(partner * bytes);
-        }
+        pair.place = slot * bytes | (is_folded ? partner * bytes << 16 : 0);
         pairs[pair.high ? full : small - 1] = pair;
         full += pair.high != 0;
         small -= pair.high == 0;

@@ -24,12 +24,9 @@ enum { TL_HIGH_LIMB_BITS = TL_WEIGHT_BITS - 16 };
 enum { TL_SHORT_STRIDE = 6 };
 
 typedef struct tl_tap_pair {
-    uint32_t low;  /* two limbs */
-    uint32_t high; /* two limbs, twice; folded, once and in 16 bits each */
-    union {
-        uint32_t place;     /* of its inputs in the ring, in bytes */
-        uint16_t places[2]; /* folded: those too of its partner */
-    };
+    uint32_t low;   /* two limbs */
+    uint32_t high;  /* two limbs, twice; folded, once and in 16 bits each */
+    uint32_t place; /* of its inputs in the ring, in bytes; folded, the top half is its partner's */
 } tl_tap_pair;
 
 typedef struct tl_pair_span {

@@ -107,7 +107,7 @@ static tl_warp_ahead ahead_of(const tl_cpu_band *band, tl_rect part) {
     const tl_view *image = band->whole;
     part.x += TL_WARP_BLOCK;
     part.width = tl_min(part.width, band->stage->out.width - part.x);
-    if (part.width <= 0)
+    if (part.width <= 0 || tl_view_row_bytes(image) * image->height < TL_FETCHED_IMAGE_BYTES / 4)
         return (tl_warp_ahead){0};
     const tl_rect inside = inside_of(footprint_of(&band->stage->warp, part), image);
     const int64_t bytes = tl_pixel_bytes(image->pixel), pixels = inside.width * inside.height;

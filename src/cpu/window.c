@@ -23,7 +23,11 @@ void tl_pad_row(void *row, int64_t width, int64_t radius, int sample_bytes, int 
         tl_set_word(pixel, (tl_sample)sample_bytes, c, zero);
     const int bytes = sample_bytes * channels;
     switch (bytes) { /* a constant size makes each copy a move or two */
+    case 1: pad_pixels(row, width, radius, edge, pixel, 1); break;
+    case 2: pad_pixels(row, width, radius, edge, pixel, 2); break;
+    case 3: pad_pixels(row, width, radius, edge, pixel, 3); break;
     case 4: pad_pixels(row, width, radius, edge, pixel, 4); break;
+    case 6: pad_pixels(row, width, radius, edge, pixel, 6); break;
     case 8: pad_pixels(row, width, radius, edge, pixel, 8); break;
     case 12: pad_pixels(row, width, radius, edge, pixel, 12); break;
     case 16: pad_pixels(row, width, radius, edge, pixel, 16); break;

@@ -92,8 +92,8 @@ typedef struct folded_sums {
 
 INLINE void add_folded(const uint8_t *ring, const tl_tap_pair *pair, bool is_first, bool is_full,
                        int cells, folded_sums *sums) {
-    const u16v *one = (const u16v *)(ring + pair->places[0]);
-    const u16v *mirrored = (const u16v *)(ring + pair->places[1]);
+    const u16v *one = (const u16v *)(ring + (pair->place & UINT16_MAX));
+    const u16v *mirrored = (const u16v *)(ring + (pair->place >> 16));
     const i16v low = (i16v)repeat_word(pair->low), high = (i16v)repeat_word(pair->high);
     PIN_POINTER(mirrored);
     UNROLL

@@ -57,6 +57,8 @@ INLINE u32v locate_axis(positions steps, int64_t first, int taps, bool fixed, in
 /* Row y's share of the next block's input, and its own output there. */
 INLINE void fetch_for_row(const tl_warp_block *block, int y, int pixel_bytes) {
     const tl_warp_ahead *ahead = &block->ahead;
+    if (!ahead->rows)
+        return;
     for (int64_t j = y * ahead->each; j < tl_min((y + 1) * ahead->each, ahead->rows); j++)
         for (int64_t at = 0; at < ahead->row_bytes + TL_ALIGNMENT - 1; at += TL_ALIGNMENT)
             fetch_later(ahead->start, j * ahead->stride + at);
