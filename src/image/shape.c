@@ -35,11 +35,6 @@ tl_status tl_check_size(int64_t width, int64_t height, int64_t slices, uint64_t 
     return TL_OK;
 }
 
-size_t tl_shape_bytes(const tl_shape *shape) {
-    return tl_size_product(count_pixels(shape->width, shape->height, shape->slices),
-                           tl_format_bytes(shape->format));
-}
-
 static tl_status check_kind(const tl_image_desc *desc) {
     if (desc->kind > TL_KIND_1D_ARRAY)
         return TL_FAIL(TL_ERROR_ARGUMENT, "%u is no kind of image", desc->kind);

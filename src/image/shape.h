@@ -19,9 +19,6 @@ typedef struct tl_shape {
 /* TL_ERROR_LIMIT, with the remedy, for too long a side or too many pixels in all slices. */
 tl_status tl_check_size(int64_t width, int64_t height, int64_t slices, uint64_t max_pixels);
 
-/* Tightly packed; saturates. */
-size_t tl_shape_bytes(const tl_shape *shape);
-
 /* Checks a caller's description and fills in its strides. */
 tl_status tl_desc_read(const tl_image_desc *theirs, tl_image_desc *desc);
 tl_shape tl_shape_of_desc(const tl_image_desc *desc);

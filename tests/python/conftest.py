@@ -1,7 +1,6 @@
 """Fixtures that all the tests share."""
 
 import os
-from collections import Counter
 from pathlib import Path
 
 import library
@@ -40,11 +39,3 @@ def quick_device(device):
     if device.startswith("opencl") and not library.has_opencl_gpu():
         pytest.skip("too many kernels to compile on an OpenCL device that is no GPU")
     return device
-
-
-def pytest_terminal_summary(terminalreporter):
-    """Says why tests were skipped, once for each reason."""
-    reports = terminalreporter.stats.get("skipped", [])
-    reasons = Counter(report.longrepr[2].removeprefix("Skipped: ") for report in reports)
-    for reason, count in reasons.most_common():
-        terminalreporter.write_line(f"skipped {count}: {reason}")
