@@ -69,7 +69,7 @@ def dying_once(log):
     """Steps that note where they run. The first actor on the second node to have begun 20 files is
     killed a moment later, whatever it is doing then."""
     head = ray.get_runtime_context().get_node_id()
-    begun = []
+    begun, deadline = [], time.monotonic() + 240
 
     class Dying(trilobe.Pipeline):
         def save(self, *arguments, **keys):
@@ -80,7 +80,7 @@ def dying_once(log):
                 (log / "killed").write_text(str(os.getpid()))
                 threading.Timer(0.002, os.kill, (os.getpid(), signal.SIGKILL)).start()
             super().save(*arguments, **keys)
-            while node == head and not (log / "killed").exists():
+            while node == head and not (log / "killed").exists() and time.monotonic() < deadline:
                 time.sleep(0.05)  # so the head cannot do all the work first
 
     return Dying().resize(SIZE)
