@@ -1,6 +1,7 @@
 """Times each step on one CPU thread, beside OpenCV and libvips.
 
-    python3 bench/cpu_steps.py [WORD...] [--size WxH] [--pixels FORMAT,...] [--seconds S] [--alone]
+    python3 bench/cpu_steps.py [WORD...] [--size WxH] [--pixels FORMAT,...] [--sets avx2,avx512]
+                               [--seconds S] [--rounds N] [--alone]
 
 A WORD keeps only the steps that contain it. Each of several pixel formats gets a table. All three
 libraries write into memory that already exists. A peer does the nearest job that it has, so its
@@ -9,6 +10,7 @@ edges, rounding and treatment of alpha may differ.
 
 import argparse
 import math
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -23,7 +25,7 @@ import library
 
 Array = np.ndarray[Any, Any]
 CHANNELS = {"gray": 1, "graya": 2, "rgb": 3, "rgba": 4}
-RIVALS = ("Trilobe", "OpenCV", "libvips")
+PEERS = ("OpenCV", "libvips")
 MIRROR = cv2.BORDER_REFLECT
 NAMED_MASKS = {
     "lowpass5": np.ones((5, 5)),
@@ -267,10 +269,13 @@ def vips_call(work: Callable[[Any], Any], image: Array) -> Call:
     return lambda: work(source).write(wrap(out, result.format))
 
 
-def calls_of(case: Case, image: Array, alone: bool) -> dict[str, Call]:
+def calls_of(case: Case, image: Array, sets: list[str], alone: bool) -> dict[str, Call]:
     pipeline, source = library.Pipeline(case.steps), library.wrap(image)
     out = library.new_output(pipeline, source)
-    calls = {"Trilobe": library.bind(library.Context(threads=1), pipeline, source, out)}
+    calls = {}
+    for name in sets:
+        os.environ["TRILOBE_CPU"] = name
+        calls[name] = library.bind(library.Context(threads=1), pipeline, source, out)
     if (opencv := case.opencv) and not alone:
         try:
             opencv(image, out.array)
@@ -294,13 +299,14 @@ def rows_of(
             continue
         if channels not in images:
             images[channels] = draw(width, height, channels, dtype)
-        times = best_times(calls_of(case, images[channels], options.alone), options.seconds)
-        peers = [times[name] for name in RIVALS[1:] if name in times]
+        calls = calls_of(case, images[channels], options.sets, options.alone)
+        times = best_times(calls, options.seconds, options.rounds)
+        peers = [times[name] for name in PEERS if name in times]
         note = "" if channels == CHANNELS[order] else f" on {list(CHANNELS)[channels - 1]}"
         yield [
             f"`{label}`{note}",
-            *(milliseconds(times.get(name)) for name in RIVALS),
-            f"{min(peers) / times['Trilobe']:.2f}" if peers else "–",
+            *(milliseconds(times.get(name)) for name in (*options.sets, *PEERS)),
+            *(f"{min(peers) / times[name]:.2f}" if peers else "–" for name in options.sets),
         ]
 
 
@@ -310,8 +316,11 @@ def main() -> None:
     parser.add_argument("--size", default="3840x2160")
     parser.add_argument("--pixels", default="rgb:unorm8")
     parser.add_argument("--seconds", type=float, default=0.2, help="for each rival and step")
+    parser.add_argument("--sets", default="avx512", help="caps, as in TRILOBE_CPU")
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--alone", action="store_true", help="leave the peers out")
     options = parser.parse_args()
+    options.sets = options.sets.split(",")
     cv2.setNumThreads(1)
     pyvips.concurrency_set(1)
     pyvips.cache_set_max(0)
@@ -319,7 +328,8 @@ def main() -> None:
     print(f"{processor()}; OpenCV {cv2.__version__}, libvips {vips_version}\n")
     width, height = map(int, options.size.split("x"))
     for pixel in options.pixels.split(","):
-        header = [f"{width}×{height} {pixel}, ms", *RIVALS, "better peer ÷ Trilobe"]
+        header = [f"{width}×{height} {pixel}, ms", *(f"Trilobe, {name}" for name in options.sets)]
+        header += [*PEERS, *(f"better peer ÷ {name}" for name in options.sets)]
         print_table(header, rows_of(pixel, width, height, options))
 
 
