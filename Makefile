@@ -28,9 +28,12 @@ test: $(VENV)/tests-installed ## run the C and Python tests on every device that
 	@scripts/install-packages build test
 	@cmake -S . -B $(BUILD) $(CMAKE_FLAGS) --log-level=WARNING >/dev/null
 	@cmake --build $(BUILD) --parallel $(JOBS)
-	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
-	TRILOBE_BUILD=$(BUILD) $(VENV)/bin/pytest -q --numprocesses $(JOBS) tests/python
-	TRILOBE_BUILD=$(BUILD) $(VENV)/bin/pytest -q --numprocesses $(JOBS) tests/package
+	@status=0; \
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure || status=1; \
+	for suite in tests/python tests/package; do \
+		TRILOBE_BUILD=$(BUILD) $(VENV)/bin/pytest -q --numprocesses $(JOBS) $$suite || status=1; \
+	done; \
+	exit $$status
 
 $(VENV)/tests-installed: tests/requirements.txt
 	@scripts/install-packages test

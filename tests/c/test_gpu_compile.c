@@ -9,6 +9,9 @@
 #include "run/context.h"
 #include "support/trial.h"
 
+/* With one more number, too wide for a tile on the chip. */
+#define WIDE_ROW "1 2 3 4 5 6 7 8 9 1 2 3 4 5 6 7 8 9 1 2 3 4 5 6 7 8 9 1 2 3 4 5 6 7"
+
 static const struct {
     const char *format;
     int64_t width, height;
@@ -26,6 +29,7 @@ static const struct {
     {"rgb:unorm8", 640, 480, "--gray=average --convolve lowpass5 --convolve highpass5"},
     {"rgb:unorm8", 640, 480, "--convolve emboss"},
     {"rgba:unorm16", 640, 480, "--convolve '0.1 0.2 0.3;1 2 3;3 2 1'"},
+    {"rgb:float", 640, 480, "--convolve '" WIDE_ROW " 1;" WIDE_ROW " 2;" WIDE_ROW " 7'"},
     {"rgb:unorm8", 640, 480, "--blur 2"},
     {"rgba:unorm16", 640, 480, "--blur 60"},
     {"rgb:unorm8", 640, 480, "--sharpen 30"},

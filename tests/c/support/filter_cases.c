@@ -5,6 +5,8 @@
 #define ONES_9 "1 1 1 1 1 1 1 1 1"
 #define ONES_3X9 ONES_9 ";" ONES_9 ";" ONES_9
 #define ONES_9X9 ONES_3X9 ";" ONES_3X9 ";" ONES_3X9
+#define ONES_33 ONES_9 " " ONES_9 " " ONES_9 " 1 1 1 1 1 1"
+#define ONES_35 ONES_33 " 1 1"
 #define SLOPE_7 "1 -2 3 -4 5 -6 7;0 1 0 9 0 2 0;-128 0 0 127 0 0 3"
 
 static const filter_case CASES[] = {
@@ -36,6 +38,7 @@ static const filter_case CASES[] = {
     {"rgb:unorm16", "--convolve '100000 -7 3;5 900000 1;1 1 1',edge=zero"},
     {"rgba:unorm8", "--convolve '0.5 0.25 -0.125',offset=3"},
     {"rgb:float", "--convolve '" ONES_9X9 "',edge=zero"},
+    {"rgba:unorm16", "--convolve '" ONES_35 ";2 " ONES_33 " -9;" ONES_35 "',edge=wrap"},
     /* Blurs on the chip, and in two launches. */
     {"gray:unorm8", "--blur 0.6,edge=zero"},
     {"rgba:unorm8", "--sharpen 1.5,amount=2,edge=blank"},
