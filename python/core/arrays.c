@@ -123,24 +123,24 @@ static bool wrap(handle *made, tl_context *context, const array *found, const ch
     return succeeded(status);
 }
 
-CORE_FUNCTION(wrap) {
-    tl_context *context;
-    PyObject *object;
-    const char *layout;
-    unsigned format;
-    int is_premultiplied;
-    if (!PyArg_ParseTuple(arguments, "O&OsIp", to_context, &context, &object, &layout, &format,
-                          &is_premultiplied))
-        return NULL;
-    handle *made;
-    PyObject *capsule = new_handle(IMAGE, object, &made);
-    if (!capsule)
-        return NULL;
+bool wrap_array(handle *made, tl_context *context, PyObject *object, meaning meant) {
     array found;
     const bool is_read = PyCapsule_CheckExact(object) ? read_dlpack(object, &found)
                                                       : read_buffer(object, &made->buffer, &found);
-    return finish_handle(capsule,
-                         is_read && wrap(made, context, &found, layout, format, is_premultiplied));
+    return is_read &&
+           wrap(made, context, &found, meant.layout, meant.format, meant.is_premultiplied);
+}
+
+CORE_FUNCTION(wrap) {
+    tl_context *context;
+    PyObject *object;
+    meaning meant;
+    if (!PyArg_ParseTuple(arguments, "O&OsIp", to_context, &context, &object, &meant.layout,
+                          &meant.format, &meant.is_premultiplied))
+        return NULL;
+    handle *made;
+    PyObject *capsule = new_handle(IMAGE, object, &made);
+    return capsule ? finish_handle(capsule, wrap_array(made, context, object, meant)) : NULL;
 }
 
 /* The start of Arrow's ArrowArray. */

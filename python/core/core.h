@@ -61,6 +61,15 @@ typedef struct array {
     bool is_on_cuda, is_read_only;
 } array;
 
+/* What the caller says an array's axes and samples are. Either half of the format may be 0. */
+typedef struct meaning {
+    const char *layout;
+    unsigned format;
+    int is_premultiplied;
+} meaning;
+
+/* Fills an empty handle with an image over a buffer or a DLPack capsule. */
+bool wrap_array(handle *made, tl_context *context, PyObject *object, meaning meant);
 bool read_buffer(PyObject *object, Py_buffer *buffer, array *found);
 bool read_dlpack(PyObject *capsule, array *found);
 /* NumPy's name for the words of a type. */
@@ -89,6 +98,7 @@ int64_t words_of(tl_format format);
     X(sink)                                                                                        \
     X(take_bytes)                                                                                  \
     X(explain)                                                                                     \
+    X(run_array)                                                                                   \
     X(run_images)                                                                                  \
     X(run_files)
 

@@ -43,6 +43,13 @@ static bool gather(PyObject *list, handle_kind kind, size_t count, void **pointe
     return true;
 }
 
+static void set_options(run *self) {
+    self->options = (tl_run_options){.struct_size = sizeof self->options,
+                                     .user = self,
+                                     .progress = check_signals,
+                                     .warning = self->warnings ? warn : NULL};
+}
+
 /* The lists are the caller's own, so nothing changes them meanwhile. */
 static bool start(run *self, PyObject *from, handle_kind from_kind, PyObject *to,
                   handle_kind to_kind) {
@@ -53,10 +60,7 @@ static bool start(run *self, PyObject *from, handle_kind from_kind, PyObject *to
         return false;
     }
     self->to = self->from + self->count;
-    self->options = (tl_run_options){.struct_size = sizeof self->options,
-                                     .user = self,
-                                     .progress = check_signals,
-                                     .warning = self->warnings ? warn : NULL};
+    set_options(self);
     return gather(from, from_kind, self->count, self->from) &&
            gather(to, to_kind, self->count, self->to);
 }
@@ -78,21 +82,48 @@ static bool set_stream(run *self, PyObject *stream) {
     return self->options.queue || !PyErr_Occurred();
 }
 
+static void send_images(run *self) {
+    self->thread = PyEval_SaveThread();
+    const tl_status status =
+        tl_run_images(self->context, self->pipeline, (const tl_image *const *)self->from,
+                      (tl_image *const *)self->to, self->count, &self->options);
+    PyEval_RestoreThread(self->thread);
+    succeeded(status);
+}
+
 CORE_FUNCTION(run_images) {
     run self = {0};
     PyObject *from, *to, *stream;
     if (!PyArg_ParseTuple(arguments, "O&O&O!O!O", to_context, &self.context, to_pipeline,
                           &self.pipeline, &PyList_Type, &from, &PyList_Type, &to, &stream))
         return NULL;
-    if (start(&self, from, IMAGE, to, IMAGE) && set_stream(&self, stream)) {
-        self.thread = PyEval_SaveThread();
-        const tl_status status =
-            tl_run_images(self.context, self.pipeline, (const tl_image *const *)self.from,
-                          (tl_image *const *)self.to, self.count, &self.options);
-        PyEval_RestoreThread(self.thread);
-        succeeded(status);
-    }
+    if (start(&self, from, IMAGE, to, IMAGE) && set_stream(&self, stream))
+        send_images(&self);
     return finish(&self);
+}
+
+CORE_FUNCTION(run_array) {
+    run self = {.count = 1};
+    PyObject *from, *to, *stream;
+    meaning given, made;
+    if (!PyArg_ParseTuple(arguments, "O&O&O(sIp)O(sIp)O", to_context, &self.context, to_pipeline,
+                          &self.pipeline, &from, &given.layout, &given.format,
+                          &given.is_premultiplied, &to, &made.layout, &made.format,
+                          &made.is_premultiplied, &stream))
+        return NULL;
+    handle ends[2] = {0};
+    set_options(&self);
+    if (wrap_array(&ends[0], self.context, from, given) &&
+        wrap_array(&ends[1], self.context, to, made) && set_stream(&self, stream)) {
+        self.from = &ends[0].pointer;
+        self.to = &ends[1].pointer;
+        send_images(&self);
+    }
+    for (int i = 0; i < 2; i++) {
+        tl_image_free(ends[i].pointer);
+        PyBuffer_Release(&ends[i].buffer);
+    }
+    return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
 }
 
 /* A batch that stops at its first failure. */

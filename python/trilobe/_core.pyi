@@ -55,6 +55,18 @@ def sink(target: Image | bytes | None, keys: dict[str, bytes], /) -> Sink:
 
 def take_bytes(sink: Sink, /) -> bytes: ...
 def explain(context: Context, steps: Steps, source: Source, /) -> str: ...
+def run_array(
+    context: Context,
+    steps: Steps,
+    array: Any,
+    meaning: tuple[str, int, bool],
+    result: Any,
+    result_meaning: tuple[str, int, bool],
+    stream: int | None,
+    /,
+) -> None:
+    """`wrap` for both, and `run_images`, in one call."""
+
 def run_images(
     context: Context, steps: Steps, inputs: list[Image], outputs: list[Image], stream: int | None, /
 ) -> None: ...

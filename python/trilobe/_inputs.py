@@ -44,6 +44,8 @@ _FRAMEWORKS = {
     "pillow": ("PIL.Image", "Image", Pillow),
 }
 _known: dict[type, Kind] = {np.ndarray: NUMPY}
+# Of those, the types that have a shape and a dtype, and whose results are of their own kind.
+ARRAY_KINDS: dict[type, Kind] = {np.ndarray: NUMPY}
 
 
 @functools.cache
@@ -67,6 +69,8 @@ def kind_of(item: Any) -> Kind:
     if kind:
         return kind
     if kind := _kind_of_type(type(item)):
+        if isinstance(kind, Torch | CuPy):
+            ARRAY_KINDS[type(item)] = kind
         return _known.setdefault(type(item), kind)
     try:
         view = memoryview(item)

@@ -4,6 +4,8 @@ No framework but NumPy is imported before the caller uses it.
 """
 
 import contextlib
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -44,6 +46,10 @@ class Kind:
         """A buffer or a DLPack capsule, to be used on the current stream or else on `stream`."""
         return array
 
+    def export_new(self, array: Any) -> Any:
+        """The same for an array of our own making, which needs no checks."""
+        return self.export(array, None)
+
     def open(
         self, context: "_core.Context", array: Any, settings: Settings, stream: int | None
     ) -> Any:
@@ -59,6 +65,10 @@ class Kind:
         if result.dtype == "bfloat16":
             raise TypeError("NumPy has no bfloat16: ask for a tensor with to='torch'")
         return np.empty(result.shape, result.dtype)
+
+    def allocator(self, result: Result, gpu: int) -> Callable[[], Any]:
+        """A quicker `empty`, for a result that it has made before. It may raise RuntimeError."""
+        return functools.partial(np.empty, result.shape, np.dtype(result.dtype))
 
     def is_planar(self, layout: str | None) -> bool:
         """Whether a result has its channels first, unless a step chooses."""
@@ -108,9 +118,12 @@ class Torch(Foreign):
 
         self.result_kind = self
         self.torch = torch
+        self.host = torch.device("cpu")
         # A tensor's own __dlpack__ and torch.cuda.current_stream each cost more than a launch.
         self.to_dlpack = torch.utils.dlpack.to_dlpack
-        self.raw_stream = getattr(torch._C, "_cuda_getCurrentRawStream", None)
+        self.export_new = self.to_dlpack  # type: ignore[method-assign]
+        if raw_stream := getattr(torch._C, "_cuda_getCurrentRawStream", None):
+            self.stream = raw_stream  # type: ignore[method-assign]
 
     def gpu_of(self, array: Any) -> int:
         return array.get_device() if array.is_cuda else HOST
@@ -126,8 +139,6 @@ class Torch(Foreign):
         return int(self.torch.cuda.current_device()) if index is None else index
 
     def stream(self, gpu: int) -> int:
-        if self.raw_stream:
-            return self.raw_stream(gpu)  # type: ignore[no-any-return]
         return int(self.torch.cuda.current_stream(gpu).cuda_stream)
 
     def wait(self, gpu: int) -> None:
@@ -146,11 +157,15 @@ class Torch(Foreign):
             raise TypeError(f"this tensor cannot be an image: {error}") from error
 
     def empty(self, result: Result, gpu: int) -> Any:
-        dtype = getattr(self.torch, result.dtype)
         try:
-            return self.torch.empty(result.shape, dtype=dtype, device="cpu" if gpu == HOST else gpu)
+            return self.allocator(result, gpu)()
         except RuntimeError as error:
             raise (MemoryError if "memory" in str(error) else OSError)(str(error)) from error
+
+    def allocator(self, result: Result, gpu: int) -> Callable[[], Any]:
+        torch, dtype = self.torch, getattr(self.torch, result.dtype)
+        device = self.host if gpu == HOST else torch.device("cuda", gpu)
+        return functools.partial(torch.empty, *result.shape, dtype=dtype, device=device)
 
 
 class CuPy(Foreign):
@@ -186,3 +201,6 @@ class CuPy(Foreign):
             return self.cupy.empty(result.shape, result.dtype)
         with self.cupy.cuda.Device(gpu):
             return self.cupy.empty(result.shape, result.dtype)
+
+    def allocator(self, result: Result, gpu: int) -> Callable[[], Any]:
+        return functools.partial(self.empty, result, gpu)

@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self, Unpack
 
 from . import _core, _keys, _run, _text
+from ._inputs import ARRAY_KINDS
 from ._keys import Colour, Size
+from ._repeats import Repeats
 from ._settings import Settings, settings_for
 from ._steps import Step, key_texts, make_step
 
@@ -21,7 +23,7 @@ class Pipeline:
     >>> steps = Pipeline(to="torch").resize((224, 224), filter="bilinear").normalize("imagenet")
     """
 
-    __slots__ = ("_compiled", "_options", "_settings", "_steps")
+    __slots__ = ("_compiled", "_options", "_repeats", "_settings", "_steps")
 
     def __init__(self, **options: Unpack[_keys.Options]) -> None:
         self.__setstate__(((), dict(options)))
@@ -40,6 +42,7 @@ class Pipeline:
         self._steps, self._options = state
         self._settings = settings_for(**self._options)
         self._compiled = _core.pipeline()
+        self._repeats = Repeats()
         for step in self._steps:
             step.add_to(self._compiled)
 
@@ -65,6 +68,11 @@ class Pipeline:
         on the same device and on the framework's current stream. The results of a list are stacked
         if they agree in shape and type, and are a list otherwise.
         """
+        if out is None and not options and (kind := ARRAY_KINDS.get(type(images))):
+            call = (kind, images.shape, images.dtype, kind.gpu_of(images))
+            if repeat := self._repeats.get(call):
+                return repeat(images)
+            return self._repeats.run_first(call, self._compiled, images, self._settings)
         settings = self._settings_with(options) if options else self._settings
         run = _run.run_many if isinstance(images, (list, tuple)) else _run.run_one
         return run(self._compiled, images, settings, out)

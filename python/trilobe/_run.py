@@ -138,6 +138,13 @@ class Route:
         sinks = [_core.sink(output, {"name": b"the result"}) for output in outputs]
         _run_files(self.context, self.steps, inputs, sinks)
 
+    def run_one(self, item: Any, out: Any) -> tuple[Any, Result]:
+        opened = self.kind.open(self.context, item, self.settings, self.lent_stream)
+        result = self.result(opened)
+        array = self.array_for(result, out)
+        self.run([opened], [self.wrap(array, result)])
+        return self.target.finish(array, result, item), result
+
     def sources(self, items: Sequence[Any]) -> list["_core.Source"]:
         """For runs that take no stream."""
         opened = self.open_all(items)
@@ -147,12 +154,7 @@ class Route:
 
 
 def run_one(steps: "_core.Steps", item: Any, settings: Settings, out: Any) -> Any:
-    route = Route(steps, item, settings, out)
-    opened = route.kind.open(route.context, item, settings, route.lent_stream)
-    result = route.result(opened)
-    array = route.array_for(result, out)
-    route.run([opened], [route.wrap(array, result)])
-    return route.target.finish(array, result, item)
+    return Route(steps, item, settings, out).run_one(item, out)[0]
 
 
 def _run_stacked(route: Route, inputs: list[Any], result: Result, out: Any) -> Any:

@@ -85,6 +85,16 @@ def test_padded_and_reversed_pixels_that_end_with_their_memory():
         assert_same(trilobe.flip(view, "horizontal", device="cpu"), view[:, ::-1])
 
 
+def test_a_repeated_call_looks_at_its_array_anew(device):
+    steps = trilobe.Pipeline(device=device, order="bgr").gray().resize(SIZE)
+    views = [PIXELS, PIXELS[::-1], np.asfortranarray(PIXELS), PIXELS[1:], read_only(PIXELS)]
+    results = [steps(view) for view in views * 2]
+    for result, view in zip(results, views * 2, strict=True):
+        assert_same(result, resized(Image.fromarray(view[..., ::-1].copy()).convert("L"), SIZE))
+    with pytest.raises(TypeError, match="float64"):
+        steps(PIXELS.astype(float))
+
+
 def test_arrays_are_not_copied():
     view = np.zeros((2000, 2000, 3), "u1")[::-1, ::2]
     tracemalloc.start()
@@ -275,6 +285,7 @@ def test_a_wrong_out(out, error, message):
 def test_the_limit_on_pixels():
     with pytest.raises(trilobe.UnsupportedError, match="set_max_pixels"):
         trilobe.resize(PIXELS, (1 << 22, 1 << 22))
+    trilobe.resize(PIXELS, (50, 41))
     trilobe.set_max_pixels(2000)
     try:
         assert trilobe.resize(PIXELS, (50, 40)).size == 6000

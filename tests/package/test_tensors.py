@@ -101,7 +101,15 @@ def test_tensors_become_other_kinds(tensor_of):
     assert_same(trilobe.read(trilobe.encode(tensor, "png")), pixels)
 
 
+def test_repeated_calls(tensor_of):
+    images = [noise(20, 30, 3, seed=seed) for seed in range(4)]
+    for result, pixels in zip([MODEL(tensor_of(each)) for each in images], images, strict=True):
+        assert_same(result.cpu().numpy(), normalized(resized(pixels, (16, 12))))
+
+
 def test_tensors_that_are_no_images(torch, place):
+    for _ in range(2):  # so that the next is a repeat
+        trilobe.gray(torch.zeros((3, 4, 4), device=place))
     with pytest.raises(ValueError, match="detach"):
         trilobe.gray(torch.zeros((3, 4, 4), device=place, requires_grad=True))
     with pytest.raises(TypeError, match="int64"):

@@ -1,0 +1,49 @@
+"""Calls like an earlier one. On a small array, deciding how to run costs more than running."""
+
+from collections.abc import Callable
+from typing import Any
+
+from . import _core
+from ._contexts import contexts
+from ._kinds import HOST
+from ._results import Result
+from ._run import Route
+from ._settings import Settings
+
+_MOST_KEPT = 64
+
+
+def _repeat_of(route: Route, result: Result) -> Callable[[Any], Any]:
+    kind, gpu, steps, settings = route.kind, route.gpu, route.steps, route.settings
+    device = settings.device if gpu == HOST else f"cuda:{gpu}"
+    given = (settings.layout or kind.layout, settings.format, settings.premultiplied)
+    made = (result.axes, result.format, result.premultiplied)
+    allocate, stream = kind.allocator(result, gpu), kind.stream
+    export, export_new = kind.export, kind.export_new
+
+    def repeat(item: Any) -> Any:
+        lent = export(item, None)
+        try:
+            array = allocate()
+        except RuntimeError:
+            array = kind.empty(result, gpu)  # which raises what our callers expect
+        queue = None if gpu == HOST else stream(gpu)
+        _core.run_array(contexts[device], steps, lent, given, export_new(array), made, queue)
+        return array
+
+    return repeat
+
+
+class Repeats(dict[tuple[Any, ...], Callable[[Any], Any]]):
+    """A pipeline's, by the kind, shape, type and device of an array."""
+
+    def run_first(
+        self, call: tuple[Any, ...], steps: "_core.Steps", item: Any, settings: Settings
+    ) -> Any:
+        route = Route(steps, item, settings, None)
+        array, result = route.run_one(item, None)
+        if route.target is route.kind and route.target_gpu == route.gpu:
+            if len(self) >= _MOST_KEPT:
+                self.clear()
+            self[call] = _repeat_of(route, result)
+        return array
