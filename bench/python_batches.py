@@ -1,15 +1,15 @@
 """256 RGB images of mixed sizes near 1080p to an ImageNet batch, beside Pillow and torchvision.
 
-    python bench/python_batches.py [COUNT]
+    python bench/python_batches.py [--count N] [exact] [calls] [images] [decoding]        (default: all)
 
 It times JPEG bytes with exact decoding anywhere. With PyTorch, torchvision and a CUDA GPU it also
 times images that are on the device, GPU decoding, and the host's time for a tiny call.
 """
 
+import argparse
 import functools
-import multiprocessing
+import multiprocessing.pool
 import os
-import sys
 import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -20,6 +20,7 @@ import python_support as support
 import timing
 import trilobe
 
+PARTS = ("exact", "calls", "images", "decoding")
 STEPS = trilobe.Pipeline.parse(support.IMAGENET)
 THREADS = len(os.sched_getaffinity(0))
 FILES: list[bytes] = []  # which forked workers inherit, so only results are sent
@@ -92,6 +93,7 @@ class Gpu:
             "pipeline": lambda: steps(tensor),
             "trilobe.resize": lambda: trilobe.resize(tensor, (4, 4), filter="bilinear"),
             "torchvision": lambda: resize(tensor, [4, 4]),
+            "one PyTorch kernel, for scale": lambda: tensor + 1,
         }
         for name, call in calls.items():
             rounds = []
@@ -116,27 +118,40 @@ def find_gpu() -> Gpu | None:
     return None
 
 
+def time_exact_decoding(pool: multiprocessing.pool.Pool, gpu: Gpu | None) -> None:
+    def pillow() -> np.ndarray:
+        return np.stack(pool.map(pillow_job, range(len(FILES))))
+
+    assert np.array_equal(STEPS(FILES, device="cpu"), pillow())
+    calls: dict[str, timing.Call] = {"Trilobe, CPU": lambda: STEPS(FILES, device="cpu")}
+    if gpu:
+        calls["Trilobe, CUDA"] = gpu.waited(STEPS, FILES, device="cuda", to="torch")
+    report("JPEG bytes, exact decoding", {**calls, f"Pillow, {THREADS} processes": pillow})
+
+
 def main() -> None:
-    arrays = support.mixed_sizes(int(sys.argv[1]) if len(sys.argv) > 1 else 256)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=PARTS)
+    parser.add_argument("--count", type=int, default=256)
+    arguments = parser.parse_args()
+    if not set(parts := arguments.parts) <= set(PARTS):
+        parser.error(f"the parts are {', '.join(PARTS)}")
+
+    arrays = support.mixed_sizes(arguments.count)
     with ThreadPoolExecutor(THREADS) as threads:
         FILES.extend(threads.map(support.jpeg_of, arrays))
     kilobytes = np.mean([len(file) for file in FILES]) / 1000
     print(f"{timing.processor()}, {THREADS} threads; JPEG files of {kilobytes:.0f} kB\n")
 
-    with multiprocessing.get_context("fork").Pool(THREADS) as pool:
+    with multiprocessing.get_context("fork").Pool(THREADS) as pool:  # before CUDA starts
         gpu = find_gpu()
-
-        def pillow() -> np.ndarray:
-            return np.stack(pool.map(pillow_job, range(len(FILES))))
-
-        assert np.array_equal(STEPS(FILES, device="cpu"), pillow())
-        calls: dict[str, timing.Call] = {"Trilobe, CPU": lambda: STEPS(FILES, device="cpu")}
-        if gpu:
-            calls["Trilobe, CUDA"] = gpu.waited(STEPS, FILES, device="cuda", to="torch")
-        report("JPEG bytes, exact decoding", {**calls, f"Pillow, {THREADS} processes": pillow})
-    if gpu:
+        if "exact" in parts:
+            time_exact_decoding(pool, gpu)
+    if gpu and "calls" in parts:
         timing.print_table(["3×8×8 on CUDA to 4×4", "µs of host time"], gpu.host_times())
+    if gpu and "images" in parts:
         gpu.time_images(arrays)
+    if gpu and "decoding" in parts:
         gpu.time_decoding()
 
 
