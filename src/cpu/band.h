@@ -44,6 +44,8 @@ typedef struct tl_cpu_setup {
     /* (false) For a stage that tl_stage_needs_whole_input: the band has `whole`, and every input
      * row is at hand. */
     bool wants_whole;
+    /* (false) It can write the planes of a pass's planar output itself: see `plane_stride`. */
+    bool writes_planes;
 } tl_cpu_setup;
 
 /* One stage's part in one band, on one thread. */
@@ -61,6 +63,9 @@ typedef struct tl_cpu_band {
     const tl_view *whole;
     /* From one input row to the next if they are the caller's, which are all at hand; else 0. */
     int64_t input_stride;
+    /* If not 0, an output row is that of the first plane, and the others follow at this distance.
+     */
+    int64_t plane_stride;
     /* Its output rows are long, and those of an image that no cache would hold. */
     bool writes_far;
 } tl_cpu_band;

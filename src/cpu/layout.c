@@ -13,6 +13,11 @@ bool tl_view_has_plain_rows(const tl_view *view) {
                                  !((uintptr_t)view->y_stride & unaligned));
 }
 
+bool tl_view_has_plain_planes(const tl_view *view) {
+    return view->pixel.channels > 1 && view->x_stride == view->pixel.sample &&
+           view->channel_stride != 0;
+}
+
 static tl_view one_row(const tl_view *view, int64_t y) {
     tl_view row = tl_view_crop(view, (tl_rect){0, y, view->width, 1});
     row.slices = 1;

@@ -7,6 +7,8 @@
 
 /* Whether its rows are packed, aligned to their samples, and apart from each other. */
 bool tl_view_has_plain_rows(const tl_view *view);
+/* Each channel's rows are packed, apart from the others'. They need not be aligned. */
+bool tl_view_has_plain_planes(const tl_view *view);
 
 /* Row y of the first slice. Writing touches no byte but its samples, and reading none
  * outside their span. */

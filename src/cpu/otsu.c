@@ -7,6 +7,8 @@ enum {
     MAX_PARTS = 16,
     BYTE_BINS = 1 << 8,
     WORD_BINS = 1 << 16,
+    RUN_BYTES = 32,
+    PAIRED_PIXELS = 1 << 19, /* for fewer, clearing and adding up the pairs' tallies does not pay */
     BYTE_TALLIES = 8 /* neighbours go to different tallies, so that equal ones do not wait */
 };
 
@@ -96,6 +98,48 @@ static void count_bytes(const tl_view *whole, int64_t top, int64_t bottom, uint6
     }
 }
 
+/* Counting is bound by its stores, and a tally for each pair of neighbours halves them. A run of
+ * one value, such as blank paper, would make each wait for the last, and is counted at once. */
+static void tally_pairs(const uint8_t *row, int64_t runs, uint32_t *tallies) {
+    for (; runs > 0; runs--, row += RUN_BYTES) {
+        uint64_t words[RUN_BYTES / sizeof(uint64_t)], differences = 0;
+        memcpy(words, row, RUN_BYTES);
+        for (size_t i = 0; i < TL_COUNT(words); i++)
+            differences |= words[i] ^ row[0] * (UINT64_MAX / UINT8_MAX);
+        if (!differences) {
+            tallies[tl_word_at(row, TL_U16, 0)] += RUN_BYTES / 2;
+            continue;
+        }
+#pragma GCC unroll 16
+        for (int i = 0; i < RUN_BYTES / 2; i++)
+            tallies[tl_word_at(row, TL_U16, i)]++;
+    }
+}
+
+static tl_status count_bytes_in_pairs(const tl_view *whole, int64_t top, int64_t bottom,
+                                      uint64_t *counts) {
+    uint32_t *tallies = tl_allocate(WORD_BINS, sizeof *tallies);
+    if (!tallies)
+        return TL_ERROR_MEMORY;
+    const int64_t runs = whole->width / RUN_BYTES;
+    for (int64_t y = top; y < bottom; y++) {
+        const uint8_t *row = tl_view_row(whole, y, 0);
+        tally_pairs(row, runs, tallies);
+        for (int64_t x = runs * RUN_BYTES; x < whole->width; x++)
+            counts[row[x]]++;
+    }
+    for (int first = 0; first < BYTE_BINS; first++) {
+        uint32_t sum = 0;
+        for (int second = 0; second < BYTE_BINS; second++) {
+            sum += tallies[first * BYTE_BINS + second];
+            counts[second] += tallies[first * BYTE_BINS + second];
+        }
+        counts[first] += sum;
+    }
+    tl_free(tallies);
+    return TL_OK;
+}
+
 static tl_status count_part(void *argument, size_t part) {
     const otsu_survey *survey = argument;
     const tl_view *whole = survey->whole;
@@ -103,6 +147,9 @@ static tl_status count_part(void *argument, size_t part) {
     const int64_t top = first_row(survey, part), bottom = first_row(survey, part + 1);
     const int64_t samples = whole->width * pixel.channels;
     uint64_t *counts = survey->counts + part * survey->bins;
+    const int64_t pixels = whole->width * (bottom - top);
+    if (tl_pixel_bytes(pixel) == 1 && pixels >= PAIRED_PIXELS && pixels <= UINT32_MAX)
+        return count_bytes_in_pairs(whole, top, bottom, counts);
     if (pixel.sample == TL_U8) {
         count_bytes(whole, top, bottom, counts);
         return TL_OK;

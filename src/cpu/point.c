@@ -3,6 +3,7 @@
 #include "cpu/point.h"
 
 #include "cpu/kinds.h"
+#include "cpu/words.h"
 
 enum { CHUNK_PIXELS = 256, CHUNK_BYTES = CHUNK_PIXELS * TL_MAX_CHANNELS * TL_F32 };
 /* Short rows are taken several at a time, and as one row where they touch. */
@@ -44,6 +45,9 @@ static tl_status prepare(tl_cpu_setup *setup) {
     setup->tables = tables;
     setup->batch_rows =
         (int)tl_clamp(BATCH_BYTES / tl_frame_row_bytes(&setup->stage->out), 1, BATCH_ROWS);
+    const tl_point *only = points->count == 1 ? points->ops : NULL;
+    setup->writes_planes = only && only->kind == TL_POINT_LOOKUP && only->in.channels == 3 &&
+                           only->out.sample != TL_U8;
     setup->skips = true;
     return TL_OK;
 }
@@ -107,6 +111,28 @@ static void run_row(const tl_cpu_band *band, const uint8_t *in, uint8_t *out, in
         run_pixels(band, in, out, pixels, false);
 }
 
+/* A model's input: looking up is a store for each sample anyway, so it splits the planes for free.
+ */
+INLINE void look_up_planes(const uint8_t *restrict table, const uint8_t *restrict in, uint8_t *out,
+                           int64_t stride, int64_t pixels, tl_sample sample) {
+    for (int64_t c = 0; c < 3; c++) {
+        uint8_t *restrict plane = out + c * stride;
+#pragma GCC unroll 8
+        for (int64_t x = 0; x < pixels; x++)
+            tl_set_word(plane, sample, x,
+                        tl_word_at(table + c * 256 * sample, sample, in[3 * x + c]));
+    }
+}
+
+static void make_planes(tl_cpu_band *band, int64_t y, uint8_t *out) {
+    const tl_point *op = band->stage->points.ops;
+    const uint8_t *in = tl_cpu_input_row(band, y);
+    if (op->out.sample == TL_F32)
+        look_up_planes(op->table, in, out, band->plane_stride, band->stage->in.width, TL_F32);
+    else
+        look_up_planes(op->table, in, out, band->plane_stride, band->stage->in.width, TL_U16);
+}
+
 /* The image's first and last rows are copies, which lie elsewhere. */
 static bool rows_touch(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) {
     const int64_t in_bytes = tl_frame_row_bytes(&band->stage->in), last = count - 1;
@@ -118,6 +144,11 @@ static bool rows_touch(tl_cpu_band *band, int64_t y, int count, uint8_t *const *
 }
 
 static void make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) {
+    if (band->plane_stride) {
+        for (int i = 0; i < count; i++)
+            make_planes(band, y + i, rows[i]);
+        return;
+    }
     const int together = count > 1 && rows_touch(band, y, count, rows) ? count : 1;
     for (int i = 0; i < count; i += together)
         run_row(band, tl_cpu_input_row(band, y + i), rows[i], together * band->stage->in.width);

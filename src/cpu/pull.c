@@ -214,6 +214,7 @@ static void make_output(pull *run) {
 typedef struct ends {
     int64_t edge_rows;
     bool writes_directly;
+    int64_t plane_stride;
 } ends;
 
 static ends choose_ends(const tl_slice_work *work) {
@@ -223,6 +224,8 @@ static ends choose_ends(const tl_slice_work *work) {
     const tl_chain *chain = work->chain;
     ends chosen = {.writes_directly =
                        !chain->links[chain->count - 1].setup.spills && tl_view_has_plain_rows(to)};
+    if (chain->links[chain->count - 1].setup.writes_planes && tl_view_has_plain_planes(to))
+        chosen = (ends){.writes_directly = true, .plane_stride = to->channel_stride};
     /* Copying the input of work that is done in place spares every kernel that case. */
     if (tl_view_has_plain_rows(from) && !tl_views_coincide(from, to))
         chosen.edge_rows =
@@ -352,6 +355,7 @@ tl_status tl_pull_band(const tl_slice_work *work, tl_row_range rows) {
         run->since = tl_seconds();
     }
     run->nodes[chain->count].band.writes_far = chosen.writes_directly && is_far(work);
+    run->nodes[chain->count].band.plane_stride = chosen.plane_stride;
     if (run->edge_rows) {
         run->nodes[1].band.input_stride = work->from->y_stride;
         copy_edge_rows(run);

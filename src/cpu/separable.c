@@ -7,6 +7,7 @@ enum {
     CACHED_RING_BYTES = 256 << 10, /* a larger ring is read in batches */
     BATCH_ROWS = 16,
     FLOAT_BATCH_ROWS = 32,
+    TALL_FLOAT_STRIP = 48,  /* samples: whole pixels, and whole rounds of sum_float_rows */
     STRIP_BYTES = 24 << 10, /* of all of a strip's rows */
     STRIP_UNIT = 128        /* samples: whole pixels of alpha, and whole rounds of any kernel */
 };
@@ -63,7 +64,7 @@ static tl_status prepare(tl_cpu_setup *setup) {
         const int64_t batch =
             down * row_bytes > CACHED_RING_BYTES ? tl_min(down, FLOAT_BATCH_ROWS) : 1;
         setup->batch_rows = (int)tl_round_up(batch, TL_FLOAT_ROWS);
-        tables->strip = down > FLOAT_BATCH_ROWS ? TL_FLOAT_ROW_SAMPLES / 2 : TL_FLOAT_ROW_SAMPLES;
+        tables->strip = down > FLOAT_BATCH_ROWS ? TALL_FLOAT_STRIP : TL_FLOAT_ROW_SAMPLES;
     } else if (down * row_bytes > CACHED_RING_BYTES) {
         setup->batch_rows = (int)tl_min(down, BATCH_ROWS);
         const int64_t units = STRIP_BYTES / ((down + setup->batch_rows) * bytes * STRIP_UNIT);
@@ -129,7 +130,7 @@ static void make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) 
             else if (place == 0)
                 tl_sum_float_rows(tables->kernels, &taps, 1, (int)tl_min(count - k, TL_FLOAT_ROWS),
                                   first, sums, length);
-            if (!blur->fixed)
+            if (!blur->fixed && tables->strip == TL_FLOAT_ROW_SAMPLES)
                 tl_fetch_all(tl_cpu_read_ahead(band, length, samples));
             store_sums(band, (const float *)sums + place * TL_FLOAT_ROW_SAMPLES, inputs[k], rows[k],
                        first, length);

@@ -130,3 +130,10 @@ def test_sauvola_cleans_a_document_as_well_as_scikit_image(device, corpus):
         theirs = f_measure(gray <= threshold_sauvola(gray, window, 0.2, r=128))
         print(f"window {window}: {ours:.6f}, and scikit-image {theirs:.6f}")
         assert ours >= theirs > 0.8
+
+
+def test_otsu_of_a_page_with_blank_margins(device):
+    page = np.full((1500, 1501), 251, np.uint8)
+    page[200:900, 333:1400] = two_humps(np.random.default_rng(4), (700, 1067), "u1")
+    expected = cv2.threshold(page, 0, 255, cv2.THRESH_OTSU)[1]
+    assert np.array_equal(run("--threshold otsu", page, device), expected)

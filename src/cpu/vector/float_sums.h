@@ -50,7 +50,7 @@ INLINE void add_rows(const tl_taps *taps, int64_t first, int64_t stagger, int64_
             continue;
         UNROLL
         for (int line = 0; line < shape.vectors * VECTOR_BYTES; line += TL_ALIGNMENT)
-            fetch((const uint8_t *)row, 2 * shape.vectors * VECTOR_BYTES + line);
+            fetch_later((const uint8_t *)row, 2 * shape.vectors * VECTOR_BYTES + line);
     }
 }
 
