@@ -54,7 +54,7 @@ typedef struct tl_cpu_band {
     const void *tables;
     uint8_t *scratch;    /* aligned to TL_ALIGNMENT; it holds anything when the band starts */
     const void *survey;  /* what `survey` found in this slice */
-    int64_t top, bottom; /* it makes rows top .. bottom - 1 of the stage's output */
+    int64_t top, bottom; /* it makes rows top .. bottom - 1 of its output, or stops sooner */
     /* It may ask for these input rows, which are all that its output depends on. A window's are
      * its own rows and radius_y more each way, inside the image. */
     int64_t input_top, input_bottom;

@@ -7,6 +7,8 @@
 
 /* Waking a thread costs some tens of microseconds, so a task is not made shorter than this. */
 static const double SHORTEST_TASK_SECONDS = 100e-6;
+/* A thread that is already awake takes rows from another for less. */
+static const double SHORTEST_TAKING_SECONDS = 10e-6;
 /* More tasks than threads even out their ends, but bands repeat work where they meet. */
 enum { TASKS_PER_THREAD = 4 };
 static const double TOLERATED_OVERHEAD = 0.05, WORST_OVERHEAD = 2;
@@ -36,6 +38,8 @@ typedef struct job_work {
 typedef struct band_work {
     tl_slice_work slice;
     int64_t bands;
+    tl_open_rows *open; /* for each band, if there are several */
+    _Atomic int64_t started;
     tl_view strided; /* an input that is being copied to `slice.from` */
 } band_work;
 
@@ -65,8 +69,38 @@ static tl_row_range band_rows(int64_t height, int64_t bands, size_t index) {
 }
 
 static tl_status make_band(void *argument, size_t index) {
-    const band_work *work = argument;
-    return tl_pull_band(&work->slice, band_rows(work->slice.to->height, work->bands, index));
+    band_work *work = argument;
+    const tl_chain *chain = work->slice.chain;
+    const int64_t height = work->slice.to->height;
+    const double fewest =
+        (double)height * fmin(chain->overhead + SHORTEST_TAKING_SECONDS / chain->cost, 1);
+    tl_row_range rows = band_rows(height, work->bands, index);
+    work->started++;
+    while (rows.top < rows.bottom) {
+        tl_open_rows_set(&work->open[index], rows);
+        TL_TRY(tl_pull_band(&work->slice, rows, &work->open[index]));
+        if (work->started < work->bands) /* a whole band is better than half of one */
+            break;
+        rows = tl_take_rows(work->open, work->bands, (int64_t)ceil(fewest));
+    }
+    return TL_OK;
+}
+
+static tl_status make_bands(band_work *work, tl_pool *pool) {
+    const tl_slice_work *slice = &work->slice;
+    if (work->bands == 1) {
+        TL_TRY(tl_monitor_poll(slice->monitor));
+        return tl_pull_band(slice, (tl_row_range){0, slice->to->height}, NULL);
+    }
+    work->open = tl_workspace_borrow(slice->workspaces, (size_t)work->bands * sizeof *work->open);
+    if (!work->open)
+        return TL_ERROR_MEMORY;
+    for (int64_t i = 0; i < work->bands; i++)
+        atomic_init(&work->open[i].range, 0);
+    const tl_status status =
+        tl_parallel(pool, slice->monitor, (size_t)work->bands, make_band, work);
+    tl_workspace_return(slice->workspaces, work->open);
+    return status;
 }
 
 static tl_status copy_band(void *argument, size_t index) {
@@ -94,7 +128,7 @@ static tl_status survey_and_make(band_work *work, tl_pool *pool) {
             tl_monitor_time(slice->monitor, first->setup.stage->name, tl_seconds() - start, 0);
     }
     if (status == TL_OK)
-        status = tl_parallel(pool, slice->monitor, (size_t)work->bands, make_band, work);
+        status = make_bands(work, pool);
     tl_workspace_return(slice->workspaces, found);
     return status;
 }
@@ -142,10 +176,11 @@ static int64_t count_bands(const run_work *run, const tl_chain *chain, int64_t h
     if (threads == 1)
         return 1;
     const double wanted = floor(chain->cost / run->task_cost + 0.5);
-    const double busy = ceil(threads * chain->cost / run->cost); /* so that no thread idles */
+    const double busy = ceil(threads * (chain->cost / run->cost)); /* so that no thread idles */
     const double overhead = chain->overhead + 1e-9;
-    /* A multiple of the threads, so that they end together. */
-    const double cheap = floor(TOLERATED_OVERHEAD / overhead / busy) * busy;
+    /* A lone slice's threads even out their ends by taking each other's rows. Several slices need
+     * more bands for that: a multiple of their threads, so that they end together. */
+    const double cheap = busy < threads ? floor(TOLERATED_OVERHEAD / overhead / busy) * busy : 0;
     const double bands = fmin(wanted, fmin(fmax(busy, cheap), 1 + WORST_OVERHEAD / overhead));
     return tl_clamp((int64_t)bands, 1, height);
 }
@@ -178,7 +213,7 @@ tl_status tl_cpu_stream(tl_cpu *cpu, const tl_pass *pass, const tl_row_stream *r
     if (!tl_pass_streams(pass))
         return TL_FAIL(TL_ERROR_ARGUMENT, "%s needs its whole input", pass->stages[0].name);
     TL_TRY(tl_chain_of(pass, cpu->isa, &work.chain));
-    return tl_pull_band(&work, (tl_row_range){0, pass->out.height});
+    return tl_pull_band(&work, (tl_row_range){0, pass->out.height}, NULL);
 }
 
 tl_status tl_cpu_explain(tl_cpu *cpu, const tl_pass *pass, tl_text *text) {

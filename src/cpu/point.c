@@ -152,7 +152,6 @@ static void make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) 
     const int together = count > 1 && rows_touch(band, y, count, rows) ? count : 1;
     for (int i = 0; i < count; i += together)
         run_row(band, tl_cpu_input_row(band, y + i), rows[i], together * band->stage->in.width);
-    tl_settle_band(band, ((const point_tables *)band->tables)->kernels, y + count);
 }
 
 const tl_cpu_kind tl_cpu_point = {.prepare = prepare, .make = make};

@@ -93,13 +93,6 @@ typedef struct tl_pixel_kernels {
 
 extern const tl_pixel_kernels tl_pixel_kernels_avx2, tl_pixel_kernels_avx512, tl_pixel_kernels_neon;
 
-/* Ends a `make` that may have run far kernels, and has made the rows before `end`. */
-static inline void tl_settle_band(const tl_cpu_band *band, const tl_pixel_kernels *kernels,
-                                  int64_t end) {
-    if (band->writes_far && kernels && end == band->bottom)
-        kernels->settle();
-}
-
 /* For rows of that many pixels; NULL for plain C. */
 const tl_pixel_kernels *tl_pixel_kernels_for(tl_isa isa, int64_t width);
 

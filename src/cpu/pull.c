@@ -2,6 +2,7 @@
 
 #include "base/system.h"
 #include "cpu/layout.h"
+#include "cpu/point.h"
 
 #include <stdlib.h>
 
@@ -192,13 +193,15 @@ static void write_output_row(pull *run, int64_t y, const uint8_t *row) {
     switch_clock(run, caller);
 }
 
-static void make_output(pull *run) {
+static void make_output(pull *run, tl_open_rows *open) {
     node *last = &run->nodes[run->work->chain->count];
     const bool is_direct = last->made.capacity == 0;
     while (last->next < last->band.bottom && run->status == TL_OK) {
         uint8_t *rows[TL_MAX_BATCH_ROWS];
         const int64_t y = last->next;
-        const int count = next_batch(last);
+        const int count = open ? tl_claim_rows(open, next_batch(last)) : next_batch(last);
+        if (count == 0)
+            return;
         for (int i = 0; i < count; i++)
             rows[i] = is_direct ? tl_view_row(run->work->to, y + i, 0)
                                 : last->made.rows + (size_t)i * last->made.stride;
@@ -331,7 +334,7 @@ static void report_timings(const pull *run) {
         /* Each band takes its part of the stage's input and output. */
         const tl_frame *in = &band->stage->in, *out = &band->stage->out;
         const tl_cpu_band *last = &run->nodes[run->work->chain->count].band;
-        const double part = (double)(last->bottom - last->top) / (double)last->stage->out.height;
+        const double part = (double)run->rows_written / (double)last->stage->out.height;
         const int64_t bytes = (self->link->starts_stage ? tl_frame_row_bytes(in) * in->height : 0) +
                               (self->link->ends_stage ? tl_frame_row_bytes(out) * out->height : 0);
         tl_monitor_time(run->work->monitor, band->stage->name, self->seconds,
@@ -339,7 +342,7 @@ static void report_timings(const pull *run) {
     }
 }
 
-tl_status tl_pull_band(const tl_slice_work *work, tl_row_range rows) {
+tl_status tl_pull_band(const tl_slice_work *work, tl_row_range rows, tl_open_rows *open) {
     const tl_chain *chain = work->chain;
     const ends chosen = choose_ends(work);
     pull *run = tl_workspace_borrow(work->workspaces, lay_out(chain, chosen, NULL));
@@ -360,7 +363,10 @@ tl_status tl_pull_band(const tl_slice_work *work, tl_row_range rows) {
         run->nodes[1].band.input_stride = work->from->y_stride;
         copy_edge_rows(run);
     }
-    make_output(run);
+    make_output(run, open);
+    const tl_pixel_kernels *kernels = tl_pixel_kernels_for(chain->isa, INT64_MAX);
+    if (kernels && run->nodes[chain->count].band.writes_far)
+        kernels->settle();
     report_progress(run);
     if (switch_clock(run, NULL))
         report_timings(run);

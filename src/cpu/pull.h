@@ -2,7 +2,7 @@
 #ifndef TL_CPU_PULL_H
 #define TL_CPU_PULL_H
 
-#include "cpu/chain.h"
+#include "cpu/claims.h"
 #include "cpu/cpu.h"
 #include "cpu/workspace.h"
 
@@ -17,7 +17,8 @@ typedef struct tl_slice_work {
     double share; /* of the run, for all of its rows */
 } tl_slice_work;
 
-tl_status tl_pull_band(const tl_slice_work *work, tl_row_range rows);
+/* Given `open`, which starts as `rows`, it makes only those that it can claim. */
+tl_status tl_pull_band(const tl_slice_work *work, tl_row_range rows, tl_open_rows *open);
 
 /* The most memory that a band takes, if its input has plain rows. */
 size_t tl_band_bytes(const tl_chain *chain);

@@ -156,7 +156,6 @@ static void make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) 
         else
             make_row(band, source_y, rows[i]);
     }
-    tl_settle_band(band, ((const remap_tables *)band->tables)->kernels, y + count);
 }
 
 const tl_cpu_kind tl_cpu_remap = {.prepare = prepare, .make = make};

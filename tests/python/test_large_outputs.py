@@ -1,4 +1,4 @@
-"""The CPU writes large outputs past its caches, with kernels that small images never reach."""
+"""What only large images reach on the CPU: writing past the caches, and threads that share rows."""
 
 import library
 import numpy as np
@@ -44,3 +44,21 @@ def test_large_output_is_right_and_stays_in_its_rows(steps, channels, dtype, for
 
 def output_format(steps, out):
     return "bgra:unorm8" if steps.endswith("bgra") else library.format_of(out)
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "--resize 61% --sharpen 1",
+        "--convolve highpass5 --box-blur 9",
+        "--convert :float --box-blur 3 --blur 1",
+        "--rotate 10 --threshold sauvola",
+    ],
+)
+def test_rows_that_threads_take_from_each_other(steps):
+    """More threads than cores end far apart, so those that are done take rows from the rest."""
+    source = np.random.default_rng(1).integers(0, 256, (2000, 900, 3), np.uint8)
+    expected = library.run(steps, source, library.Context("cpu", 1))
+    crowded = library.Context("cpu", 13)
+    for _ in range(5):
+        assert np.array_equal(library.run(steps, source, crowded), expected)
