@@ -118,6 +118,10 @@ def libvips(job: Job, pixels: np.ndarray) -> Call | None:
         result = image.premultiply().resize(across, vscale=down, kernel=kernel, gap=0)
         return result.unpremultiply().cast(image.format).copy_memory()
 
+    try:
+        call()
+    except pyvips.Error:  # such as a ratio too large for it
+        return None
     return call
 
 
