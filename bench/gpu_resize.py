@@ -85,6 +85,7 @@ def workloads(gpu: Gpu) -> None:
     print_heading("µs", *WORKLOADS)
     print_workloads("only moving the bytes", lambda job: gpu.floor_of(job.steps, job.source))
     print_workloads("Trilobe, CUDA", lambda job: gpu.trilobe(job.steps, job.source))
+    print_workloads("Trilobe, OpenCL", lambda job: queued_micros("opencl", job.steps, job.source))
     print_workloads("NPP Lanczos", lambda job: npp_micros(gpu, job))
 
 

@@ -87,11 +87,17 @@ typedef struct tl_gpu_kernel_spec {
     /* It calls tl_await_earlier_kernels, so a device that can may start it while the kernel before
      * it still runs. */
     bool starts_early;
+    /* It calls tl_share_lookup before tl_before, and leaves the first tl_gpu_lookup_bytes of shared
+     * memory to that. Scattered reads cost less there. */
+    bool shares_lookup;
     /* The pixels in memory, where they are not unit->from's and unit->to's: a temporary's. */
     tl_pixel from, to;
 } tl_gpu_kernel_spec;
 
 typedef struct tl_gpu_kernel tl_gpu_kernel;
+
+/* After the claim: the size of the first table that the point stages of the load look up, or 0. */
+size_t tl_gpu_lookup_bytes(const tl_gpu_unit *unit);
 
 /* After the claim. The text is copied. */
 tl_status tl_gpu_declare(tl_gpu_unit *unit, const tl_gpu_kernel_spec *spec,

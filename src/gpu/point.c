@@ -32,7 +32,8 @@ static tl_status prepare(tl_gpu_unit *unit) {
     }
     char defines[64];
     snprintf(defines, sizeof defines, "RUN=%d REPEATS=%d", state->run, state->repeats);
-    const tl_gpu_kernel_spec spec = {"point.cl", "point", defines, THREADS, .fused = TL_GPU_AFTER};
+    const tl_gpu_kernel_spec spec = {
+        "point.cl", "point", defines, THREADS, .fused = TL_GPU_AFTER, .starts_early = true};
     return tl_gpu_declare(unit, &spec, &state->kernel);
 }
 

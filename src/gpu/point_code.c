@@ -49,6 +49,15 @@ static void write_arithmetic(const writer *out, const tl_point *op) {
         tl_text_print(out->text, format, c, c, add_operands(out, &op->operand[c], 1));
 }
 
+size_t tl_gpu_lookup_bytes(const tl_gpu_unit *unit) {
+    for (const tl_stage *stage = unit->before.first; stage < unit->own.first; stage++)
+        for (const tl_point *op = stage->points.ops; op < stage->points.ops + stage->points.count;
+             op++)
+            if (op->kind == TL_POINT_LOOKUP)
+                return (size_t)256 * (size_t)op->in.channels * op->out.sample;
+    return 0;
+}
+
 static tl_status write_lookup(const writer *out, const tl_point *op) {
     const size_t entries = (size_t)256 * (size_t)op->in.channels, sample = op->out.sample;
     int64_t offset;
@@ -59,10 +68,15 @@ static tl_status write_lookup(const writer *out, const tl_point *op) {
     if (offset > UINT32_MAX)
         return TL_FAIL(TL_ERROR_LIMIT, "the tables of %s are too large", out->step->name);
     const size_t place = add_operands(out, &(uint32_t){(uint32_t)offset}, 1);
+    tl_gpu_point_code *code = &out->step->code;
+    const bool is_first = out->text == &code->before && !code->lookup_bytes;
+    if (is_first) {
+        code->lookup_bytes = entries * sample;
+        code->lookup_operand = place;
+    }
     for (int c = 0; c < op->in.channels; c++)
-        tl_text_print(out->text,
-                      "p.c[%d] = tl_read(TL_TABLE(call, uint%zu_t, WORD(%zu)) + %d + q.c[%d]);\n",
-                      c, 8 * sample, place, 256 * c, c);
+        tl_text_print(out->text, "p.c[%d] = %s(uint%zu_t, %zu, %d, q.c[%d]);\n", c,
+                      is_first ? "FIRST_LOOK_UP" : "LOOK_UP", 8 * sample, place, 256 * c, c);
     return TL_OK;
 }
 
@@ -115,12 +129,25 @@ static void write_flatten(const writer *out, const tl_point *op) {
     }
 }
 
-static void write_curve(const writer *out, const tl_point *op) {
+/* Whether a curve's colours are only scaled to 0 .. 255 and rounded. */
+static bool ends_in_bytes(const tl_point *op, size_t count) {
+    if (count < 3 || op[1].kind != TL_POINT_MULTIPLY || op[2].kind != TL_POINT_ENCODE ||
+        op[2].encoding != TL_ENCODING_U8)
+        return false;
+    for (int c = 0; c < op->curve.colours; c++)
+        if (op[1].operand[c] != 255.0f)
+            return false;
+    return true;
+}
+
+/* So many `following` operations start at `op`. */
+static void write_curve(const writer *out, const tl_point *op, size_t following) {
     const float terms[] = {op->curve.knee,     op->curve.slope, op->curve.gain, op->curve.lift,
                            op->curve.exponent, op->curve.scale, op->curve.shift};
     const size_t count = sizeof terms / sizeof *terms, first = add_operands(out, terms, count);
     for (int c = 0; c < op->curve.colours; c++) {
-        tl_text_print(out->text, "p.c[%d] = tl_bits_of(tl_curve(IN(%d)", c, c);
+        tl_text_print(out->text, "p.c[%d] = tl_bits_of(tl_curve%s(IN(%d)", c,
+                      ends_in_bytes(op, following) ? "_for_byte" : "", c);
         for (size_t i = 0; i < count; i++)
             tl_text_print(out->text, ", REAL(%zu)", first + i);
         tl_text_print(out->text, "));\n");
@@ -139,7 +166,7 @@ static void write_threshold(const writer *out, const tl_point *op) {
     tl_text_print(out->text, " ? WORD(%zu) : WORD(%zu);\n", at + 1, at + 2);
 }
 
-static tl_status write_operation(const writer *out, const tl_point *op) {
+static tl_status write_operation(const writer *out, const tl_point *op, size_t following) {
     tl_text_print(out->text, "q = p;\n");
     switch (op->kind) {
     case TL_POINT_SWIZZLE: write_swizzle(out, op); break;
@@ -153,7 +180,7 @@ static tl_status write_operation(const writer *out, const tl_point *op) {
     case TL_POINT_PREMULTIPLY:
     case TL_POINT_UNPREMULTIPLY: write_alpha(out, op); break;
     case TL_POINT_FLATTEN: write_flatten(out, op); break;
-    case TL_POINT_CURVE: write_curve(out, op); break;
+    case TL_POINT_CURVE: write_curve(out, op, following); break;
     case TL_POINT_THRESHOLD: write_threshold(out, op); break;
     }
     return TL_OK;
@@ -163,7 +190,8 @@ static tl_status write_stages(tl_gpu_step *step, tl_gpu_stages stages, tl_text *
     const writer out = {step, text};
     for (size_t i = 0; i < stages.count; i++)
         for (size_t op = 0; op < stages.first[i].points.count; op++)
-            TL_TRY(write_operation(&out, &stages.first[i].points.ops[op]));
+            TL_TRY(write_operation(&out, &stages.first[i].points.ops[op],
+                                   stages.first[i].points.count - op));
     return tl_text_status(text);
 }
 

@@ -25,6 +25,23 @@ static void write_function(tl_text *text, const char *name, const char *more, co
     tl_text_print(text, "%sreturn p;\n}\n", body ? body : "");
 }
 
+static void define_lookups(tl_text *text, const tl_gpu_point_code *code, bool is_shared) {
+    tl_text_print(text, "#define LOOK_UP(type, table, first, i) tl_read(TL_TABLE(call, type, "
+                        "WORD(table)) + first + i)\n");
+    if (!is_shared || !code->lookup_bytes) {
+        tl_text_print(text, "#define FIRST_LOOK_UP LOOK_UP\n#define tl_share_lookup(call)\n");
+        return;
+    }
+    tl_text_print(
+        text,
+        "#define FIRST_LOOK_UP(type, table, first, i) ((TL_LOCAL type *)call->shared + first)[i]\n"
+        "TL_FUNCTION void tl_share_lookup(const tl_call *call) {\n"
+        "for (int i = call->thread; i < %zu / 16; i += TL_THREADS)\n"
+        "((TL_LOCAL uint4 *)call->shared)[i] = LOOK_UP(uint4, %zu, 0, i);\n"
+        "tl_barrier();\n}\n",
+        code->lookup_bytes, code->lookup_operand);
+}
+
 tl_status tl_gpu_write_outline(const tl_gpu_kernel *kernel, tl_text *text) {
     const tl_gpu_kernel_spec *spec = &kernel->spec;
     const tl_gpu_unit *unit = &kernel->step->unit;
@@ -39,11 +56,13 @@ tl_status tl_gpu_write_outline(const tl_gpu_kernel *kernel, tl_text *text) {
         "#define TL_OPERAND_WORDS %zu\n#define TL_HAS_BEFORE %d\n#define TL_HAS_AFTER %d\n",
         spec->name, spec->threads, spec->resident_groups, operands ? operands : 1, before != NULL,
         after != NULL);
+    tl_text_print(text, "#define TL_STARTS_EARLY %d\n", spec->starts_early);
     define_pixel(text, "FROM", spec->from);
     define_pixel(text, "IN", before ? unit->own.first->in.pixel : spec->from);
     define_pixel(text, "OUT", after ? unit->after.first->in.pixel : spec->to);
     define_pixel(text, "TO", spec->to);
     tl_text_print(text, "#include \"gpu/kernels/prelude.h\"\n#include \"image/arithmetic.h\"\n"
+                        "#include \"gpu/kernels/curve.h\"\n"
                         "#include \"gpu/kernels/launch.h\"\n#include \"gpu/kernels/call.h\"\n");
 
     tl_text_print(
@@ -53,6 +72,7 @@ tl_status tl_gpu_write_outline(const tl_gpu_kernel *kernel, tl_text *text) {
             : "tl_read(TL_TABLE(call, uint32_t, (int64_t)128 * call->operands.word[0]) + i)");
     tl_text_print(text,
                   "#define REAL(i) tl_float_of(WORD(i))\n#define IN(i) tl_float_of(q.c[i])\n");
+    define_lookups(text, code, spec->shares_lookup);
     write_function(text, "tl_before", "", before);
     write_function(text, "tl_between", "int stage, ", code->between.data);
     write_function(text, "tl_after", "", after);

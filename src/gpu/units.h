@@ -9,8 +9,9 @@ enum { TL_GPU_MAX_OPERAND_WORDS = 64 }; /* more than these go into a table */
 /* Generated source for a unit's point stages: the statements of each function of pixels.h. */
 typedef struct tl_gpu_point_code {
     tl_text before, between, after;
-    tl_text operands;      /* 32-bit words */
-    int64_t operand_table; /* where they lie if there are too many to pass; else -1 */
+    tl_text operands;                    /* 32-bit words */
+    int64_t operand_table;               /* where they lie if there are too many to pass; else -1 */
+    size_t lookup_bytes, lookup_operand; /* of the first table in `before`, and where it is */
 } tl_gpu_point_code;
 
 typedef struct tl_gpu_table_entry tl_gpu_table_entry;

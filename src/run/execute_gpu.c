@@ -139,6 +139,9 @@ static tl_status execute(tl_gpu_executor *executor, const tl_work *work, size_t 
             TL_TRY(tl_execute_in_tiles(executor, work + first, share / (double)count));
             taken = 1;
         }
+        /* Such a call waits anyway, and a long queue would outlast a request to stop. */
+        if (first + taken < count && tl_view_on_host(&work[first].to))
+            TL_TRY(tl_gpu_wait(executor->session));
     }
     return TL_OK;
 }

@@ -96,8 +96,7 @@ static tl_status compile(tl_gpu *gpu, const char *source, const char *entry, tl_
 }
 
 static tl_status launch(tl_gpu *gpu, void *queue, void *code, const tl_gpu_grid *grid) {
-    void *origin = NULL, *function = ((cuda_code *)code)->function;
-    void *arguments[] = {&origin, grid->arguments[0], grid->arguments[1], grid->arguments[2]};
+    void *function = ((cuda_code *)code)->function, **arguments = (void **)grid->arguments;
     const tl_cu_launch_attribute early = {.id = TL_CU_LAUNCH_STARTS_EARLY, .value.flag = 1};
     const tl_cu_launch_config config = {
         {(unsigned)grid->groups[0], (unsigned)grid->groups[1], (unsigned)grid->groups[2]},

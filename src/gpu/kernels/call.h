@@ -44,9 +44,15 @@ typedef struct tl_no_parameters {
 
 /* ---- The rest is how a kernel is entered. --------------------------------------------------- */
 
+#if TL_CUDA
+#define TL_LOCATE(buffer, address) (address)
+#else
+#define TL_LOCATE(buffer, address) ((buffer) + (address))
+#endif
+
 TL_FUNCTION tl_pixels tl_slice_of(tl_launch_view view, TL_GLOBAL uint8_t *buffer, int32_t slice) {
     tl_pixels pixels;
-    pixels.base = buffer + (view.address + slice * view.slice_stride);
+    pixels.base = TL_LOCATE(buffer, view.address) + slice * view.slice_stride;
     pixels.x_stride = view.x_stride;
     pixels.y_stride = view.y_stride;
     pixels.channel_stride = view.channel_stride;
@@ -76,7 +82,7 @@ TL_FUNCTION tl_pixels tl_slice_of(tl_launch_view view, TL_GLOBAL uint8_t *buffer
     call.from = tl_slice_of(record.head.from, from, call.slice);                                   \
     call.to = tl_slice_of(record.head.to, to, call.slice);                                         \
     call.extra = tl_slice_of(record.head.extra, extra, call.slice);                                \
-    call.tables = tables + record.head.tables;                                                     \
+    call.tables = TL_LOCATE(tables, record.head.tables);                                           \
     call.shared = (TL_LOCAL uint8_t *)shared;                                                      \
     call.operands = record.operands;                                                               \
     name##_body(&call, &record.parameters);
@@ -99,17 +105,15 @@ TL_FUNCTION tl_pixels tl_slice_of(tl_launch_view view, TL_GLOBAL uint8_t *buffer
 #define TL_CUDA_KERNEL extern "C" __global__ void __launch_bounds__(TL_THREADS)
 #endif
 
-/* Addresses count from `origin`, which is null. As an argument it tells the compiler that they are
- * global; with __cvta_global_to_generic in its place, NVRTC 13.0 never finishes some kernels. */
 #define TL_CUDA_MEMORY                                                                             \
     extern __shared__ __align__(128) uint4 shared[];                                               \
     __builtin_assume(threadIdx.x < TL_THREADS);                                                    \
-    uint8_t *const from = origin, *const to = origin, *const extra = origin, *const tables = origin;
+    uint8_t *const from = 0, *const to = 0, *const extra = 0;
 
 #if !TL_BATCH
 
 #define TL_ENTRY(name)                                                                             \
-    TL_CUDA_KERNEL name##_kernel(uint8_t *origin, const name##_record record) {                    \
+    TL_CUDA_KERNEL name##_kernel(const name##_record record) {                                     \
         TL_CUDA_MEMORY                                                                             \
         TL_ENTER(name, blockIdx.x, record.head.first_group_y + blockIdx.y,                         \
                  record.head.first_slice + blockIdx.z, threadIdx.x)                                \
@@ -128,7 +132,7 @@ TL_FUNCTION int32_t tl_find_job(const uint32_t *starts, int32_t jobs) {
 }
 
 #define TL_ENTRY(name)                                                                             \
-    TL_CUDA_KERNEL name##_kernel(uint8_t *origin, const name##_record *__restrict__ records,       \
+    TL_CUDA_KERNEL name##_kernel(const name##_record *__restrict__ records,                        \
                                  const uint32_t *__restrict__ starts, int32_t jobs) {              \
         TL_CUDA_MEMORY                                                                             \
         const int32_t job = tl_find_job(starts, jobs);                                             \

@@ -7,7 +7,7 @@
 TL_FUNCTION int32_t tl_dot4(uint32_t bytes, uint32_t weights, int32_t sum) {
 #if TL_PTX >= 61
     asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(bytes), "r"(weights));
-#elif TL_INTEGER_DOT
+#elif TL_INTEGER_DOT && defined(__opencl_c_integer_dot_product_input_4x8bit_packed)
     sum += dot_4x8packed_us_int(bytes, weights);
 #else
     UNROLL

@@ -9,8 +9,16 @@ enum {
     TL_LAYOUT_STRIDED
 };
 
+/* Under OpenCL, an offset into a buffer that is an argument of its own. CUDA's compiler must see a
+ * pointer: given a number and __cvta_global_to_generic, NVRTC 13.0 never finishes some kernels. */
+#ifdef __CUDACC_RTC__
+typedef uint8_t *tl_launch_address;
+#else
+typedef int64_t tl_launch_address;
+#endif
+
 typedef struct tl_launch_view {
-    int64_t address; /* under OpenCL, an offset into a buffer that is an argument of its own */
+    tl_launch_address address;
     int64_t x_stride, y_stride, slice_stride, channel_stride;
     int32_t width, height;
     int32_t layout, alignment;
@@ -18,7 +26,7 @@ typedef struct tl_launch_view {
 
 typedef struct tl_launch_head {
     tl_launch_view from, to, extra;
-    int64_t tables;
+    tl_launch_address tables;
     int32_t groups_x, groups_y;
     int32_t first_group_y, first_slice; /* where a grid is too large for one launch */
 } tl_launch_head;

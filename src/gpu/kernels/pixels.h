@@ -1,6 +1,7 @@
 /* Reading and writing pixels. `sample`, `channels` and `count` must be constants. A program has
  *
  *     TL_FROM_SAMPLE, TL_FROM_CHANNELS    the pixel of call->from: bytes a sample, and channels
+ *     tl_share_lookup(call)               first, in a kernel that `shares_lookup`
  *     tl_before(call, words)              the point stages fused into the load, if TL_HAS_BEFORE
  *     TL_IN_SAMPLE, TL_IN_CHANNELS        what they give
  *     TL_OUT_SAMPLE, TL_OUT_CHANNELS      what the point stages fused into the store take
@@ -21,6 +22,13 @@ TL_FUNCTION TL_GLOBAL uint8_t *tl_row(const tl_pixels *pixels, int32_t y) {
 }
 
 TL_FUNCTION uint32_t tl_read_sample(TL_GLOBAL const uint8_t *place, int sample) {
+#if TL_CUDA && !TL_STARTS_EARLY /* __ldg would mask the byte once more */
+    uint32_t byte;
+    if (sample == 1) {
+        asm volatile("ld.global.nc.u8 %0, [%1];" : "=r"(byte) : "l"(place));
+        return byte;
+    }
+#endif
     if (sample == 1)
         return tl_read(place);
     if (sample == 2)

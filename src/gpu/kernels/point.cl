@@ -31,6 +31,7 @@ TL_KERNEL(point, tl_point_parameters) {
         any_whole |= is_whole[r];
     }
 
+    tl_await_earlier_kernels();
     if (any_whole) {
         tl_words runs[REPEATS * RUN];
         if (reads_as(call, TL_LAYOUT_PACKED))

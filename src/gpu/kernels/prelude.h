@@ -24,8 +24,13 @@ typedef unsigned long long uint64_t;
 #define NO_UNROLL _Pragma("unroll 1")
 
 #define tl_barrier() __syncthreads()
-/* Reads memory that no other thread of this launch writes. */
+/* Reads memory that no other thread of this launch writes. __ldg could be moved to before
+ * tl_await_earlier_kernels. */
+#if TL_STARTS_EARLY
+#define tl_read(pointer) (*(pointer))
+#else
 #define tl_read(pointer) __ldg(pointer)
+#endif
 #define tl_fma(a, b, c) __fmaf_rn(a, b, c)
 #define tl_divide(a, b) __fdiv_rn(a, b)
 #define tl_rint(value) rintf(value)
@@ -104,8 +109,8 @@ TL_FUNCTION float tl_divide(float a, float b) {
 #define GPU_UNROLL NO_UNROLL
 #endif
 
-/* A kernel that `starts_early` may touch only its tables before this, and may not use tl_read on
- * pixels, which the compiler could move up. It lets the next kernel start early in turn. */
+/* A kernel that `starts_early` may touch only its tables before this. It lets the next kernel start
+ * early in turn. */
 TL_FUNCTION void tl_await_earlier_kernels(void) {
 #if TL_CUDA && TL_PTX >= 90
     asm volatile("griddepcontrol.wait;" ::: "memory");

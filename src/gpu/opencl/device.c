@@ -90,6 +90,14 @@ static const char *problem_of(void *device) {
     return number(device, TL_CL_DEVICE_ENDIAN_LITTLE) ? NULL : "it is big-endian";
 }
 
+/* OpenCL tells only what one group may take. */
+static size_t nvidia_unit_shared_bytes(int capability) {
+    const size_t kibibytes = capability == 80                                ? 164
+                             : capability / 10 == 9 || capability / 10 == 10 ? 228
+                                                                             : 100;
+    return kibibytes << 10;
+}
+
 static void describe(void *device, int index, tl_gpu_description *about) {
     snprintf(about->model, sizeof about->model, "%s",
              text_of(tl_cl.GetDeviceInfo, device, TL_CL_DEVICE_NAME).text);
@@ -119,6 +127,8 @@ static void describe(void *device, int index, tl_gpu_description *about) {
         has_extension(device, "cl_nv_device_attribute_query"))
         about->facts.ptx = (int)(10 * number(device, TL_CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
                                  number(device, TL_CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
+    if (about->facts.ptx >= 80)
+        about->facts.unit_shared_bytes = nvidia_unit_shared_bytes(about->facts.ptx);
     tl_gpu_describe(about, "opencl", index);
 }
 

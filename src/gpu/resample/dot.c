@@ -1,12 +1,11 @@
 /* TL_STAGE_RESAMPLE of 8-bit pixels by byte dot products: the host of kernels/resample/dot.cl. */
 #include "base/numbers.h"
 #include "gpu/families.h"
-#include "gpu/resample/tiling.h"
+#include "gpu/resample/shape.h"
 
 enum {
     FIRST_PTX = 61,
     THREADS = 128,
-    WIDEST_TILE = 64,
     NARROWEST_TILE = 4,
     BUSY_TILE = THREADS / TL_CHUNK_QUADS, /* the narrowest that gives every thread a column */
     TALLEST_TILE = 256,
@@ -19,6 +18,7 @@ enum {
 typedef struct dot_state {
     tl_tiling tiling;
     tl_gpu_kernel *kernel;
+    tl_shape_memory last;
 } dot_state;
 
 static int32_t quads_of(int32_t inputs) {
@@ -40,8 +40,7 @@ static void lay_out(tl_tiling *tiling, int32_t columns, int32_t channels) {
 
 /* The widest tile that is modest, or failing that one that fits at all. */
 static bool choose_width(tl_tiling *tiling, int32_t channels, size_t max_shared_bytes) {
-    for (int32_t columns = channels == 1 ? 2 * WIDEST_TILE : WIDEST_TILE; columns >= NARROWEST_TILE;
-         columns /= 2) {
+    for (int32_t columns = TL_DOT_WIDEST(channels); columns >= NARROWEST_TILE; columns /= 2) {
         lay_out(tiling, columns, channels);
         int32_t bytes = tiling->shared_bytes;
         tl_reserve_results(&bytes, TL_BAND_OUTPUTS, columns * channels);
@@ -109,10 +108,24 @@ static tl_status prepare(tl_gpu_unit *unit) {
 
 static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_view *from,
                      const tl_view *to) {
-    const dot_state *state = unit->state;
+    dot_state *state = unit->state;
     tl_tile_parameters p = state->tiling.parameters;
-    p.rows =
-        tl_tiling_height(&state->tiling, tl_tiling_strips(session, to, p.columns), unit->facts);
+    const int64_t images = tl_images_at_once(session, to);
+    tl_tile_shape shape;
+    if (!tl_recall_shape(&state->last, images, 0, &shape)) {
+        const tl_tile_option only = {p.columns,
+                                     p.chunk_rows,
+                                     state->tiling.shared_bytes,
+                                     .most_resident = 7,
+                                     .start = 1,
+                                     .chunk = p.x.size + 2,
+                                     .band = (p.y.size + 2) / 4.0,
+                                     .wait = 0,
+                                     .lost_tiles = 1.5};
+        shape = tl_choose_shape(&state->tiling, unit->facts, images, &only, 1);
+        tl_keep_shape(&state->last, images, 0, shape);
+    }
+    p.rows = shape.rows;
     int32_t bytes = state->tiling.shared_bytes;
     if (unit->after.count || !tl_stores_directly(to, 4))
         p.out = tl_reserve_results(&bytes, (int32_t)tl_min(p.rows, state->tiling.chunk_yield),

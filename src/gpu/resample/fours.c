@@ -2,54 +2,54 @@
  */
 #include "base/numbers.h"
 #include "gpu/families.h"
-#include "gpu/resample/tiling.h"
+#include "gpu/resample/shape.h"
 
 #include <stdio.h>
 
 enum {
     THREADS = 128,
+    WIDEST_TILE = 64,
+    WIDTHS = 5,        /* each is half the one before */
+    CHUNK_HEIGHTS = 3, /* likewise */
+    OPTIONS = WIDTHS * CHUNK_HEIGHTS,
     TALLEST_TILE = 256,
-    MODEST_BYTES = 32000 /* of shared memory: several such groups fit a compute unit */
+    WEIGHT_BUDGET = 12288 /* shared memory for a tile's vertical weights */
 };
-
-/* From the best to the one that needs the least shared memory. */
-static const struct {
-    int32_t columns, chunk_rows;
-} SHAPES[] = {{64, 32}, {64, 16}, {32, 32}, {32, 16}, {16, 32},
-              {16, 16}, {8, 32},  {8, 16},  {4, 16},  {4, 8}};
 
 typedef struct fours_state {
     tl_tiling tiling;
+    int32_t spans[WIDTHS]; /* the most source pixels in a row of a tile, for each */
+    int32_t window;        /* and the most rows of a four */
+    int32_t most_resident;
     tl_gpu_kernel *kernel;
+    tl_shape_memory last;
 } fours_state;
 
-static void lay_out(tl_tiling *tiling, size_t shape, tl_pixel pixel) {
-    tl_tile_parameters *p = &tiling->parameters;
+/* Lays out shared memory for an option and the rows of `p`, and gives its bytes. */
+static int32_t lay_out(const fours_state *state, tl_pixel pixel, int option,
+                       tl_tile_parameters *p) {
+    const int width = option / CHUNK_HEIGHTS;
     const int64_t pixel_bytes = tl_pixel_bytes(pixel);
     const int32_t access = pixel.sample == TL_F32 && pixel.channels != 3 ? (int32_t)pixel_bytes : 4;
     const int64_t skew = pixel.sample == TL_U8 ? 3 : 0;
-    p->columns = SHAPES[shape].columns;
-    p->chunk_rows = SHAPES[shape].chunk_rows;
-    tiling->shared_bytes = 0;
+    int32_t bytes = state->tiling.shared_bytes;
+    p->columns = WIDEST_TILE >> width;
+    p->chunk_rows = TL_CHUNK_ROWS >> option % CHUNK_HEIGHTS;
     p->in = tl_reserve_rows(
-        &tiling->shared_bytes, p->chunk_rows,
-        tl_odd_pitch(tl_axis_widest(&tiling->x, p->columns, 1) * pixel_bytes + skew, access));
-    tl_reserve_ring(&tiling->shared_bytes, p, p->y.size, 1,
-                    tl_odd_pitch(p->columns * pixel_bytes, access));
+        &bytes, p->chunk_rows,
+        tl_odd_pitch((state->spans[width] + TL_FOUR_INPUTS - 1) * pixel_bytes + skew, access));
+    tl_reserve_ring(&bytes, p, state->window, 1, tl_odd_pitch(p->columns * pixel_bytes, access));
+    p->across_at =
+        tl_reserve_rows(&bytes, p->columns / TL_FOUR, (int64_t)p->x.size * TL_PIECE_BYTES).at;
+    p->down_at = tl_reserve_rows(&bytes, p->rows / TL_FOUR, (int64_t)p->y.size * TL_PIECE_BYTES).at;
+    return bytes;
 }
 
-static bool choose_shape(tl_tiling *tiling, tl_pixel pixel, size_t max_shared_bytes) {
-    for (size_t shape = 0; shape < TL_COUNT(SHAPES); shape++) {
-        lay_out(tiling, shape, pixel);
-        /* Once threads go without work, it is better to have fewer groups. */
-        const bool is_small = SHAPES[shape].columns * SHAPES[shape].chunk_rows < THREADS * TL_FOUR;
-        if (getenv("K_SHAPE") && (size_t)KNOB("K_SHAPE", 0) > shape)
-            continue; // KNOB
-        if ((size_t)tiling->shared_bytes <= max_shared_bytes &&
-            (is_small || tiling->shared_bytes <= MODEST_BYTES || KNOB("K_SHAPE", -1) >= 0))
-            return true;
-    }
-    return false;
+static bool fits(const fours_state *state, const tl_gpu_unit *unit) {
+    tl_tile_parameters p = state->tiling.parameters;
+    p.rows = TL_BAND_OUTPUTS;
+    return (size_t)lay_out(state, unit->own.first->in.pixel, OPTIONS - 1, &p) <=
+           unit->facts->max_shared_bytes;
 }
 
 /* Whether an operation gives numbers that no sum can overflow from, if it is given such. */
@@ -93,7 +93,10 @@ static tl_status add_weights(tl_gpu_unit *unit, const tl_gpu_axis *axis, uint32_
         table[i] = padding;
     for (int32_t i = 0; i < axis->outputs; i++) {
         const int32_t lead = tl_axis_first(axis, i) - tl_axis_first(axis, i - i % TL_FOUR);
-        uint32_t *weights = table + (size_t)(i / TL_FOUR) * stride + i % TL_FOUR;
+        uint32_t *header = table + (size_t)(i / TL_FOUR) * stride;
+        uint32_t *weights = header + TL_FOUR + i % TL_FOUR;
+        header[0] = (uint32_t)(tl_axis_first(axis, i) - lead);
+        header[1] = (uint32_t)tl_axis_end(axis, i);
         for (int32_t tap = 0; tap < tl_axis_count(axis, i); tap++)
             weights[(size_t)(lead + tap) * TL_FOUR] = weight_of(axis, is_float, i, tap);
     }
@@ -105,47 +108,87 @@ static tl_status add_weights(tl_gpu_unit *unit, const tl_gpu_axis *axis, uint32_
 static tl_status prepare(tl_gpu_unit *unit) {
     const tl_stage *stage = unit->own.first;
     const bool is_float = stage->in.pixel.sample == TL_F32;
-    tl_tiling tiling = tl_tiling_of(stage);
-    tl_tile_parameters *p = &tiling.parameters;
-    p->x.size = tl_axis_widest(&tiling.x, TL_FOUR, 1);
-    p->y.size = tl_axis_widest(&tiling.y, TL_FOUR, 1);
-    if ((!is_float && !(tl_axis_fits_limbs(&tiling.x) && tl_axis_fits_limbs(&tiling.y))) ||
-        !tl_tiling_affords(&tiling, (size_t)p->x.size * 4, (size_t)p->y.size * 4) ||
-        !choose_shape(&tiling, stage->in.pixel, unit->facts->max_shared_bytes))
+    fours_state plan = {.tiling = tl_tiling_of(stage)};
+    tl_tiling *tiling = &plan.tiling;
+    tl_tile_parameters *p = &tiling->parameters;
+    plan.window = tl_axis_widest(&tiling->y, TL_FOUR, 1);
+    p->x.size = 1 + (int32_t)tl_round_up(tl_axis_widest(&tiling->x, TL_FOUR, 1), TL_FOUR_INPUTS);
+    p->y.size = 1 + (int32_t)tl_round_up(plan.window, TL_FOUR_INPUTS);
+    for (int width = 0; width < WIDTHS; width++)
+        plan.spans[width] = tl_axis_widest(&tiling->x, WIDEST_TILE >> width, 1);
+    if ((!is_float && !(tl_axis_fits_limbs(&tiling->x) && tl_axis_fits_limbs(&tiling->y))) ||
+        !tl_tiling_affords(tiling, (size_t)p->x.size * 4, (size_t)p->y.size * 4))
         return TL_OK;
 
     tl_gpu_claim(unit, 1, TL_GPU_BEFORE | TL_GPU_AFTER);
+    tiling->shared_bytes = (int32_t)tl_gpu_lookup_bytes(unit);
+    if (!fits(&plan, unit)) {
+        tl_gpu_decline(unit);
+        return TL_OK;
+    }
     const bool is_finite = !is_float || reads_finite_numbers(unit);
     const bool is_long =
         is_float && tl_max(stage->resample.x.taps, stage->resample.y.taps) > TL_SUM_BLOCK;
+    plan.most_resident = is_long ? 4 : 6;
     unit->method = "tiles";
-    tiling.tallest = TALLEST_TILE;
-    TL_TRY(tl_tiling_add_spans(unit, &tiling));
-    TL_TRY(tl_tiling_add_finished(unit, &tiling));
-    TL_TRY(add_weights(unit, &tiling.x, is_finite ? 0 : TL_NO_TAP, &p->x));
-    TL_TRY(add_weights(unit, &tiling.y, is_finite ? 0 : TL_NO_TAP, &p->y));
-    fours_state *state = unit->state = tl_arena_allocate(unit->arena, 1, sizeof *state);
-    if (!state)
-        return TL_ERROR_MEMORY;
-    state->tiling = tiling;
+    tiling->tallest = (int32_t)tl_clamp((int64_t)WEIGHT_BUDGET / 4 / p->y.size & -TL_BAND_OUTPUTS,
+                                        TL_BAND_OUTPUTS, TALLEST_TILE);
+    TL_TRY(tl_tiling_add_spans(unit, tiling));
+    TL_TRY(tl_tiling_add_finished(unit, tiling));
+    TL_TRY(add_weights(unit, &tiling->x, is_finite ? 0 : TL_NO_TAP, &p->x));
+    TL_TRY(add_weights(unit, &tiling->y, is_finite ? 0 : TL_NO_TAP, &p->y));
     char defines[32];
     snprintf(defines, sizeof defines, "IS_FINITE=%d IS_LONG=%d", is_finite, is_long);
     const tl_gpu_kernel_spec spec = {.file = "resample/fours.cl",
                                      .name = "resample_fours",
                                      .defines = defines,
                                      .threads = THREADS,
-                                     .resident_groups = is_long ? 4 : 6,
+                                     .shares_lookup = true,
+                                     .resident_groups = plan.most_resident,
                                      .fused = TL_GPU_BEFORE | TL_GPU_AFTER};
-    return tl_gpu_declare(unit, &spec, &state->kernel);
+    TL_TRY(tl_gpu_declare(unit, &spec, &plan.kernel));
+    unit->state = tl_arena_duplicate(unit->arena, &plan, sizeof plan);
+    return unit->state ? TL_OK : TL_ERROR_MEMORY;
+}
+
+/* The unit of work is one input of a four, in every thread. */
+static tl_tile_option option_of(const fours_state *state, tl_pixel pixel, int option) {
+    tl_tile_parameters p = state->tiling.parameters;
+    p.rows = 0;
+    const int32_t bytes = lay_out(state, pixel, option, &p),
+                  span = state->spans[option / CHUNK_HEIGHTS];
+    const double fours = (double)p.columns / TL_FOUR / THREADS, across = fours * p.chunk_rows;
+    const double conflicts = p.chunk_rows < TL_CHUNK_ROWS ? 1.14 : 1; /* in shared memory's banks */
+    return (tl_tile_option){p.columns,
+                            p.chunk_rows,
+                            bytes,
+                            .band_bytes = TL_BAND_OUTPUTS / TL_FOUR * p.y.size * TL_PIECE_BYTES,
+                            .most_resident = state->most_resident,
+                            .start = 5,
+                            .chunk = (double)span * p.chunk_rows / THREADS +
+                                     fmax(across, 0.25) * p.x.size * conflicts,
+                            .band = fours * TL_BAND_OUTPUTS * (p.y.size + 17),
+                            .wait = 33 + 3 * ceil(across) * p.x.size,
+                            .lost_tiles = 1.8};
 }
 
 static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_view *from,
                      const tl_view *to) {
-    const fours_state *state = unit->state;
+    fours_state *state = unit->state;
+    const tl_pixel pixel = unit->own.first->in.pixel;
+    const int64_t images = tl_images_at_once(session, to);
+    tl_tile_shape shape;
+    if (!tl_recall_shape(&state->last, images, 0, &shape)) {
+        tl_tile_option options[OPTIONS];
+        for (int i = 0; i < OPTIONS; i++)
+            options[i] = option_of(state, pixel, i);
+        shape = tl_choose_shape(&state->tiling, unit->facts, images, options, OPTIONS);
+        tl_keep_shape(&state->last, images, 0, shape);
+    }
     tl_tile_parameters p = state->tiling.parameters;
-    p.rows =
-        tl_tiling_height(&state->tiling, tl_tiling_strips(session, to, p.columns), unit->facts);
-    return tl_tiling_launch(session, state->kernel, &p, state->tiling.shared_bytes, from, to);
+    p.rows = shape.rows;
+    const int32_t bytes = lay_out(state, pixel, shape.option, &p);
+    return tl_tiling_launch(session, state->kernel, &p, bytes, from, to);
 }
 
 const tl_gpu_family tl_gpu_resample_fours_family = {prepare, run};

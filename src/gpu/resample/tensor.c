@@ -1,7 +1,7 @@
 /* TL_STAGE_RESAMPLE of 8-bit pixels on tensor cores: the host of kernels/resample/tensor.cl. */
 #include "base/numbers.h"
 #include "gpu/families.h"
-#include "gpu/resample/tiling.h"
+#include "gpu/resample/shape.h"
 
 #include <stdio.h>
 
@@ -9,9 +9,11 @@ enum {
     FIRST_PTX = 80,
     THREADS = 128,
     WARPS = THREADS / TL_WARP_LANES,
-    LONG_STEPS = 4, /* of a band that is longer than one, in a warp's registers */
+    LONG_SLABS = 8, /* of a band that is longer than one step, in a warp's registers */
     MAX_PART_BITS = 2,
-    RESIDENT_GROUPS = 5, /* leaves a thread 96 registers */
+    BANK_BYTES = 128, /* all the banks of shared memory, side by side */
+    FIRST_BULK_PTX = 90,
+    SECTOR_BYTES = 32,
     TALLEST_TILE = 512,
     BAND_BUDGET = 24576 /* shared memory for a tile's vertical bands */
 };
@@ -22,8 +24,11 @@ typedef struct tensor_state {
     int32_t fewest_part_bits, most_part_bits;
     int32_t spans[MAX_PART_BITS + 1]; /* the most source pixels in a row of a tile, for each */
     int32_t window;                   /* and the most rows of a vertical band */
-    bool is_straight;
+    int32_t slabs;                    /* of a horizontal band, that a warp holds */
+    int32_t most_resident;
+    bool is_straight, copies_rows;
     tl_gpu_kernel *packed, *planar;
+    tl_shape_memory last;
 } tensor_state;
 
 static int32_t band_words(int32_t slabs) {
@@ -77,59 +82,82 @@ static bool is_only(tl_gpu_stages stages, tl_point_kind kind) {
            stages.first->points.ops->kind == kind;
 }
 
-/* Lays out shared memory for the rows, stages and part_bits of `p`, and gives its bytes. */
-static int32_t lay_out(const tensor_state *state, const tl_gpu_unit *unit, bool planar, bool direct,
-                       tl_tile_parameters *p) {
+/* The least number from `least` up that leaves `wanted` over a power of two. */
+static int64_t congruent(int64_t least, int64_t wanted, int64_t power) {
+    return least + ((wanted - least) & (power - 1));
+}
+
+/* A warp reads 8 quads of rows at once, with 4 lanes along each. Their banks differ if quads are 4
+ * lanes' steps apart, and with 3 to 10 at most two lanes share a bank. */
+static int64_t quad_pitch_for(int64_t row_pitch, int32_t pixel_bytes, int64_t skews) {
+    const int64_t step = pixel_bytes == 3 ? 3 : 1;
+    int64_t steps = skews == TL_PIECE_BYTES ? 4 : 3;
+    while ((steps * step - row_pitch) % (skews / 4) != 0)
+        steps++;
+    return congruent(TL_QUAD * row_pitch, 4 * steps * step, BANK_BYTES);
+}
+
+/* Lays out shared memory for the rows and part_bits of `p`, and gives its bytes. */
+static int32_t lay_out(const tensor_state *state, const tl_gpu_unit *unit, const tl_view *from,
+                       bool planar, bool direct, tl_tile_parameters *p) {
     const int32_t from_channels = unit->from.pixel.channels;
     const int32_t pixel_bytes = planar ? 1 : from_channels;
     p->columns = state->widest_tile >> p->part_bits;
     const int32_t samples = p->columns * unit->own.first->in.pixel.channels;
-    const int64_t row_bytes = (int64_t)state->spans[p->part_bits] * pixel_bytes;
+    /* Pieces come twice from the cache unless they keep their places in its sectors. */
+    const int64_t skews = state->copies_rows ? TL_PIECE_BYTES : SECTOR_BYTES;
+    const int64_t pieces = tl_round_up(
+        (int64_t)state->spans[p->part_bits] * pixel_bytes + TL_PIECE_BYTES - 1, TL_PIECE_BYTES);
+    p->skew_mask = (int32_t)skews - 1;
+    p->in.pitch = (int32_t)congruent(pieces, from->y_stride, skews);
+    p->quad_pitch = (int32_t)quad_pitch_for(p->in.pitch, pixel_bytes, skews);
+    p->plane_pitch =
+        (int32_t)congruent((int64_t)TL_CHUNK_QUADS * p->quad_pitch, from->channel_stride, skews);
     int32_t bytes = 0;
-    p->in = tl_reserve_rows(&bytes, (int64_t)TL_CHUNK_ROWS * (planar ? from_channels : 1),
-                            tl_odd_pitch(row_bytes + TL_PIECE_BYTES - 1, TL_PIECE_BYTES));
-    p->stage_bytes = bytes;
-    tl_reserve_rows(&bytes, p->stages - 1, p->stage_bytes);
-    const int64_t band_bytes =
-        (int64_t)((p->x.size / TL_SLAB_WORDS + 2) * TL_SLAB_INPUTS + TL_QUAD) * pixel_bytes;
+    tl_reserve_rows(&bytes, 1, (int64_t)p->plane_pitch * (planar ? from_channels : 1) + skews);
+    /* A band's padding reads on past the last row. */
+    tl_reserve_rows(&bytes, 1,
+                    (int64_t)((p->x.size / TL_SLAB_WORDS + 2) * TL_SLAB_INPUTS + TL_QUAD) *
+                        pixel_bytes);
+    p->mailbox_at = tl_reserve_rows(&bytes, 1, sizeof(uint64_t)).at;
     tl_reserve_ring(&bytes, p, state->window, TL_QUAD, (int64_t)4 * (samples + 2));
-    p->bands_at = tl_reserve_rows(&bytes, p->rows / TL_BAND_OUTPUTS, (int64_t)p->y.size * 4).at;
+    tl_reserve_rows(&bytes, TL_SEGMENT_SAMPLES, 4); /* and a segment past the ring's */
+    p->down_at = tl_reserve_rows(&bytes, p->rows / TL_BAND_OUTPUTS, (int64_t)p->y.size * 4).at;
     if (p->part_bits)
         p->parts_at =
             tl_reserve_rows(&bytes, samples << p->part_bits, (int64_t)4 * TL_CHUNK_ROWS).at;
     if (state->is_straight)
         p->restorers_at = tl_reserve_rows(&bytes, TL_ALPHAS, 4).at;
     if (!direct)
-        p->out = tl_reserve_results(
-            &bytes, (int32_t)tl_min(p->rows, (int64_t)WARPS * TL_BAND_OUTPUTS), samples);
-    /* A band's padding reads on past the last row of a stage, and a segment's past the ring's. */
-    return (int32_t)tl_max(bytes,
-                           p->ring.at + tl_max(band_bytes, p->ring_bytes + 4 * TL_SEGMENT_SAMPLES));
+        p->out = tl_reserve_results(&bytes, WARPS * TL_BAND_OUTPUTS, samples);
+    return bytes;
 }
 
 /* Whether the least layout fits, for any views. */
 static bool fits(const tensor_state *state, const tl_gpu_unit *unit) {
     tl_tile_parameters p = state->tiling.parameters;
-    p.stages = 1;
     p.rows = TL_BAND_OUTPUTS;
     p.part_bits = state->most_part_bits;
-    const int64_t bytes =
-        tl_max(lay_out(state, unit, false, false, &p), lay_out(state, unit, true, false, &p));
+    const tl_view from = {.y_stride = -1, .channel_stride = -1};
+    const int64_t bytes = (int64_t)TL_CHUNK_QUADS * TL_MAX_CHANNELS * BANK_BYTES +
+                          tl_max(lay_out(state, unit, &from, false, false, &p),
+                                 lay_out(state, unit, &from, true, false, &p));
     return (size_t)bytes <= unit->facts->max_shared_bytes;
 }
 
-static tl_status declare(tl_gpu_unit *unit, const tensor_state *state, int steps, bool planar,
+static tl_status declare(tl_gpu_unit *unit, const tensor_state *state, bool planar,
                          tl_gpu_kernel **kernel) {
     char defines[64];
-    snprintf(defines, sizeof defines, "BANDS=%d STEPS=%d PLANAR=%d STRAIGHT=%d",
-             state->widest_tile / WARPS / TL_BAND_OUTPUTS, steps, planar, state->is_straight);
+    snprintf(defines, sizeof defines, "BANDS=%d SLABS=%d PLANAR=%d STRAIGHT=%d COPIES_ROWS=%d",
+             state->widest_tile / WARPS / TL_BAND_OUTPUTS, state->slabs, planar, state->is_straight,
+             state->copies_rows);
     const tl_gpu_kernel_spec spec = {.file = "resample/tensor.cl",
                                      .name = "resample_tensor",
                                      .defines = defines,
                                      .threads = THREADS,
-                                     .resident_groups = KNOB("K_RES", steps == 1 ? 5 : 4),
+                                     .resident_groups = state->most_resident,
                                      .fused = state->is_straight ? 0 : TL_GPU_BEFORE | TL_GPU_AFTER,
-                                     .starts_early = KNOB("K_EARLY", 1)};
+                                     .starts_early = true};
     return tl_gpu_declare(unit, &spec, kernel);
 }
 
@@ -149,14 +177,19 @@ static tl_status prepare(tl_gpu_unit *unit) {
     const int32_t x_alignment = spread ? 1 : TL_QUAD;
     const int32_t x_slabs = slabs_for(&tiling->x, x_alignment);
     const int32_t y_slabs = slabs_for(&tiling->y, TL_QUAD);
-    const int steps = x_slabs > 2 ? LONG_STEPS : 1;
-    const int bands = (steps == 1 ? 2 : 1) * (stage->in.pixel.channels == 1 ? 2 : 1);
+    const int32_t channels = stage->in.pixel.channels;
+    const int bands = (x_slabs > 2 ? 1 : 2) * (channels == 1 ? 2 : 1);
+    plan.slabs = x_slabs > 2 ? LONG_SLABS : x_slabs;
+    plan.most_resident = x_slabs > 2 || channels == 4 ? 4 : 5; /* with no registers spilled */
+    /* An enlarged tile's rows are too short for that to pay. */
+    plan.copies_rows =
+        unit->facts->api == TL_GPU_CUDA && unit->facts->ptx >= FIRST_BULK_PTX && x_slabs > 1;
     plan.is_straight = spread && is_only(unit->before, TL_POINT_PREMULTIPLY) &&
                        is_only(unit->after, TL_POINT_UNPREMULTIPLY);
     plan.widest_tile = WARPS * bands * TL_BAND_OUTPUTS;
     plan.window =
         (int32_t)tl_round_up(tl_axis_widest(&tiling->y, TL_BAND_OUTPUTS, TL_QUAD), TL_QUAD);
-    while (x_slabs > 2 * LONG_STEPS << plan.fewest_part_bits)
+    while (x_slabs > LONG_SLABS << plan.fewest_part_bits)
         plan.fewest_part_bits++;
     for (int bits = 0; bits <= MAX_PART_BITS && (bits == 0 || x_slabs >= 2 << bits); bits++) {
         plan.most_part_bits = bits;
@@ -179,16 +212,55 @@ static tl_status prepare(tl_gpu_unit *unit) {
     TL_TRY(add_bands(unit, &tiling->y, false, &p->y));
     if (plan.is_straight)
         TL_TRY(add_restorers(unit, &p->restorers));
-    TL_TRY(declare(unit, &plan, steps, false, &plan.packed));
+    TL_TRY(declare(unit, &plan, false, &plan.packed));
     if (!spread && unit->from.pixel.channels > 1)
-        TL_TRY(declare(unit, &plan, steps, true, &plan.planar));
+        TL_TRY(declare(unit, &plan, true, &plan.planar));
     unit->state = tl_arena_duplicate(unit->arena, &plan, sizeof plan);
     return unit->state ? TL_OK : TL_ERROR_MEMORY;
 }
 
+/* The unit of work is a slab of 64 samples in a chunk. */
+static tl_tile_option option_of(const tensor_state *state, const tl_gpu_unit *unit,
+                                const tl_tile_parameters *p, int32_t bytes) {
+    const double segments =
+        p->columns * unit->own.first->in.pixel.channels / (double)TL_SEGMENT_SAMPLES;
+    const int32_t x_slabs = p->x.size / TL_SLAB_WORDS, y_slabs = p->y.size / TL_SLAB_WORDS;
+    return (tl_tile_option){p->columns,
+                            TL_CHUNK_ROWS,
+                            bytes,
+                            .band_bytes = 4 * p->y.size,
+                            .most_resident = state->most_resident,
+                            .start = 2.1,
+                            .chunk = segments * (x_slabs + 4.5) + (p->part_bits ? 4.1 : 0),
+                            .band = ceil(segments) * (1.1 + 0.57 * y_slabs),
+                            .wait = 32,
+                            .lost_tiles = 0.78};
+}
+
+static tl_tile_shape shape_for(tensor_state *state, const tl_gpu_unit *unit, int64_t images,
+                               const tl_view *from, bool planar, bool direct) {
+    const uint64_t skews = (uint64_t)from->y_stride % SECTOR_BYTES * SECTOR_BYTES +
+                           (uint64_t)from->channel_stride % SECTOR_BYTES;
+    const uint16_t circumstances = (uint16_t)(skews << 2 | (uint64_t)planar << 1 | direct);
+    tl_tile_shape shape;
+    if (tl_recall_shape(&state->last, images, circumstances, &shape))
+        return shape;
+    tl_tile_option options[MAX_PART_BITS + 1];
+    tl_tile_parameters p = state->tiling.parameters;
+    int32_t count = 0;
+    for (p.part_bits = state->fewest_part_bits; p.part_bits <= state->most_part_bits;
+         p.part_bits++) {
+        const int32_t bytes = lay_out(state, unit, from, planar, direct, &p);
+        options[count++] = option_of(state, unit, &p, bytes);
+    }
+    shape = tl_choose_shape(&state->tiling, unit->facts, images, options, count);
+    tl_keep_shape(&state->last, images, circumstances, shape);
+    return shape;
+}
+
 static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_view *from,
                      const tl_view *to) {
-    const tensor_state *state = unit->state;
+    tensor_state *state = unit->state;
     const bool is_packed =
         tl_view_has_packed_rows(from) && (from->pixel.channels < 4 || tl_gpu_alignment(from) >= 4);
     const bool is_planar = !is_packed && state->planar && from->x_stride == 1;
@@ -200,29 +272,11 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
     }
     const bool direct = (state->is_straight || !unit->after.count) && tl_stores_directly(to, 8);
     tl_tile_parameters p = state->tiling.parameters;
-    p.part_bits =
-        (int32_t)tl_min(state->fewest_part_bits + KNOB("K_PARTS", 0), state->most_part_bits);
-    p.rows = tl_tiling_height(&state->tiling,
-                              tl_tiling_strips(session, to, state->widest_tile >> p.part_bits),
-                              unit->facts);
-    p.stages = KNOB("K_ST", 1);
-    int32_t bytes;
-    while ((size_t)(bytes = lay_out(state, unit, is_planar, direct, &p)) >
-           unit->facts->max_shared_bytes) {
-        if (p.stages > 1)
-            p.stages--;
-        else if (p.rows > TL_BAND_OUTPUTS)
-            p.rows -= TL_BAND_OUTPUTS;
-        else
-            p.part_bits++;
-    }
-    if (getenv("K_LOG")) {
-        FILE *f = fopen(getenv("K_LOG"), "w");
-        fprintf(f, "%d %d %d %d %d %d %d %d %d\n", p.columns, p.rows, p.stages, p.part_bits, bytes,
-                tl_tiling_chunks(&state->tiling, p.rows), p.x.size / TL_SLAB_WORDS,
-                p.y.size / TL_SLAB_WORDS, p.stage_bytes);
-        fclose(f);
-    } // KNOB
+    const tl_tile_shape shape =
+        shape_for(state, unit, tl_images_at_once(session, to), from, is_planar, direct);
+    p.part_bits = state->fewest_part_bits + shape.option;
+    p.rows = shape.rows;
+    const int32_t bytes = lay_out(state, unit, from, is_planar, direct, &p);
     return tl_tiling_launch(session, is_planar ? state->planar : state->packed, &p, bytes, from,
                             to);
 }

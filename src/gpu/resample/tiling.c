@@ -63,34 +63,6 @@ tl_status tl_tiling_add_finished(tl_gpu_unit *unit, tl_tiling *tiling) {
     return TL_OK;
 }
 
-int64_t tl_tiling_strips(const tl_gpu_session *session, const tl_view *to, int32_t columns) {
-    return tl_divide_up(to->width, columns) * to->slices * (int64_t)tl_gpu_batch_size(session);
-}
-
-int32_t tl_tiling_chunks(const tl_tiling *tiling, int32_t rows) {
-    const double inputs = tl_axis_count(&tiling->y, tiling->y.outputs / 2) + TL_QUAD - 1 +
-                          (rows - 1) * tiling->inputs_per_row;
-    return (int32_t)ceil(fmin(inputs, tiling->y.inputs) / tiling->parameters.chunk_rows);
-}
-
-/* Neighbouring tiles both filter the source rows that they share, so tall ones waste less; but
- * short ones spread more evenly over the device. This counts the chunks of the busiest compute
- * unit. */
-int32_t tl_tiling_height(const tl_tiling *tiling, int64_t strips, const tl_gpu_facts *facts) {
-    const double start_cost = 0.5; /* of a tile, in chunks */
-    const int idle_tiles = 2;      /* what a compute unit loses while it fills and drains */
-    int32_t best = TL_BAND_OUTPUTS;
-    double least = HUGE_VAL;
-    for (int32_t rows = TL_BAND_OUTPUTS; rows <= tiling->tallest; rows += TL_BAND_OUTPUTS) {
-        const int64_t tiles = strips * tl_divide_up(tiling->y.outputs, rows);
-        const double cost = (tl_tiling_chunks(tiling, rows) + start_cost) *
-                            (double)(tl_divide_up(tiles, facts->compute_units) + idle_tiles);
-        if (cost < least)
-            least = cost, best = rows;
-    }
-    return (int32_t)tl_min(KNOB("K_ROWS", best), tiling->tallest);
-}
-
 bool tl_stores_directly(const tl_view *to, int bytes) {
     return tl_view_has_packed_rows(to) && tl_gpu_alignment(to) >= bytes &&
            tl_view_row_bytes(to) % bytes == 0;

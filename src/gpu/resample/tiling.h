@@ -5,9 +5,6 @@
 
 #include "gpu/resample/axis.h"
 
-#include <stdlib.h>                                                           // KNOB
-#define KNOB(name, fallback) (getenv(name) ? atoi(getenv(name)) : (fallback)) // KNOB
-
 typedef struct tl_tiling {
     tl_gpu_axis x, y;
     tl_tile_parameters parameters; /* but for what depends on a run's views and batch */
@@ -36,13 +33,6 @@ int64_t tl_odd_pitch(int64_t bytes, int32_t unit);
 tl_status tl_tiling_add_spans(tl_gpu_unit *unit, tl_tiling *tiling);
 /* Likewise, once the chunk's height is known. It finds the chunk's yield too. */
 tl_status tl_tiling_add_finished(tl_gpu_unit *unit, tl_tiling *tiling);
-
-/* How many strips of so many columns a launch and the rest of its batch have. */
-int64_t tl_tiling_strips(const tl_gpu_session *session, const tl_view *to, int32_t columns);
-/* The chunks of a tile with so many rows. */
-int32_t tl_tiling_chunks(const tl_tiling *tiling, int32_t rows);
-/* A tile height that suits a launch. */
-int32_t tl_tiling_height(const tl_tiling *tiling, int64_t strips, const tl_gpu_facts *facts);
 
 /* Whether 8-bit results can go to the image as they are made, `bytes` at a time. */
 bool tl_stores_directly(const tl_view *to, int bytes);

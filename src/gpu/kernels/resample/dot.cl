@@ -205,7 +205,7 @@ TL_FUNCTION void flush_rows(const tl_call *call, const tl_tile_parameters *p, co
     NO_UNROLL
     for (int32_t y = rows.first + (uint32_t)call->thread / FLUSH_LANES;
          p->out.pitch && y < rows.end; y += TL_THREADS / FLUSH_LANES)
-        flush_row(call, t, p->out.at + (y - rows.first) * p->out.pitch, y);
+        flush_row(call, t, TL_DOT_WIDEST(CHANNELS), p->out.at + (y - rows.first) * p->out.pitch, y);
 }
 
 TL_KERNEL(resample_dot, tl_tile_parameters) {

@@ -1,102 +1,131 @@
 /* How tensor.cl brings chunks into shared memory: as they are, in aligned pieces that pass through
- * no register. So each row is staged with a skew, which is its address within a piece. */
+ * no register. So every staged byte keeps its place within a piece, and the host chooses pitches
+ * that agree with the image's strides in that. With BULK a row is one copy. */
 #include "gpu/kernels/resample/sm80.h"
+#include "gpu/kernels/resample/sm90.h"
 #include "gpu/kernels/resample/tile.h"
 
 enum {
+    WARPS = TL_THREADS / TL_WARP_LANES,
     PLANES = PLANAR ? TL_FROM_CHANNELS : 1,
     PIXEL_BYTES = PLANAR ? 1 : TL_FROM_CHANNELS,
     LINE_BYTES = 128, /* of the cache: neighbouring threads copy one together */
     FETCH_LANES = LINE_BYTES / TL_PIECE_BYTES,
-    FETCH_ROWS = TL_THREADS / FETCH_LANES, /* a multiple of 16: rows so far apart have one skew */
-    LINES_AT_ONCE = PLANAR ? 2 : 3
+    FETCH_ROWS =
+        TL_THREADS / FETCH_LANES, /* a multiple of 16: rows so far apart are aligned alike */
+    LINES_AT_ONCE = BULK     ? 1
+                    : PLANAR ? 2
+                             : 3,
+    WARP_ROWS = TL_CHUNK_ROWS / WARPS,
+    OVERRUN = 2 * TL_PIECE_BYTES /* whole pieces end less than this after a row of the tile */
 };
-
-/* Rows that a warp reads together are neighbours in a stage: the first of each quad, and so on. */
-TL_FUNCTION int32_t staged_row(const tl_tile_parameters *p, int plane, int32_t quad, int32_t row) {
-    return (plane * TL_CHUNK_ROWS + row * TL_CHUNK_QUADS + quad) * p->in.pitch;
-}
 
 TL_FUNCTION TL_GLOBAL const uint8_t *source_at(const tl_call *call, const tile *t, int plane,
                                                int32_t y) {
     return tl_row(&call->from, y) + plane * call->from.channel_stride + t->left * PIXEL_BYTES;
 }
 
-TL_FUNCTION int32_t skew_of(TL_GLOBAL const uint8_t *source) {
-    return (uint32_t)(size_t)source % TL_PIECE_BYTES;
+/* Where the stage has the tile's first byte. */
+TL_FUNCTION int32_t stage_corner(const tl_call *call, const tl_tile_parameters *p, const tile *t) {
+    return p->in.at + ((uint32_t)(size_t)source_at(call, t, 0, t->top) & p->skew_mask);
 }
 
-/* A thread's first piece of the next chunk, in each plane. */
-typedef struct fetcher {
-    TL_GLOBAL const uint8_t *from[PLANES];
-    uint32_t to[PLANES];
-    int32_t last[PLANES]; /* its last byte, counted from the tile's left */
-    int32_t rows_left;
-} fetcher;
+/* And the first of any row, from there. */
+TL_FUNCTION int32_t staged_row(const tl_tile_parameters *p, int plane, int32_t quad, int32_t row) {
+    return plane * p->plane_pitch + quad * p->quad_pitch + row * p->in.pitch;
+}
 
-TL_FUNCTION fetcher start_fetching(const tl_call *call, const tl_tile_parameters *p,
-                                   const tile *t) {
+/* The whole pieces that hold any row of the tile. */
+TL_FUNCTION int32_t staged_bytes(const tl_call *call, const tile *t) {
+    const int32_t skew = call->from.alignment < TL_PIECE_BYTES
+                             ? TL_PIECE_BYTES - 1
+                             : t->left * PIXEL_BYTES & (TL_PIECE_BYTES - 1);
+    return (skew + (t->right - t->left) * PIXEL_BYTES + TL_PIECE_BYTES - 1) & -TL_PIECE_BYTES;
+}
+
+/* If `is_exact`, a constant, it reads nothing to the right of the tile. */
+TL_FUNCTION void fetch_pieces(const tl_call *call, const tl_tile_parameters *p, const tile *t,
+                              int32_t top, int32_t corner, bool is_exact) {
     const uint32_t row = (uint32_t)call->thread / FETCH_LANES;
-    fetcher f;
-    f.rows_left = t->bottom - t->top - row;
+    const int32_t rows = t->bottom - top - row, bytes = (t->right - t->left) * PIXEL_BYTES;
+    const int32_t below = staged_row(p, 0, FETCH_ROWS / TL_QUAD, 0),
+                  stride = LINES_AT_ONCE * LINE_BYTES;
     UNROLL
     for (int plane = 0; plane < PLANES; plane++) {
-        TL_GLOBAL const uint8_t *first = source_at(call, t, plane, t->top + row);
+        TL_GLOBAL const uint8_t *upper = source_at(call, t, plane, top + row);
         const int32_t offset = (uint32_t)call->thread % FETCH_LANES * TL_PIECE_BYTES -
-                               (uint32_t)(size_t)first % LINE_BYTES;
-        f.from[plane] = first + offset;
-        f.to[plane] = shared_address(call->shared) + p->in.at + skew_of(first) + offset +
-                      staged_row(p, plane, row / TL_QUAD, row % TL_QUAD);
-        f.last[plane] = offset + TL_PIECE_BYTES - 1;
-    }
-    return f;
-}
-
-/* `stage` is bytes from the first one. */
-TL_FUNCTION void fetch_rows(const tl_call *call, const tl_tile_parameters *p, const tile *t,
-                            const fetcher *f, int32_t stage, bool is_exact) {
-    const int32_t bytes = (t->right - t->left) * PIXEL_BYTES, end = bytes + TL_PIECE_BYTES - 1;
-    const int lines = is_exact ? 1 : LINES_AT_ONCE;
-    int32_t done = 0;
-    NO_UNROLL
-    do {
-        UNROLL
-        for (int i = 0; i < PLANES * TL_CHUNK_ROWS; i += FETCH_ROWS) {
-            const int plane = i / TL_CHUNK_ROWS, down = i % TL_CHUNK_ROWS;
-            TL_GLOBAL const uint8_t *from = f->from[plane] + down * call->from.y_stride + done;
-            const uint32_t to = f->to[plane] + stage + down / TL_QUAD * p->in.pitch + done;
+                               (uint32_t)(size_t)upper % LINE_BYTES;
+        upper += offset;
+        /* Past the bottom, the lower row is the upper one again. */
+        TL_GLOBAL const uint8_t *lower =
+            upper + (rows > FETCH_ROWS ? FETCH_ROWS * call->from.y_stride : 0);
+        uint32_t to = shared_address(call->shared) + corner +
+                      staged_row(p, plane, row / TL_QUAD, row % TL_QUAD) + offset;
+        NO_UNROLL
+        for (int32_t rest = rows > 0 ? bytes - offset : 0; rest > 0;
+             rest -= stride, upper += stride, lower += stride, to += stride) {
             UNROLL
-            for (int at = 0; at < lines * LINE_BYTES; at += LINE_BYTES) {
-                const int32_t last = f->last[plane] + done + at;
-                if (!((uint32_t)last < (uint32_t)end & down < f->rows_left))
-                    continue;
-                if (is_exact)
-                    copy_part_of_piece(to + at, from + at,
-                                       min(end - last, (int32_t)TL_PIECE_BYTES));
-                else
-                    copy_piece(to + at, from + at);
+            for (int at = 0; at < stride; at += LINE_BYTES) {
+                const int32_t part = min(rest - at, (int32_t)TL_PIECE_BYTES);
+                const bool is_needed = (rest > at) & (at > 0 || rest < bytes + TL_PIECE_BYTES);
+                if (is_needed && is_exact) {
+                    copy_part_of_piece(to + at, upper + at, part);
+                    copy_part_of_piece(to + below + at, lower + at, part);
+                } else if (is_needed) {
+                    copy_piece(to + at, upper + at);
+                    copy_piece(to + below + at, lower + at);
+                }
             }
         }
-        done += lines * LINE_BYTES;
-    } while (done < bytes + LINE_BYTES - 1);
+    }
 }
 
-/* Whether a whole piece might reach past the image's highest byte. */
-TL_FUNCTION bool needs_exact_copies(const tl_call *call, const tile *t) {
-    return t->right + TL_PIECE_BYTES > call->from.width &&
-           (t->bottom + TL_PIECE_BYTES > call->from.height || call->from.y_stride <= 0);
+/* So many rows from `first` on, which starts a quad. */
+TL_FUNCTION void copy_rows(const tl_call *call, const tl_tile_parameters *p, const tile *t,
+                           int32_t top, int32_t first, int32_t rows, int32_t corner,
+                           uint32_t mailbox) {
+    const int32_t bytes = staged_bytes(call, t);
+    announce_bytes(mailbox, PLANES * rows * bytes);
+    UNROLL
+    for (int plane = 0; plane < PLANES; plane++) {
+        TL_GLOBAL const uint8_t *from = source_at(call, t, plane, top + first);
+        const uint32_t to = shared_address(call->shared) + corner +
+                            staged_row(p, plane, (uint32_t)first / TL_QUAD, 0);
+        UNROLL
+        for (int row = 0; row < WARP_ROWS && row < rows; row++, from += call->from.y_stride)
+            copy_bulk((to + staged_row(p, 0, row / TL_QUAD, row % TL_QUAD)) & -TL_PIECE_BYTES,
+                      (size_t)from & -TL_PIECE_BYTES, bytes, mailbox);
+    }
+}
+
+/* One lane of each warp asks for the warp's share of the chunk's first `rows`. */
+TL_FUNCTION void fetch_rows(const tl_call *call, const tl_tile_parameters *p, const tile *t,
+                            int32_t top, int32_t rows, int32_t corner, uint32_t mailbox,
+                            int32_t warp) {
+    const int32_t first = warp * WARP_ROWS;
+    if (!is_elected())
+        return;
+    if (rows >= first + WARP_ROWS)
+        copy_rows(call, p, t, top, first, WARP_ROWS, corner, mailbox);
+    else
+        copy_rows(call, p, t, top, first, max(rows - first, 0), corner, mailbox);
+}
+
+/* Whether whole pieces might reach past the image's highest byte. */
+TL_FUNCTION bool needs_exact_copies(const tl_call *call, const tile *t, int32_t top) {
+    return t->right + OVERRUN > call->from.width &&
+           (top + TL_CHUNK_ROWS >= call->from.height || call->from.y_stride < OVERRUN);
 }
 
 TL_FUNCTION void fetch_chunk(const tl_call *call, const tl_tile_parameters *p, const tile *t,
-                             fetcher *f, int32_t stage) {
-    if (needs_exact_copies(call, t))
-        fetch_rows(call, p, t, f, stage, true);
-    else
-        fetch_rows(call, p, t, f, stage, false);
-    f->rows_left -= TL_CHUNK_ROWS;
-    UNROLL
-    for (int plane = 0; plane < PLANES; plane++)
-        f->from[plane] += TL_CHUNK_ROWS * call->from.y_stride;
+                             int32_t top, int32_t corner, uint32_t mailbox, int32_t warp) {
+    const bool is_exact = needs_exact_copies(call, t, top);
+    if (is_exact)
+        fetch_pieces(call, p, t, top, corner, true);
+    else if (!BULK)
+        fetch_pieces(call, p, t, top, corner, false);
+    if (BULK)
+        fetch_rows(call, p, t, top, is_exact ? 0 : t->bottom - top, corner, mailbox, warp);
 }
 
 TL_FUNCTION void fetch_table(const tl_call *call, int32_t to, int64_t table, int32_t bytes) {

@@ -12,7 +12,7 @@ TL_FUNCTION uint32_t word_from(TL_LOCAL const uint8_t *row, int32_t at) {
 
 /* To any address: bytes and then words up to a whole piece, pieces, and words and bytes again. */
 TL_FUNCTION void flush_bytes(TL_LOCAL const uint8_t *from, TL_GLOBAL uint8_t *to, int32_t bytes,
-                             int32_t lane) {
+                             int most, int32_t lane) {
     const uint32_t address = (uint32_t)(size_t)to;
     const int32_t lead = min((int32_t)(-address % 4), bytes);
     const int32_t head = min((int32_t)(-address % TL_PIECE_BYTES), bytes);
@@ -31,13 +31,13 @@ TL_FUNCTION void flush_bytes(TL_LOCAL const uint8_t *from, TL_GLOBAL uint8_t *to
     /* Lanes keep step with memory's sectors of two pieces, so that no store cuts one in two. */
     const int32_t first = head + lane * TL_PIECE_BYTES - ((address + head) & TL_PIECE_BYTES);
     TL_LOCAL const uint32_t *words = (TL_LOCAL const uint32_t *)(from + (first & -4));
-    NO_UNROLL
-    for (int32_t at = first; at < tail; at += FLUSH_LANES * TL_PIECE_BYTES) {
-        if (at >= 0)
-            *(TL_GLOBAL uint4 *)(to + at) = make_uint4(
-                tl_funnel(words[0], words[1], 8 * lead), tl_funnel(words[1], words[2], 8 * lead),
-                tl_funnel(words[2], words[3], 8 * lead), tl_funnel(words[3], words[4], 8 * lead));
-        words += FLUSH_LANES * TL_PIECE_BYTES / 4;
+    UNROLL
+    for (int at = 0; at < most; at += FLUSH_LANES * TL_PIECE_BYTES) {
+        TL_LOCAL const uint32_t *w = words + at / 4;
+        if ((first + at < tail) & (at > 0 || first >= 0))
+            *(TL_GLOBAL uint4 *)(to + first + at) =
+                make_uint4(tl_funnel(w[0], w[1], 8 * lead), tl_funnel(w[1], w[2], 8 * lead),
+                           tl_funnel(w[2], w[3], 8 * lead), tl_funnel(w[3], w[4], 8 * lead));
     }
 }
 
@@ -71,13 +71,15 @@ TL_FUNCTION void flush_pixels(const tl_call *call, const tile *t, int32_t from, 
     }
 }
 
-/* `from` is the offset of row y in shared memory. */
-TL_FUNCTION void flush_row(const tl_call *call, const tile *t, int32_t from, int32_t y) {
+/* `from` is the offset of row y in shared memory. No tile has more columns than `widest`, a
+ * constant. */
+TL_FUNCTION void flush_row(const tl_call *call, const tile *t, int widest, int32_t from,
+                           int32_t y) {
     const tl_pixels *to = &call->to;
     const int32_t lane = (uint32_t)call->thread % FLUSH_LANES;
     if (!TL_HAS_AFTER && to->layout == TL_LAYOUT_PACKED)
         flush_bytes(SHARED(call, uint8_t, from), tl_row(to, y) + t->x * CHANNELS,
-                    t->columns * CHANNELS, lane);
+                    t->columns * CHANNELS, widest * CHANNELS + TL_PIECE_BYTES, lane);
     else if (tl_has_runs(to, TL_LAYOUT_PACKED, TL_QUAD, TL_TO_SAMPLE, TL_TO_CHANNELS) ||
              tl_has_runs(to, TL_LAYOUT_PLANAR, TL_QUAD, TL_TO_SAMPLE, TL_TO_CHANNELS))
         flush_runs(call, t, from, y, lane);

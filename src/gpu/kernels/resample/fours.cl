@@ -2,15 +2,16 @@
  * See tile.h.
  *
  * A thread makes four neighbouring outputs at once, so that each input it reads counts four times.
- * They have a uint4 of weights for every input that any of them needs, padded with zeros. Zero
+ * They have a uint4 with their first input and the one past their last, and then a uint4 of weights
+ * for each input between, padded with zeros to a multiple of TL_FOUR_INPUTS. Zero
  * times an infinity is not nothing, so unless IS_FINITE the padding is TL_NO_TAP. IS_LONG says that
  * a float output may have more than TL_SUM_BLOCK taps. */
 #include "gpu/kernels/resample/tile.h"
 
 enum {
     IS_FLOAT = TL_IN_SAMPLE == TL_F32,
-    PIXEL_BYTES = TL_IN_SAMPLE * CHANNELS, /* in shared memory */
-    STAGED_AT_ONCE = 8                     /* reads that a thread has in flight */
+    PIXEL_BYTES = TL_IN_SAMPLE * CHANNELS,      /* in shared memory */
+    STAGED_AT_ONCE = TL_FROM_BYTES <= 4 ? 8 : 4 /* reads that a thread has in flight */
 };
 
 TL_FUNCTION tl_words get_pixel(const tl_call *call, int32_t at) {
@@ -66,6 +67,22 @@ TL_FUNCTION void stage_pixels(const tl_call *call, const tl_tile_parameters *p, 
             put_pixel(call, p->in.at + (row + j) * p->in.pitch + column * PIXEL_BYTES,
                       tl_before(call, pixels[j]));
     }
+}
+
+/* Pixels are staged few bytes at a time, so it pays to ask the cache for the next chunk early. */
+TL_FUNCTION void foresee_chunk(const tl_call *call, const tl_tile_parameters *p, const tile *t,
+                               int32_t top) {
+#if TL_PTX
+    enum { STEP_BYTES = 64, LANES = 4 };
+    const int32_t row = (uint32_t)call->thread / LANES;
+    if (row >= min(p->chunk_rows, t->bottom - top))
+        return;
+    TL_GLOBAL const uint8_t *first = tl_row(&call->from, top + row) + t->left * TL_FROM_BYTES;
+    NO_UNROLL
+    for (int32_t at = (uint32_t)call->thread % LANES * STEP_BYTES;
+         at < (t->right - t->left) * TL_FROM_BYTES; at += LANES * STEP_BYTES)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(first + at));
+#endif
 }
 
 /* Bytes that need no change are copied in aligned words, so a row starts this far into its first.
@@ -132,7 +149,7 @@ typedef struct long_sum {
     bool is_lone;
 } long_sum;
 
-enum { NEVER = 0x7FFFFFFF };
+enum { NEVER = 0x7FFFFFFF, INPUTS_AT_ONCE = TL_FOUR_INPUTS };
 
 TL_FUNCTION long_sum start_long_sum(uint2 span) {
     long_sum sum;
@@ -154,16 +171,18 @@ TL_FUNCTION void close_block(long_sum *sum, tl_words *block) {
     sum->closing = sum->closing == sum->end ? NEVER : min(sum->closing + TL_SUM_BLOCK, sum->end);
 }
 
-/* Makes outputs `first` to `first` + 3. Their first input is at `origin` + `place`, and the next
- * are beside it or down the ring. */
+/* Makes the four outputs from `first` on, whose copy of the table is at `table`. Input `start.row`
+ * is at `origin` + `start.place`, and those to be read are to its right, or up the ring. */
 TL_FUNCTION four_pixels filter(const tl_call *call, const tl_tile_parameters *p, bool is_down,
-                               uint32_t first, int32_t origin, uint32_t place) {
+                               int32_t first, int32_t table, int32_t origin, front start) {
     const tl_axis_tables axis = is_down ? p->y : p->x;
-    const uint32_t last =
-        min(first + TL_FOUR, (uint32_t)(is_down ? call->to.height : call->to.width)) - 1;
-    const int32_t end = span_of(call, axis, last).y;
-    TL_GLOBAL const uint4 *weights =
-        TL_TABLE(call, uint4, axis.weights) + first / TL_FOUR * axis.size;
+    const int32_t last = (is_down ? call->to.height : call->to.width) - 1;
+    TL_LOCAL const uint4 *weights = SHARED(call, uint4, table);
+    const uint4 header = *weights++;
+    const int32_t end = header.y;
+    int32_t input = header.x;
+    uint32_t place = is_down ? ring_before(p, start.place, start.row - input)
+                             : (input - start.row) * PIXEL_BYTES;
     four_pixels sums;
     long_sum longs[TL_FOUR];
     UNROLL
@@ -172,25 +191,29 @@ TL_FUNCTION four_pixels filter(const tl_call *call, const tl_tile_parameters *p,
         if (IS_LONG)
             longs[i] = start_long_sum(span_of(call, axis, min(first + i, last)));
     }
-    int32_t input = span_of(call, axis, first).x;
+    NO_UNROLL
     do {
         int32_t stop = end;
         UNROLL
         for (int i = 0; IS_LONG && i < TL_FOUR; i++)
             stop = min(stop, longs[i].closing);
-#if TL_IS_GPU
-#pragma unroll 4
-#endif
-        for (int32_t left = stop - input; left > 0; left--) {
-            add_input(&sums, get_pixel(call, origin + place), tl_read(weights++));
-            place = is_down ? ring_after(p, place, 1) : place + PIXEL_BYTES;
-        }
-        input = stop;
+        /* A block must close at its very end. */
+        const int inputs = IS_LONG && stop - input < INPUTS_AT_ONCE ? 1 : INPUTS_AT_ONCE;
         UNROLL
-        for (int i = 0; IS_LONG && i < TL_FOUR; i++)
-            if (longs[i].closing == stop)
-                close_block(longs + i, sums.of + i);
-    } while (IS_LONG && input < end);
+        for (int i = 0; i < INPUTS_AT_ONCE; i++) {
+            if (i < inputs) {
+                add_input(&sums, get_pixel(call, origin + place), *weights++);
+                place = is_down ? ring_after(p, place, 1) : place + PIXEL_BYTES;
+            }
+        }
+        input += inputs;
+        if (IS_LONG && input == stop) {
+            UNROLL
+            for (int i = 0; i < TL_FOUR; i++)
+                if (longs[i].closing == stop)
+                    close_block(longs + i, sums.of + i);
+        }
+    } while (input < end);
 
     UNROLL
     for (int i = 0; i < TL_FOUR * CHANNELS; i++) {
@@ -215,8 +238,9 @@ TL_FUNCTION void filter_across(const tl_call *call, const tl_tile_parameters *p,
     const int32_t ring = p->ring.at + ring_after(p, chunk.place, row);
     for (int32_t column = (call->thread >> row_bits) * TL_FOUR; column < t->columns;
          column += (TL_THREADS >> row_bits) * TL_FOUR) {
-        const int32_t x = t->x + column, left = span_of(call, p->x, x).x;
-        const four_pixels made = filter(call, p, false, x, origin, (left - t->left) * PIXEL_BYTES);
+        const front left = {t->left, 0};
+        const four_pixels made = filter(call, p, false, t->x + column,
+                                        p->across_at + column * p->x.size * 4, origin, left);
         UNROLL
         for (int i = 0; i < TL_FOUR; i++)
             put_pixel(call, ring + (column + i) * PIXEL_BYTES, made.of[i]);
@@ -231,19 +255,40 @@ TL_FUNCTION void filter_down(const tl_call *call, const tl_tile_parameters *p, c
         return;
     for (int32_t y = rows.first + (call->thread >> column_bits) * TL_FOUR; y < rows.end;
          y += (TL_THREADS >> column_bits) * TL_FOUR) {
-        const int32_t top = span_of(call, p->y, y).x;
-        const four_pixels made = filter(call, p, true, y, p->ring.at + column * PIXEL_BYTES,
-                                        ring_before(p, reached.place, reached.row - top));
+        const four_pixels made = filter(call, p, true, y, p->down_at + (y - t->y) * p->y.size * 4,
+                                        p->ring.at + column * PIXEL_BYTES, reached);
+        tl_pixels to = call->to;
+        to.base = tl_row(&to, y) + (t->x + column) * to.x_stride;
         GPU_UNROLL
-        for (int i = 0; i < TL_FOUR; i++)
+        for (int i = 0; i < TL_FOUR; i++, to.base += to.y_stride)
             if (y + i < rows.end)
-                tl_deliver(call, t->x + column, y + i, made.of[i]);
+                tl_write_pixel(&to, 0, 0, TL_TO_SAMPLE, TL_TO_CHANNELS, tl_after(call, made.of[i]));
     }
+}
+
+/* Of outputs `first` to `end` - 1. */
+TL_FUNCTION void copy_table(const tl_call *call, tl_axis_tables axis, uint32_t first, uint32_t end,
+                            int32_t to) {
+    TL_GLOBAL const uint4 *from = TL_TABLE(call, uint4, axis.weights) + first / TL_FOUR * axis.size;
+    const int32_t count = (end - first + TL_FOUR - 1) / TL_FOUR * axis.size;
+    NO_UNROLL
+    for (int32_t i = call->thread; i < count; i += TL_THREADS)
+        SHARED(call, uint4, to)[i] = tl_read(from + i);
 }
 
 TL_KERNEL(resample_fours, tl_tile_parameters) {
     const tl_tile_parameters *p = parameters;
     const tile t = place_tile(call, p, 1);
+    copy_table(call, p->x, t.x, t.x + t.columns, p->across_at);
+    copy_table(call, p->y, t.y, t.end_y, p->down_at);
+    if (IS_FLOAT && IS_FINITE) { /* padding meets what was never written */
+        NO_UNROLL
+        for (int32_t at = p->in.at + call->thread * TL_PIECE_BYTES; at < p->across_at;
+             at += TL_THREADS * TL_PIECE_BYTES)
+            *SHARED(call, uint4, at) = make_uint4(0, 0, 0, 0);
+        tl_barrier();
+    }
+    tl_share_lookup(call);
     row_range rows = {t.y, t.y};
     for (front reached = {t.top, 0}; reached.row < t.bottom;) {
         const int32_t source_rows = min(p->chunk_rows, t.bottom - reached.row);
@@ -257,6 +302,8 @@ TL_KERNEL(resample_fours, tl_tile_parameters) {
             stage_pixels(call, p, &t, reached.row, source_rows, true);
         else
             stage_pixels(call, p, &t, reached.row, source_rows, false);
+        if (call->from.layout == TL_LAYOUT_PACKED)
+            foresee_chunk(call, p, &t, reached.row + p->chunk_rows);
         tl_barrier();
         filter_across(call, p, &t, reached, source_rows, is_skewed);
         reached.row += p->chunk_rows;

@@ -10,10 +10,12 @@ enum {
     TL_CHUNK_ROWS = 32, /* source rows that a tile takes at a time, unless they are too large */
     TL_CHUNK_QUADS = TL_CHUNK_ROWS / TL_QUAD,
     TL_PIECE_BYTES = 16, /* the widest access to memory */
-    TL_FOUR = 4          /* fours.cl: neighbouring outputs that a thread makes together */
+    TL_FOUR = 4,         /* fours.cl: neighbouring outputs that a thread makes together, */
+    TL_FOUR_INPUTS = 2   /* and the inputs that it reads at once */
 };
 
 #define TL_SLOT_BYTES(words) ((words) == 3 ? 16 : 4 * (words))
+#define TL_DOT_WIDEST(channels) ((channels) == 1 ? 128 : 64) /* dot.cl: columns of a tile */
 #define TL_NO_TAP 0x7FC00000u /* fours.cl: a float weight that is not applied */
 
 /* On tensor cores a band is the weights of 8 outputs: a header, then for each slab of 16 inputs
@@ -52,12 +54,14 @@ typedef struct tl_tile_parameters {
     tl_shared_rows ring; /* horizontal results */
     tl_shared_rows in;   /* a chunk of the source */
     tl_shared_rows out;  /* 8-bit results on their way out; a pitch of 0 if they go directly */
+    int32_t across_at, down_at; /* copies of the tile's weights */
 
     /* Tensor cores only. */
-    int64_t restorers;           /* TL_ALPHAS words: 2^16 times 255 / alpha, rounded up */
-    int32_t restorers_at;        /* their copy */
-    int32_t stages, stage_bytes; /* 1 or 2 chunks are in shared memory or on their way there */
-    int32_t bands_at;            /* the tile's vertical weights */
+    int64_t restorers;               /* TL_ALPHAS words: 2^16 times 255 / alpha, rounded up */
+    int32_t restorers_at;            /* their copy */
+    int32_t quad_pitch, plane_pitch; /* of `in` */
+    int32_t skew_mask;               /* the bits of its address that a byte keeps there */
+    int32_t mailbox_at;
     int32_t parts_at, part_bits; /* 2^part_bits warps share a horizontal band */
 } tl_tile_parameters;
 

@@ -58,14 +58,7 @@ TL_FUNCTION void copy_part_of_piece(uint32_t to, TL_GLOBAL const uint8_t *from, 
                  : "memory");
 }
 
-/* Makes a group of the copies that this thread has started since the last. */
-TL_FUNCTION void close_copies(void) {
-    asm volatile("cp.async.commit_group;" ::: "memory");
-}
-
-TL_FUNCTION void await_copies(bool but_last_group) {
-    if (but_last_group)
-        asm volatile("cp.async.wait_group 1;" ::: "memory");
-    else
-        asm volatile("cp.async.wait_group 0;" ::: "memory");
+/* Waits for all that this thread has started. */
+TL_FUNCTION void await_copies(void) {
+    asm volatile("cp.async.wait_all;" ::: "memory");
 }

@@ -4,9 +4,9 @@
  * weight is three signed bytes, so three products give the exact sum. What lies outside a span
  * meets weights of zero, so it may be anything and is never cleared.
  *
- * Across, a warp keeps BANDS bands of up to STEPS steps in registers, and several warps share one
- * that is longer. Channels are split as they are read from the stage. Down, warps take the tile's
- * bands in turn, while the next chunk is on its way.
+ * Across, a warp keeps BANDS bands of up to SLABS half steps in registers, and several warps share
+ * one that is longer. Channels are split as they are read from the stage. Down, warps take the
+ * tile's bands in turn, while the next chunk is on its way.
  *
  * PLANAR tells the source's layout. STRAIGHT premultiplies four channels, and restores them. */
 #include "gpu/kernels/resample/fetch.h"
@@ -15,13 +15,14 @@
 #include "gpu/kernels/resample/straight.h"
 
 enum {
-    WARPS = TL_THREADS / TL_WARP_LANES,
-    SEGMENTS = (WARPS * BANDS * TL_BAND_OUTPUTS * CHANNELS - 1) / TL_SEGMENT_SAMPLES + 1,
+    WIDEST = WARPS * BANDS * TL_BAND_OUTPUTS,
+    SEGMENTS = (WIDEST * CHANNELS - 1) / TL_SEGMENT_SAMPLES + 1,
     /* A pixel that is a word needs no neighbours to be read, so a lane's quad is every fourth of
      * a slab. That keeps lanes in different banks. */
     SPREAD = PIXEL_BYTES == 4,
     /* A pixel is read several times, so where it stays a word it is changed once, in its place. */
     CHANGES_STAGE = (TL_HAS_BEFORE | STRAIGHT) & SPREAD & (CHANNELS == 4),
+    STEPS = (SLABS + 1) / 2,
     SHARES_BANDS = STEPS > 1
 };
 
@@ -75,25 +76,28 @@ TL_FUNCTION uint32_t change_word(const tl_call *call, uint32_t word) {
     return tl_pack_bytes(pixel.c[0], pixel.c[1], pixel.c[2], pixel.c[3], 0);
 }
 
-TL_FUNCTION void change_stage(const tl_call *call, const tl_tile_parameters *p, int32_t stage,
-                              int32_t warp, int32_t lane) {
-    const int32_t row = p->in.at + stage + lane * p->in.pitch;
+TL_FUNCTION void change_stage(const tl_call *call, const tl_tile_parameters *p, const tile *t,
+                              int32_t corner, int32_t warp, int32_t lane) {
+    const int32_t row =
+        (corner + staged_row(p, 0, lane % TL_CHUNK_QUADS, lane / TL_CHUNK_QUADS)) & -TL_PIECE_BYTES;
 #pragma unroll 2
-    for (int32_t at = warp * TL_PIECE_BYTES; at < p->in.pitch; at += WARPS * TL_PIECE_BYTES) {
+    for (int32_t at = warp * TL_PIECE_BYTES; at < staged_bytes(call, t);
+         at += WARPS * TL_PIECE_BYTES) {
         tl_words piece = read_shared(call, row + at, 4);
         UNROLL
         for (int i = 0; i < 4; i++)
             piece.c[i] = change_word(call, piece.c[i]);
         write_shared(call, row + at, 4, piece);
     }
+    yield_to_bulk_copies();
 }
 
 /* What a lane holds for the whole tile. */
 typedef struct across {
-    int32_t column;                /* of the warp's first band, in the tile */
-    int32_t part, steps;           /* which share of each band is this warp's, and its length */
-    int32_t start[BANDS];          /* bytes from a staged row's first pixel to this lane's */
-    int32_t rows[TL_QUAD][PLANES]; /* where those pixels are in the first stage */
+    int32_t warp;
+    int32_t column;       /* of the warp's first band, in the tile */
+    int32_t steps;        /* of the warp's share of each band */
+    int32_t start[BANDS]; /* bytes from the stage's corner to this lane's first pixel */
     step_weights weights[BANDS][STEPS];
 } across;
 
@@ -102,9 +106,10 @@ TL_FUNCTION across read_horizontal_bands(const tl_call *call, const tl_tile_para
     const int32_t part_bits = SHARES_BANDS ? p->part_bits : 0, slabs = slabs_of(p->x);
     across a;
     a.column = (warp >> part_bits) * BANDS * TL_BAND_OUTPUTS;
-    a.part = warp & ((1 << part_bits) - 1);
-    const int32_t first = a.part * (slabs / 2) >> part_bits, slab = 2 * first;
-    a.steps = SHARES_BANDS ? ((a.part + 1) * (slabs / 2) >> part_bits) - first : 1;
+    a.warp = warp;
+    const int32_t part = warp & ((1 << part_bits) - 1);
+    const int32_t first = part * (slabs / 2) >> part_bits, slab = 2 * first;
+    a.steps = SHARES_BANDS ? ((part + 1) * (slabs / 2) >> part_bits) - first : 1;
     UNROLL
     for (int b = 0; b < BANDS; b++) {
         const uint32_t column = t->x + min(a.column + b * TL_BAND_OUTPUTS, t->columns - 1);
@@ -115,29 +120,24 @@ TL_FUNCTION across read_horizontal_bands(const tl_call *call, const tl_tile_para
         UNROLL
         for (int step = 0; step < STEPS; step++) {
             READ_STEP(a.weights[b][step], words + step * 2 * TL_SLAB_WORDS,
-                      SHARES_BANDS ? (step < a.steps ? 2 : 0) : slabs);
+                      SHARES_BANDS ? (step < a.steps ? 2 : 0) : SLABS);
         }
         a.start[b] = (header[TL_BAND_START] - t->left + slab * TL_SLAB_INPUTS +
                       lane % 4 * (SPREAD ? 1 : TL_QUAD)) *
-                     PIXEL_BYTES;
-    }
-    UNROLL
-    for (int i = 0; i < TL_QUAD * PLANES; i++) {
-        const int row = i % TL_QUAD, plane = i / TL_QUAD;
-        a.rows[row][plane] = p->in.at + staged_row(p, plane, lane / 4, row) +
-                             skew_of(source_at(call, t, plane, t->top + lane / 4 * TL_QUAD + row));
+                         PIXEL_BYTES +
+                     staged_row(p, 0, lane / 4, 0);
     }
     return a;
 }
 
-/* This lane's quads of a slab, from `start` bytes into a staged row's planes. A `shifted` row does
- * not start at a whole word. */
-TL_FUNCTION tl_words read_quads(const tl_call *call, const int32_t *planes, int32_t start, int slab,
-                                bool shifted) {
+/* This lane's quads of a slab, in one row of its quad of rows. A `shifted` row need not start at a
+ * whole word. */
+TL_FUNCTION tl_words read_quads(const tl_call *call, const tl_tile_parameters *p, int32_t corner,
+                                int32_t start, int quad_row, int slab, bool shifted) {
     tl_words raw = {{0, 0, 0, 0}};
     UNROLL
     for (int i = 0; i < TL_FROM_CHANNELS; i++) {
-        const int32_t row = planes[PLANAR ? i : 0];
+        const int32_t row = corner + staged_row(p, PLANAR ? i : 0, 0, quad_row);
         TL_LOCAL const uint32_t *word = SHARED(call, uint32_t, start + (row & -4)) +
                                         slab * TL_SLAB_INPUTS / 4 * PIXEL_BYTES +
                                         (PLANAR   ? 0
@@ -149,8 +149,9 @@ TL_FUNCTION tl_words read_quads(const tl_call *call, const int32_t *planes, int3
 }
 
 /* Two rows of each quad of rows, the first being `row`, times `length` slabs of band b. */
-TL_FUNCTION void multiply_rows(const tl_call *call, const across *a, int b, int32_t stage, int row,
-                               int length, bool shifted, product *sums) {
+TL_FUNCTION void multiply_rows(const tl_call *call, const tl_tile_parameters *p, const across *a,
+                               int b, int32_t corner, int row, int length, bool shifted,
+                               product *sums) {
     const int slabs = length == 1 ? 1 : 2;
     UNROLL
     for (int c = 0; c < CHANNELS; c++)
@@ -160,8 +161,8 @@ TL_FUNCTION void multiply_rows(const tl_call *call, const across *a, int b, int3
         uint32_t pixels[CHANNELS][4];
         UNROLL
         for (int i = 0; i < 2 * slabs; i++) {
-            const tl_words quads = read_quads(call, a->rows[row + i % 2], stage + a->start[b],
-                                              2 * step + i / 2, shifted);
+            const tl_words quads =
+                read_quads(call, p, corner, a->start[b], row + i % 2, 2 * step + i / 2, shifted);
             UNROLL
             for (int c = 0; c < CHANNELS; c++)
                 pixels[c][i] = quads.c[c];
@@ -172,15 +173,16 @@ TL_FUNCTION void multiply_rows(const tl_call *call, const across *a, int b, int3
     }
 }
 
-/* The offset of a lane's or a thread's partial sums: four rows of one sample. */
-TL_FUNCTION int32_t partial_sums_at(const tl_tile_parameters *p, int32_t part, int32_t quad,
-                                    int32_t sample) {
-    return p->parts_at + ((part * p->columns * CHANNELS + sample) * TL_CHUNK_QUADS + quad) * 16;
+/* Where a lane keeps its part of one of its samples of a band: the sums of two rows, from `row`. */
+TL_FUNCTION int32_t partial_sums_at(const tl_tile_parameters *p, int32_t warp, int32_t sample,
+                                    int row, int32_t lane) {
+    return p->parts_at +
+           (((warp * BANDS * 2 * CHANNELS + sample) * 2 + row / 2) * TL_WARP_LANES + lane) * 8;
 }
 
 /* Lane 4 g + t makes quad g of the chunk's rows, for columns 2 t and 2 t + 1 of each band. */
 TL_FUNCTION void filter_across(const tl_call *call, const tl_tile_parameters *p, const across *a,
-                               uint32_t place, int32_t stage, int32_t lane, int length,
+                               uint32_t place, int32_t corner, int32_t lane, int length,
                                bool shifted) {
     const int32_t quad = lane / 4, ring = p->ring.at + ring_after(p, place, quad);
     UNROLL
@@ -191,7 +193,7 @@ TL_FUNCTION void filter_across(const tl_call *call, const tl_tile_parameters *p,
         UNROLL
         for (int row = 2; row >= 0; row -= 2) {
             product sums[CHANNELS];
-            multiply_rows(call, a, b, stage, row, length, shifted, sums);
+            multiply_rows(call, p, a, b, corner, row, length, shifted, sums);
             tl_words pairs[2 * CHANNELS];
             UNROLL
             for (int i = 0; i < 4 * CHANNELS; i++)
@@ -200,8 +202,8 @@ TL_FUNCTION void filter_across(const tl_call *call, const tl_tile_parameters *p,
             if (is_partial) {
                 UNROLL
                 for (int i = 0; i < 2 * CHANNELS; i++)
-                    write_shared(call, partial_sums_at(p, a->part, quad, sample + i) + 4 * row, 2,
-                                 pairs[i]);
+                    write_shared(call, partial_sums_at(p, a->warp, b * 2 * CHANNELS + i, row, lane),
+                                 2, pairs[i]);
                 continue;
             }
             UNROLL
@@ -218,37 +220,38 @@ TL_FUNCTION void filter_across(const tl_call *call, const tl_tile_parameters *p,
 
 /* Each case is compiled by itself, so that no loop has to ask. */
 TL_FUNCTION void filter_chunk_across(const tl_call *call, const tl_tile_parameters *p,
-                                     const across *a, uint32_t place, int32_t stage, int32_t lane,
+                                     const across *a, uint32_t place, int32_t corner, int32_t lane,
                                      bool shifted) {
-    if (!SHARES_BANDS && slabs_of(p->x) == 1)
-        filter_across(call, p, a, place, stage, lane, 1, shifted);
-    else if (!SHARES_BANDS)
-        filter_across(call, p, a, place, stage, lane, 2, shifted);
-    else if (a->steps <= 2)
-        filter_across(call, p, a, place, stage, lane, 4, shifted);
-    else if (a->steps == 3)
-        filter_across(call, p, a, place, stage, lane, 6, shifted);
+    if (SHARES_BANDS && a->steps <= 2)
+        filter_across(call, p, a, place, corner, lane, 4, shifted);
+    else if (SHARES_BANDS && a->steps == 3)
+        filter_across(call, p, a, place, corner, lane, 6, shifted);
     else
-        filter_across(call, p, a, place, stage, lane, 2 * STEPS, shifted);
+        filter_across(call, p, a, place, corner, lane, SLABS, shifted);
 }
 
-TL_FUNCTION void add_parts(const tl_call *call, const tl_tile_parameters *p, uint32_t place) {
-    const int32_t quad = (uint32_t)call->thread % TL_CHUNK_QUADS;
-    const int32_t ring = p->ring.at + ring_after(p, place, quad);
+/* Lanes keep their samples, and warps share them out. */
+TL_FUNCTION void add_parts(const tl_call *call, const tl_tile_parameters *p, uint32_t place,
+                           int32_t warp, int32_t lane) {
+    const uint32_t each = BANDS * 2 * CHANNELS; /* samples of a lane */
+    const int32_t ring =
+        p->ring.at + ring_after(p, place, lane / 4) + 4 * (lane % 4 * 2 * CHANNELS);
     NO_UNROLL
-    for (int32_t sample = (uint32_t)call->thread / TL_CHUNK_QUADS; sample < p->columns * CHANNELS;
-         sample += TL_THREADS / TL_CHUNK_QUADS) {
+    for (uint32_t i = warp; i < each * WARPS >> p->part_bits; i += WARPS) {
         /* Every part has added the half that rounds. */
         const uint32_t excess = TL_FIXED_HALF - (TL_FIXED_HALF << p->part_bits);
         tl_words total = {{excess, excess, excess, excess}};
-        NO_UNROLL
-        for (int32_t part = 0; part < 1 << p->part_bits; part += 2) {
-            const tl_words one = read_shared(call, partial_sums_at(p, part, quad, sample), 4);
-            const tl_words other = read_shared(call, partial_sums_at(p, part + 1, quad, sample), 4);
+        UNROLL
+        for (int part = 0; part < WARPS; part++) {
             UNROLL
-            for (int row = 0; row < TL_QUAD; row++)
-                total.c[row] += one.c[row] + other.c[row];
+            for (int row = 0; row < TL_QUAD && (part < 2 || p->part_bits > 1); row += 2) {
+                const tl_words two = read_shared(
+                    call,
+                    partial_sums_at(p, (i / each << p->part_bits) + part, i % each, row, lane), 2);
+                total.c[row] += two.c[0], total.c[row + 1] += two.c[1];
+            }
         }
+        const int32_t sample = i / (2 * CHANNELS) * TL_BAND_OUTPUTS * CHANNELS + i % (2 * CHANNELS);
         *SHARED(call, uint32_t, ring + 4 * sample) = pack_quad(total);
     }
 }
@@ -317,19 +320,30 @@ TL_FUNCTION band_results filter_down(const tl_call *call, const tl_tile_paramete
     return results;
 }
 
+/* `to` is the lane's first byte, and it has so many rows and bytes from there to the tile's end. */
+TL_FUNCTION void store_directly(const tl_call *call, const band_results *results,
+                                TL_GLOBAL uint8_t *to, int32_t rows, int32_t bytes) {
+    UNROLL
+    for (int row = 0; row < 2; row++, to += call->to.y_stride) {
+        UNROLL
+        for (int segment = 0; segment < SEGMENTS; segment++)
+            if ((row < rows) & (segment * TL_SEGMENT_SAMPLES < bytes))
+                tl_write_bytes(to + segment * TL_SEGMENT_SAMPLES, 8, results->of[segment][row].c);
+    }
+}
+
 /* The band starts at row y. */
 TL_FUNCTION void store_band(const tl_call *call, const tl_tile_parameters *p, const tile *t,
                             const band_results *results, int32_t y, int32_t warp, int32_t lane) {
     const int32_t row = lane % 4 * 2, sample = lane / 4 * 8, samples = t->columns * CHANNELS;
     if (!TL_HAS_AFTER && !p->out.pitch) {
-        TL_GLOBAL uint8_t *to = tl_row(&call->to, y + row) + (t->x * CHANNELS + sample);
-        UNROLL
-        for (int i = 0; i < 2 * SEGMENTS; i++) {
-            const int segment = i / 2 * TL_SEGMENT_SAMPLES;
-            if ((y + row + i % 2 < t->end_y) & (sample + segment < samples))
-                tl_write_bytes(to + i % 2 * call->to.y_stride + segment, 8,
-                               results->of[i / 2][i % 2].c);
-        }
+        TL_GLOBAL uint8_t *to = call->to.base + (uint32_t)(y + row) * (uint64_t)call->to.y_stride +
+                                (uint32_t)(t->x * CHANNELS + sample);
+        const int32_t whole = SEGMENTS * TL_SEGMENT_SAMPLES;
+        if (samples == whole && y + TL_BAND_OUTPUTS <= t->end_y)
+            store_directly(call, results, to, 2, whole);
+        else
+            store_directly(call, results, to, t->end_y - y - row, samples - sample);
         return;
     }
     const int32_t own = p->out.at + warp * TL_BAND_OUTPUTS * p->out.pitch;
@@ -342,7 +356,7 @@ TL_FUNCTION void store_band(const tl_call *call, const tl_tile_parameters *p, co
     }
     warp_barrier();
     if (y + lane / FLUSH_LANES < t->end_y)
-        flush_row(call, t, own + lane / FLUSH_LANES * p->out.pitch, y + lane / FLUSH_LANES);
+        flush_row(call, t, WIDEST, own + lane / FLUSH_LANES * p->out.pitch, y + lane / FLUSH_LANES);
     warp_barrier();
 }
 
@@ -352,7 +366,7 @@ TL_FUNCTION int32_t finish_bands(const tl_call *call, const tl_tile_parameters *
                                  front reached, int32_t band, int32_t warp, int32_t lane) {
     NO_UNROLL
     for (; t->y + band * TL_BAND_OUTPUTS < t->end_y; band += WARPS) {
-        TL_LOCAL const uint32_t *header = SHARED(call, uint32_t, p->bands_at) + band * p->y.size;
+        TL_LOCAL const uint32_t *header = SHARED(call, uint32_t, p->down_at) + band * p->y.size;
         if ((int32_t)header[TL_BAND_END] > reached.row)
             break;
         TL_LOCAL const uint32_t *words = header + TL_BAND_HEADER_WORDS + lane;
@@ -376,45 +390,49 @@ TL_KERNEL(resample_tensor, tl_tile_parameters) {
     const int32_t warp = same_in_warp((uint32_t)call->thread / TL_WARP_LANES);
     const tile t = place_tile(call, p, SPREAD ? 1 : TL_QUAD);
     const uint32_t bands = (uint32_t)(t.end_y - t.y + TL_BAND_OUTPUTS - 1) / TL_BAND_OUTPUTS;
-    fetch_table(call, p->bands_at, p->y.weights + (uint32_t)t.y / TL_BAND_OUTPUTS * p->y.size * 4,
+    fetch_table(call, p->down_at, p->y.weights + (uint32_t)t.y / TL_BAND_OUTPUTS * p->y.size * 4,
                 bands * p->y.size * 4);
     if (STRAIGHT)
         fetch_table(call, p->restorers_at, p->restorers, TL_ALPHAS * 4);
+    const int32_t corner = stage_corner(call, p, &t);
+    const uint32_t mailbox = shared_address(call->shared) + p->mailbox_at;
+    if (BULK) {
+        if (call->thread == 0)
+            open_mailbox(mailbox, WARPS);
+        tl_barrier();
+    }
     const across a = read_horizontal_bands(call, p, &t, warp, lane);
-    fetcher next = start_fetching(call, p, &t);
     tl_await_earlier_kernels();
 
-    /* The first rounds only fetch. */
-    front reached = {t.top - p->stages * TL_CHUNK_ROWS, 0};
-    int32_t stage = 0, band = warp;
+    front reached = {t.top, 0};
+    int32_t band = warp;
     NO_UNROLL
-    do {
-        const bool has_chunk = reached.row >= t.top;
-        if (has_chunk) {
-            await_copies(p->stages > 1);
-            tl_barrier();
-            if (CHANGES_STAGE) {
-                change_stage(call, p, stage, warp, lane);
+    for (uint32_t chunk = 0;; chunk++) {
+        if (reached.row < t.bottom)
+            fetch_chunk(call, p, &t, reached.row, corner, mailbox, warp);
+        if (chunk > 0) {
+            if (SHARES_BANDS && p->part_bits) {
+                add_parts(call, p, ring_before(p, reached.place, TL_CHUNK_QUADS), warp, lane);
                 tl_barrier();
             }
-            if (a.column < t.columns && (SPREAD || call->from.alignment >= 4))
-                filter_chunk_across(call, p, &a, reached.place, stage, lane, false);
-            else if (a.column < t.columns)
-                filter_chunk_across(call, p, &a, reached.place, stage, lane, true);
+            band = finish_bands(call, p, &t, reached, band, warp, lane);
+        }
+        if (reached.row >= t.bottom)
+            break;
+
+        await_copies();
+        await_mailbox(mailbox, chunk);
+        tl_barrier();
+        if (CHANGES_STAGE) {
+            change_stage(call, p, &t, corner, warp, lane);
             tl_barrier();
         }
-        if (reached.row + p->stages * TL_CHUNK_ROWS < t.bottom)
-            fetch_chunk(call, p, &t, &next, stage);
-        close_copies();
-        stage = (p->stages - 1) * p->stage_bytes - stage;
+        if (a.column < t.columns && (SPREAD | (call->from.alignment >= 4)))
+            filter_chunk_across(call, p, &a, reached.place, corner, lane, false);
+        else if (a.column < t.columns)
+            filter_chunk_across(call, p, &a, reached.place, corner, lane, true);
+        tl_barrier();
         reached.row += TL_CHUNK_ROWS;
-        if (!has_chunk)
-            continue;
-        if (SHARES_BANDS && p->part_bits) {
-            add_parts(call, p, reached.place);
-            tl_barrier();
-        }
         reached.place = ring_after(p, reached.place, TL_CHUNK_QUADS);
-        band = finish_bands(call, p, &t, reached, band, warp, lane);
-    } while (reached.row < t.bottom);
+    }
 }
