@@ -1,6 +1,6 @@
 """256 RGB images of mixed sizes near 1080p to an ImageNet batch, beside Pillow and torchvision.
 
-    python bench/python_batches.py [--count N] [exact] [calls] [images] [decoding]        (default: all)
+    python bench/python_batches.py [--count N] [exact] [calls] [images] [decoding]
 
 It times JPEG bytes with exact decoding anywhere. With PyTorch, torchvision and a CUDA GPU it also
 times images that are on the device, GPU decoding, and the host's time for a tiny call.
