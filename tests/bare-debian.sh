@@ -25,5 +25,6 @@ cp /etc/ssl/certs/ca-certificates.crt "$root/certificates.crt"
 unshare --mount sh -ec '
     mount -t proc proc "$0/proc"
     mount -o bind,ro /sys "$0/sys"
+    mount -t devpts -o newinstance,ptmxmode=666 devpts "$0/dev/pts"
     chroot "$0" env -i PATH=/usr/sbin:/usr/bin HOME=/root PIP_CERT=/certificates.crt \
         make -C /trilobe demo test' "$root"
