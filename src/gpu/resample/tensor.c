@@ -134,15 +134,17 @@ static int32_t lay_out(const tensor_state *state, const tl_gpu_unit *unit, const
 }
 
 /* Whether the least layout fits, for any views. */
-static bool fits(const tensor_state *state, const tl_gpu_unit *unit) {
+static bool fits(const tensor_state *state, const tl_gpu_unit *unit, bool planar) {
     tl_tile_parameters p = state->tiling.parameters;
     p.rows = TL_BAND_OUTPUTS;
     p.part_bits = state->most_part_bits;
-    const tl_view from = {.y_stride = -1, .channel_stride = -1};
-    const int64_t bytes = (int64_t)TL_CHUNK_QUADS * TL_MAX_CHANNELS * BANK_BYTES +
-                          tl_max(lay_out(state, unit, &from, false, false, &p),
-                                 lay_out(state, unit, &from, true, false, &p));
-    return (size_t)bytes <= unit->facts->max_shared_bytes;
+    const tl_view any = {0};
+    const int64_t planes = planar ? unit->from.pixel.channels : 1;
+    /* Other strides may ask for longer pitches. */
+    const int64_t leeway =
+        planes * (TL_CHUNK_QUADS * (BANK_BYTES + TL_QUAD * SECTOR_BYTES) + SECTOR_BYTES);
+    return (size_t)(lay_out(state, unit, &any, planar, false, &p) + leeway) <=
+           unit->facts->max_shared_bytes;
 }
 
 static tl_status declare(tl_gpu_unit *unit, const tensor_state *state, bool planar,
@@ -199,7 +201,7 @@ static tl_status prepare(tl_gpu_unit *unit) {
     p->y.size = band_words(y_slabs);
     tiling->tallest = (int32_t)tl_clamp((int64_t)BAND_BUDGET / 4 / p->y.size * TL_BAND_OUTPUTS,
                                         TL_BAND_OUTPUTS, TALLEST_TILE);
-    if (plan.fewest_part_bits > plan.most_part_bits || !fits(&plan, unit) ||
+    if (plan.fewest_part_bits > plan.most_part_bits || !fits(&plan, unit, false) ||
         !tl_tiling_affords(tiling, (size_t)x_slabs * TL_SLAB_INPUTS * TL_LIMBS,
                            (size_t)y_slabs * TL_SLAB_INPUTS * TL_LIMBS)) {
         tl_gpu_decline(unit);
@@ -213,7 +215,7 @@ static tl_status prepare(tl_gpu_unit *unit) {
     if (plan.is_straight)
         TL_TRY(add_restorers(unit, &p->restorers));
     TL_TRY(declare(unit, &plan, false, &plan.packed));
-    if (!spread && unit->from.pixel.channels > 1)
+    if (!spread && unit->from.pixel.channels > 1 && fits(&plan, unit, true))
         TL_TRY(declare(unit, &plan, true, &plan.planar));
     unit->state = tl_arena_duplicate(unit->arena, &plan, sizeof plan);
     return unit->state ? TL_OK : TL_ERROR_MEMORY;

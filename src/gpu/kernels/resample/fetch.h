@@ -43,7 +43,7 @@ TL_FUNCTION int32_t staged_bytes(const tl_call *call, const tile *t) {
     return (skew + (t->right - t->left) * PIXEL_BYTES + TL_PIECE_BYTES - 1) & -TL_PIECE_BYTES;
 }
 
-/* If `is_exact`, a constant, it reads nothing to the right of the tile. */
+/* If `is_exact`, a constant, it leaves out the pieces that reach past the tile's right. */
 TL_FUNCTION void fetch_pieces(const tl_call *call, const tl_tile_parameters *p, const tile *t,
                               int32_t top, int32_t corner, bool is_exact) {
     const uint32_t row = (uint32_t)call->thread / FETCH_LANES;
@@ -66,16 +66,30 @@ TL_FUNCTION void fetch_pieces(const tl_call *call, const tl_tile_parameters *p, 
              rest -= stride, upper += stride, lower += stride, to += stride) {
             UNROLL
             for (int at = 0; at < stride; at += LINE_BYTES) {
-                const int32_t part = min(rest - at, (int32_t)TL_PIECE_BYTES);
                 const bool is_needed = (rest > at) & (at > 0 || rest < bytes + TL_PIECE_BYTES);
-                if (is_needed && is_exact) {
-                    copy_part_of_piece(to + at, upper + at, part);
-                    copy_part_of_piece(to + below + at, lower + at, part);
-                } else if (is_needed) {
+                if (is_needed & (!is_exact || rest - at >= TL_PIECE_BYTES)) {
                     copy_piece(to + at, upper + at);
                     copy_piece(to + below + at, lower + at);
                 }
             }
+        }
+    }
+}
+
+/* The bytes of those pieces, a few threads to a row. */
+TL_FUNCTION void fetch_ends(const tl_call *call, const tl_tile_parameters *p, const tile *t,
+                            int32_t top, int32_t corner) {
+    const int32_t row = (uint32_t)call->thread / WARPS, bytes = (t->right - t->left) * PIXEL_BYTES;
+    NO_UNROLL
+    for (int plane = 0; plane < PLANES && top + row < t->bottom; plane++) {
+        TL_GLOBAL const uint8_t *from = source_at(call, t, plane, top + row);
+        const int32_t end = (uint32_t)(size_t)(from + bytes) % TL_PIECE_BYTES;
+        const int32_t to = corner + staged_row(p, plane, row / TL_QUAD, row % TL_QUAD);
+        UNROLL
+        for (int i = 0; i < TL_PIECE_BYTES; i += WARPS) {
+            const int32_t at = bytes - 1 - i - (uint32_t)call->thread % WARPS;
+            if (at >= max(bytes - end, 0))
+                *SHARED(call, uint8_t, to + at) = from[at];
         }
     }
 }
@@ -113,17 +127,21 @@ TL_FUNCTION void fetch_rows(const tl_call *call, const tl_tile_parameters *p, co
 
 /* Whether whole pieces might reach past the image's highest byte. */
 TL_FUNCTION bool needs_exact_copies(const tl_call *call, const tile *t, int32_t top) {
-    return t->right + OVERRUN > call->from.width &&
+    const bool has_whole_pieces = (call->from.alignment >= TL_PIECE_BYTES) &
+                                  (call->from.width * PIXEL_BYTES % TL_PIECE_BYTES == 0);
+    return !has_whole_pieces && t->right + OVERRUN > call->from.width &&
            (top + TL_CHUNK_ROWS >= call->from.height || call->from.y_stride < OVERRUN);
 }
 
 TL_FUNCTION void fetch_chunk(const tl_call *call, const tl_tile_parameters *p, const tile *t,
                              int32_t top, int32_t corner, uint32_t mailbox, int32_t warp) {
     const bool is_exact = needs_exact_copies(call, t, top);
-    if (is_exact)
+    if (is_exact) {
         fetch_pieces(call, p, t, top, corner, true);
-    else if (!BULK)
+        fetch_ends(call, p, t, top, corner);
+    } else if (!BULK) {
         fetch_pieces(call, p, t, top, corner, false);
+    }
     if (BULK)
         fetch_rows(call, p, t, top, is_exact ? 0 : t->bottom - top, corner, mailbox, warp);
 }

@@ -52,12 +52,6 @@ TL_FUNCTION void copy_piece(uint32_t to, TL_GLOBAL const uint8_t *from) {
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from) : "memory");
 }
 
-/* The same, but it reads only the first `bytes`. */
-TL_FUNCTION void copy_part_of_piece(uint32_t to, TL_GLOBAL const uint8_t *from, int32_t bytes) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(from), "r"(bytes)
-                 : "memory");
-}
-
 /* Waits for all that this thread has started. */
 TL_FUNCTION void await_copies(void) {
     asm volatile("cp.async.wait_all;" ::: "memory");
