@@ -43,7 +43,7 @@ list_agreement() {
 }
 
 list_python() {
-    echo "TRILOBE_TEST_DEVICES='cuda opencl' python3 -m pytest -q -rsf --tb=short" \
+    echo "TRILOBE_TEST_DEVICES='cuda opencl' python3 -m pytest -v -rsf --tb=short" \
         "--continue-on-collection-errors -n $cores -k 'cuda or opencl' tests/python"
 }
 

@@ -1,5 +1,5 @@
 /* Copies between any two memories. Drivers move only packed rows that ascend, so any other device
- * view goes through a kernel, and any other host view through the lanes. */
+ * view goes through a kernel, and any other host view by ferry.c. */
 #include "base/numbers.h"
 #include "gpu/session.h"
 
@@ -44,7 +44,7 @@ static tl_status transfer_slices(tl_gpu_session *session, tl_view from, tl_view 
     for (int64_t slice = 0; slice < from.slices; slice++) {
         const tl_view in = tl_view_slices(&from, slice, 1), out = tl_view_slices(&to, slice, 1);
         TL_TRY(is_direct ? gpu->driver->transfer(gpu, session->queue, &in, &out)
-                         : tl_gpu_stage_through_lanes(session, &in, &out));
+                         : tl_gpu_ferry_across(session, &in, &out));
     }
     return TL_OK;
 }

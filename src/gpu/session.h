@@ -4,13 +4,14 @@
 
 #include "gpu/driver.h"
 
-enum { TL_GPU_LANES = 8, TL_GPU_LANE_BUFFERS = 2, TL_GPU_ROW_ALIGNMENT = 128 };
+enum { TL_GPU_FERRIES = 2, TL_GPU_ROW_ALIGNMENT = 128 };
 
-/* Pinned memory through which one thread moves chunks of pageable memory. */
-typedef struct tl_gpu_lane {
+/* Pinned memory that carries blocks of pageable memory across the bus. */
+typedef struct tl_gpu_ferry {
     uint8_t *memory;
-    void *in_use[TL_GPU_LANE_BUFFERS]; /* the event after each buffer's last transfer */
-} tl_gpu_lane;
+    size_t capacity;
+    void *arrival; /* the event after its last transfer */
+} tl_gpu_ferry;
 
 struct tl_gpu_session {
     tl_gpu *gpu;
@@ -29,7 +30,8 @@ struct tl_gpu_session {
     uint32_t round;
 
     void *own_queues[2]; /* plain and timed */
-    tl_gpu_lane lanes[TL_GPU_LANES];
+    tl_gpu_ferry ferries[TL_GPU_FERRIES];
+    size_t crossings;
     tl_gpu_session *next;
 };
 
@@ -46,12 +48,11 @@ tl_status tl_gpu_close_span(tl_gpu_session *session, tl_status status);
 tl_status tl_gpu_flush(tl_gpu_session *session);
 
 /* Between pageable memory and one slice of packed, ascending rows on the device. */
-tl_status tl_gpu_stage_through_lanes(tl_gpu_session *session, const tl_view *from,
-                                     const tl_view *to);
+tl_status tl_gpu_ferry_across(tl_gpu_session *session, const tl_view *from, const tl_view *to);
 /* Between device views with any strides and alignment, by a kernel. */
 tl_status tl_gpu_move(tl_gpu_session *session, const tl_view *from, const tl_view *to);
 
-void tl_gpu_free_lanes(tl_gpu_session *session);
+void tl_gpu_free_ferries(tl_gpu_session *session);
 void tl_gpu_free_sessions(tl_gpu *gpu);
 void tl_gpu_free_movers(tl_gpu *gpu);
 

@@ -3,10 +3,14 @@
 
 #include "base/system.h"
 
-/* A GPU job on host pixels pays for these; the kernels themselves are next to nothing. */
-static const double START_SECONDS = 0.25, COMPILE_SECONDS = 0.5;
-static const double CALL_SECONDS = 100e-6, BYTES_PER_SECOND = 10e9;
-static const double GPU_SPEEDUP = 200; /* over one CPU thread */
+#include <math.h>
+
+/* A GPU job on host pixels pays for these; the kernels themselves are next to nothing. They are
+ * from bench/gpu_costs.c. Whether a kernel is in the cache is not known without the driver. */
+static const double START_SECONDS = 0.35, COMPILE_SECONDS = 1.5;
+static const double CALL_SECONDS = 130e-6, BYTES_PER_SECOND = 16e9;
+static const double GPU_SPEEDUP = 300;    /* over one CPU thread */
+static const double THREAD_SCALING = 0.8; /* n threads are this power of n faster than one */
 
 static double frame_bytes(tl_frame frame, int64_t slices) {
     return (double)frame.width * (double)frame.height * (double)slices *
@@ -20,7 +24,7 @@ static double seconds_saved_by_gpu(const tl_context *context, const tl_plan *pla
         work += tl_pass_cost(pass) * (double)pass->slices;
     const double bytes =
         frame_bytes(first->in, first->slices) + frame_bytes(last->out, last->slices);
-    return work / tl_pool_threads(context->pool) -
+    return work / pow(tl_pool_threads(context->pool), THREAD_SCALING) -
            (CALL_SECONDS + bytes / BYTES_PER_SECOND + work / GPU_SPEEDUP);
 }
 
