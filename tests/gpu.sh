@@ -4,7 +4,8 @@
 #     tests/gpu.sh [c] [agreement] [python] [sanitizer]        (default: all of them)
 #
 # It tests an existing build, $TRILOBE_BUILD. Compiling kernels takes most of the time, so jobs run
-# side by side, each for at most $JOB_SECONDS. $CASES is the number of random chains in each suite.
+# side by side, each for at most $JOB_SECONDS. $CASES is the number of random chains in each suite,
+# and $ONLY a pattern that picks some of the jobs.
 set -u
 cd "$(dirname "$0")/.." || exit
 export TRILOBE_BUILD=${TRILOBE_BUILD:-build} JOB_SECONDS=${JOB_SECONDS:-900}
@@ -43,7 +44,7 @@ list_agreement() {
 }
 
 list_python() {
-    echo "TRILOBE_TEST_DEVICES='cuda opencl' python3 -m pytest -v -rsf --tb=short" \
+    echo "TRILOBE_TEST_DEVICES='cuda opencl' python3 -m pytest -v -rsf --tb=short -p no:benchmark" \
         "--continue-on-collection-errors -n $cores -k 'cuda or opencl' tests/python"
 }
 
@@ -78,4 +79,5 @@ export -f run_job
 
 rm -rf "$LOGS" && mkdir -p "$LOGS"
 [ $# -gt 0 ] || set -- python c agreement sanitizer
-for part; do "list_$part"; done | xargs -d '\n' -n 1 -P "$cores" bash -c 'run_job "$0"'
+for part; do "list_$part"; done | grep -E "${ONLY:-.}" |
+    xargs -d '\n' -n 1 -P "$cores" bash -c 'run_job "$0"'
