@@ -1,120 +1,141 @@
-/* Pageable memory crosses the bus in blocks, through two pinned buffers: threads copy into or out
- * of one while the other is in flight. One thread alone talks to the driver, whose lock costs more
- * than a small block's crossing when several do. */
+/* Pageable memory crosses the bus through a pinned buffer, a load at a time. One thread cannot copy
+ * as fast as the bus moves, so several share a load's pieces, in order. Waking them and calling the
+ * driver are both slow: they wake once a load, and the driver moves whole blocks of pieces. */
 #include "base/numbers.h"
 #include "gpu/session.h"
 
 enum {
-    LEAST_BLOCK_BYTES = 1 << 20,
-    MOST_BLOCK_BYTES = 8 << 20,
-    WANTED_BLOCKS = 4, /* so that most of the copying overlaps */
-    LEAST_SHARE_BYTES = 256 << 10,
-    MOST_THREADS = 12
+    LEAST_LOAD_BYTES = 1 << 20,
+    MOST_LOAD_BYTES = 32 << 20,
+    BLOCK_BYTES = 4 << 20,
+    PIECE_BYTES = 256 << 10,
+    MOST_BLOCKS = MOST_LOAD_BYTES / BLOCK_BYTES,
+    MOST_THREADS = 16
 };
 
-typedef struct block {
+typedef struct load {
+    tl_gpu_session *session;
     tl_view host, pinned, device;
-    tl_gpu_ferry *ferry;
-} block;
+    bool is_upload;
+    int64_t blocks, pieces_each;
+    _Atomic int64_t next_piece;
+    _Atomic int64_t copied[MOST_BLOCKS]; /* pieces of each block */
+    void *arrivals[MOST_BLOCKS];         /* of a download's blocks */
+} load;
 
-typedef struct shared_copy {
-    const tl_view *from, *to;
-    int64_t shares;
-} shared_copy;
+/* Part `index` of `count` nearly equal ones, by rows. */
+static tl_view part_of(const tl_view *view, int64_t index, int64_t count) {
+    const int64_t top = view->height * index / count, end = view->height * (index + 1) / count;
+    return tl_view_crop(view, (tl_rect){0, top, view->width, end - top});
+}
 
-static tl_status copy_share(void *argument, size_t index) {
-    const shared_copy *copy = argument;
-    const int64_t height = copy->from->height, top = height * (int64_t)index / copy->shares;
-    const tl_rect rows = {0, top, copy->from->width,
-                          height * ((int64_t)index + 1) / copy->shares - top};
-    const tl_view from = tl_view_crop(copy->from, rows), to = tl_view_crop(copy->to, rows);
-    tl_view_copy(&from, &to);
+static tl_status send_block(const load *job, int64_t block) {
+    tl_gpu *gpu = job->session->gpu;
+    const tl_view pinned = part_of(&job->pinned, block, job->blocks);
+    const tl_view device = part_of(&job->device, block, job->blocks);
+    return gpu->driver->transfer(gpu, job->session->queue, job->is_upload ? &pinned : &device,
+                                 job->is_upload ? &device : &pinned);
+}
+
+static tl_status copy_pieces(load *job) {
+    tl_gpu *gpu = job->session->gpu;
+    const int64_t pieces = job->blocks * job->pieces_each;
+    for (int64_t piece; (piece = job->next_piece++) < pieces;) {
+        const int64_t block = piece / job->pieces_each;
+        const tl_view host = part_of(&job->host, piece, pieces);
+        const tl_view pinned = part_of(&job->pinned, piece, pieces);
+        if (!job->is_upload && job->copied[block] == 0)
+            TL_TRY(gpu->driver->await(gpu, job->arrivals[block]));
+        tl_view_copy(job->is_upload ? &host : &pinned, job->is_upload ? &pinned : &host);
+        if (++job->copied[block] == job->pieces_each && job->is_upload)
+            TL_TRY(send_block(job, block));
+    }
     return TL_OK;
 }
 
-static tl_status copy_on_host(tl_gpu_session *session, const tl_view *from, const tl_view *to) {
-    const int64_t most = tl_min(tl_min(tl_pool_threads(session->pool), MOST_THREADS), from->height);
-    shared_copy copy = {from, to,
-                        tl_clamp((int64_t)tl_gpu_bytes_of(from) / LEAST_SHARE_BYTES, 1, most)};
-    return tl_parallel(session->pool, session->monitor, (size_t)copy.shares, copy_share, &copy);
-}
-
-static tl_status await_ferry(tl_gpu *gpu, tl_gpu_ferry *ferry) {
-    void *event = ferry->arrival;
-    if (!event)
-        return TL_OK;
-    ferry->arrival = NULL;
-    const tl_status status = gpu->driver->await(gpu, event);
-    gpu->driver->forget(gpu, event);
+static tl_status work(void *argument, size_t index) {
+    (void)index;
+    load *job = argument;
+    tl_gpu *gpu = job->session->gpu;
+    TL_TRY(tl_gpu_enter(gpu));
+    const tl_status status = copy_pieces(job);
+    gpu->driver->leave(gpu);
     return status;
 }
 
-/* Takes the ferry that left longest ago. */
-static tl_status board(tl_gpu_session *session, const tl_view *host, const tl_view *device,
-                       tl_rect rect, size_t capacity, block *next) {
+static tl_status carry(load *job) {
+    tl_gpu_session *session = job->session;
     tl_gpu *gpu = session->gpu;
-    tl_gpu_ferry *ferry = &session->ferries[session->crossings++ % TL_GPU_FERRIES];
-    TL_TRY(await_ferry(gpu, ferry));
-    if (ferry->capacity < capacity) {
-        void *memory;
-        TL_TRY(gpu->driver->allocate(gpu, TL_MEMORY_PINNED, capacity, &memory));
-        if (ferry->memory)
-            gpu->driver->deallocate(gpu, TL_MEMORY_PINNED, ferry->memory);
-        *ferry = (tl_gpu_ferry){.memory = memory, .capacity = capacity};
+    TL_TRY(tl_monitor_poll(session->monitor));
+    for (int64_t block = 0; !job->is_upload && block < job->blocks; block++) {
+        TL_TRY(send_block(job, block));
+        TL_TRY(gpu->driver->mark(gpu, session->queue, false, &job->arrivals[block]));
     }
-    *next = (block){tl_view_crop(host, rect),
-                    tl_view_of_rows(TL_MEMORY_PINNED, ferry->memory, host->pixel, rect.width,
-                                    rect.height, 1, 0),
-                    tl_view_crop(device, rect), ferry};
+    /* CUDA's per-thread stream is another on each thread. */
+    const bool is_per_thread = (uintptr_t)session->queue == 2;
+    const int64_t threads =
+        is_per_thread ? 1 : tl_min(tl_pool_threads(session->pool), MOST_THREADS);
+    TL_TRY(tl_parallel(session->pool, NULL, (size_t)tl_min(threads, job->blocks * job->pieces_each),
+                       work, job));
+    return job->is_upload ? gpu->driver->mark(gpu, session->queue, false, &session->ferry.emptied)
+                          : TL_OK;
+}
+
+static tl_status make_room(tl_gpu *gpu, tl_gpu_ferry *ferry, uint64_t bytes) {
+    void *emptied = ferry->emptied, *memory;
+    if (emptied) {
+        ferry->emptied = NULL;
+        const tl_status status = gpu->driver->await(gpu, emptied);
+        gpu->driver->forget(gpu, emptied);
+        TL_TRY(status);
+    }
+    if (ferry->capacity >= bytes)
+        return TL_OK;
+    size_t capacity = LEAST_LOAD_BYTES;
+    while (capacity < bytes)
+        capacity *= 2;
+    TL_TRY(gpu->driver->allocate(gpu, TL_MEMORY_PINNED, capacity, &memory));
+    if (ferry->memory)
+        gpu->driver->deallocate(gpu, TL_MEMORY_PINNED, ferry->memory);
+    *ferry = (tl_gpu_ferry){.memory = memory, .capacity = capacity};
     return TL_OK;
 }
 
-static tl_status send(tl_gpu_session *session, const block *sent, bool is_upload) {
+static tl_status cross(tl_gpu_session *session, tl_view from, tl_view to) {
     tl_gpu *gpu = session->gpu;
-    if (is_upload)
-        TL_TRY(copy_on_host(session, &sent->host, &sent->pinned));
-    TL_TRY(gpu->driver->transfer(gpu, session->queue, is_upload ? &sent->pinned : &sent->device,
-                                 is_upload ? &sent->device : &sent->pinned));
-    return gpu->driver->mark(gpu, session->queue, false, &sent->ferry->arrival);
-}
-
-static tl_status unload(tl_gpu_session *session, const block *arriving) {
-    if (!arriving->ferry)
-        return TL_OK;
-    TL_TRY(await_ferry(session->gpu, arriving->ferry));
-    return copy_on_host(session, &arriving->pinned, &arriving->host);
+    const bool is_upload = tl_view_on_host(&from);
+    const int64_t bytes = (int64_t)tl_gpu_bytes_of(&from);
+    TL_TRY(make_room(gpu, &session->ferry, (uint64_t)bytes));
+    load job = {.session = session,
+                .host = is_upload ? from : to,
+                .pinned = tl_view_of_rows(TL_MEMORY_PINNED, session->ferry.memory, from.pixel,
+                                          from.width, from.height, 1, 0),
+                .device = is_upload ? to : from,
+                .is_upload = is_upload,
+                .blocks = tl_min(tl_divide_up(bytes, BLOCK_BYTES), from.height)};
+    job.pieces_each = tl_clamp(bytes / job.blocks / PIECE_BYTES, 1, from.height / job.blocks);
+    const tl_status status = carry(&job);
+    for (int64_t block = 0; block < job.blocks && job.arrivals[block]; block++)
+        gpu->driver->forget(gpu, job.arrivals[block]);
+    return status;
 }
 
 tl_status tl_gpu_ferry_across(tl_gpu_session *session, const tl_view *from, const tl_view *to) {
-    const bool is_upload = tl_view_on_host(from);
-    size_t capacity = LEAST_BLOCK_BYTES;
-    while (capacity < MOST_BLOCK_BYTES && capacity * WANTED_BLOCKS < tl_gpu_bytes_of(from))
-        capacity *= 2;
-    const int64_t pixels = (int64_t)capacity / tl_pixel_bytes(from->pixel);
-    const int64_t width = tl_min(from->width, pixels);
-    const int64_t height = tl_divide_up(from->height, tl_divide_up(from->height, pixels / width));
-    block arriving = {0}, next;
+    const int64_t pixels = MOST_LOAD_BYTES / tl_pixel_bytes(from->pixel);
+    const int64_t width = tl_min(from->width, pixels), height = pixels / width;
     for (int64_t y = 0; y < from->height; y += height)
         for (int64_t x = 0; x < from->width; x += width) {
             const tl_rect rect = {x, y, tl_min(width, from->width - x),
                                   tl_min(height, from->height - y)};
-            TL_TRY(board(session, is_upload ? from : to, is_upload ? to : from, rect, capacity,
-                         &next));
-            TL_TRY(send(session, &next, is_upload));
-            TL_TRY(unload(session, &arriving));
-            if (!is_upload)
-                arriving = next;
+            TL_TRY(cross(session, tl_view_crop(from, rect), tl_view_crop(to, rect)));
         }
-    return unload(session, &arriving);
+    return TL_OK;
 }
 
-void tl_gpu_free_ferries(tl_gpu_session *session) {
+void tl_gpu_free_ferry(tl_gpu_session *session) {
     tl_gpu *gpu = session->gpu;
-    for (tl_gpu_ferry *ferry = session->ferries; ferry < session->ferries + TL_GPU_FERRIES;
-         ferry++) {
-        if (ferry->arrival)
-            gpu->driver->forget(gpu, ferry->arrival);
-        if (ferry->memory)
-            gpu->driver->deallocate(gpu, TL_MEMORY_PINNED, ferry->memory);
-    }
+    if (session->ferry.emptied)
+        gpu->driver->forget(gpu, session->ferry.emptied);
+    if (session->ferry.memory)
+        gpu->driver->deallocate(gpu, TL_MEMORY_PINNED, session->ferry.memory);
 }

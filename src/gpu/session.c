@@ -25,7 +25,7 @@ tl_status tl_gpu_append(tl_text *array, const void *item, size_t size) {
 }
 
 static void destroy(tl_gpu_session *session) {
-    tl_gpu_free_ferries(session);
+    tl_gpu_free_ferry(session);
     for (size_t i = 0; i < TL_COUNT(session->own_queues); i++)
         if (session->own_queues[i])
             session->gpu->driver->destroy_queue(session->gpu, session->own_queues[i]);

@@ -4,13 +4,13 @@
 
 #include "gpu/driver.h"
 
-enum { TL_GPU_FERRIES = 2, TL_GPU_ROW_ALIGNMENT = 128 };
+enum { TL_GPU_ROW_ALIGNMENT = 128 };
 
-/* Pinned memory that carries blocks of pageable memory across the bus. */
+/* Pinned memory that carries pageable memory across the bus. */
 typedef struct tl_gpu_ferry {
     uint8_t *memory;
     size_t capacity;
-    void *arrival; /* the event after its last transfer */
+    void *emptied; /* the event after its last upload */
 } tl_gpu_ferry;
 
 struct tl_gpu_session {
@@ -30,8 +30,7 @@ struct tl_gpu_session {
     uint32_t round;
 
     void *own_queues[2]; /* plain and timed */
-    tl_gpu_ferry ferries[TL_GPU_FERRIES];
-    size_t crossings;
+    tl_gpu_ferry ferry;
     tl_gpu_session *next;
 };
 
@@ -52,7 +51,7 @@ tl_status tl_gpu_ferry_across(tl_gpu_session *session, const tl_view *from, cons
 /* Between device views with any strides and alignment, by a kernel. */
 tl_status tl_gpu_move(tl_gpu_session *session, const tl_view *from, const tl_view *to);
 
-void tl_gpu_free_ferries(tl_gpu_session *session);
+void tl_gpu_free_ferry(tl_gpu_session *session);
 void tl_gpu_free_sessions(tl_gpu *gpu);
 void tl_gpu_free_movers(tl_gpu *gpu);
 

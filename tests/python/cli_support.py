@@ -18,6 +18,7 @@ class Command:
 
     def run(self, *arguments, **options):
         options.setdefault("stdout", subprocess.PIPE)
+        options.setdefault("env", os.environ)  # an OpenCL loader cuts up the process's own copy
         return subprocess.run(
             [self.path, *arguments], stderr=subprocess.PIPE, timeout=120, check=False, **options
         )
