@@ -91,13 +91,14 @@ TL_FUNCTION int32_t skew_of(const tl_call *call, const tile *t, int32_t y) {
     return (uint32_t)(size_t)(tl_row(&call->from, y) + t->left * PIXEL_BYTES) % 4;
 }
 
-/* Those words must not reach past the image's lowest or highest byte. */
+/* Those words must not reach past the image's lowest or highest byte. Processors go without, since
+ * PoCL 5.0 crashes on compiling the choice. */
 TL_FUNCTION bool copies_words(const tl_call *call, const tl_tile_parameters *p, const tile *t,
                               int32_t top, int32_t rows) {
     const tl_pixels *from = &call->from;
     const bool is_inside = from->y_stride >= 4 && top > 0 && top + rows < from->height;
     const bool has_margins = (from->alignment >= 4 || t->left >= 4) && t->right + 4 <= from->width;
-    return !IS_FLOAT && !TL_HAS_BEFORE && from->layout == TL_LAYOUT_PACKED &&
+    return TL_IS_GPU && !IS_FLOAT && !TL_HAS_BEFORE && from->layout == TL_LAYOUT_PACKED &&
            p->chunk_rows == TL_CHUNK_ROWS && (is_inside || has_margins);
 }
 
@@ -290,7 +291,8 @@ TL_KERNEL(resample_fours, tl_tile_parameters) {
     }
     tl_share_lookup(call);
     row_range rows = {t.y, t.y};
-    for (front reached = {t.top, 0}; reached.row < t.bottom;) {
+    front reached = {t.top, 0};
+    do {
         const int32_t source_rows = min(p->chunk_rows, t.bottom - reached.row);
         rows.first = rows.end;
         rows.end = finished_rows(call, p, &t, rows.end, reached.row + p->chunk_rows, TL_FOUR);
@@ -310,5 +312,5 @@ TL_KERNEL(resample_fours, tl_tile_parameters) {
         reached.place = ring_after(p, reached.place, p->chunk_rows);
         tl_barrier();
         filter_down(call, p, &t, reached, rows);
-    }
+    } while (reached.row < t.bottom);
 }
