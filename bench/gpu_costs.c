@@ -11,6 +11,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define RGB TL_FORMAT(TL_ORDER_RGB, TL_TYPE_UNORM8)
 #define RGBA TL_FORMAT(TL_ORDER_RGBA, TL_TYPE_UNORM8)
@@ -162,15 +163,19 @@ static void bench_calls(const char *device) {
     tl_context_free(context);
 }
 
-/* The peer: CUDA's own copies of pinned memory, up and then down, in bytes a second. */
-static double pinned_rate(void) {
+/* The peer: CUDA's own copies, up and then down, in bytes a second. */
+static double driver_rate(bool is_pinned) {
     const size_t bytes = 128 << 20;
     void *primary, *host, *memory;
     double best = INFINITY;
     must(tl_cu_start());
     must(TL_CU(DevicePrimaryCtxRetain, &primary, 0));
     must(TL_CU(CtxPushCurrent, primary));
-    must(TL_CU(MemHostAlloc, &host, bytes, 0));
+    if (is_pinned)
+        must(TL_CU(MemHostAlloc, &host, bytes, 0));
+    else
+        must((host = tl_allocate_aligned(bytes, 1)) ? TL_OK : TL_ERROR_MEMORY);
+    memset(host, 1, bytes);
     must(TL_CU(MemAlloc, &memory, bytes));
     for (int run = 0; run < 5; run++) {
         const double start = tl_seconds();
@@ -180,18 +185,22 @@ static double pinned_rate(void) {
         best = fmin(best, tl_seconds() - start);
     }
     tl_cu.MemFree(memory);
-    tl_cu.MemFreeHost(host);
+    if (is_pinned)
+        tl_cu.MemFreeHost(host);
+    else
+        tl_free(host);
     tl_cu.CtxPopCurrent(&primary);
     tl_cu.DevicePrimaryCtxRelease(0);
     return 2 * (double)bytes / best;
 }
 
 static void bench_stream(const char *device) {
-    enum { IMAGES = 6 };
+    enum { IMAGES = 4 };
     static const char *const STEPS[] = {"--convert bgr", "--resize 1920x1080"};
     tl_context *context = open_device(device, 0);
-    const double peer = pinned_rate();
-    printf("stream: cuMemcpy of pinned memory %.1f GB/s\n", 1e-9 * peer);
+    const double peer = driver_rate(true);
+    printf("stream: cuMemcpy of pinned memory %.1f GB/s, of pageable %.1f GB/s\n", 1e-9 * peer,
+           1e-9 * driver_rate(false));
     for (size_t i = 0; i < 2 * TL_COUNT(STEPS); i++) {
         workload work = start_workload(STEPS[i / 2]);
         for (int image = 0; image < IMAGES; image++)
