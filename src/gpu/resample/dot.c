@@ -130,7 +130,7 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
     if (unit->after.count || !tl_stores_directly(to, 4))
         p.out = tl_reserve_results(&bytes, (int32_t)tl_min(p.rows, state->tiling.chunk_yield),
                                    p.columns * unit->own.first->out.pixel.channels);
-    return tl_tiling_launch(session, state->kernel, &p, bytes, from, to);
+    return tl_tiling_launch(session, state->kernel, &p, bytes, from, to, to->height);
 }
 
 const tl_gpu_family tl_gpu_resample_dot_family = {prepare, run};

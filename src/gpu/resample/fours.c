@@ -16,6 +16,9 @@ enum {
     WEIGHT_BUDGET = 12288 /* shared memory for a tile's vertical weights */
 };
 
+_Static_assert(TL_CHUNK_ROWS >> (CHUNK_HEIGHTS - 1) == TL_SHORTEST_CHUNK,
+               "the kernel counts on it");
+
 typedef struct fours_state {
     tl_tiling tiling;
     int32_t spans[WIDTHS]; /* the most source pixels in a row of a tile, for each */
@@ -129,7 +132,7 @@ static tl_status prepare(tl_gpu_unit *unit) {
     const bool is_finite = !is_float || reads_finite_numbers(unit);
     const bool is_long =
         is_float && tl_max(stage->resample.x.taps, stage->resample.y.taps) > TL_SUM_BLOCK;
-    plan.most_resident = is_long ? 4 : 6;
+    plan.most_resident = is_float ? 4 : 6;
     unit->method = "tiles";
     tiling->tallest = (int32_t)tl_clamp((int64_t)WEIGHT_BUDGET / 4 / p->y.size & -TL_BAND_OUTPUTS,
                                         TL_BAND_OUTPUTS, TALLEST_TILE);
@@ -143,6 +146,7 @@ static tl_status prepare(tl_gpu_unit *unit) {
                                      .name = "resample_fours",
                                      .defines = defines,
                                      .threads = THREADS,
+                                     .starts_early = true,
                                      .shares_lookup = true,
                                      .resident_groups = plan.most_resident,
                                      .fused = TL_GPU_BEFORE | TL_GPU_AFTER};
@@ -188,7 +192,7 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
     tl_tile_parameters p = state->tiling.parameters;
     p.rows = shape.rows;
     const int32_t bytes = lay_out(state, pixel, shape.option, &p);
-    return tl_tiling_launch(session, state->kernel, &p, bytes, from, to);
+    return tl_tiling_launch(session, state->kernel, &p, bytes, from, to, to->height);
 }
 
 const tl_gpu_family tl_gpu_resample_fours_family = {prepare, run};

@@ -5,7 +5,8 @@
 enum { RESERVED_BYTES = 1024 }; /* of shared memory, that a group takes beside its own */
 
 static int64_t chunks_of(const tl_tiling *tiling, const tl_tile_option *option, int32_t rows) {
-    const double inputs = tl_axis_count(&tiling->y, tiling->y.outputs / 2) + TL_QUAD - 1 +
+    const int lead = tiling->y.taps->taps ? TL_QUAD - 1 : 0; /* to start at a whole quad */
+    const double inputs = lead + tl_axis_count(&tiling->y, tiling->y.outputs / 2) +
                           (rows - 1) * tiling->inputs_per_row;
     return (int64_t)ceil(fmin(inputs, tiling->y.inputs) / option->chunk_rows);
 }
@@ -31,13 +32,12 @@ tl_tile_shape tl_choose_shape(const tl_tiling *tiling, const tl_gpu_facts *facts
                               const tl_tile_option *options, int32_t count) {
     const int64_t tallest =
         tl_min(tiling->tallest, tl_round_up(tiling->y.outputs, TL_BAND_OUTPUTS));
-    tl_tile_shape best = {count - 1, TL_BAND_OUTPUTS};
-    double least = HUGE_VAL;
+    tl_tile_shape best = {count - 1, TL_BAND_OUTPUTS, HUGE_VAL};
     for (int32_t i = 0; i < count; i++)
         for (int32_t rows = TL_BAND_OUTPUTS; rows <= tallest; rows += TL_BAND_OUTPUTS) {
             const double time = time_of(tiling, facts, images, &options[i], rows);
-            if (time < least)
-                least = time, best = (tl_tile_shape){i, rows};
+            if (time < best.time)
+                best = (tl_tile_shape){i, rows, time};
         }
     return best;
 }
@@ -56,7 +56,7 @@ static uint64_t key_of(int64_t images, uint16_t circumstances) {
 bool tl_recall_shape(tl_shape_memory *memory, int64_t images, uint16_t circumstances,
                      tl_tile_shape *shape) {
     const uint64_t kept = atomic_load_explicit(memory, memory_order_relaxed);
-    *shape = (tl_tile_shape){(int32_t)(kept >> OPTION_SHIFT & 0xF), (uint16_t)kept};
+    *shape = (tl_tile_shape){(int32_t)(kept >> OPTION_SHIFT & 0xF), (uint16_t)kept, 0};
     return kept >> KEY_SHIFT == key_of(images, circumstances);
 }
 

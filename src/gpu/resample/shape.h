@@ -23,6 +23,7 @@ typedef struct tl_tile_option {
 
 typedef struct tl_tile_shape {
     int32_t option, rows;
+    double time; /* in the options' unit of work; not remembered */
 } tl_tile_shape;
 
 /* At least one option must fit with TL_BAND_OUTPUTS rows. `images` are launched together. */

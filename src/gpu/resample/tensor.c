@@ -1,7 +1,12 @@
-/* TL_STAGE_RESAMPLE of 8-bit pixels on tensor cores: the host of kernels/resample/tensor.cl. */
+/* TL_STAGE_RESAMPLE of 8-bit pixels on tensor cores: the host of kernels/resample/tensor.cl.
+ *
+ * A strong shrink has few tiles, each with a long walk that it largely shares with its neighbours.
+ * Where the rule finds that slower, the resize is split into a kernel for each axis. */
 #include "base/numbers.h"
 #include "gpu/families.h"
+#include "gpu/resample/bands.h"
 #include "gpu/resample/shape.h"
+#include "gpu/resample/tensor_down.h"
 
 #include <stdio.h>
 
@@ -11,12 +16,17 @@ enum {
     WARPS = THREADS / TL_WARP_LANES,
     LONG_SLABS = 8, /* of a band that is longer than one step, in a warp's registers */
     MAX_PART_BITS = 2,
-    BANK_BYTES = 128, /* all the banks of shared memory, side by side */
+    SPLIT_OPTION = MAX_PART_BITS + 1, /* added to a shape's */
+    BANK_BYTES = 128,                 /* all the banks of shared memory, side by side */
     FIRST_BULK_PTX = 90,
     SECTOR_BYTES = 32,
     TALLEST_TILE = 512,
-    BAND_BUDGET = 24576 /* shared memory for a tile's vertical bands */
+    BAND_BUDGET = 24576, /* shared memory for a tile's vertical bands */
+    SPLIT_RESIDENT = 5
 };
+
+/* What becomes of a tile's ring. */
+typedef enum ending { STAGED_RESULTS, DIRECT_RESULTS, QUADS } ending;
 
 typedef struct tensor_state {
     tl_tiling tiling;
@@ -27,55 +37,10 @@ typedef struct tensor_state {
     int32_t slabs;                    /* of a horizontal band, that a warp holds */
     int32_t most_resident;
     bool is_straight, copies_rows;
-    tl_gpu_kernel *packed, *planar;
+    tl_gpu_kernel *kernels[2][2]; /* [is planar][is split] */
+    tl_tensor_down down;          /* with no rows if it is never split */
     tl_shape_memory last;
 } tensor_state;
-
-static int32_t band_words(int32_t slabs) {
-    return TL_BAND_HEADER_WORDS + slabs * TL_SLAB_WORDS;
-}
-
-/* One slab, or whole steps of two. */
-static int32_t slabs_for(const tl_gpu_axis *axis, int32_t alignment) {
-    const int64_t slabs =
-        tl_divide_up(tl_axis_widest(axis, TL_BAND_OUTPUTS, alignment), TL_SLAB_INPUTS);
-    return (int32_t)(slabs > 1 ? tl_round_up(slabs, 2) : 1);
-}
-
-/* Lane 4 g + t holds a quad of output g's weights in each slab: the t-th, or if they are `spread`
- * every fourth input from the t-th on. */
-static tl_status add_bands(tl_gpu_unit *unit, const tl_gpu_axis *axis, bool spread,
-                           tl_axis_tables *tables) {
-    const size_t bands = (size_t)tl_divide_up(axis->outputs, TL_BAND_OUTPUTS);
-    uint32_t *table =
-        tl_gpu_table(unit, bands * (size_t)tables->size, sizeof *table, &tables->weights);
-    if (!table)
-        return TL_ERROR_MEMORY;
-    for (int32_t i = 0; i < axis->outputs; i++) {
-        uint32_t *band = table + (size_t)(i / TL_BAND_OUTPUTS) * (size_t)tables->size;
-        if (i % TL_BAND_OUTPUTS == 0)
-            band[TL_BAND_START] = (uint32_t)(tl_axis_first(axis, i) & (spread ? -1 : -TL_QUAD));
-        band[TL_BAND_END] = (uint32_t)tl_axis_end(axis, i);
-        const uint32_t offset = (uint32_t)tl_axis_first(axis, i) - band[TL_BAND_START];
-        uint32_t *lanes = band + TL_BAND_HEADER_WORDS + i % TL_BAND_OUTPUTS * 4;
-        const int32_t *weights = tl_axis_fixed(axis, i);
-        const uint32_t count = (uint32_t)tl_axis_count(axis, i);
-        for (uint32_t tap = 0; tap < count; tap++) {
-            const uint32_t input = offset + tap, low = input % 4, high = input / 4 % 4;
-            tl_put_limbs(lanes + input / TL_SLAB_INPUTS * TL_SLAB_WORDS + (spread ? low : high),
-                         TL_WARP_LANES, (int)(spread ? high : low), weights[tap]);
-        }
-    }
-    return TL_OK;
-}
-
-/* With these, 255 c / alpha is a product and a shift. An alpha of 0 leaves the colour alone. */
-static tl_status add_restorers(tl_gpu_unit *unit, int64_t *offset) {
-    uint32_t *table = tl_gpu_table(unit, TL_ALPHAS, sizeof *table, offset);
-    for (int alpha = 0; table && alpha < TL_ALPHAS; alpha++)
-        table[alpha] = (uint32_t)tl_divide_up(255 << 16, alpha ? alpha : 255);
-    return table ? TL_OK : TL_ERROR_MEMORY;
-}
 
 static bool is_only(tl_gpu_stages stages, tl_point_kind kind) {
     return stages.count == 1 && stages.first->points.count == 1 &&
@@ -99,7 +64,7 @@ static int64_t quad_pitch_for(int64_t row_pitch, int32_t pixel_bytes, int64_t sk
 
 /* Lays out shared memory for the rows and part_bits of `p`, and gives its bytes. */
 static int32_t lay_out(const tensor_state *state, const tl_gpu_unit *unit, const tl_view *from,
-                       bool planar, bool direct, tl_tile_parameters *p) {
+                       bool planar, ending end, tl_tile_parameters *p) {
     const int32_t from_channels = unit->from.pixel.channels;
     const int32_t pixel_bytes = planar ? 1 : from_channels;
     p->columns = state->widest_tile >> p->part_bits;
@@ -120,15 +85,18 @@ static int32_t lay_out(const tensor_state *state, const tl_gpu_unit *unit, const
                     (int64_t)((p->x.size / TL_SLAB_WORDS + 2) * TL_SLAB_INPUTS + TL_QUAD) *
                         pixel_bytes);
     p->mailbox_at = tl_reserve_rows(&bytes, 1, sizeof(uint64_t)).at;
-    tl_reserve_ring(&bytes, p, state->window, TL_QUAD, (int64_t)4 * (samples + 2));
-    tl_reserve_rows(&bytes, TL_SEGMENT_SAMPLES, 4); /* and a segment past the ring's */
-    p->down_at = tl_reserve_rows(&bytes, p->rows / TL_BAND_OUTPUTS, (int64_t)p->y.size * 4).at;
     if (p->part_bits)
         p->parts_at =
             tl_reserve_rows(&bytes, samples << p->part_bits, (int64_t)4 * TL_CHUNK_ROWS).at;
+    tl_reserve_ring(&bytes, p, end == QUADS ? 1 : state->window, TL_QUAD,
+                    (int64_t)4 * (samples + 2));
+    if (end == QUADS)
+        return bytes;
+    tl_reserve_rows(&bytes, TL_SEGMENT_SAMPLES, 4); /* a segment may reach past the ring's end */
+    p->down_at = tl_reserve_rows(&bytes, p->rows / TL_BAND_OUTPUTS, (int64_t)p->y.size * 4).at;
     if (state->is_straight)
         p->restorers_at = tl_reserve_rows(&bytes, TL_ALPHAS, 4).at;
-    if (!direct)
+    if (end == STAGED_RESULTS)
         p->out = tl_reserve_results(&bytes, WARPS * TL_BAND_OUTPUTS, samples);
     return bytes;
 }
@@ -143,24 +111,90 @@ static bool fits(const tensor_state *state, const tl_gpu_unit *unit, bool planar
     /* Other strides may ask for longer pitches. */
     const int64_t leeway =
         planes * (TL_CHUNK_QUADS * (BANK_BYTES + TL_QUAD * SECTOR_BYTES) + SECTOR_BYTES);
-    return (size_t)(lay_out(state, unit, &any, planar, false, &p) + leeway) <=
+    return (size_t)(lay_out(state, unit, &any, planar, STAGED_RESULTS, &p) + leeway) <=
            unit->facts->max_shared_bytes;
 }
 
-static tl_status declare(tl_gpu_unit *unit, const tensor_state *state, bool planar,
-                         tl_gpu_kernel **kernel) {
-    char defines[64];
-    snprintf(defines, sizeof defines, "BANDS=%d SLABS=%d PLANAR=%d STRAIGHT=%d COPIES_ROWS=%d",
+/* The unit of work is a slab of 64 samples in a chunk. */
+static tl_tile_option option_of(const tensor_state *state, const tl_gpu_unit *unit,
+                                const tl_tile_parameters *p, ending end, int32_t bytes) {
+    const double segments =
+        p->columns * unit->own.first->in.pixel.channels / (double)TL_SEGMENT_SAMPLES;
+    const int32_t x_slabs = p->x.size / TL_SLAB_WORDS, y_slabs = p->y.size / TL_SLAB_WORDS;
+    const bool is_split = end == QUADS;
+    return (tl_tile_option){p->columns,
+                            TL_CHUNK_ROWS,
+                            bytes,
+                            .band_bytes = is_split ? 0 : 4 * p->y.size,
+                            .most_resident = is_split ? SPLIT_RESIDENT : state->most_resident,
+                            .start = 2.1,
+                            .chunk = segments * (x_slabs + 4.5) + (p->part_bits ? 4.1 : 0),
+                            .band = is_split ? 0 : ceil(segments) * (1.1 + 0.57 * y_slabs),
+                            .wait = 32,
+                            .lost_tiles = 0.78};
+}
+
+static tl_tile_shape best_shape(const tensor_state *state, const tl_gpu_unit *unit, int64_t images,
+                                const tl_view *from, bool planar, ending end) {
+    tl_tile_option options[MAX_PART_BITS + 1];
+    tl_tiling tiling = end == QUADS ? tl_tiling_across(&state->tiling) : state->tiling;
+    tl_tile_parameters *p = &tiling.parameters;
+    int32_t count = 0;
+    for (p->part_bits = state->fewest_part_bits; p->part_bits <= state->most_part_bits;
+         p->part_bits++) {
+        const int32_t bytes = lay_out(state, unit, from, planar, end, p);
+        options[count++] = option_of(state, unit, p, end, bytes);
+    }
+    return tl_choose_shape(&tiling, unit->facts, images, options, count);
+}
+
+static tl_tile_shape choose_shape(const tensor_state *state, const tl_gpu_unit *unit,
+                                  int64_t images, const tl_view *from, bool planar, ending end) {
+    const tl_tile_shape whole = best_shape(state, unit, images, from, planar, end);
+    const double later = (double)images * tl_tensor_down_time(&state->down, unit->facts);
+    if (!state->down.rows || whole.time <= later)
+        return whole;
+    tl_tile_shape split = best_shape(state, unit, images, from, planar, QUADS);
+    split.option += SPLIT_OPTION;
+    return split.time + later < whole.time ? split : whole;
+}
+
+/* Only a resize that would be split when it is alone pays for the scratch memory. */
+static void consider_splitting(tensor_state *state, const tl_gpu_unit *unit) {
+    if (state->slabs != LONG_SLABS)
+        return;
+    const tl_view any = {0};
+    state->down = tl_tensor_down_of(unit, &state->tiling, state->is_straight);
+    if (choose_shape(state, unit, 1, &any, false, STAGED_RESULTS).option < SPLIT_OPTION)
+        state->down.rows = 0;
+}
+
+static tl_status declare(tl_gpu_unit *unit, tensor_state *state, bool planar, bool is_split) {
+    char defines[96];
+    snprintf(defines, sizeof defines,
+             "BANDS=%d SLABS=%d PLANAR=%d STRAIGHT=%d COPIES_ROWS=%d ONLY_ACROSS=%d",
              state->widest_tile / WARPS / TL_BAND_OUTPUTS, state->slabs, planar, state->is_straight,
-             state->copies_rows);
+             state->copies_rows, is_split);
+    const unsigned fused = is_split ? TL_GPU_BEFORE : TL_GPU_BEFORE | TL_GPU_AFTER;
     const tl_gpu_kernel_spec spec = {.file = "resample/tensor.cl",
                                      .name = "resample_tensor",
                                      .defines = defines,
                                      .threads = THREADS,
-                                     .resident_groups = state->most_resident,
-                                     .fused = state->is_straight ? 0 : TL_GPU_BEFORE | TL_GPU_AFTER,
-                                     .starts_early = true};
-    return tl_gpu_declare(unit, &spec, kernel);
+                                     .resident_groups =
+                                         is_split ? SPLIT_RESIDENT : state->most_resident,
+                                     .fused = state->is_straight ? 0 : fused,
+                                     .starts_early = true,
+                                     .to = is_split ? state->down.quads.pixel : unit->to.pixel};
+    return tl_gpu_declare(unit, &spec, &state->kernels[planar][is_split]);
+}
+
+static tl_status declare_all(tl_gpu_unit *unit, tensor_state *state) {
+    const int32_t channels = unit->from.pixel.channels;
+    const bool takes_planes = channels > 1 && channels < 4 && fits(state, unit, true);
+    for (int planar = 0; planar <= takes_planes; planar++)
+        for (int is_split = 0; is_split <= (state->down.rows > 0); is_split++)
+            TL_TRY(declare(unit, state, planar, is_split));
+    return state->down.rows ? tl_tensor_down_declare(unit, &state->down) : TL_OK;
 }
 
 static tl_status prepare(tl_gpu_unit *unit) {
@@ -177,8 +211,8 @@ static tl_status prepare(tl_gpu_unit *unit) {
 
     const bool spread = unit->from.pixel.channels == 4;
     const int32_t x_alignment = spread ? 1 : TL_QUAD;
-    const int32_t x_slabs = slabs_for(&tiling->x, x_alignment);
-    const int32_t y_slabs = slabs_for(&tiling->y, TL_QUAD);
+    const int32_t x_slabs = tl_band_slabs(&tiling->x, x_alignment);
+    const int32_t y_slabs = tl_band_slabs(&tiling->y, TL_QUAD);
     const int32_t channels = stage->in.pixel.channels;
     const int bands = (x_slabs > 2 ? 1 : 2) * (channels == 1 ? 2 : 1);
     plan.slabs = x_slabs > 2 ? LONG_SLABS : x_slabs;
@@ -197,8 +231,8 @@ static tl_status prepare(tl_gpu_unit *unit) {
         plan.most_part_bits = bits;
         plan.spans[bits] = tl_axis_widest(&tiling->x, plan.widest_tile >> bits, x_alignment);
     }
-    p->x.size = band_words(x_slabs);
-    p->y.size = band_words(y_slabs);
+    p->x.size = tl_band_words(x_slabs);
+    p->y.size = tl_band_words(y_slabs);
     tiling->tallest = (int32_t)tl_clamp((int64_t)BAND_BUDGET / 4 / p->y.size * TL_BAND_OUTPUTS,
                                         TL_BAND_OUTPUTS, TALLEST_TILE);
     if (plan.fewest_part_bits > plan.most_part_bits || !fits(&plan, unit, false) ||
@@ -208,55 +242,28 @@ static tl_status prepare(tl_gpu_unit *unit) {
         return TL_OK;
     }
 
-    unit->method = "tensor cores";
+    consider_splitting(&plan, unit);
+    unit->method = plan.down.rows ? "tensor cores, an axis at a time" : "tensor cores";
     TL_TRY(tl_tiling_add_spans(unit, tiling));
-    TL_TRY(add_bands(unit, &tiling->x, spread, &p->x));
-    TL_TRY(add_bands(unit, &tiling->y, false, &p->y));
+    TL_TRY(tl_add_bands(unit, &tiling->x, spread, &p->x));
+    TL_TRY(tl_add_bands(unit, &tiling->y, false, &p->y));
     if (plan.is_straight)
-        TL_TRY(add_restorers(unit, &p->restorers));
-    TL_TRY(declare(unit, &plan, false, &plan.packed));
-    if (!spread && unit->from.pixel.channels > 1 && fits(&plan, unit, true))
-        TL_TRY(declare(unit, &plan, true, &plan.planar));
+        TL_TRY(tl_add_restorers(unit, &p->restorers));
+    TL_TRY(declare_all(unit, &plan));
     unit->state = tl_arena_duplicate(unit->arena, &plan, sizeof plan);
     return unit->state ? TL_OK : TL_ERROR_MEMORY;
 }
 
-/* The unit of work is a slab of 64 samples in a chunk. */
-static tl_tile_option option_of(const tensor_state *state, const tl_gpu_unit *unit,
-                                const tl_tile_parameters *p, int32_t bytes) {
-    const double segments =
-        p->columns * unit->own.first->in.pixel.channels / (double)TL_SEGMENT_SAMPLES;
-    const int32_t x_slabs = p->x.size / TL_SLAB_WORDS, y_slabs = p->y.size / TL_SLAB_WORDS;
-    return (tl_tile_option){p->columns,
-                            TL_CHUNK_ROWS,
-                            bytes,
-                            .band_bytes = 4 * p->y.size,
-                            .most_resident = state->most_resident,
-                            .start = 2.1,
-                            .chunk = segments * (x_slabs + 4.5) + (p->part_bits ? 4.1 : 0),
-                            .band = ceil(segments) * (1.1 + 0.57 * y_slabs),
-                            .wait = 32,
-                            .lost_tiles = 0.78};
-}
-
 static tl_tile_shape shape_for(tensor_state *state, const tl_gpu_unit *unit, int64_t images,
-                               const tl_view *from, bool planar, bool direct) {
+                               const tl_view *from, bool planar, ending end) {
     const uint64_t skews = (uint64_t)from->y_stride % SECTOR_BYTES * SECTOR_BYTES +
                            (uint64_t)from->channel_stride % SECTOR_BYTES;
-    const uint16_t circumstances = (uint16_t)(skews << 2 | (uint64_t)planar << 1 | direct);
+    const uint16_t circumstances = (uint16_t)(skews << 2 | (uint64_t)planar << 1 | end);
     tl_tile_shape shape;
-    if (tl_recall_shape(&state->last, images, circumstances, &shape))
-        return shape;
-    tl_tile_option options[MAX_PART_BITS + 1];
-    tl_tile_parameters p = state->tiling.parameters;
-    int32_t count = 0;
-    for (p.part_bits = state->fewest_part_bits; p.part_bits <= state->most_part_bits;
-         p.part_bits++) {
-        const int32_t bytes = lay_out(state, unit, from, planar, direct, &p);
-        options[count++] = option_of(state, unit, &p, bytes);
+    if (!tl_recall_shape(&state->last, images, circumstances, &shape)) {
+        shape = choose_shape(state, unit, images, from, planar, end);
+        tl_keep_shape(&state->last, images, circumstances, shape);
     }
-    shape = tl_choose_shape(&state->tiling, unit->facts, images, options, count);
-    tl_keep_shape(&state->last, images, circumstances, shape);
     return shape;
 }
 
@@ -265,7 +272,7 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
     tensor_state *state = unit->state;
     const bool is_packed =
         tl_view_has_packed_rows(from) && (from->pixel.channels < 4 || tl_gpu_alignment(from) >= 4);
-    const bool is_planar = !is_packed && state->planar && from->x_stride == 1;
+    const bool is_planar = !is_packed && state->kernels[true][false] && from->x_stride == 1;
     tl_view copy;
     if (!is_packed && !is_planar) {
         TL_TRY(tl_gpu_scratch(session, unit->from, from->slices, &copy));
@@ -273,14 +280,21 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
         from = &copy;
     }
     const bool direct = (state->is_straight || !unit->after.count) && tl_stores_directly(to, 8);
-    tl_tile_parameters p = state->tiling.parameters;
+    const ending end = direct ? DIRECT_RESULTS : STAGED_RESULTS;
     const tl_tile_shape shape =
-        shape_for(state, unit, tl_images_at_once(session, to), from, is_planar, direct);
-    p.part_bits = state->fewest_part_bits + shape.option;
+        shape_for(state, unit, tl_images_at_once(session, to), from, is_planar, end);
+    const bool is_split = shape.option >= SPLIT_OPTION;
+    tl_tile_parameters p = state->tiling.parameters;
+    p.part_bits = state->fewest_part_bits + shape.option % SPLIT_OPTION;
     p.rows = shape.rows;
-    const int32_t bytes = lay_out(state, unit, from, is_planar, direct, &p);
-    return tl_tiling_launch(session, is_planar ? state->planar : state->packed, &p, bytes, from,
-                            to);
+    const int32_t bytes = lay_out(state, unit, from, is_planar, is_split ? QUADS : end, &p);
+    tl_gpu_kernel *kernel = state->kernels[is_planar][is_split];
+    if (!is_split)
+        return tl_tiling_launch(session, kernel, &p, bytes, from, to, to->height);
+    tl_view quads;
+    TL_TRY(tl_gpu_scratch(session, state->down.quads, from->slices, &quads));
+    TL_TRY(tl_tiling_launch(session, kernel, &p, bytes, from, &quads, from->height));
+    return tl_tensor_down_launch(session, &state->tiling, &state->down, direct, &quads, to);
 }
 
 const tl_gpu_family tl_gpu_resample_tensor_family = {prepare, run};

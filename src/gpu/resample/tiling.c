@@ -4,7 +4,8 @@
 
 enum {
     MAX_TABLE_BYTES = 64 << 20,
-    TOO_MANY_BYTES = 1 << 29 /* of shared memory */
+    TALLEST_ACROSS = 2 * TL_CHUNK_ROWS, /* such tiles share no rows, so short ones waste none */
+    TOO_MANY_BYTES = 1 << 29            /* of shared memory */
 };
 
 tl_tiling tl_tiling_of(const tl_stage *stage) {
@@ -16,6 +17,15 @@ tl_tiling tl_tiling_of(const tl_stage *stage) {
     tiling.inputs_per_row = advance / (2.0 * (double)tl_max(low - high, 1));
     tiling.parameters.chunk_rows = TL_CHUNK_ROWS;
     return tiling;
+}
+
+tl_tiling tl_tiling_across(const tl_tiling *tiling) {
+    static const tl_axis LEFT_ALONE;
+    tl_tiling across = *tiling;
+    across.y = (tl_gpu_axis){&LEFT_ALONE, tiling->y.inputs, tiling->y.inputs};
+    across.inputs_per_row = 1;
+    across.tallest = TALLEST_ACROSS;
+    return across;
 }
 
 bool tl_tiling_affords(const tl_tiling *tiling, size_t column_bytes, size_t row_bytes) {
@@ -75,12 +85,12 @@ tl_shared_rows tl_reserve_results(int32_t *bytes, int32_t rows, int32_t row_byte
 
 tl_status tl_tiling_launch(tl_gpu_session *session, tl_gpu_kernel *kernel,
                            const tl_tile_parameters *parameters, int32_t shared_bytes,
-                           const tl_view *from, const tl_view *to) {
+                           const tl_view *from, const tl_view *to, int64_t height) {
     const tl_gpu_launch launch = {.kernel = kernel,
                                   .from = from,
                                   .to = to,
                                   .groups_x = tl_divide_up(to->width, parameters->columns),
-                                  .groups_y = tl_divide_up(to->height, parameters->rows),
+                                  .groups_y = tl_divide_up(height, parameters->rows),
                                   .shared_bytes = (size_t)shared_bytes,
                                   .parameters = parameters,
                                   .parameter_bytes = sizeof *parameters};

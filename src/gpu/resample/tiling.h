@@ -16,6 +16,9 @@ typedef struct tl_tiling {
 
 tl_tiling tl_tiling_of(const tl_stage *stage);
 
+/* The same with its rows left alone. */
+tl_tiling tl_tiling_across(const tl_tiling *tiling);
+
 /* Whether weights that take so many bytes for each output are worth a table. */
 bool tl_tiling_affords(const tl_tiling *tiling, size_t column_bytes, size_t row_bytes);
 
@@ -39,8 +42,9 @@ bool tl_stores_directly(const tl_view *to, int bytes);
 /* Takes room for results, for where they cannot. */
 tl_shared_rows tl_reserve_results(int32_t *bytes, int32_t rows, int32_t row_bytes);
 
+/* The tiles cover `height` rows. */
 tl_status tl_tiling_launch(tl_gpu_session *session, tl_gpu_kernel *kernel,
                            const tl_tile_parameters *parameters, int32_t shared_bytes,
-                           const tl_view *from, const tl_view *to);
+                           const tl_view *from, const tl_view *to, int64_t height);
 
 #endif

@@ -1,12 +1,10 @@
-/* How tensor.cl brings chunks into shared memory: as they are, in aligned pieces that pass through
+/* How across.h brings chunks into shared memory: as they are, in aligned pieces that pass through
  * no register. So every staged byte keeps its place within a piece, and the host chooses pitches
  * that agree with the image's strides in that. With BULK a row is one copy. */
-#include "gpu/kernels/resample/sm80.h"
+#include "gpu/kernels/resample/bands.h"
 #include "gpu/kernels/resample/sm90.h"
-#include "gpu/kernels/resample/tile.h"
 
 enum {
-    WARPS = TL_THREADS / TL_WARP_LANES,
     PLANES = PLANAR ? TL_FROM_CHANNELS : 1,
     PIXEL_BYTES = PLANAR ? 1 : TL_FROM_CHANNELS,
     LINE_BYTES = 128, /* of the cache: neighbouring threads copy one together */
@@ -144,10 +142,4 @@ TL_FUNCTION void fetch_chunk(const tl_call *call, const tl_tile_parameters *p, c
     }
     if (BULK)
         fetch_rows(call, p, t, top, is_exact ? 0 : t->bottom - top, corner, mailbox, warp);
-}
-
-TL_FUNCTION void fetch_table(const tl_call *call, int32_t to, int64_t table, int32_t bytes) {
-    NO_UNROLL
-    for (int32_t at = call->thread * TL_PIECE_BYTES; at < bytes; at += TL_THREADS * TL_PIECE_BYTES)
-        copy_piece(shared_address(call->shared) + to + at, TL_TABLE(call, uint8_t, table) + at);
 }

@@ -10,8 +10,9 @@
 
 enum {
     IS_FLOAT = TL_IN_SAMPLE == TL_F32,
-    PIXEL_BYTES = TL_IN_SAMPLE * CHANNELS,      /* in shared memory */
-    STAGED_AT_ONCE = TL_FROM_BYTES <= 4 ? 8 : 4 /* reads that a thread has in flight */
+    PIXEL_BYTES = TL_IN_SAMPLE * CHANNELS, /* in shared memory */
+    /* Reads that a thread has in flight. Floats leave room for few threads, so each takes more. */
+    STAGED_AT_ONCE = (TL_FROM_BYTES <= 4 ? 8 : 4) * (IS_FLOAT && TL_FROM_BYTES <= 8 ? 2 : 1)
 };
 
 TL_FUNCTION tl_words get_pixel(const tl_call *call, int32_t at) {
@@ -64,8 +65,9 @@ TL_FUNCTION void stage_pixels(const tl_call *call, const tl_tile_parameters *p, 
         }
         GPU_UNROLL
         for (int j = 0; j < STAGED_AT_ONCE; j++)
-            put_pixel(call, p->in.at + (row + j) * p->in.pitch + column * PIXEL_BYTES,
-                      tl_before(call, pixels[j]));
+            if (j < TL_SHORTEST_CHUNK || p->chunk_rows > TL_SHORTEST_CHUNK)
+                put_pixel(call, p->in.at + (row + j) * p->in.pitch + column * PIXEL_BYTES,
+                          tl_before(call, pixels[j]));
     }
 }
 
@@ -192,7 +194,11 @@ TL_FUNCTION four_pixels filter(const tl_call *call, const tl_tile_parameters *p,
         if (IS_LONG)
             longs[i] = start_long_sum(span_of(call, axis, min(first + i, last)));
     }
+#if TL_PTX && TL_IN_SAMPLE == 4 && !IS_LONG
+#pragma unroll 2
+#else
     NO_UNROLL
+#endif
     do {
         int32_t stop = end;
         UNROLL
@@ -290,6 +296,7 @@ TL_KERNEL(resample_fours, tl_tile_parameters) {
         tl_barrier();
     }
     tl_share_lookup(call);
+    tl_await_earlier_kernels();
     row_range rows = {t.y, t.y};
     front reached = {t.top, 0};
     do {

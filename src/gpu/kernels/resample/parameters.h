@@ -8,6 +8,7 @@ enum {
     TL_LINE_LANES = 32, /* line.cl: threads along a row */
     TL_QUAD = 4,        /* 8-bit samples in a word: neighbours in a row, or in a column */
     TL_CHUNK_ROWS = 32, /* source rows that a tile takes at a time, unless they are too large */
+    TL_SHORTEST_CHUNK = 8,
     TL_CHUNK_QUADS = TL_CHUNK_ROWS / TL_QUAD,
     TL_PIECE_BYTES = 16, /* the widest access to memory */
     TL_FOUR = 4,         /* fours.cl: neighbouring outputs that a thread makes together, */
@@ -32,6 +33,8 @@ enum {
     TL_SEGMENT_SAMPLES = 64, /* of a row, that a warp filters vertically at once */
     TL_ALPHAS = 256
 };
+
+#define TL_SEGMENT_COLUMNS(channels) (TL_SEGMENT_SAMPLES / ((channels) == 3 ? 4 : (channels)))
 
 typedef struct tl_axis_tables {
     int64_t spans; /* for each output, two words: its first input, and the one past its last */

@@ -1,4 +1,4 @@
-/* The instructions of sm_80 that tensor.cl is built on. NVIDIA's OpenCL takes them too. */
+/* The instructions of sm_80 that bands.h is built on. NVIDIA's OpenCL takes them too. */
 
 /* sum += pixels * weights, for 16 x 32 unsigned bytes and 32 x 8 signed ones, or with `slabs` 1
  * for half that depth. Lane 4 g + t holds

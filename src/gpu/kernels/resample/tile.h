@@ -47,15 +47,21 @@ TL_FUNCTION uint2 span_of(const tl_call *call, tl_axis_tables axis, int32_t outp
     return tl_read(TL_TABLE(call, uint2, axis.spans) + output);
 }
 
-/* The source's left is a multiple of `alignment`, and its top one of TL_QUAD. */
-TL_FUNCTION tile place_tile(const tl_call *call, const tl_tile_parameters *p, int alignment) {
-    tile t;
+/* A tile with no rows. The source's left is a multiple of `alignment`. */
+TL_FUNCTION tile place_columns(const tl_call *call, const tl_tile_parameters *p, int alignment) {
+    tile t = {0};
     t.x = call->group_x * p->columns;
-    t.y = call->group_y * p->rows;
     t.columns = min(p->columns, call->to.width - t.x);
-    t.end_y = min(t.y + p->rows, call->to.height);
     t.left = span_of(call, p->x, t.x).x & -alignment;
     t.right = span_of(call, p->x, t.x + t.columns - 1).y;
+    return t;
+}
+
+/* The source's top is a multiple of TL_QUAD. */
+TL_FUNCTION tile place_tile(const tl_call *call, const tl_tile_parameters *p, int alignment) {
+    tile t = place_columns(call, p, alignment);
+    t.y = call->group_y * p->rows;
+    t.end_y = min(t.y + p->rows, call->to.height);
     t.top = (int32_t)span_of(call, p->y, t.y).x & -TL_QUAD;
     t.bottom = span_of(call, p->y, t.end_y - 1).y;
     return t;
