@@ -12,7 +12,7 @@ enum {
     IS_FLOAT = TL_IN_SAMPLE == TL_F32,
     PIXEL_BYTES = TL_IN_SAMPLE * CHANNELS, /* in shared memory */
     /* Reads that a thread has in flight. Floats leave room for few threads, so each takes more. */
-    STAGED_AT_ONCE = (TL_FROM_BYTES <= 4 ? 8 : 4) * (IS_FLOAT && TL_FROM_BYTES <= 8 ? 2 : 1)
+    STAGED_AT_ONCE = (TL_FROM_BYTES <= 4 ? 8 : 4) * (IS_FLOAT & (TL_FROM_BYTES <= 8) ? 2 : 1)
 };
 
 TL_FUNCTION tl_words get_pixel(const tl_call *call, int32_t at) {
