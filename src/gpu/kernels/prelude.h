@@ -112,7 +112,7 @@ TL_FUNCTION float tl_divide(float a, float b) {
 /* A kernel that `starts_early` may touch only its tables before this. It lets the next kernel start
  * early in turn. */
 TL_FUNCTION void tl_await_earlier_kernels(void) {
-#if TL_CUDA && TL_PTX >= 90
+#if TL_CUDA && TL_PTX >= 90 && __CUDA_ARCH__ >= 900 /* an old NVRTC aims lower than the device */
     asm volatile("griddepcontrol.wait;" ::: "memory");
     asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
 #endif
