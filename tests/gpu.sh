@@ -21,11 +21,14 @@ list_c() {
             echo "$on/test_gpu_resample all 60 420 $shard 3"
             echo "$on/test_gpu_filters all 2 2000 $shard 3"
         done
+        # Only large images get tall tiles.
+        for case in 0 1 2 4 6 7 8; do echo "$on/test_gpu_resample $case 39 3000"; done
         for part in tiles long huge; do echo "$on/test_gpu_limits $part"; done
         for name in gpu_run gpu_faults gpu_process images threads streaming; do
             echo "$on/test_$name"
         done
         for level in ptx 1; do echo "TRILOBE_GPU_PORTABLE=$level $on/test_gpu_resample basic"; done
+        echo "TRILOBE_GPU_PORTABLE=1 $on/test_gpu_resample 0 20 3000"
         echo "TRILOBE_GPU_PORTABLE=1 $on/test_gpu_filters basic 2"
     done
     echo "TRILOBE_TEST_DEVICES=cuda $tests/test_cuda"
@@ -55,6 +58,7 @@ list_sanitizer() {
             echo "$check/test_gpu_resample all 10 200 $shard 2"
             echo "$check/test_gpu_filters all 2 200 $shard 2"
         done
+        for case in 0 2; do echo "$check/test_gpu_resample $case 6 3000"; done
         echo "TRILOBE_GPU_PORTABLE=ptx $check/test_gpu_resample basic 10 200"
     done
     echo "TRILOBE_TEST_DEVICES=cuda compute-sanitizer --error-exitcode 1 $tests/test_agreement all 4"

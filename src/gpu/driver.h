@@ -11,7 +11,9 @@ typedef struct tl_gpu_grid {
     size_t groups[3], threads, shared_bytes;
     void *arguments[3]; /* a launch record; or under CUDA a batch's three */
     size_t record_bytes;
-    bool starts_early;
+    bool starts_early, takes_map;
+    tl_gpu_box box;
+    const tl_view *mapped;         /* NULL without a box */
     void *buffers[TL_GPU_BUFFERS]; /* the bases of from, to, extra and the tables */
 } tl_gpu_grid;
 
@@ -29,7 +31,7 @@ typedef struct tl_gpu_driver {
     tl_status (*list)(tl_gpu_visitor visit, void *user);
     /* The index that a request without one stands for. */
     tl_status (*default_index)(int *index);
-    /* Fills in `native`, `about`, `compiler`, `has_exact_divide` and `shared_queue`. `close`
+    /* Fills in `native`, `about`, `compiler`, the flags after it and `shared_queue`. `close`
      * follows even if it fails. */
     tl_status (*open)(tl_gpu *gpu, const tl_gpu_request *request);
     void (*close)(tl_gpu *gpu);
@@ -82,7 +84,7 @@ struct tl_gpu {
     void *native;
     tl_gpu_description about;
     char compiler[256]; /* its version and options, which key the disk cache */
-    bool has_exact_divide;
+    bool has_exact_divide, has_tensor_maps;
     void *shared_queue; /* the caller's, if the GPU was opened on one */
 
     atomic_int references;

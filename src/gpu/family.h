@@ -90,6 +90,7 @@ typedef struct tl_gpu_kernel_spec {
     /* It calls tl_share_lookup before tl_before, and leaves the first tl_gpu_lookup_bytes of shared
      * memory to that. Scattered reads cost less there. */
     bool shares_lookup;
+    bool takes_map; /* CUDA on sm_90 and later: a launch may have a `box` */
     /* The pixels in memory, where they are not unit->from's and unit->to's: a temporary's. */
     tl_pixel from, to;
 } tl_gpu_kernel_spec;
@@ -105,7 +106,16 @@ tl_status tl_gpu_declare(tl_gpu_unit *unit, const tl_gpu_kernel_spec *spec,
 
 /* ---- In `run` ------------------------------------------------------------------------------- */
 
-enum { TL_GPU_MAX_PARAMETER_BYTES = 256 };
+enum { TL_GPU_MAX_PARAMETER_BYTES = 256, TL_GPU_MAX_BOX_BYTES = 2048 };
+
+/* What a kernel copies from `from` at once, through the tensor map call->map: every `row_step`th of
+ * so many `rows`, and of each so many `bytes`, a multiple of 16 up to TL_GPU_MAX_BOX_BYTES. */
+typedef struct tl_gpu_box {
+    int32_t bytes, rows, row_step;
+} tl_gpu_box;
+
+/* Whether a launch from this view may have a box. */
+bool tl_gpu_can_map(const tl_gpu_session *session, const tl_view *from);
 
 typedef struct tl_gpu_launch {
     tl_gpu_kernel *kernel;
@@ -116,6 +126,7 @@ typedef struct tl_gpu_launch {
      * int32_t, uint32_t, int64_t and float alone. */
     const void *parameters;
     size_t parameter_bytes;
+    tl_gpu_box box; /* with no bytes if there is none */
 } tl_gpu_launch;
 
 /* A job's launches run in order. Temporaries come from tl_gpu_scratch: their rows are packed and

@@ -50,6 +50,17 @@ int tl_gpu_alignment(const tl_view *view) {
     return (int)(bits & -bits);
 }
 
+/* A batch's launches are deferred and joined, and a joined launch has no place for maps. */
+bool tl_gpu_can_map(const tl_gpu_session *session, const tl_view *from) {
+    enum { MAP_ALIGNMENT = 16 };
+    const int64_t row_bytes = (int64_t)tl_view_row_bytes(from);
+    return session->gpu->has_tensor_maps && session->batch_size == 1 &&
+           tl_view_has_packed_rows(from) && tl_gpu_alignment(from) >= MAP_ALIGNMENT &&
+           row_bytes % TL_MAP_ELEMENT_BYTES == 0 && from->height > 1 &&
+           from->y_stride >= row_bytes &&
+           (from->slices == 1 || from->slice_stride >= from->y_stride * from->height);
+}
+
 static tl_launch_view describe(const tl_view *view) {
     if (!view)
         return (tl_launch_view){0};
@@ -94,6 +105,9 @@ static tl_status fill(tl_gpu_session *session, const tl_gpu_launch *launch, pend
                                .shared_bytes = launch->shared_bytes,
                                .record_bytes = sizeof(tl_launch_head),
                                .starts_early = launch->kernel->spec.starts_early,
+                               .takes_map = launch->kernel->spec.takes_map,
+                               .box = launch->box,
+                               .mapped = launch->box.bytes ? launch->from : NULL,
                                .buffers[TL_GPU_BUFFERS - 1] = tables};
     for (size_t i = 0; i < TL_COUNT(views); i++)
         if (views[i]) {
@@ -151,6 +165,7 @@ static tl_status launch_joined(tl_gpu_session *session, pending *const *jobs, si
     if (!starts)
         return TL_ERROR_MEMORY;
     memset(starts, 0xFF, start_bytes);
+    grid.takes_map = false;
     grid.groups[0] = 0;
     grid.groups[1] = grid.groups[2] = 1;
     for (size_t i = 0; i < count; i++) {

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { CURVE_TERMS = 7 };
+
 typedef struct writer {
     tl_gpu_step *step;
     tl_text *text;
@@ -140,18 +142,35 @@ static bool ends_in_bytes(const tl_point *op, size_t count) {
     return true;
 }
 
+/* `first` is the operand where its terms start. */
+static void write_curve_call(const writer *out, const char *function, int channel, size_t first) {
+    tl_text_print(out->text, "p.c[%d] = tl_bits_of(%s(IN(%d)", channel, function, channel);
+    for (size_t i = 0; i < CURVE_TERMS; i++)
+        tl_text_print(out->text, ", REAL(%zu)", first + i);
+    tl_text_print(out->text, "));\n");
+}
+
 /* So many `following` operations start at `op`. */
 static void write_curve(const writer *out, const tl_point *op, size_t following) {
-    const float terms[] = {op->curve.knee,     op->curve.slope, op->curve.gain, op->curve.lift,
-                           op->curve.exponent, op->curve.scale, op->curve.shift};
-    const size_t count = sizeof terms / sizeof *terms, first = add_operands(out, terms, count);
+    const float terms[CURVE_TERMS] = {op->curve.knee, op->curve.slope,    op->curve.gain,
+                                      op->curve.lift, op->curve.exponent, op->curve.scale,
+                                      op->curve.shift};
+    const size_t first = add_operands(out, terms, CURVE_TERMS);
+    const bool is_rough = ends_in_bytes(op, following);
+    for (int c = 0; c < op->curve.colours; c++)
+        write_curve_call(out, is_rough ? "tl_rough_curve" : "tl_curve", c, first);
+    if (!is_rough)
+        return;
+    /* One branch for the whole pixel lets its colours wait for their powers together. */
+    tl_text_print(out->text, "if (false");
+    for (int c = 0; c < op->curve.colours; c++)
+        tl_text_print(out->text, " | tl_is_doubtful(tl_float_of(p.c[%d]))", c);
+    tl_text_print(out->text, ") {\n");
     for (int c = 0; c < op->curve.colours; c++) {
-        tl_text_print(out->text, "p.c[%d] = tl_bits_of(tl_curve%s(IN(%d)", c,
-                      ends_in_bytes(op, following) ? "_for_byte" : "", c);
-        for (size_t i = 0; i < count; i++)
-            tl_text_print(out->text, ", REAL(%zu)", first + i);
-        tl_text_print(out->text, "));\n");
+        tl_text_print(out->text, "if (tl_is_doubtful(tl_float_of(p.c[%d]))) ", c);
+        write_curve_call(out, "tl_curve", c, first);
     }
+    tl_text_print(out->text, "}\n");
 }
 
 static void write_threshold(const writer *out, const tl_point *op) {

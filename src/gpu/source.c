@@ -56,7 +56,8 @@ tl_status tl_gpu_write_outline(const tl_gpu_kernel *kernel, tl_text *text) {
         "#define TL_OPERAND_WORDS %zu\n#define TL_HAS_BEFORE %d\n#define TL_HAS_AFTER %d\n",
         spec->name, spec->threads, spec->resident_groups, operands ? operands : 1, before != NULL,
         after != NULL);
-    tl_text_print(text, "#define TL_STARTS_EARLY %d\n", spec->starts_early);
+    tl_text_print(text, "#define TL_STARTS_EARLY %d\n#define TL_TAKES_MAP %d\n", spec->starts_early,
+                  spec->takes_map);
     define_pixel(text, "FROM", spec->from);
     define_pixel(text, "IN", before ? unit->own.first->in.pixel : spec->from);
     define_pixel(text, "OUT", after ? unit->after.first->in.pixel : spec->to);

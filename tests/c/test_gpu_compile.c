@@ -26,6 +26,7 @@ static const struct {
     {"rgba:unorm8", 1280, 720, "--resize 1920x1080"},
     {"gray:unorm8", 20000, 3000, "--resize 20x3"},
     {"rgba:unorm8", 640, 480, "--resize 300x200,light=linear"},
+    {"rgb:unorm8", 4000, 3000, "--resize 300x200,light=linear"},
     {"rgb:float", 640, 480, "--resize 300x"},
     {"rgb:unorm8", 640, 480, "--gray=average --convolve lowpass5 --convolve highpass5"},
     {"rgb:unorm8", 640, 480, "--convolve emboss"},

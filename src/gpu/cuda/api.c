@@ -7,6 +7,8 @@
 
 tl_cu_api tl_cu;
 int (*tl_cu_launch_configured)(const tl_cu_launch_config *, void *, void **, void **);
+int (*tl_cu_encode_map)(void *, int, uint32_t, void *, const uint64_t *, const uint64_t *,
+                        const uint32_t *, const uint32_t *, int, int, int, int);
 static char problem[512];
 
 static tl_status load(void) {
@@ -18,6 +20,7 @@ static tl_status load(void) {
     if (!tl_find_functions(library, SYMBOLS, TL_COUNT(SYMBOLS), &tl_cu))
         return TL_FAIL_IN(TL_ERROR_DEVICE, "update the NVIDIA driver to 470 or later");
     tl_find_functions(library, (const char *[]){"cuLaunchKernelEx"}, 1, &tl_cu_launch_configured);
+    tl_find_functions(library, (const char *[]){"cuTensorMapEncodeTiled"}, 1, &tl_cu_encode_map);
     const int result = tl_cu.Init(0);
     if (result == TL_CU_NO_DEVICE)
         return TL_FAIL(TL_ERROR_DEVICE,

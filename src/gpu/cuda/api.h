@@ -36,6 +36,9 @@ enum {
     TL_CU_ALLOCATION_PINNED = 1,
     TL_CU_LOCATION_DEVICE = 1,
 
+    TL_CU_MAP_OF_UINT64 = 4,
+    TL_CU_MAP_WHOLE_LINES = 2, /* L2 promotion to 128 bytes */
+
     TL_CU_LAUNCH_STARTS_EARLY = 6, /* programmatic stream serialization */
     TL_CU_FIRST_EARLY_CAPABILITY = 90,
     TL_CU_FIRST_EARLY_DRIVER = 12030 /* that can capture it in a graph */
@@ -137,6 +140,9 @@ typedef struct tl_cu_api {
 extern tl_cu_api tl_cu;
 /* cuLaunchKernelEx, or NULL in an older driver. */
 extern int (*tl_cu_launch_configured)(const tl_cu_launch_config *, void *, void **, void **);
+/* cuTensorMapEncodeTiled, likewise. */
+extern int (*tl_cu_encode_map)(void *, int, uint32_t, void *, const uint64_t *, const uint64_t *,
+                               const uint32_t *, const uint32_t *, int, int, int, int);
 
 /* Loads and starts the driver, once. */
 tl_status tl_cu_start(void);

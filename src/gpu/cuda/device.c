@@ -88,6 +88,7 @@ static tl_status open_entered(tl_gpu *gpu) {
                             driver_version() >= TL_CU_FIRST_EARLY_DRIVER &&
                             tl_nvrtc_knows(TL_CU_FIRST_EARLY_CAPABILITY);
     gpu->has_exact_divide = true;
+    gpu->has_tensor_maps = tl_cu_encode_map != NULL;
     return tl_cuda_open_memory(gpu);
 }
 

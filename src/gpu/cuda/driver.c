@@ -2,6 +2,8 @@
 #include "gpu/cuda/cuda.h"
 #include "gpu/cuda/nvrtc.h"
 
+#include "gpu/kernels/launch.h"
+
 typedef struct cuda_code {
     void *module, *function;
 } cuda_code;
@@ -95,8 +97,29 @@ static tl_status compile(tl_gpu *gpu, const char *source, const char *entry, tl_
     return load(gpu, (tl_bytes){(const uint8_t *)binary->data, binary->length}, entry, code);
 }
 
+/* Neighbouring boxes share lines of the cache, so memory should give each line once, and whole. */
+static tl_status encode_map(const tl_view *view, tl_gpu_box box, void *map) {
+    const int64_t slice_stride =
+        view->slices > 1 ? view->slice_stride : view->y_stride * view->height;
+    const uint64_t sizes[] = {(uint64_t)tl_view_row_bytes(view) / TL_MAP_ELEMENT_BYTES,
+                              (uint64_t)view->height, (uint64_t)view->slices};
+    const uint64_t strides[] = {(uint64_t)view->y_stride, (uint64_t)slice_stride};
+    const uint32_t extents[] = {(uint32_t)box.bytes / TL_MAP_ELEMENT_BYTES, (uint32_t)box.rows, 1};
+    const uint32_t steps[] = {1, (uint32_t)box.row_step, 1};
+    return tl_cu_check(tl_cu_encode_map(map, TL_CU_MAP_OF_UINT64, 3,
+                                        (uint8_t *)view->base + view->offset, sizes, strides,
+                                        extents, steps, 0, 0, TL_CU_MAP_WHOLE_LINES, 0),
+                       "cuTensorMapEncodeTiled");
+}
+
 static tl_status launch(tl_gpu *gpu, void *queue, void *code, const tl_gpu_grid *grid) {
     void *function = ((cuda_code *)code)->function, **arguments = (void **)grid->arguments;
+    _Alignas(64) uint8_t map[TL_MAP_BYTES] = {0};
+    void *with_map[] = {arguments[0], map};
+    if (grid->takes_map)
+        arguments = with_map;
+    if (grid->mapped)
+        TL_TRY(encode_map(grid->mapped, grid->box, map));
     const tl_cu_launch_attribute early = {.id = TL_CU_LAUNCH_STARTS_EARLY, .value.flag = 1};
     const tl_cu_launch_config config = {
         {(unsigned)grid->groups[0], (unsigned)grid->groups[1], (unsigned)grid->groups[2]},

@@ -26,6 +26,19 @@ typedef struct tl_operands {
     uint32_t word[TL_OPERAND_WORDS];
 } tl_operands;
 
+#if TL_TAKES_MAP && !TL_BATCH && __CUDACC_VER_MAJOR__ >= 12
+typedef struct tl_tensor_map {
+    uint8_t bytes[TL_MAP_BYTES] __attribute__((aligned(64)));
+} tl_tensor_map;
+#define TL_HAS_MAP 1
+#define TL_MAP_PARAMETER , const __grid_constant__ tl_tensor_map map
+#define TL_ENTER_MAP call.map = &map;
+#else
+#define TL_HAS_MAP 0
+#define TL_MAP_PARAMETER
+#define TL_ENTER_MAP
+#endif
+
 typedef struct tl_call {
     tl_pixels from, to, extra; /* this group's slice of each */
     TL_GLOBAL const uint8_t *tables;
@@ -33,6 +46,9 @@ typedef struct tl_call {
     int32_t thread;           /* 0 .. TL_THREADS - 1 */
     int32_t group_x, group_y, groups_x, groups_y, slice;
     tl_operands operands;
+#if TL_HAS_MAP
+    const tl_tensor_map *map; /* of `from`, if the launch has a box */
+#endif
 } tl_call;
 
 #define TL_TABLE(call, type, offset) ((TL_GLOBAL const type *)((call)->tables + (offset)))
@@ -85,6 +101,7 @@ TL_FUNCTION tl_pixels tl_slice_of(tl_launch_view view, TL_GLOBAL uint8_t *buffer
     call.tables = TL_LOCATE(tables, record.head.tables);                                           \
     call.shared = (TL_LOCAL uint8_t *)shared;                                                      \
     call.operands = record.operands;                                                               \
+    TL_ENTER_MAP                                                                                   \
     name##_body(&call, &record.parameters);
 
 #if !TL_CUDA
@@ -113,7 +130,7 @@ TL_FUNCTION tl_pixels tl_slice_of(tl_launch_view view, TL_GLOBAL uint8_t *buffer
 #if !TL_BATCH
 
 #define TL_ENTRY(name)                                                                             \
-    TL_CUDA_KERNEL name##_kernel(const name##_record record) {                                     \
+    TL_CUDA_KERNEL name##_kernel(const name##_record record TL_MAP_PARAMETER) {                    \
         TL_CUDA_MEMORY                                                                             \
         TL_ENTER(name, blockIdx.x, record.head.first_group_y + blockIdx.y,                         \
                  record.head.first_slice + blockIdx.z, threadIdx.x)                                \

@@ -9,6 +9,8 @@ enum {
     TL_LAYOUT_STRIDED
 };
 
+enum { TL_MAP_BYTES = 128, TL_MAP_ELEMENT_BYTES = 8 }; /* a tensor map, and its unit along a row */
+
 /* Under OpenCL, an offset into a buffer that is an argument of its own. CUDA's compiler must see a
  * pointer: given a number and __cvta_global_to_generic, NVRTC 13.0 never finishes some kernels. */
 #ifdef __CUDACC_RTC__

@@ -109,8 +109,8 @@ TL_FUNCTION float tl_divide(float a, float b) {
 #define GPU_UNROLL NO_UNROLL
 #endif
 
-/* A kernel that `starts_early` may touch only its tables before this. It lets the next kernel start
- * early in turn. */
+/* A kernel that `starts_early` may read only its tables before this, and write nothing. It lets the
+ * next kernel start early in turn. */
 TL_FUNCTION void tl_await_earlier_kernels(void) {
 #if TL_CUDA && TL_PTX >= 90 && __CUDA_ARCH__ >= 900 /* an old NVRTC aims lower than the device */
     asm volatile("griddepcontrol.wait;" ::: "memory");

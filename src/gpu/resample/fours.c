@@ -13,7 +13,8 @@ enum {
     CHUNK_HEIGHTS = 3, /* likewise */
     OPTIONS = WIDTHS * CHUNK_HEIGHTS,
     TALLEST_TILE = 256,
-    WEIGHT_BUDGET = 12288 /* shared memory for a tile's vertical weights */
+    LATE_PIXELS = 1 << 15, /* of the source, for each compute unit */
+    WEIGHT_BUDGET = 12288  /* shared memory for a tile's vertical weights */
 };
 
 _Static_assert(TL_CHUNK_ROWS >> (CHUNK_HEIGHTS - 1) == TL_SHORTEST_CHUNK,
@@ -24,24 +25,29 @@ typedef struct fours_state {
     int32_t spans[WIDTHS]; /* the most source pixels in a row of a tile, for each */
     int32_t window;        /* and the most rows of a four */
     int32_t most_resident;
+    tl_pixel staged;
     tl_gpu_kernel *kernel;
     tl_shape_memory last;
 } fours_state;
+
+static int64_t pitch_for(tl_pixel pixel, int64_t pixels, int64_t more_bytes) {
+    const int64_t pixel_bytes = tl_pixel_bytes(pixel);
+    const int32_t access = pixel.sample == TL_F32 && pixel.channels != 3 ? (int32_t)pixel_bytes : 4;
+    return tl_odd_pitch(pixels * pixel_bytes + more_bytes, access);
+}
 
 /* Lays out shared memory for an option and the rows of `p`, and gives its bytes. */
 static int32_t lay_out(const fours_state *state, tl_pixel pixel, int option,
                        tl_tile_parameters *p) {
     const int width = option / CHUNK_HEIGHTS;
-    const int64_t pixel_bytes = tl_pixel_bytes(pixel);
-    const int32_t access = pixel.sample == TL_F32 && pixel.channels != 3 ? (int32_t)pixel_bytes : 4;
-    const int64_t skew = pixel.sample == TL_U8 ? 3 : 0;
+    const int64_t skew = state->staged.sample == TL_U8 ? 3 : 0;
     int32_t bytes = state->tiling.shared_bytes;
     p->columns = WIDEST_TILE >> width;
     p->chunk_rows = TL_CHUNK_ROWS >> option % CHUNK_HEIGHTS;
-    p->in = tl_reserve_rows(
-        &bytes, p->chunk_rows,
-        tl_odd_pitch((state->spans[width] + TL_FOUR_INPUTS - 1) * pixel_bytes + skew, access));
-    tl_reserve_ring(&bytes, p, state->window, 1, tl_odd_pitch(p->columns * pixel_bytes, access));
+    p->in =
+        tl_reserve_rows(&bytes, p->chunk_rows,
+                        pitch_for(state->staged, state->spans[width] + TL_FOUR_INPUTS - 1, skew));
+    tl_reserve_ring(&bytes, p, state->window, 1, pitch_for(pixel, p->columns, 0));
     p->across_at =
         tl_reserve_rows(&bytes, p->columns / TL_FOUR, (int64_t)p->x.size * TL_PIECE_BYTES).at;
     p->down_at = tl_reserve_rows(&bytes, p->rows / TL_FOUR, (int64_t)p->y.size * TL_PIECE_BYTES).at;
@@ -75,6 +81,14 @@ static bool reads_finite_numbers(const tl_gpu_unit *unit) {
             if (!keeps_numbers_small(&unit->before.first[i].points.ops[op]))
                 return false;
     return unit->from.pixel.sample != TL_F32;
+}
+
+/* More lookups pay for larger tiles only where there are enough of those to fill the device. */
+static bool looks_up_late(const tl_gpu_unit *unit) {
+    const tl_stage *stage = unit->own.first;
+    return unit->from.pixel.sample == TL_U8 && stage->in.pixel.sample == TL_F32 &&
+           tl_gpu_lookup_bytes(unit) && 2 * stage->in.width >= 3 * stage->out.width &&
+           stage->in.width * stage->in.height >= (int64_t)LATE_PIXELS * unit->facts->compute_units;
 }
 
 static uint32_t weight_of(const tl_gpu_axis *axis, bool is_float, int32_t output, int32_t tap) {
@@ -125,6 +139,8 @@ static tl_status prepare(tl_gpu_unit *unit) {
 
     tl_gpu_claim(unit, 1, TL_GPU_BEFORE | TL_GPU_AFTER);
     tiling->shared_bytes = (int32_t)tl_gpu_lookup_bytes(unit);
+    const bool is_late = looks_up_late(unit);
+    plan.staged = is_late ? unit->from.pixel : stage->in.pixel;
     if (!fits(&plan, unit)) {
         tl_gpu_decline(unit);
         return TL_OK;
@@ -132,7 +148,7 @@ static tl_status prepare(tl_gpu_unit *unit) {
     const bool is_finite = !is_float || reads_finite_numbers(unit);
     const bool is_long =
         is_float && tl_max(stage->resample.x.taps, stage->resample.y.taps) > TL_SUM_BLOCK;
-    plan.most_resident = is_float ? 4 : 6;
+    plan.most_resident = is_long ? 4 : is_float ? 6 : 8;
     unit->method = "tiles";
     tiling->tallest = (int32_t)tl_clamp((int64_t)WEIGHT_BUDGET / 4 / p->y.size & -TL_BAND_OUTPUTS,
                                         TL_BAND_OUTPUTS, TALLEST_TILE);
@@ -140,8 +156,9 @@ static tl_status prepare(tl_gpu_unit *unit) {
     TL_TRY(tl_tiling_add_finished(unit, tiling));
     TL_TRY(add_weights(unit, &tiling->x, is_finite ? 0 : TL_NO_TAP, &p->x));
     TL_TRY(add_weights(unit, &tiling->y, is_finite ? 0 : TL_NO_TAP, &p->y));
-    char defines[32];
-    snprintf(defines, sizeof defines, "IS_FINITE=%d IS_LONG=%d", is_finite, is_long);
+    char defines[48];
+    snprintf(defines, sizeof defines, "IS_FINITE=%d IS_LONG=%d IS_LATE=%d", is_finite, is_long,
+             is_late);
     const tl_gpu_kernel_spec spec = {.file = "resample/fours.cl",
                                      .name = "resample_fours",
                                      .defines = defines,
@@ -162,18 +179,19 @@ static tl_tile_option option_of(const fours_state *state, tl_pixel pixel, int op
     const int32_t bytes = lay_out(state, pixel, option, &p),
                   span = state->spans[option / CHUNK_HEIGHTS];
     const double fours = (double)p.columns / TL_FOUR / THREADS, across = fours * p.chunk_rows;
-    const double conflicts = p.chunk_rows < TL_CHUNK_ROWS ? 1.14 : 1; /* in shared memory's banks */
+    const double conflicts = p.chunk_rows < TL_CHUNK_ROWS ? 1.3 : 1; /* in shared memory's banks */
+    const double fours_down = p.chunk_rows / state->tiling.inputs_per_row / TL_FOUR;
     return (tl_tile_option){p.columns,
                             p.chunk_rows,
                             bytes,
                             .band_bytes = TL_BAND_OUTPUTS / TL_FOUR * p.y.size * TL_PIECE_BYTES,
                             .most_resident = state->most_resident,
-                            .start = 5,
+                            .start = 14,
                             .chunk = (double)span * p.chunk_rows / THREADS +
                                      fmax(across, 0.25) * p.x.size * conflicts,
-                            .band = fours * TL_BAND_OUTPUTS * (p.y.size + 17),
-                            .wait = 33 + 3 * ceil(across) * p.x.size,
-                            .lost_tiles = 1.8};
+                            .band = fours * TL_BAND_OUTPUTS * (p.y.size + 40),
+                            .wait = 56 + 0.7 * fmin(fours_down, 1) * p.y.size,
+                            .lost_tiles = 0.66};
 }
 
 static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_view *from,

@@ -25,6 +25,9 @@ enum {
     SPLIT_RESIDENT = 5
 };
 
+/* How a chunk comes to the stage. */
+typedef enum fetching { PACKED_ROWS, PLANAR_ROWS, BOXES } fetching;
+
 /* What becomes of a tile's ring. */
 typedef enum ending { STAGED_RESULTS, DIRECT_RESULTS, QUADS } ending;
 
@@ -35,6 +38,7 @@ typedef struct tensor_state {
     int32_t spans[MAX_PART_BITS + 1]; /* the most source pixels in a row of a tile, for each */
     int32_t window;                   /* and the most rows of a vertical band */
     int32_t slabs;                    /* of a horizontal band, that a warp holds */
+    int32_t sharers;                  /* warps, of a vertical one */
     int32_t most_resident;
     bool is_straight, copies_rows;
     tl_gpu_kernel *kernels[2][2]; /* [is planar][is split] */
@@ -62,24 +66,42 @@ static int64_t quad_pitch_for(int64_t row_pitch, int32_t pixel_bytes, int64_t sk
     return congruent(TL_QUAD * row_pitch, 4 * steps * step, BANK_BYTES);
 }
 
-/* Lays out shared memory for the rows and part_bits of `p`, and gives its bytes. */
-static int32_t lay_out(const tensor_state *state, const tl_gpu_unit *unit, const tl_view *from,
-                       bool planar, ending end, tl_tile_parameters *p) {
-    const int32_t from_channels = unit->from.pixel.channels;
-    const int32_t pixel_bytes = planar ? 1 : from_channels;
-    p->columns = state->widest_tile >> p->part_bits;
-    const int32_t samples = p->columns * unit->own.first->in.pixel.channels;
+/* Of a row, that a warp filters vertically. */
+static int32_t slice_samples(const tensor_state *state, const tl_gpu_unit *unit) {
+    return state->widest_tile / state->sharers * unit->own.first->in.pixel.channels;
+}
+
+/* Gives the stage's bytes. */
+static int64_t lay_out_stage(const tensor_state *state, const tl_view *from, fetching fetch,
+                             int32_t planes, int32_t pixel_bytes, tl_tile_parameters *p) {
     /* Pieces come twice from the cache unless they keep their places in its sectors. */
     const int64_t skews = state->copies_rows ? TL_PIECE_BYTES : SECTOR_BYTES;
     const int64_t pieces = tl_round_up(
         (int64_t)state->spans[p->part_bits] * pixel_bytes + TL_PIECE_BYTES - 1, TL_PIECE_BYTES);
+    const int64_t box_bytes = tl_odd_pitch(pieces, TL_PIECE_BYTES);
     p->skew_mask = (int32_t)skews - 1;
+    p->box_bytes = fetch == BOXES && box_bytes <= TL_GPU_MAX_BOX_BYTES ? (int32_t)box_bytes : 0;
+    if (p->box_bytes) { /* a box's rows follow each other */
+        p->quad_pitch = p->box_bytes;
+        p->in.pitch = TL_CHUNK_QUADS * p->box_bytes;
+        return (int64_t)TL_QUAD * p->in.pitch;
+    }
     p->in.pitch = (int32_t)congruent(pieces, from->y_stride, skews);
     p->quad_pitch = (int32_t)quad_pitch_for(p->in.pitch, pixel_bytes, skews);
     p->plane_pitch =
         (int32_t)congruent((int64_t)TL_CHUNK_QUADS * p->quad_pitch, from->channel_stride, skews);
+    return (int64_t)p->plane_pitch * planes + skews;
+}
+
+/* Lays out shared memory for the rows and part_bits of `p`, and gives its bytes. */
+static int32_t lay_out(const tensor_state *state, const tl_gpu_unit *unit, const tl_view *from,
+                       fetching fetch, ending end, tl_tile_parameters *p) {
+    const int32_t planes = fetch == PLANAR_ROWS ? unit->from.pixel.channels : 1;
+    const int32_t pixel_bytes = unit->from.pixel.channels / planes;
+    p->columns = state->widest_tile >> p->part_bits;
+    const int32_t samples = p->columns * unit->own.first->in.pixel.channels;
     int32_t bytes = 0;
-    tl_reserve_rows(&bytes, 1, (int64_t)p->plane_pitch * (planar ? from_channels : 1) + skews);
+    tl_reserve_rows(&bytes, 1, lay_out_stage(state, from, fetch, planes, pixel_bytes, p));
     /* A band's padding reads on past the last row. */
     tl_reserve_rows(&bytes, 1,
                     (int64_t)((p->x.size / TL_SLAB_WORDS + 2) * TL_SLAB_INPUTS + TL_QUAD) *
@@ -97,7 +119,8 @@ static int32_t lay_out(const tensor_state *state, const tl_gpu_unit *unit, const
     if (state->is_straight)
         p->restorers_at = tl_reserve_rows(&bytes, TL_ALPHAS, 4).at;
     if (end == STAGED_RESULTS)
-        p->out = tl_reserve_results(&bytes, WARPS * TL_BAND_OUTPUTS, samples);
+        p->out = tl_reserve_results(&bytes, WARPS * TL_BAND_OUTPUTS,
+                                    (int32_t)tl_min(samples, slice_samples(state, unit)));
     return bytes;
 }
 
@@ -111,8 +134,9 @@ static bool fits(const tensor_state *state, const tl_gpu_unit *unit, bool planar
     /* Other strides may ask for longer pitches. */
     const int64_t leeway =
         planes * (TL_CHUNK_QUADS * (BANK_BYTES + TL_QUAD * SECTOR_BYTES) + SECTOR_BYTES);
-    return (size_t)(lay_out(state, unit, &any, planar, STAGED_RESULTS, &p) + leeway) <=
-           unit->facts->max_shared_bytes;
+    return (size_t)(lay_out(state, unit, &any, planar ? PLANAR_ROWS : PACKED_ROWS, STAGED_RESULTS,
+                            &p) +
+                    leeway) <= unit->facts->max_shared_bytes;
 }
 
 /* The unit of work is a slab of 64 samples in a chunk. */
@@ -135,26 +159,26 @@ static tl_tile_option option_of(const tensor_state *state, const tl_gpu_unit *un
 }
 
 static tl_tile_shape best_shape(const tensor_state *state, const tl_gpu_unit *unit, int64_t images,
-                                const tl_view *from, bool planar, ending end) {
+                                const tl_view *from, fetching fetch, ending end) {
     tl_tile_option options[MAX_PART_BITS + 1];
     tl_tiling tiling = end == QUADS ? tl_tiling_across(&state->tiling) : state->tiling;
     tl_tile_parameters *p = &tiling.parameters;
     int32_t count = 0;
     for (p->part_bits = state->fewest_part_bits; p->part_bits <= state->most_part_bits;
          p->part_bits++) {
-        const int32_t bytes = lay_out(state, unit, from, planar, end, p);
+        const int32_t bytes = lay_out(state, unit, from, fetch, end, p);
         options[count++] = option_of(state, unit, p, end, bytes);
     }
     return tl_choose_shape(&tiling, unit->facts, images, options, count);
 }
 
 static tl_tile_shape choose_shape(const tensor_state *state, const tl_gpu_unit *unit,
-                                  int64_t images, const tl_view *from, bool planar, ending end) {
-    const tl_tile_shape whole = best_shape(state, unit, images, from, planar, end);
+                                  int64_t images, const tl_view *from, fetching fetch, ending end) {
+    const tl_tile_shape whole = best_shape(state, unit, images, from, fetch, end);
     const double later = (double)images * tl_tensor_down_time(&state->down, unit->facts);
     if (!state->down.rows || whole.time <= later)
         return whole;
-    tl_tile_shape split = best_shape(state, unit, images, from, planar, QUADS);
+    tl_tile_shape split = best_shape(state, unit, images, from, fetch, QUADS);
     split.option += SPLIT_OPTION;
     return split.time + later < whole.time ? split : whole;
 }
@@ -165,16 +189,16 @@ static void consider_splitting(tensor_state *state, const tl_gpu_unit *unit) {
         return;
     const tl_view any = {0};
     state->down = tl_tensor_down_of(unit, &state->tiling, state->is_straight);
-    if (choose_shape(state, unit, 1, &any, false, STAGED_RESULTS).option < SPLIT_OPTION)
+    if (choose_shape(state, unit, 1, &any, PACKED_ROWS, STAGED_RESULTS).option < SPLIT_OPTION)
         state->down.rows = 0;
 }
 
 static tl_status declare(tl_gpu_unit *unit, tensor_state *state, bool planar, bool is_split) {
-    char defines[96];
+    char defines[112];
     snprintf(defines, sizeof defines,
-             "BANDS=%d SLABS=%d PLANAR=%d STRAIGHT=%d COPIES_ROWS=%d ONLY_ACROSS=%d",
-             state->widest_tile / WARPS / TL_BAND_OUTPUTS, state->slabs, planar, state->is_straight,
-             state->copies_rows, is_split);
+             "BANDS=%d SLABS=%d SHARERS=%d PLANAR=%d STRAIGHT=%d COPIES_ROWS=%d ONLY_ACROSS=%d",
+             state->widest_tile / WARPS / TL_BAND_OUTPUTS, state->slabs, state->sharers, planar,
+             state->is_straight, state->copies_rows, is_split);
     const unsigned fused = is_split ? TL_GPU_BEFORE : TL_GPU_BEFORE | TL_GPU_AFTER;
     const tl_gpu_kernel_spec spec = {.file = "resample/tensor.cl",
                                      .name = "resample_tensor",
@@ -184,6 +208,7 @@ static tl_status declare(tl_gpu_unit *unit, tensor_state *state, bool planar, bo
                                          is_split ? SPLIT_RESIDENT : state->most_resident,
                                      .fused = state->is_straight ? 0 : fused,
                                      .starts_early = true,
+                                     .takes_map = state->copies_rows && !planar,
                                      .to = is_split ? state->down.quads.pixel : unit->to.pixel};
     return tl_gpu_declare(unit, &spec, &state->kernels[planar][is_split]);
 }
@@ -216,10 +241,10 @@ static tl_status prepare(tl_gpu_unit *unit) {
     const int32_t channels = stage->in.pixel.channels;
     const int bands = (x_slabs > 2 ? 1 : 2) * (channels == 1 ? 2 : 1);
     plan.slabs = x_slabs > 2 ? LONG_SLABS : x_slabs;
-    plan.most_resident = x_slabs > 2 || channels == 4 ? 4 : 5; /* with no registers spilled */
-    /* An enlarged tile's rows are too short for that to pay. */
-    plan.copies_rows =
-        unit->facts->api == TL_GPU_CUDA && unit->facts->ptx >= FIRST_BULK_PTX && x_slabs > 1;
+    plan.sharers = x_slabs > 2 && channels > 2 ? WARPS : x_slabs > 1 ? 2 : 1;
+    /* The most with no registers spilled. */
+    plan.most_resident = x_slabs > 2 || channels == 4 || (channels == 1 && x_slabs == 1) ? 4 : 5;
+    plan.copies_rows = unit->facts->api == TL_GPU_CUDA && unit->facts->ptx >= FIRST_BULK_PTX;
     plan.is_straight = spread && is_only(unit->before, TL_POINT_PREMULTIPLY) &&
                        is_only(unit->after, TL_POINT_UNPREMULTIPLY);
     plan.widest_tile = WARPS * bands * TL_BAND_OUTPUTS;
@@ -255,13 +280,13 @@ static tl_status prepare(tl_gpu_unit *unit) {
 }
 
 static tl_tile_shape shape_for(tensor_state *state, const tl_gpu_unit *unit, int64_t images,
-                               const tl_view *from, bool planar, ending end) {
+                               const tl_view *from, fetching fetch, ending end) {
     const uint64_t skews = (uint64_t)from->y_stride % SECTOR_BYTES * SECTOR_BYTES +
                            (uint64_t)from->channel_stride % SECTOR_BYTES;
-    const uint16_t circumstances = (uint16_t)(skews << 2 | (uint64_t)planar << 1 | end);
+    const uint16_t circumstances = (uint16_t)(skews << 3 | (uint64_t)fetch << 1 | end);
     tl_tile_shape shape;
     if (!tl_recall_shape(&state->last, images, circumstances, &shape)) {
-        shape = choose_shape(state, unit, images, from, planar, end);
+        shape = choose_shape(state, unit, images, from, fetch, end);
         tl_keep_shape(&state->last, images, circumstances, shape);
     }
     return shape;
@@ -279,15 +304,20 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
         TL_TRY(tl_gpu_copy(session, from, &copy));
         from = &copy;
     }
-    const bool direct = (state->is_straight || !unit->after.count) && tl_stores_directly(to, 8);
+    const fetching fetch = is_planar                                             ? PLANAR_ROWS
+                           : state->copies_rows && tl_gpu_can_map(session, from) ? BOXES
+                                                                                 : PACKED_ROWS;
+    const int stored = slice_samples(state, unit) > TL_WORD_SAMPLES ? 8 : 4;
+    const bool direct =
+        (state->is_straight || !unit->after.count) && tl_stores_directly(to, stored);
     const ending end = direct ? DIRECT_RESULTS : STAGED_RESULTS;
     const tl_tile_shape shape =
-        shape_for(state, unit, tl_images_at_once(session, to), from, is_planar, end);
+        shape_for(state, unit, tl_images_at_once(session, to), from, fetch, end);
     const bool is_split = shape.option >= SPLIT_OPTION;
     tl_tile_parameters p = state->tiling.parameters;
     p.part_bits = state->fewest_part_bits + shape.option % SPLIT_OPTION;
     p.rows = shape.rows;
-    const int32_t bytes = lay_out(state, unit, from, is_planar, is_split ? QUADS : end, &p);
+    const int32_t bytes = lay_out(state, unit, from, fetch, is_split ? QUADS : end, &p);
     tl_gpu_kernel *kernel = state->kernels[is_planar][is_split];
     if (!is_split)
         return tl_tiling_launch(session, kernel, &p, bytes, from, to, to->height);

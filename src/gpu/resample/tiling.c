@@ -93,6 +93,7 @@ tl_status tl_tiling_launch(tl_gpu_session *session, tl_gpu_kernel *kernel,
                                   .groups_y = tl_divide_up(height, parameters->rows),
                                   .shared_bytes = (size_t)shared_bytes,
                                   .parameters = parameters,
-                                  .parameter_bytes = sizeof *parameters};
+                                  .parameter_bytes = sizeof *parameters,
+                                  .box = {parameters->box_bytes, TL_CHUNK_ROWS, TL_QUAD}};
     return tl_gpu_enqueue(session, &launch);
 }

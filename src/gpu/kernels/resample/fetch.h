@@ -1,6 +1,7 @@
 /* How across.h brings chunks into shared memory: as they are, in aligned pieces that pass through
  * no register. So every staged byte keeps its place within a piece, and the host chooses pitches
- * that agree with the image's strides in that. With BULK a row is one copy. */
+ * that agree with the image's strides in that. With BULK a row is one copy, and through a tensor
+ * map every fourth row of the chunk is. */
 #include "gpu/kernels/resample/bands.h"
 #include "gpu/kernels/resample/sm90.h"
 
@@ -123,6 +124,20 @@ TL_FUNCTION void fetch_rows(const tl_call *call, const tl_tile_parameters *p, co
         copy_rows(call, p, t, top, first, max(rows - first, 0), corner, mailbox);
 }
 
+TL_FUNCTION int32_t box_left(const tile *t) {
+    return (uint32_t)(t->left * PIXEL_BYTES & -TL_PIECE_BYTES) / TL_MAP_ELEMENT_BYTES;
+}
+
+/* Each warp asks for one row of every quad. */
+TL_FUNCTION void fetch_boxes(const tl_call *call, const tl_tile_parameters *p, const tile *t,
+                             int32_t top, uint32_t mailbox, int32_t warp) {
+    if (!is_elected())
+        return;
+    announce_bytes(mailbox, TL_CHUNK_QUADS * p->box_bytes);
+    copy_box(call, shared_address(call->shared) + p->in.at + staged_row(p, 0, 0, warp), box_left(t),
+             top + warp, mailbox);
+}
+
 /* Whether whole pieces might reach past the image's highest byte. */
 TL_FUNCTION bool needs_exact_copies(const tl_call *call, const tile *t, int32_t top) {
     const bool has_whole_pieces = (call->from.alignment >= TL_PIECE_BYTES) &
@@ -131,8 +146,20 @@ TL_FUNCTION bool needs_exact_copies(const tl_call *call, const tile *t, int32_t 
            (top + TL_CHUNK_ROWS >= call->from.height || call->from.y_stride < OVERRUN);
 }
 
+TL_FUNCTION void foresee_fetch(const tl_call *call, const tl_tile_parameters *p, const tile *t,
+                               int32_t top, int32_t warp) {
+    if (!(TL_HAS_MAP && p->box_bytes))
+        foresee_chunk(call, p, t, top);
+    else if (is_elected())
+        foresee_box(call, box_left(t), top + warp);
+}
+
 TL_FUNCTION void fetch_chunk(const tl_call *call, const tl_tile_parameters *p, const tile *t,
                              int32_t top, int32_t corner, uint32_t mailbox, int32_t warp) {
+    if (TL_HAS_MAP && p->box_bytes) {
+        fetch_boxes(call, p, t, top, mailbox, warp);
+        return;
+    }
     const bool is_exact = needs_exact_copies(call, t, top);
     if (is_exact) {
         fetch_pieces(call, p, t, top, corner, true);

@@ -6,127 +6,7 @@
  * for each input between, padded with zeros to a multiple of TL_FOUR_INPUTS. Zero
  * times an infinity is not nothing, so unless IS_FINITE the padding is TL_NO_TAP. IS_LONG says that
  * a float output may have more than TL_SUM_BLOCK taps. */
-#include "gpu/kernels/resample/tile.h"
-
-enum {
-    IS_FLOAT = TL_IN_SAMPLE == TL_F32,
-    PIXEL_BYTES = TL_IN_SAMPLE * CHANNELS, /* in shared memory */
-    /* Reads that a thread has in flight. Floats leave room for few threads, so each takes more. */
-    STAGED_AT_ONCE = (TL_FROM_BYTES <= 4 ? 8 : 4) * (IS_FLOAT & (TL_FROM_BYTES <= 8) ? 2 : 1)
-};
-
-TL_FUNCTION tl_words get_pixel(const tl_call *call, int32_t at) {
-    if (IS_FLOAT && CHANNELS != 3)
-        return read_shared(call, at, CHANNELS);
-    tl_words pixel;
-    UNROLL
-    for (int c = 0; c < 4; c++)
-        pixel.c[c] = c >= CHANNELS ? 0
-                     : IS_FLOAT    ? SHARED(call, uint32_t, at)[c]
-                                   : SHARED(call, uint8_t, at)[c];
-    return pixel;
-}
-
-TL_FUNCTION void put_pixel(const tl_call *call, int32_t at, tl_words pixel) {
-    if (IS_FLOAT && CHANNELS != 3) {
-        write_shared(call, at, CHANNELS, pixel);
-        return;
-    }
-    UNROLL
-    for (int c = 0; c < CHANNELS; c++)
-        if (IS_FLOAT)
-            SHARED(call, uint32_t, at)[c] = pixel.c[c];
-        else
-            SHARED(call, uint8_t, at)[c] = (uint8_t)pixel.c[c];
-}
-
-/* ---- Staging -------------------------------------------------------------------------------- */
-
-/* A thread takes a few rows of a column. `is_packed`, a constant, spares it the strides. */
-TL_FUNCTION void stage_pixels(const tl_call *call, const tl_tile_parameters *p, const tile *t,
-                              int32_t top, int32_t rows, bool is_packed) {
-    const uint32_t width = t->right - t->left;
-    tl_pixels from = call->from;
-    if (is_packed)
-        from.x_stride = TL_FROM_BYTES, from.channel_stride = TL_FROM_SAMPLE;
-    for (uint32_t i = call->thread; i < (rows + STAGED_AT_ONCE - 1) / STAGED_AT_ONCE * width;
-         i += TL_THREADS) {
-        const int32_t row = i / width * STAGED_AT_ONCE, column = i % width;
-        from.base = tl_row(&call->from, top + row) + (t->left + column) * from.x_stride;
-        tl_words pixels[STAGED_AT_ONCE];
-        GPU_UNROLL
-        for (int j = 0; j < STAGED_AT_ONCE; j++) {
-            tl_read_run_as(&from,
-                           is_packed && TL_FROM_CHANNELS % 2 == 0 ? TL_LAYOUT_PACKED
-                                                                  : TL_LAYOUT_STRIDED,
-                           0, 0, 1, TL_FROM_SAMPLE, TL_FROM_CHANNELS, pixels + j);
-            if (row + j + 1 < rows)
-                from.base += from.y_stride;
-        }
-        GPU_UNROLL
-        for (int j = 0; j < STAGED_AT_ONCE; j++)
-            if (j < TL_SHORTEST_CHUNK || p->chunk_rows > TL_SHORTEST_CHUNK)
-                put_pixel(call, p->in.at + (row + j) * p->in.pitch + column * PIXEL_BYTES,
-                          tl_before(call, pixels[j]));
-    }
-}
-
-/* Pixels are staged few bytes at a time, so it pays to ask the cache for the next chunk early. */
-TL_FUNCTION void foresee_chunk(const tl_call *call, const tl_tile_parameters *p, const tile *t,
-                               int32_t top) {
-#if TL_PTX
-    enum { STEP_BYTES = 64, LANES = 4 };
-    const int32_t row = (uint32_t)call->thread / LANES;
-    if (row >= min(p->chunk_rows, t->bottom - top))
-        return;
-    TL_GLOBAL const uint8_t *first = tl_row(&call->from, top + row) + t->left * TL_FROM_BYTES;
-    NO_UNROLL
-    for (int32_t at = (uint32_t)call->thread % LANES * STEP_BYTES;
-         at < (t->right - t->left) * TL_FROM_BYTES; at += LANES * STEP_BYTES)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(first + at));
-#endif
-}
-
-/* Bytes that need no change are copied in aligned words, so a row starts this far into its first.
- */
-TL_FUNCTION int32_t skew_of(const tl_call *call, const tile *t, int32_t y) {
-    return (uint32_t)(size_t)(tl_row(&call->from, y) + t->left * PIXEL_BYTES) % 4;
-}
-
-/* Those words must not reach past the image's lowest or highest byte. Processors go without, since
- * PoCL 5.0 crashes on compiling the choice. */
-TL_FUNCTION bool copies_words(const tl_call *call, const tl_tile_parameters *p, const tile *t,
-                              int32_t top, int32_t rows) {
-    const tl_pixels *from = &call->from;
-    const bool is_inside = from->y_stride >= 4 && top > 0 && top + rows < from->height;
-    const bool has_margins = (from->alignment >= 4 || t->left >= 4) && t->right + 4 <= from->width;
-    return TL_IS_GPU && !IS_FLOAT && !TL_HAS_BEFORE && from->layout == TL_LAYOUT_PACKED &&
-           p->chunk_rows == TL_CHUNK_ROWS && (is_inside || has_margins);
-}
-
-TL_FUNCTION void stage_words(const tl_call *call, const tl_tile_parameters *p, const tile *t,
-                             int32_t top, int32_t rows) {
-    const int32_t bytes = (t->right - t->left) * PIXEL_BYTES;
-    const uint32_t width = (uint32_t)(bytes + 6) / 4;
-    /* A thread's rows are four apart, and so have one skew. */
-    for (uint32_t i = call->thread; i < 4 * width; i += TL_THREADS) {
-        const int32_t row = i / width, at = i % width * 4, skew = skew_of(call, t, top + row);
-        if (at - skew >= bytes)
-            continue;
-        TL_GLOBAL const uint8_t *from =
-            tl_row(&call->from, top + row) + (t->left * PIXEL_BYTES + at - skew);
-        uint32_t words[TL_CHUNK_QUADS];
-        GPU_UNROLL
-        for (int j = 0; j < TL_CHUNK_QUADS; j++, from += 4 * call->from.y_stride)
-            words[j] = row + 4 * j < rows ? tl_read_sample(from, 4) : 0;
-        TL_LOCAL uint8_t *to = SHARED(call, uint8_t, p->in.at + row * p->in.pitch + at);
-        GPU_UNROLL
-        for (int j = 0; j < TL_CHUNK_QUADS; j++, to += 4 * p->in.pitch)
-            *(TL_LOCAL uint32_t *)to = words[j];
-    }
-}
-
-/* ---- The two passes ------------------------------------------------------------------------- */
+#include "gpu/kernels/resample/fours_stage.h"
 
 typedef struct four_pixels {
     tl_words of[TL_FOUR];
@@ -145,6 +25,14 @@ TL_FUNCTION void add_input(four_pixels *sums, tl_words pixel, uint4 four) {
     }
 }
 
+/* Adds the input at `origin` + `place`, and gives the place of the next. */
+TL_FUNCTION uint32_t add_next(const tl_call *call, const tl_tile_parameters *p, bool is_down,
+                              four_pixels *sums, int32_t origin, uint32_t place, uint4 weights) {
+    const int32_t at = origin + place;
+    add_input(sums, is_down ? get_pixel(call, at) : get_staged(call, at), weights);
+    return is_down ? ring_after(p, place, 1) : place + STAGED_BYTES;
+}
+
 /* The sum of an output's closed blocks, and the input before which the open one closes. */
 typedef struct long_sum {
     tl_sum blocks[CHANNELS];
@@ -152,7 +40,7 @@ typedef struct long_sum {
     bool is_lone;
 } long_sum;
 
-enum { NEVER = 0x7FFFFFFF, INPUTS_AT_ONCE = TL_FOUR_INPUTS };
+enum { NEVER = 0x7FFFFFFF };
 
 TL_FUNCTION long_sum start_long_sum(uint2 span) {
     long_sum sum;
@@ -185,7 +73,7 @@ TL_FUNCTION four_pixels filter(const tl_call *call, const tl_tile_parameters *p,
     const int32_t end = header.y;
     int32_t input = header.x;
     uint32_t place = is_down ? ring_before(p, start.place, start.row - input)
-                             : (input - start.row) * PIXEL_BYTES;
+                             : (input - start.row) * STAGED_BYTES;
     four_pixels sums;
     long_sum longs[TL_FOUR];
     UNROLL
@@ -194,33 +82,32 @@ TL_FUNCTION four_pixels filter(const tl_call *call, const tl_tile_parameters *p,
         if (IS_LONG)
             longs[i] = start_long_sum(span_of(call, axis, min(first + i, last)));
     }
-#if TL_PTX && TL_IN_SAMPLE == 4 && !IS_LONG
-#pragma unroll 2
-#else
     NO_UNROLL
-#endif
     do {
         int32_t stop = end;
         UNROLL
         for (int i = 0; IS_LONG && i < TL_FOUR; i++)
             stop = min(stop, longs[i].closing);
-        /* A block must close at its very end. */
-        const int inputs = IS_LONG && stop - input < INPUTS_AT_ONCE ? 1 : INPUTS_AT_ONCE;
-        UNROLL
-        for (int i = 0; i < INPUTS_AT_ONCE; i++) {
-            if (i < inputs) {
-                add_input(&sums, get_pixel(call, origin + place), *weights++);
-                place = is_down ? ring_after(p, place, 1) : place + PIXEL_BYTES;
-            }
+        /* A block must close at its very end, so it cannot run on into padding. */
+        if (IS_LONG && (stop - input) % TL_FOUR_INPUTS) {
+            place = add_next(call, p, is_down, &sums, origin, place, *weights++);
+            input++;
         }
-        input += inputs;
-        if (IS_LONG && input == stop) {
+#if TL_PTX && TL_IN_SAMPLE == 4
+#pragma unroll 2
+#else
+        NO_UNROLL
+#endif
+        for (; input < stop; input += TL_FOUR_INPUTS) {
             UNROLL
-            for (int i = 0; i < TL_FOUR; i++)
-                if (longs[i].closing == stop)
-                    close_block(longs + i, sums.of + i);
+            for (int i = 0; i < TL_FOUR_INPUTS; i++)
+                place = add_next(call, p, is_down, &sums, origin, place, *weights++);
         }
-    } while (input < end);
+        UNROLL
+        for (int i = 0; IS_LONG && i < TL_FOUR; i++)
+            if (longs[i].closing == stop)
+                close_block(longs + i, sums.of + i);
+    } while (IS_LONG && input < end);
 
     UNROLL
     for (int i = 0; i < TL_FOUR * CHANNELS; i++) {
@@ -286,6 +173,7 @@ TL_FUNCTION void copy_table(const tl_call *call, tl_axis_tables axis, uint32_t f
 TL_KERNEL(resample_fours, tl_tile_parameters) {
     const tl_tile_parameters *p = parameters;
     const tile t = place_tile(call, p, 1);
+    foresee_chunk(call, p, &t, t.top);
     copy_table(call, p->x, t.x, t.x + t.columns, p->across_at);
     copy_table(call, p->y, t.y, t.end_y, p->down_at);
     if (IS_FLOAT && IS_FINITE) { /* padding meets what was never written */
@@ -303,16 +191,8 @@ TL_KERNEL(resample_fours, tl_tile_parameters) {
         const int32_t source_rows = min(p->chunk_rows, t.bottom - reached.row);
         rows.first = rows.end;
         rows.end = finished_rows(call, p, &t, rows.end, reached.row + p->chunk_rows, TL_FOUR);
-        const bool is_skewed = copies_words(call, p, &t, reached.row, source_rows);
-        if (is_skewed)
-            stage_words(call, p, &t, reached.row, source_rows);
-        else if (TL_IS_GPU &&
-                 tl_has_runs(&call->from, TL_LAYOUT_PACKED, 1, TL_FROM_SAMPLE, TL_FROM_CHANNELS))
-            stage_pixels(call, p, &t, reached.row, source_rows, true);
-        else
-            stage_pixels(call, p, &t, reached.row, source_rows, false);
-        if (call->from.layout == TL_LAYOUT_PACKED)
-            foresee_chunk(call, p, &t, reached.row + p->chunk_rows);
+        const bool is_skewed = stage_chunk(call, p, &t, reached.row, source_rows);
+        foresee_chunk(call, p, &t, reached.row + p->chunk_rows);
         tl_barrier();
         filter_across(call, p, &t, reached, source_rows, is_skewed);
         reached.row += p->chunk_rows;

@@ -30,7 +30,9 @@ enum {
     TL_BAND_END = 1,   /* and the one past the last that counts */
     TL_BAND_HEADER_WORDS = 4,
     TL_SLAB_WORDS = TL_LIMBS * TL_WARP_LANES,
-    TL_SEGMENT_SAMPLES = 64, /* of a row, that a warp filters vertically at once */
+    TL_WORD_SAMPLES = 32, /* of a row, that a warp filters vertically at once: a word a lane */
+    TL_SEGMENT_WORDS = 2,
+    TL_SEGMENT_SAMPLES = TL_SEGMENT_WORDS * TL_WORD_SAMPLES,
     TL_ALPHAS = 256
 };
 
@@ -64,6 +66,7 @@ typedef struct tl_tile_parameters {
     int32_t restorers_at;            /* their copy */
     int32_t quad_pitch, plane_pitch; /* of `in` */
     int32_t skew_mask;               /* the bits of its address that a byte keeps there */
+    int32_t box_bytes;               /* of a row, if chunks come through a tensor map; or 0 */
     int32_t mailbox_at;
     int32_t parts_at, part_bits; /* 2^part_bits warps share a horizontal band */
 } tl_tile_parameters;

@@ -48,6 +48,26 @@ TL_FUNCTION void copy_bulk(uint32_t to, size_t from, int32_t bytes, uint32_t mai
 #endif
 }
 
+/* The launch's box, from element x of row y on. What lies outside the image becomes 0. */
+TL_FUNCTION void copy_box(const tl_call *call, uint32_t to, int32_t x, int32_t y,
+                          uint32_t mailbox) {
+#if TL_HAS_MAP
+    asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
+                 " [%0], [%1, {%2, %3, %4}], [%5];" ::"r"(to),
+                 "l"(call->map), "r"(x), "r"(y), "r"(call->slice), "r"(mailbox)
+                 : "memory");
+#endif
+}
+
+/* Asks the cache for such a box. */
+TL_FUNCTION void foresee_box(const tl_call *call, int32_t x, int32_t y) {
+#if TL_HAS_MAP
+    asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" ::"l"(call->map),
+                 "r"(x), "r"(y), "r"(call->slice)
+                 : "memory");
+#endif
+}
+
 TL_FUNCTION void await_mailbox(uint32_t mailbox, uint32_t round) {
     uint32_t has_ended = 1;
     do {

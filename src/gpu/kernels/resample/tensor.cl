@@ -1,13 +1,14 @@
 /* Resamples 8-bit pixels on the integer tensor cores of sm_80 and later: see tile.h, and then
- * bands.h. The vertical pass runs while the next chunk is on its way.
+ * bands.h. The vertical pass runs while the next chunk is on its way. When shrinking, every other
+ * row of tiles walks upwards, so that tiles read the rows they share at the same time, and those
+ * come from memory once.
  *
- * With ONLY_ACROSS it leaves that pass to tensor_down.cl. It then writes the ring's rows as an
- * image whose samples are quads, and its tiles share no source rows. */
+ * With ONLY_ACROSS it leaves the vertical pass to tensor_down.cl. It then writes the ring's rows as
+ * an image whose samples are quads, and its tiles share no source rows. */
 #include "gpu/kernels/resample/across.h"
 
 enum {
     WIDEST = WARPS * BANDS * TL_BAND_OUTPUTS,
-    NARROWS = SHARES_BANDS,
     ALIGNMENT = SPREAD ? 1 : TL_QUAD
 };
 
@@ -43,8 +44,12 @@ TL_KERNEL(resample_tensor, tl_tile_parameters) {
     const int32_t warp = same_in_warp((uint32_t)call->thread / TL_WARP_LANES);
     const tile t =
         ONLY_ACROSS ? place_in_source(call, p, ALIGNMENT) : place_tile(call, p, ALIGNMENT);
-    if (!ONLY_ACROSS)
+    const bool rises = !ONLY_ACROSS && SLABS > 1 && call->group_y % 2;
+    front next = {t.top + (rises ? (t.bottom - t.top - 1) & -TL_CHUNK_ROWS : 0), 0};
+    if (!ONLY_ACROSS) {
+        foresee_fetch(call, p, &t, next.row, warp);
         fetch_vertical_bands(call, p, &t);
+    }
     const int32_t corner = stage_corner(call, p, &t);
     const uint32_t mailbox = shared_address(call->shared) + p->mailbox_at;
     if (BULK) {
@@ -56,12 +61,13 @@ TL_KERNEL(resample_tensor, tl_tile_parameters) {
     tl_await_earlier_kernels();
 
     front reached = {t.top, 0};
-    int32_t band = warp;
+    int32_t turn = (uint32_t)warp / SHARERS;
     NO_UNROLL
     for (uint32_t chunk = 0;; chunk++) {
-        if (reached.row < t.bottom)
-            fetch_chunk(call, p, &t, reached.row, corner, mailbox, warp);
-        if (chunk > 0) {
+        const bool has_next = rises ? next.row >= t.top : next.row < t.bottom;
+        if (has_next)
+            fetch_chunk(call, p, &t, next.row, corner, mailbox, warp);
+        if (reached.row > t.top) {
             if (SHARES_BANDS && p->part_bits) {
                 add_parts(call, p, ring_before(p, reached.place, TL_CHUNK_QUADS), warp, lane);
                 tl_barrier();
@@ -69,9 +75,9 @@ TL_KERNEL(resample_tensor, tl_tile_parameters) {
             if (ONLY_ACROSS)
                 store_quads(call, p, &t, reached.row - TL_CHUNK_ROWS);
             else
-                band = finish_bands(call, p, &t, reached, band, warp, lane);
+                turn = finish_bands(call, p, &t, reached, rises, turn, warp, lane);
         }
-        if (reached.row >= t.bottom)
+        if (!has_next)
             break;
 
         await_copies();
@@ -82,11 +88,13 @@ TL_KERNEL(resample_tensor, tl_tile_parameters) {
             tl_barrier();
         }
         if (a.column < t.columns && (SPREAD | (call->from.alignment >= 4)))
-            filter_chunk_across(call, p, &a, reached.place, corner, lane, false);
+            filter_chunk_across(call, p, &a, next.place, corner, lane, false);
         else if (a.column < t.columns)
-            filter_chunk_across(call, p, &a, reached.place, corner, lane, true);
+            filter_chunk_across(call, p, &a, next.place, corner, lane, true);
         tl_barrier();
-        reached.row += TL_CHUNK_ROWS;
-        reached.place = ring_after(p, reached.place, TL_CHUNK_QUADS);
+        reached.row = next.row + TL_CHUNK_ROWS;
+        reached.place = ring_after(p, next.place, TL_CHUNK_QUADS);
+        next.row += rises ? -TL_CHUNK_ROWS : TL_CHUNK_ROWS;
+        next.place = rises ? ring_before(p, next.place, TL_CHUNK_QUADS) : reached.place;
     }
 }

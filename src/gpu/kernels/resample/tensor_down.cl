@@ -2,7 +2,7 @@
  * one segment wide, and its ring holds all the quads that it needs, so it waits for memory once. */
 #include "gpu/kernels/resample/parameters.h"
 
-enum { WIDEST = TL_SEGMENT_COLUMNS(TL_IN_CHANNELS), NARROWS = false };
+enum { WIDEST = TL_SEGMENT_COLUMNS(TL_IN_CHANNELS), SHARERS = TL_SEGMENT_WORDS };
 
 #include "gpu/kernels/resample/down.h"
 
@@ -33,5 +33,5 @@ TL_KERNEL(resample_tensor_down, tl_tile_parameters) {
     await_copies();
     tl_barrier();
     const front reached = {t.top + quads * TL_QUAD, (uint32_t)(quads * p->ring.pitch)};
-    finish_bands(call, p, &t, reached, warp, warp, lane);
+    finish_bands(call, p, &t, reached, false, (uint32_t)warp / SHARERS, warp, lane);
 }

@@ -67,6 +67,23 @@ TL_FUNCTION tile place_tile(const tl_call *call, const tl_tile_parameters *p, in
     return t;
 }
 
+/* Asks the cache for the chunk that starts at row `top`. That may come before
+ * tl_await_earlier_kernels, since their writes go through the same cache. */
+TL_FUNCTION void foresee_chunk(const tl_call *call, const tl_tile_parameters *p, const tile *t,
+                               int32_t top) {
+#if TL_PTX
+    enum { STEP_BYTES = 64, LANES = 4 };
+    const int32_t row = (uint32_t)call->thread / LANES;
+    if (row >= min(p->chunk_rows, t->bottom - top) || call->from.layout != TL_LAYOUT_PACKED)
+        return;
+    TL_GLOBAL const uint8_t *first = tl_row(&call->from, top + row) + t->left * TL_FROM_BYTES;
+    NO_UNROLL
+    for (int32_t at = (uint32_t)call->thread % LANES * STEP_BYTES;
+         at < (t->right - t->left) * TL_FROM_BYTES; at += LANES * STEP_BYTES)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(first + at));
+#endif
+}
+
 /* A place in the ring, so many of its rows on or back: at most all of them. */
 TL_FUNCTION uint32_t ring_after(const tl_tile_parameters *p, uint32_t place, int32_t rows) {
     place += rows * p->ring.pitch;
