@@ -27,8 +27,11 @@ list_c() {
         for name in gpu_run gpu_faults gpu_process images threads streaming; do
             echo "$on/test_$name"
         done
-        for level in ptx 1; do echo "TRILOBE_GPU_PORTABLE=$level $on/test_gpu_resample basic"; done
-        echo "TRILOBE_GPU_PORTABLE=1 $on/test_gpu_resample 0 20 3000"
+        for level in ptx 1; do
+            for shapes in basic "0 20 3000"; do
+                echo "TRILOBE_GPU_PORTABLE=$level $on/test_gpu_resample $shapes"
+            done
+        done
         echo "TRILOBE_GPU_PORTABLE=1 $on/test_gpu_filters basic 2"
     done
     echo "TRILOBE_TEST_DEVICES=cuda $tests/test_cuda"

@@ -135,7 +135,8 @@ static bool check_shape(trial *on, const resample_case *tested, size_t count) {
     tl_image *to[BATCH];
     for (size_t i = 0; i < count; i++) {
         input.width = scaled(width, across / (1 + 0.17 * (double)i));
-        if (across != 1 && random_between(&on->seed, 0, 2) == 0) /* so that tight rows are aligned */
+        /* Aligned rows are fetched in another way. */
+        if (across != 1 && random_between(&on->seed, 0, 2) == 0)
             input.width = tl_round_up(input.width, 16);
         input.height = scaled(height, down / (1 + 0.23 * (double)i));
         input.slices = random_between(&on->seed, 0, 7) ? 1 : 2;

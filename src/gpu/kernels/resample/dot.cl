@@ -1,7 +1,7 @@
 /* Resamples 8-bit pixels by byte dot products, four taps at a time: see tile.h and quads.h.
  *
  * An output's weights are padded with zeros to whole quads of inputs. A uint4 for each quad holds
- * their low, middle and high bytes. */
+ * their low, middle and high bytes, and then its first input, plus TL_LAST_QUAD in the last. */
 #include "gpu/kernels/resample/flush.h"
 #include "gpu/kernels/resample/quads.h"
 
@@ -125,17 +125,16 @@ TL_FUNCTION void filter_across(const tl_call *call, const tl_tile_parameters *p,
         return;
     for (int32_t column = (uint32_t)call->thread / TL_CHUNK_QUADS; column < t->columns;
          column += TL_THREADS / TL_CHUNK_QUADS) {
-        const uint2 span = span_of(call, p->x, t->x + column);
-        TL_GLOBAL const uint4 *weights =
-            TL_TABLE(call, uint4, p->x.weights) + (t->x + column) * p->x.size;
-        int32_t at = p->in.at + quad * p->in.pitch + (span.x - t->left) / TL_QUAD * SLOT_BYTES;
+        TL_LOCAL const uint4 *weights = SHARED(call, uint4, p->across_at) + column * p->x.size;
+        int32_t at = p->in.at + quad * p->in.pitch + (weights->w - t->left) / TL_QUAD * SLOT_BYTES;
         limb_sums sums[CHANNELS][TL_QUAD];
         UNROLL
         for (int i = 0; i < CHANNELS * TL_QUAD; i++)
             sums[i / TL_QUAD][i % TL_QUAD] = start_sums();
         NO_UNROLL
-        for (uint32_t x = span.x / TL_QUAD * TL_QUAD; x < span.y; x += TL_QUAD, at += SLOT_BYTES) {
-            const uint4 four = tl_read(weights++);
+        for (bool is_last = false; !is_last; at += SLOT_BYTES) {
+            const uint4 four = *weights++;
+            is_last = four.w & TL_LAST_QUAD;
             UNROLL
             for (int row = 0; row < TL_QUAD; row++) {
                 const tl_words quads = read_shared(call, at + row * slots * SLOT_BYTES, CHANNELS);
@@ -169,20 +168,21 @@ TL_FUNCTION void filter_down(const tl_call *call, const tl_tile_parameters *p, c
     const int32_t stride = 4 * COLUMN_LANES; /* samples between a thread's words */
     for (int32_t y = rows.first + (uint32_t)call->thread / COLUMN_LANES; y < rows.end;
          y += TL_THREADS / COLUMN_LANES) {
-        const uint2 span = span_of(call, p->y, y);
-        const uint32_t top = span.x / TL_QUAD * TL_QUAD;
+        TL_LOCAL const uint4 *own = SHARED(call, uint4, p->down_at) + (y - t->y) * p->y.size;
+        const uint32_t top = own->w & ~TL_LAST_QUAD;
         const uint32_t first = ring_before(p, reached.place, (reached.row - top) / TL_QUAD);
         for (int32_t sample = (uint32_t)call->thread % COLUMN_LANES * 4;
              sample < t->columns * CHANNELS; sample += COLUMN_WORDS * stride) {
-            TL_GLOBAL const uint4 *weights = TL_TABLE(call, uint4, p->y.weights) + y * p->y.size;
+            TL_LOCAL const uint4 *weights = own;
             limb_sums sums[COLUMN_WORDS][4];
             UNROLL
             for (int i = 0; i < COLUMN_WORDS * 4; i++)
                 sums[i / 4][i % 4] = start_sums();
             uint32_t place = first;
             NO_UNROLL
-            for (uint32_t row = top; row < span.y; row += TL_QUAD) {
-                const uint4 four = tl_read(weights++);
+            for (bool is_last = false; !is_last;) {
+                const uint4 four = *weights++;
+                is_last = four.w & TL_LAST_QUAD;
                 UNROLL
                 for (int word = 0; word < COLUMN_WORDS; word++) {
                     const tl_words quads =
@@ -211,6 +211,9 @@ TL_FUNCTION void flush_rows(const tl_call *call, const tl_tile_parameters *p, co
 TL_KERNEL(resample_dot, tl_tile_parameters) {
     const tile t = place_tile(call, parameters, TL_QUAD);
     const int32_t slots = (t.right - t.left + TL_QUAD - 1) / TL_QUAD;
+    foresee_chunk(call, parameters, &t, t.top);
+    copy_weights(call, parameters, &t, 1);
+    tl_await_earlier_kernels();
     row_range rows = {t.y, t.y};
     front reached = {t.top, 0};
     /* One round more than there are chunks, to flush the last rows. */
@@ -219,6 +222,7 @@ TL_KERNEL(resample_dot, tl_tile_parameters) {
             finished_rows(call, parameters, &t, rows.end, reached.row + TL_CHUNK_ROWS, 1);
         if (reached.row < t.bottom)
             stage_chunk(call, parameters, &t, reached.row, slots);
+        foresee_chunk(call, parameters, &t, reached.row + TL_CHUNK_ROWS);
         tl_barrier();
         flush_rows(call, parameters, &t, rows);
         if (reached.row >= t.bottom)

@@ -160,22 +160,11 @@ TL_FUNCTION void filter_down(const tl_call *call, const tl_tile_parameters *p, c
     }
 }
 
-/* Of outputs `first` to `end` - 1. */
-TL_FUNCTION void copy_table(const tl_call *call, tl_axis_tables axis, uint32_t first, uint32_t end,
-                            int32_t to) {
-    TL_GLOBAL const uint4 *from = TL_TABLE(call, uint4, axis.weights) + first / TL_FOUR * axis.size;
-    const int32_t count = (end - first + TL_FOUR - 1) / TL_FOUR * axis.size;
-    NO_UNROLL
-    for (int32_t i = call->thread; i < count; i += TL_THREADS)
-        SHARED(call, uint4, to)[i] = tl_read(from + i);
-}
-
 TL_KERNEL(resample_fours, tl_tile_parameters) {
     const tl_tile_parameters *p = parameters;
     const tile t = place_tile(call, p, 1);
     foresee_chunk(call, p, &t, t.top);
-    copy_table(call, p->x, t.x, t.x + t.columns, p->across_at);
-    copy_table(call, p->y, t.y, t.end_y, p->down_at);
+    copy_weights(call, p, &t, TL_FOUR);
     if (IS_FLOAT && IS_FINITE) { /* padding meets what was never written */
         NO_UNROLL
         for (int32_t at = p->in.at + call->thread * TL_PIECE_BYTES; at < p->across_at;

@@ -17,6 +17,7 @@ enum {
 
 #define TL_SLOT_BYTES(words) ((words) == 3 ? 16 : 4 * (words))
 #define TL_DOT_WIDEST(channels) ((channels) == 1 ? 128 : 64) /* dot.cl: columns of a tile */
+#define TL_LAST_QUAD 1u       /* dot.cl: marks the end of an output's weights */
 #define TL_NO_TAP 0x7FC00000u /* fours.cl: a float weight that is not applied */
 
 /* On tensor cores a band is the weights of 8 outputs: a header, then for each slab of 16 inputs

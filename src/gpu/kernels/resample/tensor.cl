@@ -9,7 +9,8 @@
 
 enum {
     WIDEST = WARPS * BANDS * TL_BAND_OUTPUTS,
-    ALIGNMENT = SPREAD ? 1 : TL_QUAD
+    ALIGNMENT = SPREAD ? 1 : TL_QUAD,
+    SHORT_WALK = 5 * TL_CHUNK_ROWS /* longer ones keep memory busy without a head start */
 };
 
 #include "gpu/kernels/resample/down.h"
@@ -46,10 +47,10 @@ TL_KERNEL(resample_tensor, tl_tile_parameters) {
         ONLY_ACROSS ? place_in_source(call, p, ALIGNMENT) : place_tile(call, p, ALIGNMENT);
     const bool rises = !ONLY_ACROSS && SLABS > 1 && call->group_y % 2;
     front next = {t.top + (rises ? (t.bottom - t.top - 1) & -TL_CHUNK_ROWS : 0), 0};
-    if (!ONLY_ACROSS) {
+    if (!ONLY_ACROSS && t.bottom - t.top <= SHORT_WALK)
         foresee_fetch(call, p, &t, next.row, warp);
+    if (!ONLY_ACROSS)
         fetch_vertical_bands(call, p, &t);
-    }
     const int32_t corner = stage_corner(call, p, &t);
     const uint32_t mailbox = shared_address(call->shared) + p->mailbox_at;
     if (BULK) {

@@ -67,6 +67,24 @@ TL_FUNCTION tile place_tile(const tl_call *call, const tl_tile_parameters *p, in
     return t;
 }
 
+TL_FUNCTION void copy_axis_weights(const tl_call *call, tl_axis_tables axis, uint32_t first,
+                                   uint32_t end, int together, int32_t to) {
+    TL_GLOBAL const uint4 *from =
+        TL_TABLE(call, uint4, axis.weights) + first / together * axis.size;
+    const int32_t count = (end - first + together - 1) / together * axis.size;
+    NO_UNROLL
+    for (int32_t i = call->thread; i < count; i += TL_THREADS)
+        SHARED(call, uint4, to)[i] = tl_read(from + i);
+}
+
+/* Brings the tile's weights to shared memory, where an axis's `size` counts the uint4s that so many
+ * outputs have `together`. */
+TL_FUNCTION void copy_weights(const tl_call *call, const tl_tile_parameters *p, const tile *t,
+                              int together) {
+    copy_axis_weights(call, p->x, t->x, t->x + t->columns, together, p->across_at);
+    copy_axis_weights(call, p->y, t->y, t->end_y, together, p->down_at);
+}
+
 /* Asks the cache for the chunk that starts at row `top`. That may come before
  * tl_await_earlier_kernels, since their writes go through the same cache. */
 TL_FUNCTION void foresee_chunk(const tl_call *call, const tl_tile_parameters *p, const tile *t,
