@@ -151,22 +151,29 @@ static tl_status make_tile(const tl_work *whole, tl_rect rect, tl_work *tile) {
     return TL_OK;
 }
 
+/* Near a mirrored edge even one pixel may need the whole input. */
+static bool is_worth_halving(const tl_plan *plan, tl_rect rect, const tl_rect halves[2]) {
+    return area(rect) > SMALL_TILE_SIDE * SMALL_TILE_SIDE ||
+           (area(rect) > 1 &&
+            pixels_read(plan, halves) < 2 * area(tl_plan_tile_window(plan, rect)));
+}
+
 static tl_status execute_rect(tl_gpu_executor *executor, const tl_work *whole, tl_rect rect,
                               double share_of_pixel) {
     tl_work tile;
-    TL_TRY(make_tile(whole, rect, &tile));
-    const bool fits = tl_work_fits(executor, &tile);
-    tl_status status = TL_OK;
-    if (fits)
-        status =
-            settled(executor, execute_any(executor, &tile, share_of_pixel * (double)area(rect)));
-    else if (area(rect) == 1)
-        status = execute_on_host(executor, &tile, share_of_pixel);
-    tl_plan_release(tile.plan);
-    if (fits || status != TL_OK)
-        return status;
     tl_rect halves[2];
+    TL_TRY(make_tile(whole, rect, &tile));
     choose_halves(whole->plan, rect, halves);
+    const double share = share_of_pixel * (double)area(rect);
+    const bool fits = tl_work_fits(executor, &tile);
+    const bool is_halved = !fits && is_worth_halving(whole->plan, rect, halves);
+    tl_status status = TL_OK;
+    if (!is_halved)
+        status = fits ? settled(executor, execute_any(executor, &tile, share))
+                      : execute_on_host(executor, &tile, share);
+    tl_plan_release(tile.plan);
+    if (!is_halved)
+        return status;
     TL_TRY(execute_rect(executor, whole, halves[0], share_of_pixel));
     return execute_rect(executor, whole, halves[1], share_of_pixel);
 }

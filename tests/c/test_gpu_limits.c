@@ -80,6 +80,11 @@ static void check_tiles(const char *device, size_t step_count) {
     CHECK(check_tiled(context, "--threshold otsu", desc_of("gray:unorm8", 701, 503, 1), LIMIT) ==
           1);
     CHECK(check_tiled(context, "--resize 1x1", desc_of(RGB, 701, 503, 1), LIMIT) == 1);
+    /* Off the diagonal, single pixels look past a mirrored edge and need the whole input. */
+    CHECK(check_tiled(context,
+                      "--affine 0.521739130:-0.478260870:-43.043478261:0.478260870:-0.521739130:"
+                      "-16.956521739,size=40x40,edge=mirror,filter=bilinear",
+                      desc_of(RGB, 701, 503, 1), LIMIT) > 0);
     if (step_count > BASIC_STEPS) {
         tl_image_desc volume = desc_of(RGB, 90, 80, 40);
         volume.kind = TL_KIND_3D;
