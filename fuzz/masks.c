@@ -13,7 +13,7 @@ static void print_and_read(const tl_mask *mask, tl_arena *arena) {
         tl_text_print(&text, "%.17g%c", mask->values[index],
                       (index + 1) % mask->width ? ' ' : '\n');
     tl_mask again;
-    REQUIRE(tl_mask_parse(text.data, text.length, false, arena, &again) == TL_OK);
+    REQUIRE(tl_mask_parse(text.data, false, arena, &again) == TL_OK);
     REQUIRE(again.width == mask->width && again.height == mask->height);
     for (int index = 0; index < count; index++)
         REQUIRE(again.values[index] == mask->values[index]);
@@ -21,10 +21,12 @@ static void print_and_read(const tl_mask *mask, tl_arena *arena) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    tl_text text = {0};
+    tl_text_append(&text, data, size);
     for (int is_inline = 0; is_inline < 2; is_inline++) {
         tl_arena arena = {0};
         tl_mask mask;
-        if (tl_mask_parse((const char *)data, size, is_inline, &arena, &mask) == TL_OK) {
+        if (tl_mask_parse(text.data, is_inline, &arena, &mask) == TL_OK) {
             REQUIRE(mask.width >= 1 && mask.height >= 1);
             REQUIRE(mask.width * mask.height <= TL_MAX_MASK_SIDE * TL_MAX_MASK_SIDE);
             for (int index = 0; index < mask.width * mask.height; index++)
@@ -35,5 +37,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         }
         tl_arena_free(&arena);
     }
+    tl_free(text.data);
     return 0;
 }

@@ -129,7 +129,7 @@ SEEDS = {
     "npy": list(arrays()),
     "exif": list(exifs()),
     "steps": STEPS.encode().splitlines(),
-    "masks": [mask.encode(encoding) for mask in MASKS for encoding in ("utf-8", "utf-16")],
+    "masks": [mask.encode() for mask in MASKS],
     "frames": list(animations()),
     "files": [],
 }

@@ -167,22 +167,28 @@ tl_colour tl_key_colour(tl_arguments *arguments, const char *key) {
     return text ? tl_read_colour(arguments, text) : (tl_colour){0};
 }
 
-const char *tl_read_file(tl_arguments *arguments, const char *path, size_t *length) {
+const char *tl_read_text(tl_arguments *arguments, const char *path, const char *what) {
+    static const char BYTE_ORDER_MARK[] = "\uFEFF";
     if (arguments->status != TL_OK)
         return NULL;
     tl_text content = {0};
     tl_status status = tl_file_read_all(path, MAX_FILE_BYTES, &content);
     const char *copy = NULL;
+    if (status == TL_OK && strlen(content.data) < content.length)
+        status = TL_FAIL(TL_ERROR_ARGUMENT,
+                         "no %s can be read: it is UTF-16 or not text; save it as UTF-8", what);
     if (status == TL_OK &&
         !(copy = tl_arena_duplicate(arguments->arena, content.data, content.length + 1)))
         status = TL_ERROR_MEMORY;
-    *length = content.length;
-    tl_text_append(arguments->identity, length, sizeof *length);
-    tl_text_append(arguments->identity, content.data, content.length);
+    if (copy)
+        tl_text_append(arguments->identity, copy, content.length + 1);
     tl_free(content.data);
-    if (status != TL_OK)
+    if (!copy) {
         arguments->status = TL_FAIL_IN(status, "%s", path);
-    return copy;
+        return NULL;
+    }
+    const size_t mark = strlen(BYTE_ORDER_MARK);
+    return strncmp(copy, BYTE_ORDER_MARK, mark) == 0 ? copy + mark : copy;
 }
 
 size_t tl_scan_list(const char *text, double *values, size_t capacity) {

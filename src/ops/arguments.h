@@ -48,8 +48,8 @@ double tl_read_number(tl_arguments *arguments, const char *what, const char *tex
 int64_t tl_read_integer(tl_arguments *arguments, const char *what, const char *text, int64_t low,
                         int64_t high);
 tl_colour tl_read_colour(tl_arguments *arguments, const char *text);
-/* The file's content, in the arena, or NULL. */
-const char *tl_read_file(tl_arguments *arguments, const char *path, size_t *length);
+/* A UTF-8 file's text, in the arena, or NULL. */
+const char *tl_read_text(tl_arguments *arguments, const char *path, const char *what);
 
 /* Numbers parted by colons. Returns how many, or 0 if they are more or something else. */
 size_t tl_scan_list(const char *text, double *values, size_t capacity);

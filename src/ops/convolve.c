@@ -33,11 +33,10 @@ static tl_status check_sides(const tl_mask *mask) {
 static tl_status read_mask(tl_arguments *arguments, tl_mask *mask) {
     const char *text = arguments->value;
     if (*text == '@') {
-        size_t length;
-        const char *content = tl_read_file(arguments, text + 1, &length);
+        const char *content = tl_read_text(arguments, text + 1, "numbers");
         if (!content)
             return arguments->status;
-        tl_status status = tl_mask_parse(content, length, false, arguments->arena, mask);
+        tl_status status = tl_mask_parse(content, false, arguments->arena, mask);
         if (status == TL_OK)
             status = check_sides(mask);
         return status == TL_OK ? TL_OK : TL_FAIL_IN(status, "%s", text + 1);
@@ -51,7 +50,7 @@ static tl_status read_mask(tl_arguments *arguments, tl_mask *mask) {
                        "there is no mask '%s': use " NAMES ", rows such as '1 2 1;2 4 2;1 2 1', or "
                        "@FILE",
                        text);
-    TL_TRY(tl_mask_parse(text, strlen(text), true, arguments->arena, mask));
+    TL_TRY(tl_mask_parse(text, true, arguments->arena, mask));
     return check_sides(mask);
 }
 

@@ -51,14 +51,8 @@ static tl_status read_source(tl_arguments *arguments, tl_user_kernel *kernel) {
     kernel->origin = keep(arguments->arena, value, (size_t)(colon - value));
     if (!kernel->name || !kernel->origin)
         return TL_ERROR_MEMORY;
-    size_t length;
-    if (!(kernel->source = tl_read_file(arguments, kernel->origin, &length)))
-        return arguments->status;
-    if (strlen(kernel->source) != length)
-        return TL_FAIL(TL_ERROR_ARGUMENT, "%s is not text: save it as UTF-8", kernel->origin);
-    if (strncmp(kernel->source, "\xEF\xBB\xBF", 3) == 0)
-        kernel->source += 3;
-    return TL_OK;
+    kernel->source = tl_read_text(arguments, kernel->origin, "source");
+    return arguments->status;
 }
 
 static tl_status read_define(tl_arena *arena, const char *text, const char **define) {
@@ -72,12 +66,11 @@ static tl_status read_define(tl_arena *arena, const char *text, const char **def
 static tl_status read_numbers(tl_arguments *arguments, const tl_pair *pair,
                               tl_user_argument *argument) {
     if (*pair->value == '@') {
-        size_t length;
         tl_mask table;
-        const char *content = tl_read_file(arguments, pair->value + 1, &length);
+        const char *content = tl_read_text(arguments, pair->value + 1, "numbers");
         if (!content)
             return arguments->status;
-        const tl_status status = tl_mask_parse(content, length, false, arguments->arena, &table);
+        const tl_status status = tl_mask_parse(content, false, arguments->arena, &table);
         argument->values = table.values;
         argument->count = (size_t)table.width * (size_t)table.height;
         return status == TL_OK ? TL_OK : TL_FAIL_IN(status, "%s", pair->value + 1);

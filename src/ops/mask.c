@@ -16,49 +16,26 @@ static const char DECIMAL_COMMA = '\1'; /* stands for a comma inside a number */
 
 /* ---- Making the text plain ---------------------------------------------------------------- */
 
+/* What word processors and web pages put in place of a minus or a space; and line ends. */
 static const struct {
-    const char *utf8;
-    uint32_t code;
+    const char *typed;
     char plain;
-} LOOKALIKES[] = {
-    {"\xEF\xBB\xBF", 0xFEFF, ' '}, {"\xE2\x88\x92", 0x2212, '-'}, {"\xE2\x80\x93", 0x2013, '-'},
-    {"\xC2\xA0", 0x00A0, ' '},     {"\xE2\x80\xAF", 0x202F, ' '}, {"\xE2\x80\x8B", 0x200B, ' '},
-};
+} LOOKALIKES[] = {{"\u2212", '-'}, {"\u2013", '-'}, {"\u00A0", ' '},
+                  {"\u202F", ' '}, {"\u200B", ' '}, {"\uFEFF", ' '},
+                  {"\x1A", ' '},   {"\r\n", '\n'},  {"\r", '\n'}};
 
-/* Reads one character of UTF-8, or of UTF-16 whose high byte is at `high` (0 or 1; else -1). */
-static char next_character(const uint8_t **cursor, const uint8_t *end, int high) {
-    const uint8_t *at = *cursor;
-    const bool is_wide = high >= 0 && end - at >= 2;
-    const uint32_t code = is_wide ? (uint32_t)at[high] << 8 | at[1 - high] : *at;
-    *cursor += is_wide ? 2 : 1;
-    for (size_t i = 0; code >= 0x80 && i < TL_COUNT(LOOKALIKES); i++) {
-        const size_t length = strlen(LOOKALIKES[i].utf8);
-        if (is_wide ? code == LOOKALIKES[i].code
-                    : (size_t)(end - at) >= length && memcmp(at, LOOKALIKES[i].utf8, length) == 0) {
-            *cursor = at + (is_wide ? 2 : length);
-            return LOOKALIKES[i].plain;
-        }
+static void replace_lookalikes(const char *in, char *out) {
+    while (*in) {
+        size_t length = 1;
+        *out = (*in >= ' ' && *in < 0x7F) || *in == '\t' || *in == '\n' ? *in : '?';
+        for (size_t i = 0; *out == '?' && i < TL_COUNT(LOOKALIKES); i++)
+            if (strncmp(in, LOOKALIKES[i].typed, strlen(LOOKALIKES[i].typed)) == 0) {
+                length = strlen(LOOKALIKES[i].typed);
+                *out = LOOKALIKES[i].plain;
+            }
+        in += length;
+        out++;
     }
-    if (code == 0x1A) /* DOS's end of file */
-        return ' ';
-    return (code >= ' ' && code < 0x7F) || (code && strchr("\t\r\n", (int)code) && code < ' ')
-               ? (char)code
-               : '?';
-}
-
-static void make_ascii(const uint8_t *in, size_t length, char *out) {
-    const int high = length < 2                       ? -1
-                     : in[0] == 0xFF && in[1] == 0xFE ? 1
-                     : in[0] == 0xFE && in[1] == 0xFF ? 0
-                                                      : -1;
-    char previous = 0;
-    for (const uint8_t *end = in + length; in < end;) {
-        const char character = next_character(&in, end, high);
-        if (character != '\n' || previous != '\r')
-            *out++ = character == '\r' ? '\n' : character;
-        previous = character;
-    }
-    *out = '\0';
 }
 
 static bool is_digit(char character) {
@@ -263,15 +240,15 @@ static tl_status read_rows(const char *text, bool is_inline, reader *table) {
     return table->mask.height ? TL_OK : TL_FAIL(TL_ERROR_ARGUMENT, "it holds no numbers");
 }
 
-tl_status tl_mask_parse(const char *text, size_t length, bool is_inline, tl_arena *arena,
-                        tl_mask *mask) {
+tl_status tl_mask_parse(const char *text, bool is_inline, tl_arena *arena, tl_mask *mask) {
+    const size_t length = strlen(text);
     reader table = {.unit = is_inline ? "row" : "line"};
     char *plain = tl_allocate(tl_size_sum(length, 3), 1); /* comments look two characters ahead */
     table.values = tl_arena_allocate(arena, (size_t)tl_min((int64_t)(length / 2 + 1), MAX_VALUES),
                                      sizeof *table.values);
     tl_status status = TL_ERROR_MEMORY;
     if (plain && table.values) {
-        make_ascii((const uint8_t *)text, length, plain);
+        replace_lookalikes(text, plain);
         make_plain(plain, !is_inline);
         mark_decimal_commas(plain);
         status = read_rows(plain, is_inline, &table);

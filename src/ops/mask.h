@@ -14,8 +14,7 @@ typedef struct tl_mask {
 } tl_mask;
 
 /* Reads rows of equal length. In a file a row is a line, and a message names that line; inline, a
- * semicolon ends a row. `text` need not end in a NUL. */
-tl_status tl_mask_parse(const char *text, size_t length, bool is_inline, tl_arena *arena,
-                        tl_mask *mask);
+ * semicolon ends a row. */
+tl_status tl_mask_parse(const char *text, bool is_inline, tl_arena *arena, tl_mask *mask);
 
 #endif

@@ -161,8 +161,6 @@ LISTED = "a b.png\nsub/é.png\n"
         LISTED.rstrip().encode(),
         LISTED.replace("\n", "\r\n").encode("utf-8-sig"),
         LISTED.replace("\n", "\r").encode(),
-        LISTED.replace("\n", "\r\n").encode("utf-16"),
-        ("\ufeff" + LISTED).encode("utf-16-be"),
         LISTED.replace("\n", "\0").encode(),
         '\n  a b.png \t\n\n"sub/é.png"\n \n'.encode(),
         b"a b.png\nsub\n",
@@ -178,11 +176,24 @@ def test_lists_as_people_save_them(cli, content):
     assert files_in("one") == files_in("two") == ["a b.png", "é.png"]
 
 
-def test_listed_names_are_kept_where_files_have_them(cli):
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_a_list_in_utf16_names_the_cause_and_the_remedy(cli, encoding):
+    Path("list").write_bytes(("\ufeff" + LISTED).encode(encoding))
+    cli.fails(2, "it is UTF-16; save it as UTF-8", "--files-from", "list", "-o", "out/")
+
+
+def test_a_line_means_the_same_whichever_files_exist(cli):
+    draw("a.png")
+    draw(" a.png")
+    report = cli.json("--files-from", "-", "-o", "out/", input=b" a.png\n")
+    assert [result["input"] for result in report["results"]] == ["a.png"]
+
+
+def test_odd_names_are_listed_in_quotes_or_with_nul(cli):
     names = [" space.png", '"quoted"', "-", "new\nline.png"]
     for name in names:
         draw(f"./{name}", format="png")
-    cli.ok("--files-from", "-", "-o", "one/", input="\n".join(names[:3]).encode())
+    cli.ok("--files-from", "-", "-o", "one/", input=b'" space.png"\n"""quoted"""\n-')
     cli.ok("--files-from", "-", "-o", "two/", input="\0".join(names).encode())
     assert files_in("one") == names[:3] and files_in("two") == names
     cli.fails(1, "--files-from none: No such file", "--files-from", "none", "-o", "out/")

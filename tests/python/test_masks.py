@@ -27,7 +27,8 @@ def read(tmp_path, content):
         "1;-2;3\r\n4;50;6\r\n7;8;-9\r\n",
         "1 -2 3\r4 50 6\r7 8 -9\r",
         "\ufeff1,-2,3\r\n4,50,6\r\n7,8,-9\r\n,,\r\n",
-        "\ufeff1\t-2\t3\r\n4\t50\t6\r\n7\t8\t-9\r\n".encode("utf-16-le"),
+        "\ufeff1\t-2\t3\r\n4\t50\t6\r\n7\t8\t-9\r\n",
+        "Größe\n1 -2 3\n4 50 6\n7 8 -9\n".encode("cp1252"),
         "\n\n1 -2 3\n\n4 50 6\n \n7 8 -9\n\n",
         "# edges\n1 -2 3 # top\n// middle\n4 50 6\n% last\n7 8 -9\n",
         "My 3x3 mask, version 2\n1 -2 3\n4 50 6\n7 8 -9\n",
@@ -75,6 +76,8 @@ def test_fractions_and_decimal_commas(tmp_path, content):
         ("1 " * 257, "a side is at most 255"),
         ("# nothing\n", "no numbers"),
         ("", "no numbers"),
+        ("1 2 3".encode("utf-16"), "UTF-16 .* save it as UTF-8"),
+        ("1 2 3".encode("utf-16-be"), "UTF-16 .* save it as UTF-8"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "no numbers"),
     ],
 )
