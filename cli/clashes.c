@@ -1,6 +1,6 @@
-/* The checks on a run's outputs: their names, each other, the inputs, and what exists already. */
+/* The checks on a run's outputs: their names, and each other. */
 #include "handles.h"
-#include "outputs.h"
+#include "originals.h"
 #include "report.h"
 
 #include <stdlib.h>
@@ -16,7 +16,6 @@ typedef struct survey {
     const command_line *line;
     const output_names *names;
     input_list *inputs;
-    file_identity *identities; /* of the inputs, sorted */
     planned_output *outputs;
     size_t output_count;
 } survey;
@@ -77,53 +76,24 @@ static int choose_shard(const char *value, input_list *inputs) {
     for (size_t i = 0; i < inputs->count; i++) {
         /* FNV's low bits depend on too little of the name. */
         const uint64_t hash = hash_text(inputs->items[i].relative);
-        if ((hash ^ hash >> 32) % shards != shard)
-            inputs->items[i].fate = IN_OTHER_SHARD;
+        inputs->items[i].is_in_other_shard = (hash ^ hash >> 32) % shards != shard;
     }
     return 0;
 }
 
-static int check_overwriting(const survey *all, const input *file, const char *output,
-                             file_identity identity) {
-    if (!identity.inode || !bsearch(&identity, all->identities, all->inputs->count, sizeof identity,
-                                    compare_identities))
-        return 0;
-    if (compare_identities(&identity, &file->identity) != 0)
-        return WRONG_USAGE("%s: the output of %s is another input; write to another folder", output,
-                           file->path);
-    if (!all->line->options[OPTION_IN_PLACE])
-        return WRONG_USAGE("%s: the output is also an input; add --in-place to replace it", output);
-    return 0;
-}
-
-static bool output_exists(const char *output, struct stat *facts) {
-    return !is_standard_stream(output) && stat(output, facts) == 0;
-}
-
-static int survey_input(survey *all, size_t index) {
-    input *file = &all->inputs->items[index];
+static void list_outputs(survey *all, size_t index) {
+    const input *file = &all->inputs->items[index];
+    if (file->error || file->fate == IS_AN_OUTPUT || file->fate == IS_ANOTHER_NAME)
+        return;
     int64_t first, end;
     find_output_pages(all->line, all->names, all->inputs, file, &first, &end);
-    struct stat facts;
-    bool is_skipped = all->line->options[OPTION_SKIP_EXISTING] != NULL;
-    for (int64_t page = first; page < end && is_skipped; page++) {
+    for (int64_t page = first; page < end; page++) {
         char *output = name_output(all->names, file, page);
-        is_skipped = output_exists(output, &facts);
-        free(output);
-    }
-    if (is_skipped && file->fate == TO_DO)
-        file->fate = OUTPUT_EXISTS;
-    int status = 0;
-    for (int64_t page = first; page < end && status == 0; page++) {
-        char *output = name_output(all->names, file, page);
-        if (!is_skipped && output_exists(output, &facts))
-            status = check_overwriting(all, file, output, identity_of(&facts));
         all->outputs = grow(all->outputs, all->output_count, sizeof *all->outputs);
         all->outputs[all->output_count++] =
             (planned_output){hash_text(output), (uint32_t)index, (int32_t)page};
         free(output);
     }
-    return status;
 }
 
 static int compare_outputs(const void *a, const void *b) {
@@ -154,17 +124,8 @@ static int check_pair(const survey *all, const planned_output *one, const planne
 
 /* All shards look at all inputs, so that they refuse alike. */
 static int survey_all(survey *all) {
-    const input_list *inputs = all->inputs;
-    for (size_t i = 0; i < inputs->count; i++) {
-        all->identities = grow(all->identities, i, sizeof *all->identities);
-        all->identities[i] = inputs->items[i].identity;
-    }
-    if (!all->identities)
-        return 0;
-    qsort(all->identities, inputs->count, sizeof *all->identities, compare_identities);
-    for (size_t i = 0; i < inputs->count; i++)
-        if (!inputs->items[i].error)
-            TRY(survey_input(all, i));
+    for (size_t i = 0; i < all->inputs->count; i++)
+        list_outputs(all, i);
     if (!all->outputs)
         return 0;
     qsort(all->outputs, all->output_count, sizeof *all->outputs, compare_outputs);
@@ -181,9 +142,9 @@ int check_outputs(const command_line *line, const output_names *names, input_lis
     if (!names->pattern)
         return 0;
     TRY(check_pattern(line, names, inputs));
+    TRY(guard_originals(line, names, inputs));
     survey all = {.line = line, .names = names, .inputs = inputs};
     const int status = survey_all(&all);
-    free(all.identities);
     free(all.outputs);
     return status;
 }

@@ -43,6 +43,8 @@ static void print_sizes(tl_image *const images[2]) {
         printf("%s %" PRId64 "x%" PRId64, i ? " and" : "", desc->width, desc->height);
         if (desc->slices > 1)
             printf("x%" PRId64, desc->slices);
+        if (TL_FORMAT_BANDS(desc->format))
+            printf(" with %u bands", (unsigned)tl_format_channels(desc->format));
     }
     putchar('\n');
 }
@@ -82,7 +84,9 @@ static int compare(const command_line *line, comparison *pair) {
     const tl_image_desc *a = tl_image_describe(pair->images[0]);
     const tl_image_desc *b = tl_image_describe(pair->images[1]);
     const bool as_json = line->options[OPTION_JSON], draws = line->options[OPTION_DIFF];
-    if (a->width != b->width || a->height != b->height || a->slices != b->slices) {
+    if (a->width != b->width || a->height != b->height || a->slices != b->slices ||
+        (TL_FORMAT_BANDS(a->format | b->format) &&
+         tl_format_channels(a->format) != tl_format_channels(b->format))) {
         if (as_json)
             print_json(NULL);
         else

@@ -13,6 +13,11 @@ static bool is_gray(tl_order order) {
     return order == TL_ORDER_GRAY || order == TL_ORDER_GRAYA || order == TL_ORDER_INTENSITY;
 }
 
+/* Differences in alpha and in other bands show in every channel. */
+static tl_order shown_order(tl_format format) {
+    return is_gray(TL_FORMAT_ORDER(TL_FORMAT_PICTURE(format))) ? TL_ORDER_GRAY : TL_ORDER_RGB;
+}
+
 static bool is_unorm(tl_type type) {
     return type == TL_TYPE_UNORM8 || type == TL_TYPE_UNORM16;
 }
@@ -26,7 +31,9 @@ static tl_format common_format(tl_format a, tl_format b) {
     const tl_order order_a = TL_FORMAT_ORDER(a), order_b = TL_FORMAT_ORDER(b);
     const tl_type type_a = TL_FORMAT_TYPE(a), type_b = TL_FORMAT_TYPE(b);
     const bool alpha = has_alpha(order_a) || has_alpha(order_b);
-    const tl_order order = is_gray(order_a) && is_gray(order_b)
+    const tl_order order = TL_FORMAT_BANDS(a)   ? order_a
+                           : TL_FORMAT_BANDS(b) ? order_b
+                           : is_gray(order_a) && is_gray(order_b)
                                ? (alpha ? TL_ORDER_GRAYA : TL_ORDER_GRAY)
                                : (alpha ? TL_ORDER_RGBA : TL_ORDER_RGB);
     if (type_a == type_b && (is_unorm(type_a) || is_32_bit_integer(type_a)))
@@ -111,20 +118,20 @@ static double compare_row(const void *a, const void *b, int64_t width, differenc
                           void *picture) {
     const tl_type type = TL_FORMAT_TYPE(found->format);
     const int channels = (int)tl_format_channels(found->format);
-    const int colours = channels - has_alpha(TL_FORMAT_ORDER(found->format));
+    const int colours = (int)tl_format_channels(TL_FORMAT(shown_order(found->format), type));
     double squares = 0;
     for (int64_t x = 0; x < width; x++) {
-        double in_alpha = 0;
+        double in_others = 0;
         for (int c = channels - 1; c >= 0; c--) {
             const int64_t index = x * channels + c;
             const double apart = distance(load(a, index, type), load(b, index, type));
             found->differing += apart > 0;
             found->largest = apart > found->largest ? apart : found->largest;
             squares += apart * apart;
-            if (c == colours)
-                in_alpha = apart;
+            if (c >= colours)
+                in_others = apart > in_others ? apart : in_others;
             else if (picture)
-                store(picture, x * colours + c, type, apart > in_alpha ? apart : in_alpha);
+                store(picture, x * colours + c, type, apart > in_others ? apart : in_others);
         }
     }
     found->samples += (uint64_t)(width * channels);
@@ -139,10 +146,12 @@ tl_status measure_difference(tl_context *context, tl_image *images[2], differenc
     const bool same_type = TL_FORMAT_TYPE(a.format) == TL_FORMAT_TYPE(b.format);
     const double peak = largest_value(same_type ? TL_FORMAT_TYPE(a.format) : type);
     tl_status status = TL_OK;
-    for (int i = 0; i < 2 && status == TL_OK; i++)
-        status =
-            convert(context, &images[i], found->format, a.flags & b.flags & TL_IMAGE_PREMULTIPLIED);
-    const tl_order shown = is_gray(TL_FORMAT_ORDER(found->format)) ? TL_ORDER_GRAY : TL_ORDER_RGB;
+    for (int i = 0; i < 2 && status == TL_OK; i++) { /* bands go by their places alone */
+        const tl_format own = TL_FORMAT(TL_FORMAT_ORDER(i ? b.format : a.format), type);
+        status = convert(context, &images[i], TL_FORMAT_BANDS(found->format) ? own : found->format,
+                         a.flags & b.flags & TL_IMAGE_PREMULTIPLIED);
+    }
+    const tl_order shown = shown_order(found->format);
     if (status == TL_OK && picture)
         status = create_like(images[0], TL_FORMAT(shown, is_unorm(type) ? type : TL_TYPE_FLOAT), 0,
                              picture);

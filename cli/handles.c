@@ -139,7 +139,11 @@ int read_image(const command_line *line, tl_context *context, const char *path, 
 
 format_name name_format(tl_format format) {
     format_name name;
-    snprintf(name.text, sizeof name.text, "%s:%s", tl_order_name(TL_FORMAT_ORDER(format)),
+    char bands[8] = "";
+    if (TL_FORMAT_BANDS(format))
+        snprintf(bands, sizeof bands, "+%" PRIu32, TL_FORMAT_BANDS(format));
+    snprintf(name.text, sizeof name.text, "%s%s:%s",
+             tl_order_name(TL_FORMAT_ORDER(TL_FORMAT_PICTURE(format))), bands,
              tl_type_name(TL_FORMAT_TYPE(format)));
     return name;
 }

@@ -16,7 +16,7 @@ static const char *const SYNONYMS[][2] = {
     {"gaussian-blur", "blur"}, {"unsharp", "sharpen"},   {"strip", "metadata"},
     {"density", "dpi"},        {"jobs", "threads"},      {"j", "threads"},
     {"q", "quality"},          {"gpu", "device"},        {"dry-run", "explain"},
-    {"overwrite", "in-place"}, {"binarize", "threshold"}};
+    {"force", "overwrite"},    {"binarize", "threshold"}};
 
 static size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;

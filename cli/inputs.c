@@ -6,26 +6,31 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <search.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <unistd.h>
 
 typedef struct walk {
     const command_line *line;
     input_list *inputs;
     file_identity output_folder;
+
+    /* Of the folder that is being walked. Links are followed, and may lead to one folder in many
+     * ways. They wait until the end, so that a folder goes by its own name if it has one here. */
+    size_t root_length;
+    void *entered; /* a tree of identities */
+    char **links;
+    size_t link_count;
 } walk;
 
-/* A folder that is being walked. Symbolic links are followed, so one may lead back to it. */
-typedef struct folder {
-    const struct folder *parent;
-    const char *path; /* ends in a slash */
-    file_identity identity;
-    size_t root_length; /* of the walked folder's own path */
-} folder;
+bool is_on_disk(const input *file) {
+    return file->identity.inode && !is_standard_stream(file->path);
+}
 
 file_identity identity_of(const struct stat *facts) {
-    const bool is_on_disk = S_ISREG(facts->st_mode) || S_ISDIR(facts->st_mode);
-    return is_on_disk ? (file_identity){facts->st_dev, facts->st_ino} : (file_identity){0};
+    const bool is_stored = S_ISREG(facts->st_mode) || S_ISDIR(facts->st_mode);
+    return is_stored ? (file_identity){facts->st_dev, facts->st_ino} : (file_identity){0};
 }
 
 int compare_identities(const void *a, const void *b) {
@@ -94,60 +99,76 @@ static bool is_image(const walk *search, const char *path, bool can_be_read) {
     return can_be_read && read_header(search->line, search->inputs, path).file_format;
 }
 
-static bool is_off_limits(const walk *search, const folder *parent, file_identity identity) {
-    for (; parent; parent = parent->parent)
-        if (compare_identities(&parent->identity, &identity) == 0)
-            return true;
-    return compare_identities(&search->output_folder, &identity) == 0;
+static bool enter_once(walk *search, file_identity identity) {
+    if (tfind(&identity, &search->entered, compare_identities))
+        return false;
+    file_identity *kept = grow(NULL, 0, sizeof *kept);
+    *kept = identity;
+    return tsearch(kept, &search->entered, compare_identities) != NULL;
 }
 
-static void walk_folder(const walk *search, const folder *here);
+static void walk_folder(walk *search, const char *folder);
 
-static void visit(const walk *search, const folder *parent, const char *name) {
-    char *path = format_text("%s%s", parent->path, name);
-    struct stat facts;
+static void visit(walk *search, const char *path, bool follows_link) {
+    struct stat facts, own;
     const int error = stat(path, &facts) == 0 ? 0 : errno;
-    if (!error && S_ISDIR(facts.st_mode) && !is_off_limits(search, parent, identity_of(&facts))) {
+    const bool is_folder = !error && S_ISDIR(facts.st_mode) &&
+                           compare_identities(&search->output_folder,
+                                              &(file_identity){facts.st_dev, facts.st_ino}) != 0;
+    if (is_folder && !follows_link && lstat(path, &own) == 0 && S_ISLNK(own.st_mode)) {
+        search->links = grow(search->links, search->link_count, sizeof *search->links);
+        search->links[search->link_count++] = format_text("%s", path);
+    } else if (is_folder && enter_once(search, identity_of(&facts))) {
         char *inside = format_text("%s/", path);
-        walk_folder(search, &(folder){parent, inside, identity_of(&facts), parent->root_length});
+        walk_folder(search, inside);
         free(inside);
     } else if ((error || S_ISREG(facts.st_mode)) && is_image(search, path, !error)) {
-        add_input(search->inputs, path, parent->root_length, &facts, error);
+        add_input(search->inputs, path, search->root_length, &facts, error);
     } else {
         search->inputs->ignored++;
     }
-    free(path);
 }
 
-static void walk_folder(const walk *search, const folder *here) {
+/* `folder` ends in a slash. */
+static void walk_folder(walk *search, const char *folder) {
     struct dirent **entries;
-    const int count = scandir(here->path, &entries, NULL, alphasort);
+    const int count = scandir(folder, &entries, NULL, alphasort);
     if (count < 0) {
-        add_input(search->inputs, here->path, here->root_length, NULL, errno);
+        add_input(search->inputs, folder, search->root_length, NULL, errno);
         return;
     }
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
+        char *path = format_text("%s%s", folder, name);
         if (name[0] != '.')
-            visit(search, here, name);
+            visit(search, path, false);
         else if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0)
             search->inputs->ignored++;
+        free(path);
         free(entries[i]);
     }
     free(entries);
 }
 
 static void add_path(void *user, const char *path) {
-    const walk *search = user;
+    walk search = *(const walk *)user;
     struct stat facts;
     const int error = stat(path, &facts) == 0 ? 0 : errno;
     if (error || !S_ISDIR(facts.st_mode)) {
-        add_input(search->inputs, path, (size_t)(last_part(path) - path), &facts, error);
+        add_input(search.inputs, path, (size_t)(last_part(path) - path), &facts, error);
         return;
     }
-    search->inputs->is_batch = true;
+    search.inputs->is_batch = true;
     char *inside = format_text("%s%s", path, *last_part(path) ? "/" : "");
-    walk_folder(search, &(folder){NULL, inside, identity_of(&facts), strlen(inside)});
+    search.root_length = strlen(inside);
+    enter_once(&search, identity_of(&facts));
+    walk_folder(&search, inside);
+    for (size_t i = 0; i < search.link_count; i++) {
+        visit(&search, search.links[i], true);
+        free(search.links[i]);
+    }
+    free(search.links);
+    tdestroy(search.entered, free);
     free(inside);
 }
 
@@ -165,7 +186,7 @@ int gather_inputs(const command_line *line, const char *output_folder, input_lis
         else if (inputs->is_batch)
             return WRONG_USAGE("-: standard input cannot be one of several inputs");
         else
-            add_input(inputs, "-", 0, NULL, 0);
+            add_input(inputs, "-", 0, fstat(STDIN_FILENO, &facts) == 0 ? &facts : NULL, 0);
     }
     return list ? read_list_file(list, add_path, &search) : 0;
 }

@@ -11,7 +11,13 @@ typedef struct file_identity {
     ino_t inode; /* 0 for what is no file on a disk */
 } file_identity;
 
-typedef enum input_fate { TO_DO, OUTPUT_EXISTS, IN_OTHER_SHARD } input_fate;
+typedef enum input_fate {
+    TO_DO,
+    OUTPUT_EXISTS,
+    OUTPUT_IS_GUARDED, /* it exists beside the inputs, so it may be an original */
+    IS_AN_OUTPUT,      /* of another input */
+    IS_ANOTHER_NAME    /* of a file that is done in place */
+} input_fate;
 
 typedef struct input {
     char *path;
@@ -19,6 +25,10 @@ typedef struct input {
     file_identity identity;
     int error; /* errno, if it is already known that it cannot be read */
     input_fate fate;
+    bool is_in_other_shard, is_in_place;
+    int64_t guarded_page;
+    const struct input *cause; /* whose output or other name it is */
+    struct input *next_name;   /* of the same file, if that is done in place */
 } input;
 
 typedef struct input_list {
@@ -42,6 +52,8 @@ typedef struct header {
 } header;
 header read_header(const command_line *line, const input_list *inputs, const char *path);
 
+/* Whether it can be opened, and again. */
+bool is_on_disk(const input *file);
 file_identity identity_of(const struct stat *facts);
 int compare_identities(const void *a, const void *b);
 

@@ -163,9 +163,9 @@ void find_output_pages(const command_line *line, const output_names *names,
     const char *page = line->options[OPTION_PAGE];
     *first = page ? strtoll(page, NULL, 10) : 0;
     *end = *first + 1;
-    if (names->has_page && file->identity.inode) {
+    if (names->has_page && is_on_disk(file)) {
         const header found = read_header(line, inputs, file->path);
-        *end = *first + found.slices * (page && same_name(page, "all") ? found.pages : 1);
+        *end = *first + found.slices * (!page || same_name(page, "all") ? found.pages : 1);
     }
 }
 

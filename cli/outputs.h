@@ -23,7 +23,7 @@ char *name_output(const output_names *names, const input *file, int64_t page);
 void find_output_pages(const command_line *line, const output_names *names,
                        const input_list *inputs, const input *file, int64_t *first, int64_t *end);
 
-/* Refuses outputs that clash with each other or with an input, and sets each input's fate. */
+/* Refuses outputs that clash with each other, and sets each input's fate. */
 int check_outputs(const command_line *line, const output_names *names, input_list *inputs);
 
 /* Makes the folders above a file, and returns errno or 0. */

@@ -4,7 +4,7 @@
 #include "hints.h"
 #include "interrupt.h"
 #include "json.h"
-#include "outputs.h"
+#include "originals.h"
 #include "progress.h"
 #include "report.h"
 
@@ -27,6 +27,7 @@ typedef struct session {
 
     progress_bar bar;
     size_t outcomes[OUTCOMES];
+    uint64_t replaced;
     atomic_size_t jobs_ended;
     int exit_status;
     bool has_timings;
@@ -39,9 +40,19 @@ static char *output_for_people(const session *run, const input *file) {
     return name_output(&run->names, file, run->names.has_page ? EVERY_PAGE : 0);
 }
 
-/* `words` are the cause of a failure, or a plan. */
-static void record(session *run, const input *file, outcome result, const char *words) {
+static void json_list(const char *key, const tl_sink *sink,
+                      const char *(*item_at)(const tl_sink *, size_t)) {
+    json_open(key, '[');
+    for (size_t index = 0; item_at(sink, index); index++)
+        json_text(NULL, item_at(sink, index));
+    json_close();
+}
+
+/* `words` are the cause of a failure, or a plan. `sink` is that of a file that was written. */
+static void record(session *run, const input *file, outcome result, const char *words,
+                   const tl_sink *sink) {
     run->outcomes[result]++;
+    run->replaced += tl_sink_replaced(sink);
     if (result == FAILED) {
         report_lines(words);
         run->exit_status = EXIT_FAILURE;
@@ -55,19 +66,23 @@ static void record(session *run, const input *file, outcome result, const char *
     json_text("status", OUTCOME_NAMES[result]);
     if (words)
         json_text(result == FAILED ? "error" : "plan", words);
+    if (sink) {
+        json_list("warnings", sink, tl_sink_warning_at);
+        json_list("lost", sink, tl_sink_loss_at);
+    }
     json_close();
     free(output);
 }
 
 static void record_errno(session *run, const input *file, const char *name, int error) {
     char *cause = format_text("%s: %s", name, strerror(error)), *line = printable(cause);
-    record(run, file, FAILED, line);
+    record(run, file, FAILED, line, NULL);
     free(cause);
     free(line);
 }
 
 static void record_failure(session *run, const input *file, tl_status status, const char *message) {
-    record(run, file, FAILED, message);
+    record(run, file, FAILED, message, NULL);
     if (!run->inputs.is_batch)
         run->exit_status = exit_status_of(status);
 }
@@ -77,11 +92,13 @@ static tl_status open_output(const session *run, const input *file, tl_sink **si
     char *path = name_output(&run->names, file, EVERY_PAGE);
     tl_status status = open_sink(run->line, path, sink);
     if (status == TL_OK && run->names.has_extension && !run->line->options[OPTION_FORMAT] &&
-        !find_file_format(extension_of(path)) && file->identity.inode) {
+        !find_file_format(extension_of(path)) && is_on_disk(file) && !file->is_in_place) {
         const char *format = read_header(run->line, &run->inputs, file->path).file_format;
         if (format)
             status = tl_sink_set(*sink, "format", format);
     }
+    if (status == TL_OK && file->is_in_place && is_standard_stream(file->path))
+        status = tl_sink_set(*sink, "in-place", "yes");
     free(path);
     return status;
 }
@@ -114,11 +131,20 @@ static tl_status begin_job(void *user, uint64_t index, tl_source **source, tl_si
     return status == TL_OK ? open_output(run, file, sink) : status;
 }
 
+static void record_written(session *run, const input *file, const tl_sink *sink) {
+    record(run, file, WRITTEN, NULL, sink);
+    for (const input *name = file->next_name; name; name = name->next_name) {
+        const int error = link_again(file, name);
+        if (error)
+            record_errno(run, name, name->path, error);
+    }
+}
+
 static int end_job(void *user, uint64_t index, tl_source *source, tl_sink *sink, tl_status status,
                    const char *message) {
     session *run = user;
     if (status == TL_OK && source)
-        record(run, run->jobs[index], WRITTEN, NULL);
+        record_written(run, run->jobs[index], sink);
     else if (status != TL_OK && status != TL_ERROR_CANCELLED)
         record_failure(run, run->jobs[index], status, message);
     tl_source_free(source);
@@ -174,7 +200,7 @@ static void explain_job(session *run, const input *file) {
     if (status == TL_OK)
         status = tl_explain(run->context, run->line->pipeline, source, sink, &plan);
     if (status == TL_OK)
-        record(run, file, PLANNED, plan);
+        record(run, file, PLANNED, plan, NULL);
     else
         record_failure(run, file, status, tl_error_message());
     if (plan && !run->line->options[OPTION_JSON]) {
@@ -189,11 +215,55 @@ static void explain_job(session *run, const input *file) {
     tl_sink_free(sink);
 }
 
+static void record_guarded(session *run, const input *file) {
+    char *output = name_output(&run->names, file, file->guarded_page);
+    char *cause = format_text("%s: it exists beside the inputs, and may be an original: replace it "
+                              "with --overwrite, or leave it with --skip-existing",
+                              output);
+    char *line = printable(cause);
+    record(run, file, FAILED, line, NULL);
+    free(line);
+    free(cause);
+    free(output);
+}
+
+/* Files that are no inputs after all count as ignored. */
+static void report_passed_over(session *run) {
+    enum { MOST_NAMED = 20 };
+    const bool as_json = run->line->options[OPTION_JSON];
+    size_t count = 0;
+    if (as_json)
+        json_open("warnings", '[');
+    for (size_t i = 0; i < run->inputs.count; i++) {
+        const input *file = &run->inputs.items[i];
+        if (!file->cause || file->is_in_other_shard)
+            continue;
+        char *words = format_text(file->fate == IS_AN_OUTPUT
+                                      ? "%s: it is the output of %s, so it is not an input"
+                                      : "%s: it is the same file as %s, which is done once",
+                                  file->path, file->cause->path);
+        if (count++ < MOST_NAMED)
+            report_warning(NULL, words);
+        if (as_json)
+            json_text(NULL, words);
+        free(words);
+    }
+    if (as_json)
+        json_close();
+    if (count > MOST_NAMED)
+        report("warning: and %zu more like those", count - MOST_NAMED);
+    run->inputs.ignored += count;
+}
+
 static void list_jobs(session *run) {
     for (size_t i = 0; i < run->inputs.count; i++) {
         const input *file = &run->inputs.items[i];
-        if (file->fate == OUTPUT_EXISTS) {
-            record(run, file, SKIPPED, NULL);
+        if (file->is_in_other_shard)
+            continue;
+        if (file->fate == OUTPUT_IS_GUARDED) {
+            record_guarded(run, file);
+        } else if (file->fate == OUTPUT_EXISTS) {
+            record(run, file, SKIPPED, NULL, NULL);
         } else if (file->fate == TO_DO && file->error) {
             record_errno(run, file, file->path, file->error);
         } else if (file->fate == TO_DO) {
@@ -211,15 +281,20 @@ static void print_summary(const session *run) {
         for (outcome result = WRITTEN; result < PLANNED; result++)
             json_count(OUTCOME_NAMES[result], counts[result]);
         json_count("ignored", run->inputs.ignored);
+        json_count("replaced", run->replaced);
         json_number("seconds", seconds);
         json_flag("interrupted", is_interrupted());
         json_close();
     }
+    char replaced[48] = "";
+    if (run->replaced)
+        snprintf(replaced, sizeof replaced, ", %llu replaced", (unsigned long long)run->replaced);
     if (run->inputs.is_batch && !run->line->options[OPTION_EXPLAIN])
         fprintf(stderr,
-                "%s%zu written, %zu skipped, %zu failed, %zu ignored in %.2f s (%.1f files/s)\n",
+                "%s%zu written, %zu skipped, %zu failed, %zu ignored%s in %.2f s (%.1f files/s)\n",
                 is_interrupted() ? "interrupted: " : "", counts[WRITTEN], counts[SKIPPED],
-                counts[FAILED], run->inputs.ignored, seconds, (double)counts[WRITTEN] / seconds);
+                counts[FAILED], run->inputs.ignored, replaced, seconds,
+                (double)counts[WRITTEN] / seconds);
     else if (is_interrupted())
         report("interrupted");
 }
@@ -246,10 +321,11 @@ static int carry_out(session *run) {
         take_output_for_folder(line, &run->names);
     TRY(check_outputs(line, &run->names, &run->inputs));
     TRY(open_context(line, &run->context));
-    if (line->options[OPTION_JSON]) {
+    if (line->options[OPTION_JSON])
         json_open(NULL, '{');
+    report_passed_over(run);
+    if (line->options[OPTION_JSON])
         json_open("results", '[');
-    }
     list_jobs(run);
     run->bar = start_progress(run->job_count);
     if (!line->options[OPTION_EXPLAIN])

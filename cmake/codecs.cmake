@@ -1,11 +1,11 @@
 # File formats. BMP, PNM, NPY and raw need no library. libpng and libjpeg are required and linked;
 # the other libraries are used if present, and opened on first need.
 option(TRILOBE_CODECS "Use libpng, libjpeg and the other codec libraries" ON)
-option(TRILOBE_LINK_CODECS "Link the codec libraries but libheif, for packaging tools to bundle" OFF)
+option(TRILOBE_LINK_CODECS "Link the codec libraries but libheif and libavif, for packaging tools to bundle" OFF)
 
 set(codec_folder ${PROJECT_SOURCE_DIR}/src/codec)
 file(GLOB codec_sources CONFIGURE_DEPENDS ${codec_folder}/*.c)
-list(FILTER codec_sources EXCLUDE REGEX "/(png|jpeg|webp|tiff|gif|heif)[^/]*$")
+list(FILTER codec_sources EXCLUDE REGEX "/(png|jpeg|webp|tiff|gif|heif|avif)[^/]*$")
 target_sources(trilobe_objects PRIVATE ${codec_sources})
 
 # Only the codecs' files see these, so that a library that comes or goes rebuilds little.
@@ -31,6 +31,9 @@ endfunction()
 
 # Sets <name>_found, and defines TL_<LIBRARY>_SONAME for each library that follows.
 function(trilobe_find_lazy name header package)
+  if(NOT EXISTS "${${name}_INCLUDE_DIR}/${header}") # an upgrade may have moved it
+    unset(${name}_INCLUDE_DIR CACHE)
+  endif()
   find_path(${name}_INCLUDE_DIR ${header})
   set(needs ${name}_INCLUDE_DIR)
   foreach(library IN LISTS ARGN)
@@ -52,7 +55,7 @@ function(trilobe_find_lazy name header package)
       get_filename_component(soname ${${library}_LIBRARY} REALPATH)
     endif()
     trilobe_codec_definitions(TL_${upper}_SONAME="${soname}")
-    if(TRILOBE_LINK_CODECS AND NOT name STREQUAL heif) # which brings GPL and patented codecs
+    if(TRILOBE_LINK_CODECS AND NOT name MATCHES "heif|avif") # which bring GPL and patented codecs
       target_link_libraries(trilobe_needs INTERFACE ${${library}_LIBRARY})
     endif()
   endforeach()
@@ -71,11 +74,11 @@ target_include_directories(trilobe_objects SYSTEM PRIVATE ${PNG_INCLUDE_DIRS} ${
 target_link_libraries(trilobe_needs INTERFACE ${PNG_LIBRARIES} ${JPEG_LIBRARIES})
 if(TRILOBE_LINK_CODECS)
   file(GLOB linked_sources ${codec_folder}/*.c)
-  list(FILTER linked_sources EXCLUDE REGEX "/heif[^/]*$")
+  list(FILTER linked_sources EXCLUDE REGEX "/(heif|avif)[^/]*$")
   set_property(SOURCE ${linked_sources} APPEND PROPERTY COMPILE_DEFINITIONS TL_LINK_CODECS)
 endif()
 
-trilobe_find_lazy(webp webp/demux.h libwebp-dev webp webpdemux webpmux)
+trilobe_find_lazy(webp webp/decode.h libwebp-dev webp)
 trilobe_find_lazy(tiff tiffio.h libtiff-dev tiff)
 if(tiff_found)
   file(STRINGS ${tiff_INCLUDE_DIR}/tiffio.h has_open_options REGEX TIFFOpenOptionsAlloc)
@@ -86,10 +89,13 @@ if(tiff_found)
 endif()
 trilobe_find_lazy(gif gif_lib.h libgif-dev gif)
 trilobe_find_lazy(heif libheif/heif.h libheif-dev heif)
+if(heif_found)
+  trilobe_find_lazy(avif avif/avif.h libavif-dev avif) # for animations
+endif()
 
 trilobe_add_codec(png)
 trilobe_add_codec(jpeg)
-foreach(name webp tiff gif heif)
+foreach(name webp tiff gif heif avif)
   if(${name}_found)
     trilobe_add_codec(${name})
   endif()

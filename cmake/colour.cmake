@@ -1,4 +1,4 @@
-# Little CMS, for --srgb. It is used if present.
+# Little CMS, for converting colours. It is used if present.
 find_path(LCMS_INCLUDE_DIR lcms2.h)
 find_library(LCMS_LIBRARY lcms2)
 if(LCMS_INCLUDE_DIR AND LCMS_LIBRARY)

@@ -102,12 +102,18 @@ typedef uint32_t tl_format;
 #define TL_FORMAT_ORDER(format) ((tl_order)((format) >> 8))
 #define TL_FORMAT_TYPE(format) ((tl_type)((format)&0xFF))
 
-/* Reads "ORDER:TYPE", such as "bgra:unorm8". */
+/* A gray, graya, rgb or rgba picture may be followed by up to 65,531 more bands, such as infrared.
+ * They are part of the order: TL_FORMAT(TL_ORDER_WITH_BANDS(TL_ORDER_RGB, 1), TL_TYPE_UNORM8). */
+#define TL_ORDER_WITH_BANDS(order, bands) ((uint32_t)(bands) << 8 | (uint32_t)(order))
+#define TL_FORMAT_BANDS(format) ((uint32_t)(format) >> 16)
+#define TL_FORMAT_PICTURE(format) ((tl_format)(format)&0xFFFF) /* without those bands */
+
+/* Reads "ORDER:TYPE", such as "bgra:unorm8"; or with more bands, "gray+12:unorm16". */
 TL_API tl_status tl_format_parse(const char *text, tl_format *format);
 /* The name of an order or a type; NULL past the last, so counting from 1 lists them. */
 TL_API const char *tl_order_name(tl_order order);
 TL_API const char *tl_type_name(tl_type type);
-/* A pixel's bytes, and its channels (padding included); 0 for a format that does not exist. */
+/* A pixel's bytes, and its channels (padding and bands too); 0 for a format that does not exist. */
 TL_API uint32_t tl_format_bytes(tl_format format);
 TL_API uint32_t tl_format_channels(tl_format format);
 
@@ -404,18 +410,28 @@ TL_API tl_status tl_source_inspect(tl_context *context, tl_source *source,
 TL_API void tl_source_free(tl_source *source);
 
 /* A file appears whole or not at all. "{page}" in a path gives one file a page, and "{{page}}"
- * is the plain text "{page}". An image takes several pages as its slices. */
+ * is the plain text "{page}". An image takes several pages as its slices. A path that is the
+ * source's own file is written in place: if it would lose anything, the run fails instead. */
 TL_API tl_status tl_sink_to_path(const char *path, tl_sink **sink);
 TL_API tl_status tl_sink_to_memory(tl_sink **sink);
 TL_API tl_status tl_sink_to_callback(tl_write_callback write, void *user, tl_sink **sink);
 TL_API tl_status tl_sink_to_image(tl_image *image, tl_sink **sink);
 TL_API tl_status tl_sink_to_new_image(tl_memory memory, tl_sink **sink);
 /* Keys and values are the command's: "format", "quality", "lossless" (yes, no), "metadata",
- * "dpi", "layout"; and "name", which messages call the sink. */
+ * "dpi", "layout", "allow-loss" and "skip-existing" (yes, no); "in-place" (yes), where a source
+ * over bytes or a callback comes from the sink's file; and "name", which messages call the sink. */
 TL_API tl_status tl_sink_set(tl_sink *sink, const char *key, const char *value);
 /* After a run, hand the caller what tl_sink_to_memory or tl_sink_to_new_image collected. */
 TL_API tl_status tl_sink_take_bytes(tl_sink *sink, void **bytes, size_t *size);
 TL_API tl_status tl_sink_take_image(tl_sink *sink, tl_image **image);
+/* After a run, owned by the sink; NULL past the last. Warnings are those of its own run, also in a
+ * batch. A loss is what the output lacks of its input, though no step or option asked for that:
+ * "pages", "pictures", "bands", "depth", "values", "losslessness", "metadata" or
+ * "attributes". */
+TL_API const char *tl_sink_warning_at(const tl_sink *sink, size_t index);
+TL_API const char *tl_sink_loss_at(const tl_sink *sink, size_t index);
+/* How many files that existed were replaced. */
+TL_API uint64_t tl_sink_replaced(const tl_sink *sink);
 TL_API void tl_sink_free(tl_sink *sink);
 
 /* Reads, runs the steps and writes, row by row where it can. `pipeline` and `options` may be

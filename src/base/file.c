@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdatomic.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -83,124 +83,50 @@ tl_status tl_make_folders(const char *path) {
     return status;
 }
 
-static int folder_length(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? (int)(slash - path) + 1 : 0;
-}
-
-/* A fresh hidden name beside the file, short enough for any folder. */
-static tl_status name_temporary(tl_new_file *file) {
-    static atomic_uint serial;
-    tl_text name = {0};
-    tl_text_print(&name, "%.*s.trilobe-%d-%u.part", folder_length(file->path), file->path,
-                  (int)getpid(), serial++);
-    tl_free(file->temporary);
-    file->temporary = name.data;
-    return tl_text_status(&name);
-}
-
-static tl_status fail_unnamed(tl_new_file *file) {
-    const tl_status status = tl_fail_from_errno();
-    tl_free(file->temporary); /* the name is not ours to remove */
-    file->temporary = NULL;
-    return status;
-}
-
-/* A file with no name leaves nothing behind when the process is killed. Not every file system
- * has them, and naming one later needs /proc. */
-static tl_status open_temporary(tl_new_file *file) {
-    char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%.*s.", folder_length(file->path), file->path);
-    if (access("/proc/self/fd", X_OK) == 0)
-        file->descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
-    while (file->descriptor < 0) {
-        TL_TRY(name_temporary(file));
-        file->descriptor = open(file->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (file->descriptor < 0 && errno != EEXIST)
-            return fail_unnamed(file);
-    }
-    return TL_OK;
-}
-
-static tl_status open_new_file(tl_new_file *file, const char *path) {
-    struct stat old;
-    const bool exists = stat(path, &old) == 0;
-    if (!exists && (errno != ENOENT || !*path))
-        return tl_fail_from_errno();
-    file->is_direct = exists && !S_ISREG(old.st_mode);
-    if (file->is_direct) {
-        file->descriptor = open(path, O_WRONLY | O_CLOEXEC);
-        return file->descriptor < 0 ? tl_fail_from_errno() : TL_OK;
-    }
-    if (exists && access(path, W_OK) != 0)
-        return tl_fail_from_errno();
-    char resolved[PATH_MAX];
-    file->path = tl_duplicate_text(exists && realpath(path, resolved) ? resolved : path);
-    if (!file->path)
-        return TL_ERROR_MEMORY;
-    TL_TRY(open_temporary(file));
-    if (exists)
-        fchmod(file->descriptor, old.st_mode & 0777);
-    return TL_OK;
-}
-
-tl_status tl_new_file_open(tl_new_file *file, const char *path) {
-    *file = (tl_new_file){.descriptor = -1};
-    const tl_status status = open_new_file(file, path);
-    if (status != TL_OK)
-        tl_new_file_discard(file);
-    return status;
-}
-
-tl_status tl_new_file_write(tl_new_file *file, const void *bytes, size_t size) {
+tl_status tl_write_all(int descriptor, const void *bytes, size_t size) {
     for (size_t done = 0; done < size;) {
-        const ssize_t wrote = write(file->descriptor, (const char *)bytes + done, size - done);
+        const ssize_t wrote = write(descriptor, (const char *)bytes + done, size - done);
         if (wrote >= 0)
             done += (size_t)wrote;
+        else if (errno == EAGAIN) /* a descriptor that was handed to us may not block */
+            poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, -1);
         else if (errno != EINTR)
             return tl_fail_from_errno();
     }
     return TL_OK;
 }
 
-tl_status tl_new_file_seek(tl_new_file *file, uint64_t position) {
-    return lseek(file->descriptor, (off_t)position, SEEK_SET) < 0 ? tl_fail_from_errno() : TL_OK;
-}
-
-static tl_status publish(tl_new_file *file) {
-    if (!file->is_direct && !file->temporary) {
-        char unnamed[64];
-        snprintf(unnamed, sizeof unnamed, "/proc/self/fd/%d", file->descriptor);
-        /* A link cannot replace a file; a rename can. */
-        const char *name = file->path;
-        while (linkat(AT_FDCWD, unnamed, AT_FDCWD, name, AT_SYMLINK_FOLLOW) != 0) {
-            if (errno != EEXIST)
-                return fail_unnamed(file);
-            TL_TRY(name_temporary(file));
-            name = file->temporary;
-        }
+tl_status tl_old_file_spool(tl_old_file *file, const void *bytes, size_t size) {
+    const char *folder = getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir;
+    if (file->descriptor < 0) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/trilobe-XXXXXX", folder);
+        *file = (tl_old_file){.descriptor = mkostemp(path, O_CLOEXEC), .is_seekable = true};
+        if (file->descriptor >= 0)
+            unlink(path);
     }
-    const int closed = close(file->descriptor);
-    file->descriptor = -1;
-    if (closed != 0 || (file->temporary && rename(file->temporary, file->path) != 0))
-        return tl_fail_from_errno();
-    tl_free(file->temporary);
-    file->temporary = NULL;
-    return TL_OK;
+    const tl_status status =
+        file->descriptor < 0 ? tl_fail_from_errno() : tl_write_all(file->descriptor, bytes, size);
+    file->size += size;
+    return status == TL_OK ? TL_OK : TL_FAIL_IN(status, "keeping it in %s ($TMPDIR)", folder);
 }
 
-tl_status tl_new_file_commit(tl_new_file *file) {
-    const tl_status status = publish(file);
-    tl_new_file_discard(file);
-    return status;
+bool tl_same_file(const char *a, const char *b) {
+    struct stat one, other;
+    return stat(a, &one) == 0 && S_ISREG(one.st_mode) && stat(b, &other) == 0 &&
+           one.st_dev == other.st_dev && one.st_ino == other.st_ino;
 }
 
-void tl_new_file_discard(tl_new_file *file) {
-    if (file->descriptor >= 0)
-        close(file->descriptor);
-    if (file->temporary)
-        unlink(file->temporary);
-    tl_free(file->temporary);
-    tl_free(file->path);
-    *file = (tl_new_file){.descriptor = -1};
+bool tl_file_has_content(const char *path) {
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size > 0;
+}
+
+/* The lowest numbers are taken first, so the search starts from the top. */
+int tl_spare_descriptors(int enough) {
+    const long limit = sysconf(_SC_OPEN_MAX);
+    int spare = limit < 0 || limit > INT_MAX ? enough : 0;
+    for (long number = limit - 1; number >= 0 && spare < enough; number--)
+        spare += fcntl((int)number, F_GETFD) < 0;
+    return spare;
 }

@@ -24,20 +24,15 @@ tl_status tl_old_file_read(const tl_old_file *file, uint64_t position, void *byt
                            size_t *got);
 void tl_old_file_close(tl_old_file *file);
 
-/* A file that appears whole or not at all, even if the process is killed. It keeps the mode of
- * the file that it replaces and follows symbolic links. A device or pipe is written directly. */
-typedef struct tl_new_file {
-    int descriptor;
-    bool is_direct; /* not atomic, and perhaps not seekable */
-    char *path;
-    char *temporary; /* its name so far; NULL while it has none */
-} tl_new_file;
+/* Adds to the end of a file that has no name, and is made on first need. */
+tl_status tl_old_file_spool(tl_old_file *file, const void *bytes, size_t size);
 
-tl_status tl_new_file_open(tl_new_file *file, const char *path);
-tl_status tl_new_file_write(tl_new_file *file, const void *bytes, size_t size);
-tl_status tl_new_file_seek(tl_new_file *file, uint64_t position);
-/* Either of these closes it. Discarding a closed file, or one that did not open, does nothing. */
-tl_status tl_new_file_commit(tl_new_file *file);
-void tl_new_file_discard(tl_new_file *file);
+tl_status tl_write_all(int descriptor, const void *bytes, size_t size);
+/* Whether both paths lead to one regular file. */
+bool tl_same_file(const char *a, const char *b);
+/* Whether the path leads to a regular file that is not empty. */
+bool tl_file_has_content(const char *path);
+/* How many more files the process can open, if that is less than `enough`. */
+int tl_spare_descriptors(int enough);
 
 #endif

@@ -160,3 +160,15 @@ uint64_t tl_hash(const void *bytes, size_t size, uint64_t seed) {
     }
     return mix(hash);
 }
+
+tl_status tl_text_keep(tl_text *text, tl_arena *arena, tl_bytes *kept) {
+    tl_status status = tl_text_status(text);
+    *kept = (tl_bytes){0};
+    if (status == TL_OK && text->length) {
+        *kept = (tl_bytes){tl_arena_duplicate(arena, text->data, text->length + 1), text->length};
+        status = kept->data ? TL_OK : TL_ERROR_MEMORY;
+    }
+    tl_free(text->data);
+    *text = (tl_text){0};
+    return status;
+}

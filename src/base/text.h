@@ -3,6 +3,7 @@
 #define TL_BASE_TEXT_H
 
 #include "base/error.h"
+#include "base/memory.h"
 
 #include <stdbool.h>
 
@@ -18,6 +19,12 @@ void tl_text_append(tl_text *text, const void *bytes, size_t size);
 /* Numbers are formatted as in the C locale. */
 void tl_text_print(tl_text *text, const char *format, ...) TL_PRINTF(2, 3);
 tl_status tl_text_status(const tl_text *text);
+/* Moves it into the arena, and leaves it empty, after a failure too. */
+tl_status tl_text_keep(tl_text *text, tl_arena *arena, tl_bytes *kept);
+
+static inline tl_bytes tl_text_bytes(const tl_text *text) {
+    return (tl_bytes){(const uint8_t *)text->data, text->length};
+}
 
 /* Ignoring ASCII case. */
 bool tl_same_name(const char *a, const char *b);

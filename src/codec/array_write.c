@@ -2,9 +2,8 @@
 
 #include <string.h>
 
-bool tl_array_is_planar(const tl_encoder *encoder) {
-    const tl_shape *shape = &encoder->page.shape;
-    const tl_layout layout = encoder->options.layout;
+bool tl_array_is_planar(const tl_encode_options *options, const tl_shape *shape) {
+    const tl_layout layout = options->layout;
     const uint32_t channels = tl_format_channels(shape->format);
     const bool is_packed =
         tl_format_bytes(shape->format) != channels * tl_format_pixel(shape->format).sample;
@@ -12,9 +11,13 @@ bool tl_array_is_planar(const tl_encoder *encoder) {
            (layout == TL_LAYOUT_CHW || (layout == TL_LAYOUT_AUTO && shape->planar));
 }
 
+size_t tl_array_bytes_a_pixel(const tl_encode_options *options, const tl_shape *shape) {
+    return tl_array_is_planar(options, shape) ? tl_format_bytes(shape->format) : 0;
+}
+
 tl_status tl_array_begin(tl_encoder *encoder) {
     tl_array_writer *array = encoder->state;
-    if (!tl_array_is_planar(encoder))
+    if (!tl_array_is_planar(&encoder->options, &encoder->page.shape))
         return TL_OK;
     array->planes =
         tl_allocate_aligned(tl_page_row_bytes(&encoder->page), (size_t)encoder->page.shape.height);

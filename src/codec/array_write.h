@@ -9,7 +9,8 @@ typedef struct tl_array_writer {
     uint8_t *planes; /* of one slice */
 } tl_array_writer;
 
-bool tl_array_is_planar(const tl_encoder *encoder);
+bool tl_array_is_planar(const tl_encode_options *options, const tl_shape *shape);
+size_t tl_array_bytes_a_pixel(const tl_encode_options *options, const tl_shape *shape);
 tl_status tl_array_begin(tl_encoder *encoder);
 tl_status tl_array_write(tl_encoder *encoder, const uint8_t *rows, int64_t stride, int64_t count);
 void tl_array_close(tl_encoder *encoder);

@@ -104,12 +104,45 @@ static tl_status read_info(tl_input *input, uint8_t info[TL_BMP_V5_HEADER]) {
     return tl_input_seek(input, start + size);
 }
 
-tl_status tl_bmp_header_read(tl_input *input, tl_bmp_header *header) {
+bool tl_bmp_is_headerless(tl_bytes start) {
+    enum { V4_HEADER = 108 };
+    if (start.size < TL_BMP_INFO_HEADER)
+        return false;
+    const uint32_t size = tl_load_le32(start.data), width = tl_load_le32(start.data + TL_BMP_WIDTH);
+    const bool is_core = size == TL_BMP_CORE_HEADER;
+    const uint8_t *planes = start.data + (is_core ? 8 : TL_BMP_PLANES);
+    const unsigned bits = tl_load_le16(planes + 2);
+    const bool is_windows = size == TL_BMP_INFO_HEADER || size == V2_HEADER || size == V3_HEADER ||
+                            size == V4_HEADER || size == TL_BMP_V5_HEADER;
+    return (is_core ||
+            (is_windows && tl_load_le32(start.data + TL_BMP_COMPRESSION) <= TL_BMP_ALPHA_FIELDS)) &&
+           width > 0 && tl_load_le16(planes) == 1 &&
+           (bits == 24 || (bits <= 32 && __builtin_popcount(bits) == 1));
+}
+
+/* With no offset to go by, the pixels follow the palette. */
+static uint64_t palette_bytes(const uint8_t *info, unsigned bits) {
+    const uint64_t stated = tl_load_le32(info + TL_BMP_COLOURS);
+    return (stated || bits > 8 ? stated : 1U << bits) *
+           (tl_load_le32(info) == TL_BMP_CORE_HEADER ? 3 : 4);
+}
+
+static tl_status read_file_header(tl_input *input, tl_bmp_header *header) {
+    tl_bytes start;
+    TL_TRY(tl_input_peek(input, TL_BMP_INFO_HEADER, &start));
+    header->is_headerless = tl_bmp_is_headerless(start);
+    if (header->is_headerless)
+        return TL_OK;
     const uint8_t *file;
     TL_TRY(tl_input_take(input, ARRAY_HEADER, &file));
     if (file[1] == 'A') /* of OS/2's array of bitmaps, the first */
         TL_TRY(tl_input_take(input, TL_BMP_FILE_HEADER, &file));
     header->data_start = tl_load_le32(file + DATA_OFFSET);
+    return TL_OK;
+}
+
+tl_status tl_bmp_header_read(tl_input *input, tl_bmp_header *header) {
+    TL_TRY(read_file_header(input, header));
     const uint64_t info_start = tl_input_position(input);
     uint8_t info[TL_BMP_V5_HEADER] = {0};
     TL_TRY(read_info(input, info));
@@ -127,6 +160,8 @@ tl_status tl_bmp_header_read(tl_input *input, tl_bmp_header *header) {
     }
     TL_TRY(read_compression(info, header));
     TL_TRY(read_masks(input, info, header));
+    if (header->is_headerless)
+        header->data_start = tl_input_position(input) + palette_bytes(info, header->bits);
     if (header->data_start < tl_input_position(input))
         return damaged("its pixels start inside its header");
     const bool holds_a_file =

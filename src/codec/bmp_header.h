@@ -43,7 +43,7 @@ typedef enum tl_bmp_compression {
 
 typedef struct tl_bmp_header {
     int64_t width, height;
-    bool is_top_down;
+    bool is_top_down, is_headerless;
     unsigned bits;
     tl_bmp_compression compression; /* bit fields count as plain */
     uint32_t masks[4];              /* of red, green, blue and alpha, in 16 or 32 bits */
@@ -53,6 +53,8 @@ typedef struct tl_bmp_header {
     uint64_t data_start, profile_start, profile_size;
 } tl_bmp_header;
 
+/* Whether it is a DIB, which lacks the file's own header. */
+bool tl_bmp_is_headerless(tl_bytes start);
 /* From the start of a seekable input. */
 tl_status tl_bmp_header_read(tl_input *input, tl_bmp_header *header);
 

@@ -35,18 +35,60 @@ static void choose_format(const tl_bmp_header *header, tl_shape *shape) {
     shape->bilevel = is_bilevel;
 }
 
+/* A palette of all the greys in turn, or of black and white, only says that the image is that. */
+static void take_palette(tl_decoder *decoder, const tl_bmp_header *header) {
+    bool is_ramp = header->colours == TL_PALETTE_COLOURS &&
+                   tl_format_channels(decoder->page.shape.format) == 1;
+    for (unsigned index = 0; is_ramp && index < header->colours; index++)
+        is_ramp = header->palette[index][0] == index;
+    if (is_ramp || decoder->page.shape.bilevel)
+        return;
+    decoder->palette.bits = (int)header->bits;
+    for (unsigned index = 0; index < header->colours; index++) {
+        const uint8_t *colour = header->palette[index];
+        tl_palette_append(&decoder->palette, colour[0], colour[1], colour[2]);
+    }
+}
+
 static tl_status read_profile(tl_decoder *decoder, const tl_bmp_header *header) {
     if (!header->profile_size)
         return TL_OK;
-    TL_TRY(tl_input_seek(&decoder->input, header->profile_start));
-    TL_TRY(tl_input_expect(&decoder->input, header->profile_size));
-    if (header->profile_size > TL_MAX_METADATA_BYTES)
-        return TL_FAIL(TL_ERROR_LIMIT, "the profile has more than %d bytes", TL_MAX_METADATA_BYTES);
-    uint8_t *profile = tl_arena_allocate(&decoder->arena, header->profile_size, 1);
-    if (!profile)
-        return TL_ERROR_MEMORY;
-    decoder->page.metadata.profile = (tl_bytes){profile, header->profile_size};
-    return tl_input_read(&decoder->input, profile, header->profile_size);
+    if (header->profile_start + header->profile_size > decoder->input.size ||
+        header->profile_size > TL_MAX_METADATA_BYTES) {
+        tl_decoder_spoilt_metadata(decoder);
+        return TL_OK;
+    }
+    const uint8_t *profile;
+    TL_TRY(
+        tl_input_take_at(&decoder->input, header->profile_start, header->profile_size, &profile));
+    return tl_decoder_keep(decoder, &decoder->page.metadata.profile, profile, header->profile_size);
+}
+
+static size_t unpadded_row_bytes(const tl_bmp_header *header) {
+    return ((size_t)header->width * header->bits + 7) / 8;
+}
+
+static size_t plain_bytes(const tl_bmp_header *header) {
+    return tl_bmp_row_bytes(header->width, header->bits) * (size_t)header->height;
+}
+
+/* The last row's padding may be missing. */
+static tl_status take_row(tl_input *input, const tl_bmp_header *header, int64_t index,
+                          const uint8_t **row) {
+    return tl_input_take_at(
+        input, header->data_start + (size_t)index * tl_bmp_row_bytes(header->width, header->bits),
+        unpadded_row_bytes(header), row);
+}
+
+static tl_status note_end(tl_decoder *decoder, const tl_bmp_header *header) {
+    const uint64_t end = (uint64_t)tl_max((int64_t)(header->data_start + plain_bytes(header)),
+                                          (int64_t)(header->profile_start + header->profile_size));
+    if (header->data_start + plain_bytes(header) > decoder->input.size)
+        tl_decoder_flaw(decoder, "its last row is not padded");
+    if (end >= decoder->input.size)
+        return TL_OK;
+    TL_TRY(tl_input_seek(&decoder->input, end));
+    return tl_decoder_note_end(decoder);
 }
 
 static tl_status open_inner_file(tl_decoder *decoder, const char *format) {
@@ -65,18 +107,25 @@ static tl_status open_bmp(tl_decoder *decoder) {
     if (header->compression == TL_BMP_JPEG || header->compression == TL_BMP_PNG)
         return open_inner_file(decoder, header->compression == TL_BMP_PNG ? "png" : "jpeg");
 
-    TL_TRY(tl_decoder_count_page(decoder, header->width, header->height));
+    TL_TRY(tl_decoder_check_size(decoder, header->width, header->height, 1));
     const size_t height = (size_t)header->height, pixels = (size_t)header->width * height;
     if (header->compression == TL_BMP_PLAIN) {
-        TL_TRY(tl_input_expect(input, tl_bmp_row_bytes(header->width, header->bits) * height));
+        const size_t padding =
+            tl_bmp_row_bytes(header->width, header->bits) - unpadded_row_bytes(header);
+        TL_TRY(tl_input_expect(input, plain_bytes(header) - padding));
+        TL_TRY(note_end(decoder, header));
     } else {
         TL_TRY(tl_input_expect(input, pixels > SMALL_IMAGE ? pixels / MOST_PIXELS_A_BYTE : 0));
         decoder->memory = expanded_row_bytes(header) * height;
     }
     decoder->page.shape = (tl_shape){.width = header->width, .height = header->height};
     choose_format(header, &decoder->page.shape);
-    decoder->page.metadata.dpi_x = tl_dpi_of_metric(header->dots_x);
-    decoder->page.metadata.dpi_y = tl_dpi_of_metric(header->dots_y);
+    take_palette(decoder, header);
+    decoder->coding.is_headerless = header->is_headerless;
+    if (header->bits == 64)
+        decoder->unread.depth = "its samples in linear light";
+    tl_set_resolution(&decoder->page.metadata, tl_dpi_of_metric(header->dots_x),
+                      tl_dpi_of_metric(header->dots_y), 1);
     return read_profile(decoder, header);
 }
 
@@ -112,8 +161,9 @@ static void unpack_fixed_point(const uint8_t *row, size_t width, uint8_t *to) {
         }
 }
 
-static tl_status look_up_colours(const bmp_reader *reader, const uint8_t *row, size_t channels,
+static tl_status look_up_colours(const tl_decoder *decoder, const uint8_t *row, size_t channels,
                                  uint8_t *to) {
+    const bmp_reader *reader = decoder->state;
     const tl_bmp_header *header = &reader->header;
     const unsigned bits = reader->expanded ? 8 : header->bits;
     for (size_t x = 0; x < (size_t)header->width; x++) {
@@ -122,17 +172,18 @@ static tl_status look_up_colours(const bmp_reader *reader, const uint8_t *row, s
             return TL_FAIL(TL_ERROR_DATA, "the BMP is damaged: colour %u is not in its palette",
                            index);
         for (size_t channel = 0; channel < channels; channel++)
-            *to++ = header->palette[index][channel];
+            *to++ = decoder->gives_indices ? (uint8_t)index : header->palette[index][channel];
     }
     return TL_OK;
 }
 
-static tl_status unpack_row(const bmp_reader *reader, const uint8_t *row, tl_pixel pixel,
-                            uint8_t *to) {
+static tl_status unpack_row(const tl_decoder *decoder, const uint8_t *row, uint8_t *to) {
+    const bmp_reader *reader = decoder->state;
+    const tl_pixel pixel = tl_format_pixel(decoder->page.shape.format);
     const tl_bmp_header *header = &reader->header;
     const size_t width = (size_t)header->width, step = (size_t)tl_pixel_bytes(pixel);
     if (header->bits <= 8)
-        return look_up_colours(reader, row, step, to);
+        return look_up_colours(decoder, row, step, to);
     if (header->bits == 64) {
         unpack_fixed_point(row, width, to);
     } else if (header->bits == 24) {
@@ -152,7 +203,7 @@ static tl_status look_for_alpha(tl_input *input, bmp_reader *reader) {
     const tl_bmp_header *header = &reader->header;
     for (int64_t y = 0; y < header->height; y++) {
         const uint8_t *row;
-        TL_TRY(tl_input_take(input, tl_bmp_row_bytes(header->width, header->bits), &row));
+        TL_TRY(take_row(input, header, y, &row));
         for (size_t x = 0; x < (size_t)header->width; x++)
             if (word_at(row, x, header->bits) & header->masks[3])
                 return TL_OK;
@@ -178,16 +229,13 @@ static tl_status read_bmp(tl_decoder *decoder, uint8_t *rows, int64_t stride, in
     /* The rows are visited in the file's order, so that it is read forwards. */
     const int64_t first =
         header->is_top_down ? decoder->row : header->height - decoder->row - count;
-    const size_t size = tl_bmp_row_bytes(header->width, header->bits);
-    if (!reader->expanded)
-        TL_TRY(tl_input_seek(&decoder->input, header->data_start + (size_t)first * size));
     for (int64_t index = 0; index < count; index++) {
         const uint8_t *row;
         if (reader->expanded)
             row = reader->expanded + (size_t)(first + index) * expanded_row_bytes(header);
         else
-            TL_TRY(tl_input_take(&decoder->input, size, &row));
-        TL_TRY(unpack_row(reader, row, tl_format_pixel(decoder->page.shape.format),
+            TL_TRY(take_row(&decoder->input, header, first + index, &row));
+        TL_TRY(unpack_row(decoder, row,
                           rows + (header->is_top_down ? index : count - 1 - index) * stride));
     }
     return TL_OK;

@@ -1,23 +1,22 @@
-/* Bottom-up bitmaps of 8, 24 or 32 bits, with the plainest header that holds alpha and profile. */
+/* Bottom-up bitmaps of 1 to 32 bits, with the plainest header that holds alpha and profile. */
 #include "codec/bmp_header.h"
 #include "codec/bytes.h"
 
 #include <string.h>
 
-enum { GREY_LEVELS = 256, ENTRY_BYTES = 4, PERCEPTUAL_INTENT = 4 };
+enum { ENTRY_BYTES = 4, PERCEPTUAL_INTENT = 4 };
 
 typedef struct bmp_writer {
     uint64_t data_start;
+    unsigned bits;
+    size_t row_bytes;
     uint8_t *row;
 } bmp_writer;
 
-static size_t row_bytes(const tl_shape *shape) {
-    return tl_bmp_row_bytes(shape->width, 8 * tl_format_channels(shape->format));
-}
-
 static tl_status check_bmp(const tl_encode_options *options, const tl_shape *shape) {
     (void)options;
-    if (row_bytes(shape) * (uint64_t)shape->height > UINT32_MAX - 2 * TL_MAX_METADATA_BYTES)
+    const size_t row_bytes = tl_bmp_row_bytes(shape->width, 8 * tl_format_channels(shape->format));
+    if (row_bytes * (uint64_t)shape->height > UINT32_MAX - 2 * TL_MAX_METADATA_BYTES)
         return TL_FAIL(TL_ERROR_LIMIT, "a BMP holds at most 4 GiB: choose png or tiff");
     return TL_OK;
 }
@@ -35,64 +34,95 @@ static void put_version_5(uint8_t *info, bool has_alpha, size_t profile_start,
     tl_store_le32(info + TL_BMP_PROFILE_SIZE, (uint32_t)profile_size);
 }
 
+/* Grey needs a palette too. */
+static void choose_palette(const tl_page *page, tl_palette *palette) {
+    if (page->palette)
+        *palette = *page->palette;
+    else if (tl_format_channels(page->shape.format) == 1)
+        for (int level = 0; level <= UINT8_MAX; level += page->is_one_bit ? UINT8_MAX : 1)
+            tl_palette_append(palette, (uint8_t)level, (uint8_t)level, (uint8_t)level);
+    if (palette->bits == 2) /* few programs read those */
+        palette->bits = 4;
+}
+
 static tl_status begin_bmp(tl_encoder *encoder) {
     bmp_writer *writer = encoder->state;
     const tl_shape *shape = &encoder->page.shape;
     const tl_metadata *metadata = &encoder->page.metadata;
-    const uint32_t channels = tl_format_channels(shape->format);
-    const uint32_t colours = channels == 1 ? GREY_LEVELS : 0;
-    const bool is_long = channels == 4 || metadata->profile.size;
-    const uint32_t info_size = is_long ? TL_BMP_V5_HEADER : TL_BMP_INFO_HEADER;
-    const size_t data_size = row_bytes(shape) * (size_t)shape->height;
-    writer->data_start = TL_BMP_FILE_HEADER + info_size + colours * ENTRY_BYTES;
+    tl_palette palette = {0};
+    choose_palette(&encoder->page, &palette);
+    writer->bits = palette.count ? (unsigned)palette.bits : 8 * tl_format_channels(shape->format);
+    writer->row_bytes = tl_bmp_row_bytes(shape->width, writer->bits);
+    const bool is_long = writer->bits == 32 || metadata->profile.size;
+    const size_t info_size = is_long ? TL_BMP_V5_HEADER : TL_BMP_INFO_HEADER;
+    const size_t info_start =
+        encoder->page.coding && encoder->page.coding->is_headerless ? 0 : TL_BMP_FILE_HEADER;
+    const size_t data_size = writer->row_bytes * (size_t)shape->height;
+    writer->data_start = info_start + info_size + (size_t)palette.count * ENTRY_BYTES;
     const size_t data_end = writer->data_start + data_size;
 
-    uint8_t file[TL_BMP_FILE_HEADER + TL_BMP_V5_HEADER + GREY_LEVELS * ENTRY_BYTES] = {'B', 'M'};
+    uint8_t file[TL_BMP_FILE_HEADER + TL_BMP_V5_HEADER + TL_PALETTE_COLOURS * ENTRY_BYTES] = {'B',
+                                                                                              'M'};
     uint8_t *info = file + TL_BMP_FILE_HEADER;
     tl_store_le32(file + 2, (uint32_t)(data_end + metadata->profile.size));
     tl_store_le32(file + 10, (uint32_t)writer->data_start);
-    tl_store_le32(info, info_size);
+    tl_store_le32(info, (uint32_t)info_size);
     tl_store_le32(info + TL_BMP_WIDTH, (uint32_t)shape->width);
     tl_store_le32(info + TL_BMP_HEIGHT, (uint32_t)shape->height);
     tl_store_le16(info + TL_BMP_PLANES, 1);
-    tl_store_le16(info + TL_BMP_BITS, 8 * channels);
+    tl_store_le16(info + TL_BMP_BITS, writer->bits);
     tl_store_le32(info + TL_BMP_DATA_SIZE, (uint32_t)data_size);
-    tl_store_le32(info + TL_BMP_DOTS_X, tl_metric_of_dpi(metadata->dpi_x));
-    tl_store_le32(info + TL_BMP_DOTS_Y, tl_metric_of_dpi(metadata->dpi_y));
-    tl_store_le32(info + TL_BMP_COLOURS, colours);
+    uint32_t dots[2] = {tl_metric_of_dpi(metadata->dpi_x), tl_metric_of_dpi(metadata->dpi_y)};
+    if (!dots[0] && metadata->aspect)
+        tl_dots_of_aspect(metadata->aspect, dots);
+    tl_store_le32(info + TL_BMP_DOTS_X, dots[0]);
+    tl_store_le32(info + TL_BMP_DOTS_Y, dots[1]);
+    tl_store_le32(info + TL_BMP_COLOURS, (uint32_t)palette.count);
     if (is_long)
-        put_version_5(info, channels == 4, data_end - TL_BMP_FILE_HEADER, metadata->profile.size);
-    for (size_t level = 0; level < colours; level++)
-        memset(info + info_size + level * ENTRY_BYTES, (int)level, 3);
+        put_version_5(info, writer->bits == 32, data_end - info_start, metadata->profile.size);
+    for (int index = 0; index < palette.count; index++)
+        for (int channel = 0; channel < 3; channel++)
+            info[info_size + (size_t)(index * ENTRY_BYTES + 2 - channel)] =
+                tl_palette_byte(&palette, index, channel);
 
-    writer->row = tl_arena_allocate(&encoder->arena, row_bytes(shape), 1);
+    writer->row = tl_arena_allocate(&encoder->arena, writer->row_bytes, 1);
     if (!writer->row)
         return TL_ERROR_MEMORY;
     tl_output_make_seekable(&encoder->output);
-    TL_TRY(tl_output_write(&encoder->output, file, writer->data_start));
+    TL_TRY(tl_output_write(&encoder->output, info - info_start, writer->data_start));
     TL_TRY(tl_output_seek(&encoder->output, data_end));
     return tl_output_write(&encoder->output, metadata->profile.data, metadata->profile.size);
+}
+
+static void store_row(const bmp_writer *writer, const tl_page *page, const uint8_t *row) {
+    const size_t width = (size_t)page->shape.width, step = writer->bits / 8;
+    if (writer->bits == 1 && !page->palette) {
+        tl_pack_bits(row, width, false, writer->row);
+    } else if (writer->bits <= 8) {
+        tl_pack_samples(row, width, writer->bits, writer->row);
+    } else {
+        memcpy(writer->row, row, width * step);
+        for (size_t at = 0; at < width * step; at += step)
+            writer->row[at] = row[at + 2], writer->row[at + 2] = row[at];
+    }
 }
 
 static tl_status write_bmp(tl_encoder *encoder, const uint8_t *rows, int64_t stride,
                            int64_t count) {
     const bmp_writer *writer = encoder->state;
-    const tl_shape *shape = &encoder->page.shape;
-    const size_t step = tl_format_bytes(shape->format), used = tl_page_row_bytes(&encoder->page);
-    const size_t below = (size_t)(shape->height - encoder->row - count);
-    TL_TRY(tl_output_seek(&encoder->output, writer->data_start + below * row_bytes(shape)));
+    const size_t below = (size_t)(encoder->page.shape.height - encoder->row - count);
+    TL_TRY(tl_output_seek(&encoder->output, writer->data_start + below * writer->row_bytes));
     for (int64_t y = count - 1; y >= 0; y--) {
-        const uint8_t *row = rows + y * stride;
-        memcpy(writer->row, row, used);
-        for (size_t at = 0; step > 1 && at < used; at += step)
-            writer->row[at] = row[at + 2], writer->row[at + 2] = row[at];
-        TL_TRY(tl_output_write(&encoder->output, writer->row, row_bytes(shape)));
+        store_row(writer, &encoder->page, rows + y * stride);
+        TL_TRY(tl_output_write(&encoder->output, writer->row, writer->row_bytes));
     }
     return TL_OK;
 }
 
 const tl_write_driver tl_bmp_writer = {.orders = TL_OPAQUE_ORDERS | TL_BIT(TL_ORDER_RGBA),
                                        .types = TL_BIT(TL_TYPE_UNORM8),
+                                       .traits = TL_HOLDS_PALETTE | TL_HOLDS_PROFILE |
+                                                 TL_HOLDS_RESOLUTION,
                                        .check = check_bmp,
                                        .state_size = sizeof(bmp_writer),
                                        .begin = begin_bmp,

@@ -42,3 +42,13 @@ void tl_pack_bits(const uint8_t *samples, size_t count, bool inverted, uint8_t *
         *bits++ = (uint8_t)((((eight ^ flip) >> 7 & lowest_bits) * gather) >> 56);
     }
 }
+
+void tl_pack_samples(const uint8_t *samples, size_t count, unsigned depth, uint8_t *row) {
+    if (depth == 8) {
+        memcpy(row, samples, count);
+        return;
+    }
+    memset(row, 0, (count * depth + 7) / 8);
+    for (size_t index = 0, bit = 0; index < count; index++, bit += depth)
+        row[bit / 8] |= (uint8_t)(samples[index] << (8 - depth - bit % 8));
+}

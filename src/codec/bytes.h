@@ -16,6 +16,10 @@ static inline uint32_t tl_load_be16(const uint8_t *bytes) {
     return (uint32_t)bytes[0] << 8 | bytes[1];
 }
 
+static inline uint32_t tl_load_le24(const uint8_t *bytes) {
+    return tl_load_le16(bytes) | (uint32_t)bytes[2] << 16;
+}
+
 static inline uint32_t tl_load_le32(const uint8_t *bytes) {
     return tl_load_le16(bytes) | tl_load_le16(bytes + 2) << 16;
 }
@@ -34,6 +38,11 @@ static inline void tl_store_be16(uint8_t *bytes, uint32_t value) {
     bytes[1] = (uint8_t)value;
 }
 
+static inline void tl_store_le24(uint8_t *bytes, uint32_t value) {
+    tl_store_le16(bytes, value);
+    bytes[2] = (uint8_t)(value >> 16);
+}
+
 static inline void tl_store_le32(uint8_t *bytes, uint32_t value) {
     tl_store_le16(bytes, value);
     tl_store_le16(bytes + 2, value >> 16);
@@ -42,6 +51,19 @@ static inline void tl_store_le32(uint8_t *bytes, uint32_t value) {
 static inline void tl_store_be32(uint8_t *bytes, uint32_t value) {
     tl_store_be16(bytes, value >> 16);
     tl_store_be16(bytes + 2, value);
+}
+
+static inline uint64_t tl_load_number(const uint8_t *bytes, size_t size, bool is_big_endian) {
+    uint64_t value = 0;
+    for (size_t index = 0; index < size; index++)
+        value = value << 8 | bytes[is_big_endian ? index : size - 1 - index];
+    return value;
+}
+
+static inline void tl_store_number(uint8_t *bytes, size_t size, bool is_big_endian,
+                                   uint64_t value) {
+    for (size_t index = 0; index < size; index++, value >>= 8)
+        bytes[is_big_endian ? size - 1 - index : index] = (uint8_t)value;
 }
 
 /* Reverses the bytes of each of `count` samples, in place. */
@@ -65,6 +87,9 @@ static inline uint32_t tl_light_through_inks(uint32_t ink, uint32_t black, uint3
 /* Packs 8-bit samples into bits, the first in the highest. A sample of 128 or more is a 1, or a 0
  * if `inverted`. Spare bits are 0. */
 void tl_pack_bits(const uint8_t *samples, size_t count, bool inverted, uint8_t *bits);
+
+/* Packs samples that fit in 1, 2, 4 or 8 bits, likewise. */
+void tl_pack_samples(const uint8_t *samples, size_t count, unsigned depth, uint8_t *row);
 
 /* Sample `index` of a row of 1-, 2-, 4- or 8-bit samples, the first in the highest bits. */
 static inline unsigned tl_packed_sample(const uint8_t *row, size_t index, unsigned depth) {

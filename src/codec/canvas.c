@@ -5,9 +5,14 @@
 #include <string.h>
 
 static tl_status allocate(tl_canvas *canvas) {
-    if (!canvas->pixels)
-        canvas->pixels = tl_allocate((size_t)(canvas->width * canvas->height), canvas->pixel_bytes);
-    return canvas->pixels ? TL_OK : TL_ERROR_MEMORY;
+    const size_t pixels = (size_t)(canvas->width * canvas->height);
+    if (canvas->pixels)
+        return TL_OK;
+    if (!(canvas->pixels = tl_allocate(pixels, canvas->pixel_bytes)))
+        return TL_ERROR_MEMORY;
+    if (canvas->clear)
+        memset(canvas->pixels, canvas->clear, pixels * canvas->pixel_bytes);
+    return TL_OK;
 }
 
 uint8_t *tl_canvas_row(const tl_canvas *canvas, int64_t y) {
@@ -19,7 +24,7 @@ static void dispose_of_last(const tl_canvas *canvas) {
     const size_t bytes = (size_t)canvas->last.width * canvas->pixel_bytes;
     for (int64_t y = 0; y < canvas->last.height; y++) {
         if (canvas->disposal == TL_DISPOSE_CLEAR)
-            memset(tl_canvas_row(canvas, y), 0, bytes);
+            memset(tl_canvas_row(canvas, y), canvas->clear, bytes);
         else if (canvas->disposal == TL_DISPOSE_RESTORE)
             memcpy(tl_canvas_row(canvas, y), canvas->covered + (size_t)y * bytes, bytes);
     }

@@ -1,4 +1,4 @@
-/* The canvas on which GIF and PNG animations draw their images. */
+/* The canvas on which GIF, PNG and WebP animations draw their images. */
 #ifndef TL_CODEC_CANVAS_H
 #define TL_CODEC_CANVAS_H
 
@@ -11,10 +11,11 @@ typedef struct tl_area {
     int64_t x, y, width, height;
 } tl_area;
 
-/* Set the first three fields and zero the rest to start. Pixels end in alpha, and start clear. */
+/* Set the first four fields and zero the rest to start. Pixels end in alpha, or are indices. */
 typedef struct tl_canvas {
     int64_t width, height;
     size_t pixel_bytes;
+    uint8_t clear;             /* each byte of the bare canvas */
     uint8_t *pixels, *covered; /* `covered` is what lay under the last image */
     tl_area last;
     tl_disposal disposal;

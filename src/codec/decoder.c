@@ -1,5 +1,5 @@
 #include "base/numbers.h"
-#include "codec/exif.h"
+#include "codec/metadata.h"
 #include "codec/table.h"
 
 #include <inttypes.h>
@@ -11,25 +11,92 @@ tl_status tl_decoder_check_size(const tl_decoder *decoder, int64_t width, int64_
     return status == TL_ERROR_ARGUMENT ? TL_ERROR_DATA : status; /* the file is at fault */
 }
 
-tl_status tl_decoder_count_page(tl_decoder *decoder, int64_t width, int64_t height) {
-    TL_TRY(tl_decoder_check_size(decoder, width, height, 1));
-    if (++decoder->counted_pages > TL_MAX_PAGES)
+tl_status tl_decoder_count_page(tl_decoder *decoder, uint64_t pixels) {
+    if (tl_decoder_page_count(decoder) == TL_MAX_PAGES)
         return TL_FAIL(TL_ERROR_LIMIT, "it has more than %d pages", TL_MAX_PAGES);
-    decoder->counted_pixels = tl_size_sum(decoder->counted_pixels, (size_t)(width * height));
-    if (decoder->counted_pixels > decoder->options.max_pixels)
-        return TL_FAIL(TL_ERROR_LIMIT,
-                       "its pages together are over the limit of %" PRIu64
-                       " pixels: raise it with --max-pixels",
-                       decoder->options.max_pixels);
+    tl_text_append(&decoder->page_pixels, &pixels, sizeof pixels);
+    return tl_text_status(&decoder->page_pixels);
+}
+
+tl_status tl_decoder_check_pages(const tl_decoder *decoder, int64_t first, int64_t count) {
+    const uint64_t *pixels = (const uint64_t *)decoder->page_pixels.data;
+    const uint64_t limit = decoder->options.max_pixels;
+    size_t total = 0;
+    for (int64_t page = decoder->is_animation ? 0 : first; pixels && page < first + count; page++)
+        total = tl_size_sum(total, pixels[page]);
+    if (total <= tl_size_product(limit, TL_PAGES_A_LIMIT))
+        return TL_OK;
+    return TL_FAIL(TL_ERROR_LIMIT,
+                   "its pages together are over %d times the limit of %" PRIu64
+                   " pixels: raise it with --max-pixels",
+                   TL_PAGES_A_LIMIT, limit);
+}
+
+void tl_decoder_flaw(tl_decoder *decoder, const char *flaw) {
+    size_t index = 0;
+    while (index + 1 < TL_MAX_FLAWS && decoder->flaws[index] &&
+           strcmp(decoder->flaws[index], flaw) != 0)
+        index++;
+    decoder->flaws[index] = flaw;
+}
+
+void tl_decoder_spoilt_metadata(tl_decoder *decoder) {
+    tl_decoder_flaw(decoder, "some of its metadata is damaged or too large, and is left out");
+    decoder->unread.metadata = "metadata that cannot be read";
+}
+
+static bool is_padding(uint8_t byte) {
+    return byte == 0 || byte == UINT8_MAX || byte == ' ' || byte == '\r' || byte == '\n';
+}
+
+tl_status tl_decoder_note_end(tl_decoder *decoder) {
+    enum { FEW_BYTES = 32, LONGEST_PADDING = 64 << 20 };
+    tl_bytes rest;
+    for (size_t passed = 0, padding = 1; padding && passed < LONGEST_PADDING; passed += padding) {
+        TL_TRY(tl_input_peek(&decoder->input, TL_SIGNATURE_BYTES, &rest));
+        if (tl_codec_recognise(rest) == decoder->codec) {
+            decoder->unread.has_more_pages = true;
+            return TL_OK;
+        }
+        for (padding = 0; padding < rest.size && is_padding(rest.data[padding]);)
+            padding++;
+        padding -= padding > 1 && rest.data[padding - 1] == UINT8_MAX; /* a JPEG may start there */
+        tl_input_consume(&decoder->input, padding);
+    }
+    if (rest.size > FEW_BYTES)
+        decoder->unread.pictures = TL_TRAILER;
+    else if (rest.size)
+        tl_decoder_flaw(decoder, TL_SPARE_BYTES);
     return TL_OK;
+}
+
+tl_status tl_decoder_keep(tl_decoder *decoder, tl_bytes *kept, const void *bytes, size_t size) {
+    if (kept->data || !bytes)
+        return TL_OK;
+    *kept = (tl_bytes){tl_arena_duplicate(&decoder->page_arena, bytes, size), size};
+    return kept->data ? TL_OK : TL_ERROR_MEMORY;
+}
+
+void tl_decoder_add_block(tl_decoder *decoder, tl_text *blocks, const void *bytes, size_t size) {
+    if (blocks->length + size > TL_MAX_METADATA_BYTES)
+        tl_decoder_spoilt_metadata(decoder);
+    else
+        tl_text_append(blocks, bytes, size);
 }
 
 static tl_status complete_page(tl_decoder *decoder) {
     tl_shape *shape = &decoder->page.shape;
     if (!shape->slices)
         shape->slices = 1;
+    const int64_t pixels_of_bands =
+        tl_divide_up(tl_format_channels(shape->format), TL_MAX_CHANNELS);
     TL_TRY(tl_decoder_check_size(decoder, shape->width, shape->height, shape->slices));
-    return tl_exif_complete(&decoder->page.metadata);
+    TL_TRY(tl_decoder_check_size(decoder, shape->width, shape->height,
+                                 shape->slices * pixels_of_bands));
+    decoder->page.palette = decoder->palette.count ? &decoder->palette : NULL;
+    decoder->page.coding = &decoder->coding;
+    return tl_metadata_complete(&decoder->page, decoder->colours, &decoder->page_arena,
+                                &decoder->unread);
 }
 
 static tl_status choose_codec(tl_decoder *decoder) {
@@ -71,7 +138,6 @@ tl_status tl_decoder_open(const tl_origin *origin, const tl_decode_options *opti
     if (!*decoder)
         return TL_ERROR_MEMORY;
     (*decoder)->options = *options;
-    (*decoder)->page_count = 1;
     const tl_status status = start(*decoder, origin);
     if (status != TL_OK) {
         tl_decoder_close(*decoder);
@@ -85,7 +151,19 @@ const tl_codec *tl_decoder_codec(const tl_decoder *decoder) {
 }
 
 int64_t tl_decoder_page_count(const tl_decoder *decoder) {
-    return decoder->page_count;
+    return tl_max((int64_t)(decoder->page_pixels.length / sizeof(uint64_t)), 1);
+}
+
+bool tl_decoder_is_animation(const tl_decoder *decoder) {
+    return decoder->is_animation;
+}
+
+const tl_unread *tl_decoder_unread(const tl_decoder *decoder) {
+    return &decoder->unread;
+}
+
+const char *tl_decoder_flaw_at(const tl_decoder *decoder, size_t index) {
+    return index < TL_MAX_FLAWS ? decoder->flaws[index] : NULL;
 }
 
 const tl_page *tl_decoder_page(const tl_decoder *decoder) {
@@ -120,14 +198,29 @@ tl_status tl_decoder_use_ink_profile(tl_decoder *decoder) {
     return tl_srgb_transform_for_inks(decoder->page.metadata.profile, sample, &decoder->inks);
 }
 
-tl_status tl_decoder_select(tl_decoder *decoder, int64_t page) {
-    TL_TRY(admit(decoder, page > decoder->page_index && page < decoder->page_count));
+void tl_decoder_use_indices(tl_decoder *decoder) {
+    decoder->gives_indices = true;
+    decoder->page.shape.format = TL_FORMAT(TL_ORDER_GRAY, TL_TYPE_UNORM8);
+    decoder->page.shape.bilevel = false;
+}
+
+static void leave_page(tl_decoder *decoder) {
     free_inks(decoder);
+    tl_arena_free(&decoder->page_arena);
     decoder->page = (tl_page){0};
+    decoder->colours = (tl_colour_space){0};
+    decoder->palette = (tl_palette){0};
+    decoder->gives_indices = false;
+}
+
+tl_status tl_decoder_select(tl_decoder *decoder, int64_t page) {
+    TL_TRY(admit(decoder, page > decoder->page_index && page < tl_decoder_page_count(decoder)));
+    if (!decoder->is_animation)
+        leave_page(decoder);
     TL_TRY(note(decoder, decoder->driver->select(decoder, page)));
     decoder->page_index = page;
     decoder->row = 0;
-    return note(decoder, complete_page(decoder));
+    return decoder->is_animation ? TL_OK : note(decoder, complete_page(decoder));
 }
 
 tl_status tl_decoder_shrink(tl_decoder *decoder, int most, int *factor) {
@@ -158,7 +251,8 @@ void tl_decoder_close(tl_decoder *decoder) {
         return;
     if (decoder->driver && decoder->driver->close)
         decoder->driver->close(decoder);
-    free_inks(decoder);
+    leave_page(decoder);
+    tl_free(decoder->page_pixels.data);
     tl_input_close(&decoder->input);
     tl_arena_free(&decoder->arena);
     tl_free(decoder);

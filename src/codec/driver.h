@@ -1,23 +1,26 @@
 /* What a file format implements. The core around it (decoder.c, encoder.c) checks limits and the
- * order of calls, interprets and rewrites EXIF, and makes no further call but `close` after one
+ * order of calls, interprets the metadata, and makes no further call but `close` after one
  * has failed. */
 #ifndef TL_CODEC_DRIVER_H
 #define TL_CODEC_DRIVER_H
 
+#include "base/numbers.h"
 #include "codec/input.h"
 #include "codec/output.h"
 #include "image/profile.h"
 
 enum { TL_MAX_PAGES = 100000, TL_MAX_METADATA_BYTES = 16 << 20, TL_DEFAULT_QUALITY = 85 };
+enum { TL_MAX_FLAWS = 8 };
 
 /* ---- Reading ------------------------------------------------------------------------------ */
 
 typedef struct tl_read_driver {
     size_t state_size; /* of decoder->state, which starts zeroed */
     /* Reads the header from the input, which is at position 0, and describes page 0. A format with
-     * pages sets page_count, and calls tl_decoder_count_page for each. */
+     * pages calls tl_decoder_count_page for each. */
     tl_status (*open)(tl_decoder *decoder);
-    /* Optional. Describes a later page, in decoder->page, which was cleared. */
+    /* Optional. Describes a later page in decoder->page, which was cleared; or of an animation,
+     * only its delay. */
     tl_status (*select)(tl_decoder *decoder, int64_t page);
     /* Optional; as tl_decoder_shrink, and it changes the page's sides. */
     tl_status (*shrink)(tl_decoder *decoder, int most, int *factor);
@@ -31,32 +34,53 @@ typedef struct tl_read_driver {
 } tl_read_driver;
 
 struct tl_decoder {
-    /* The driver sets these. `slices` left at 0 is 1. An orientation or resolution left at 0 is
-     * taken from the EXIF, whose "Exif\0\0" may be left on. */
+    /* The driver sets these. `slices` left at 0 is 1. What the metadata lacks is taken from the
+     * EXIF, whose "Exif\0\0" may be left on, and from `colours`. */
     tl_page page;
-    int64_t page_count; /* starts at 1 */
-    size_t memory;      /* for tl_decoder_memory */
+    tl_colour_space colours;
+    tl_palette palette;
+    tl_coding coding;
+    tl_unread unread;
+    bool is_animation;
+    size_t memory; /* for tl_decoder_memory */
 
     void *state;
     tl_input input;
     tl_decode_options options;
     tl_srgb_transform *inks; /* if it is set, CMYK samples go through it */
-    tl_arena arena;          /* for the driver; freed after `close` */
-    int64_t page_index;      /* in `select`, still that of the page that is being left */
-    int64_t row;             /* rows of this page read so far, all slices counted */
+    bool gives_indices;
+    tl_arena arena;      /* for the driver; freed after `close` */
+    tl_arena page_arena; /* freed with the page, or with an animation's last */
+    int64_t page_index;  /* in `select`, still that of the page that is being left */
+    int64_t row;         /* rows of this page read so far, all slices counted */
 
     const tl_codec *codec;
     const tl_read_driver *driver;
-    uint64_t counted_pixels;
-    int64_t counted_pages;
+    tl_text page_pixels; /* a uint64_t for each page that was counted */
+    const char *flaws[TL_MAX_FLAWS];
     bool has_failed;
 };
 
 /* Holds one page to the limits. */
 tl_status tl_decoder_check_size(const tl_decoder *decoder, int64_t width, int64_t height,
                                 int64_t slices);
-/* Holds the pages so far to the limits on sides, pages and pixels in all. */
-tl_status tl_decoder_count_page(tl_decoder *decoder, int64_t width, int64_t height);
+/* Adds a page, for which this many pixels are decoded. */
+tl_status tl_decoder_count_page(tl_decoder *decoder, uint64_t pixels);
+/* Notes a flaw that costs no pixel, in static text. */
+void tl_decoder_flaw(tl_decoder *decoder, const char *flaw);
+/* The same for metadata that cannot be read, which a file in place would lose. */
+void tl_decoder_spoilt_metadata(tl_decoder *decoder);
+/* With the input at the end of the file proper: notes what follows. */
+tl_status tl_decoder_note_end(tl_decoder *decoder);
+/* Copies the bytes to the page's arena, unless `kept` has some already. */
+tl_status tl_decoder_keep(tl_decoder *decoder, tl_bytes *kept, const void *bytes, size_t size);
+/* Adds a block to those of the format's own, while they stay within the limit. */
+void tl_decoder_add_block(tl_decoder *decoder, tl_text *blocks, const void *bytes, size_t size);
+
+#define TL_SPARE_BYTES "it has spare bytes"
+#define TL_TRAILER "the data that follows its picture"
+#define TL_INKS "its inks (CMYK), which become RGB"
+#define TL_NO_END "its end marker is missing"
 
 /* For `open`, before it holds anything to close: another driver reads on from the input's place. */
 tl_status tl_decoder_hand_over(tl_decoder *decoder, const tl_read_driver *driver);
@@ -71,14 +95,14 @@ typedef struct tl_write_driver {
     /* What it stores, as TL_BITs of tl_order and tl_type. The driver is given nothing else. */
     uint32_t orders, types;
     int64_t max_side; /* 0: no limit of its own */
-    bool holds_pages, holds_slices, marks_premultiplied;
-    bool is_always_lossy;
+    unsigned traits;
+    /* Optional: the bytes that it holds for each pixel, if it cannot stream. */
+    size_t (*bytes_a_pixel)(const tl_encode_options *options, const tl_shape *shape);
     /* Optional: refuses what the fields above cannot express, before any work. */
     tl_status (*check)(const tl_encode_options *options, const tl_shape *shape);
 
     size_t state_size; /* of encoder->state, which starts zeroed */
-    /* Starts encoder->page, whose EXIF is already true of it. The metadata's bytes stay valid until
-     * the next page begins. */
+    /* Starts encoder->page. */
     tl_status (*begin)(tl_encoder *encoder);
     /* Rows encoder->row and on, at least one and never past the last. */
     tl_status (*write)(tl_encoder *encoder, const uint8_t *rows, int64_t stride, int64_t count);
@@ -96,11 +120,12 @@ struct tl_encoder {
     tl_page page;
     int64_t page_index; /* from 0 */
     int64_t row;        /* rows of this page written so far, all slices counted */
+    tl_unwritten unwritten;
 
     const tl_write_driver *driver;
-    tl_format given_format; /* differs from the page's where integers are scaled on their way */
-    uint8_t *scaled_row;
-    tl_text exif, profile;
+    tl_type given_type; /* differs from the page's where samples are fitted on their way */
+    uint8_t *fitted_row;
+    uint64_t samples;
     bool has_failed;
 };
 
@@ -118,18 +143,25 @@ static inline int64_t tl_page_rows(const tl_page *page) {
     return page->shape.height * page->shape.slices;
 }
 
-/* Grey, grey and alpha, RGB or RGBA, by the number of channels. */
+/* Grey, grey and alpha, RGB, RGBA, or grey and more bands, by the number of channels. */
 static inline tl_format tl_file_pixel_format(int channels, tl_type type) {
     static const tl_order ORDERS[] = {TL_ORDER_GRAY, TL_ORDER_GRAYA, TL_ORDER_RGB, TL_ORDER_RGBA};
-    return TL_FORMAT(ORDERS[channels - 1], type);
+    return channels > TL_MAX_CHANNELS
+               ? TL_FORMAT(TL_ORDER_WITH_BANDS(TL_ORDER_GRAY, channels - 1), type)
+               : TL_FORMAT(ORDERS[channels - 1], type);
 }
 
 /* Between dots an inch and whole dots a metre. A whole dpi survives the trip. */
 uint32_t tl_metric_of_dpi(double dpi);
 double tl_dpi_of_metric(uint32_t dots);
+/* Takes a resolution whose unit is `per_inch` to the inch; or if that is 0, only its ratio. */
+void tl_set_resolution(tl_metadata *metadata, double across, double down, double per_inch);
+/* For a page with an aspect and no resolution: dots across and down that have that ratio. */
+void tl_dots_of_aspect(double aspect, uint32_t dots[2]);
 
-extern const tl_read_driver tl_bmp_reader, tl_gif_reader, tl_heif_reader, tl_jpeg_reader,
-    tl_npy_reader, tl_png_reader, tl_pnm_reader, tl_raw_reader, tl_tiff_reader, tl_webp_reader;
+extern const tl_read_driver tl_avif_sequence_reader, tl_bmp_reader, tl_gif_reader, tl_heif_reader,
+    tl_jpeg_reader, tl_npy_reader, tl_png_reader, tl_pnm_reader, tl_raw_reader, tl_tiff_reader,
+    tl_webp_reader;
 extern const tl_write_driver tl_bmp_writer, tl_gif_writer, tl_jpeg_writer, tl_npy_writer,
     tl_png_writer, tl_raw_writer, tl_tiff_writer, tl_webp_writer;
 extern const tl_write_driver tl_pnm_writer, tl_pbm_writer, tl_pgm_writer, tl_ppm_writer,

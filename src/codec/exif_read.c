@@ -6,10 +6,12 @@
 #include <string.h>
 
 enum { MAX_ENTRIES = 1024, BIG_TIFF_VERSION = 43, TYPE_LONG8 = 16, TYPE_IFD8 = 18 };
+enum { TYPE_UTF8 = 129, SUBDIRECTORIES = 330, PHOTOSHOP_LAYERS = 37724 };
 
 typedef struct parser {
     tl_input *input;
     tl_exif *exif;
+    bool is_tiff_file;
     size_t offset_bytes; /* 4, or 8 in a BigTIFF file */
     uint64_t budget;     /* entries may share their values, which must not multiply the bytes */
     uint64_t places[TL_EXIF_DIRECTORIES];
@@ -35,28 +37,26 @@ tl_exif_directory tl_exif_parent(tl_exif_directory directory) {
 }
 
 /* Whether a tag tells how pixels or previews are stored, or holds what is kept elsewhere. */
-static bool is_structural(unsigned tag) {
+static bool is_structural(const parser *parse, unsigned tag) {
+    enum { WIDTH = 256, HEIGHT = 257, CHROMA_PLACE = 531 };
     static const uint16_t RANGES[][2] = {
         {254, 266},     /* size, depth, compression, colour model */
         {273, 273},     /* strips */
         {277, 281},     /* samples, strips, extreme values */
         {284, 284},     /* planes */
         {288, 293},     /* free space, grey curves, fax options */
-        {297, 297},     /* page number */
         {317, 317},     /* predictor */
         {320, 347},     /* palette, tiles, subdirectories, inks, sample formats, JPEG tables */
         {400, 435},     /* fax profiles */
         {512, 521},     /* a JPEG preview */
         {529, 532},     /* YCbCr */
-        {700, 700},     /* XMP, which may repeat the orientation and hold a preview */
         {32995, 32998}, /* SGI's depths */
-        {33550, 33550}, /* this and the next three tie pixels to a map */
-        {33922, 33922}, {34264, 34264},
-        {34735, 34737}, {34377, 34377}, /* Photoshop's resources, with a preview */
-        {34675, 34675},                 /* the ICC profile */
-        {37724, 37724},                 /* Photoshop's layers */
-        {50706, 52999},                 /* DNG's raw data */
+        {34675, 34675}, /* the ICC profile */
+        {PHOTOSHOP_LAYERS, PHOTOSHOP_LAYERS},
+        {50674, 50674}, /* LERC's parameters */
     };
+    if (!parse->is_tiff_file && (tag == WIDTH || tag == HEIGHT || tag == CHROMA_PLACE))
+        return false;
     for (size_t index = 0; index < TL_COUNT(RANGES); index++)
         if (tag >= RANGES[index][0] && tag <= RANGES[index][1])
             return true;
@@ -64,10 +64,7 @@ static bool is_structural(unsigned tag) {
 }
 
 static uint64_t load(const parser *parse, const uint8_t *bytes, size_t size) {
-    uint64_t value = 0;
-    for (size_t index = 0; index < size; index++)
-        value = value << 8 | bytes[parse->exif->is_big_endian ? index : size - 1 - index];
-    return value;
+    return tl_load_number(bytes, size, parse->exif->is_big_endian);
 }
 
 static bool read_at(const parser *parse, uint64_t offset, void *bytes, size_t size) {
@@ -81,6 +78,28 @@ const tl_exif_entry *tl_exif_find(const tl_exif *exif, tl_exif_directory directo
         if (exif->entries[directory][index].tag == tag)
             return &exif->entries[directory][index];
     return NULL;
+}
+
+double tl_exif_number(const tl_exif_entry *entry, uint32_t index, double fallback) {
+    if (!entry || index >= entry->count)
+        return fallback;
+    const uint8_t *value = entry->value.data + index * tl_exif_type_bytes(entry->type);
+    switch (entry->type) {
+    case TL_EXIF_SHORT: return tl_load_le16(value);
+    case TL_EXIF_LONG: return tl_load_le32(value);
+    case TL_EXIF_RATIONAL:
+        return tl_load_le32(value + 4) ? (double)tl_load_le32(value) / tl_load_le32(value + 4)
+                                       : fallback;
+    case TL_EXIF_DOUBLE: return *(const double *)value;
+    default: return fallback;
+    }
+}
+
+bool tl_exif_is_empty(const tl_exif *exif) {
+    for (tl_exif_directory directory = 0; directory < TL_EXIF_DIRECTORIES; directory++)
+        if (exif->counts[directory])
+            return false;
+    return true;
 }
 
 /* The directory has room for one more. */
@@ -117,8 +136,9 @@ tl_status tl_exif_set(tl_exif *exif, tl_exif_directory directory, unsigned tag, 
 
 static tl_status parse_entry(parser *parse, tl_exif_directory directory, const uint8_t *bytes) {
     tl_exif *exif = parse->exif;
-    const unsigned tag = load(parse, bytes, 2), type = load(parse, bytes + 2, 2);
-    const uint64_t count = load(parse, bytes + 4, parse->offset_bytes);
+    const unsigned tag = load(parse, bytes, 2);
+    unsigned type = load(parse, bytes + 2, 2);
+    uint64_t count = load(parse, bytes + 4, parse->offset_bytes);
     const uint8_t *field = bytes + 4 + parse->offset_bytes;
     for (tl_exif_directory child = TL_EXIF_PHOTO; child < TL_EXIF_DIRECTORIES; child++)
         if (tag == tl_exif_pointer_tag(child)) {
@@ -127,13 +147,22 @@ static tl_status parse_entry(parser *parse, tl_exif_directory directory, const u
                 parse->places[child] = load(parse, field, is_wide ? parse->offset_bytes : 4);
             return TL_OK;
         }
+    if (type == TYPE_UTF8) /* readers from before Exif 3.0 take the same bytes as plain text */
+        type = TL_EXIF_TEXT;
     const size_t size = tl_size_product(count, tl_exif_type_bytes(type));
-    if (!size || size > parse->budget || is_structural(tag) || tl_exif_find(exif, directory, tag))
+    if (tag == TL_EXIF_IPTC) /* its bytes are often declared to be LONGs */
+        type = TL_EXIF_UNDEFINED, count = size;
+    exif->has_other_pictures |= tag == SUBDIRECTORIES || tag == PHOTOSHOP_LAYERS;
+    if (!count || is_structural(parse, tag) || tl_exif_find(exif, directory, tag))
         return TL_OK;
     const bool is_inline = size <= parse->offset_bytes;
     const uint64_t offset = is_inline ? 0 : load(parse, field, parse->offset_bytes);
     if (tl_size_sum(offset, size) > parse->input->size)
         return TL_OK;
+    if (!size || size > parse->budget) {
+        exif->is_incomplete = true;
+        return TL_OK;
+    }
     parse->budget -= size;
     uint8_t *value = tl_arena_allocate(&exif->arena, size, 1);
     if (!value)
@@ -171,7 +200,7 @@ static tl_status parse_directory(parser *parse, tl_exif_directory directory) {
 }
 
 tl_status tl_exif_parse_file(tl_input *input, uint64_t offset, tl_exif *exif) {
-    parser parse = {.input = input, .exif = exif, .offset_bytes = 4};
+    parser parse = {.input = input, .exif = exif, .is_tiff_file = offset != 0, .offset_bytes = 4};
     parse.budget = input->size < TL_MAX_METADATA_BYTES ? input->size : TL_MAX_METADATA_BYTES;
     uint8_t header[16];
     if (!read_at(&parse, 0, header, 8) ||

@@ -4,13 +4,14 @@
 
 #include <string.h>
 
-enum { HEADER_BYTES = 8, ENTRY_BYTES = 12, INLINE_BYTES = 4, MAX_PINNED_OFFSET = 32 << 10 };
+enum { HEADER_BYTES = 8, MAX_PINNED_OFFSET = 32 << 10, TYPE_IFD8 = 18 };
 
 /* The layout is made twice: without `bytes`, to learn the size and the directories' places. */
 typedef struct layout {
     const tl_exif *exif;
     uint8_t *bytes;
-    size_t origin; /* the offset of bytes[0]; above 0, there is no header and no main directory */
+    size_t origin;       /* the offset of bytes[0]; above 0, there is no header */
+    size_t offset_bytes; /* 4, or 8 in a BigTIFF file */
     size_t cursor, size;
     const tl_exif_entry *pinned; /* a maker's note points into itself by offsets in the file */
     size_t places[TL_EXIF_DIRECTORIES];
@@ -43,13 +44,15 @@ static void put_number(const layout *plan, size_t place, size_t value, size_t si
 static void put_entry(layout *plan, size_t place, const tl_exif_entry *entry) {
     put_number(plan, place, entry->tag, 2);
     put_number(plan, place + 2, entry->type, 2);
-    put_number(plan, place + 4, entry->count, 4);
-    size_t value_place = place + 8;
-    if (entry->value.size > INLINE_BYTES) {
+    put_number(plan, place + 4, entry->count, plan->offset_bytes);
+    const size_t field = place + 4 + plan->offset_bytes;
+    size_t value_place = field;
+    if (entry->value.size > plan->offset_bytes) {
         value_place = entry == plan->pinned ? entry->offset : reserve(plan, entry->value.size);
-        put_number(plan, place + 8, value_place, 4);
+        put_number(plan, field, value_place, plan->offset_bytes);
     }
-    put(plan, value_place, entry->value.data, entry->value.size, tl_exif_number_bytes(entry->type));
+    put(plan, value_place, entry->value.data, entry->value.size,
+        entry->type == TYPE_IFD8 ? 8 : tl_exif_number_bytes(entry->type));
 }
 
 static bool is_needed(const tl_exif *exif, tl_exif_directory directory) {
@@ -58,22 +61,25 @@ static bool is_needed(const tl_exif *exif, tl_exif_directory directory) {
 
 static void put_directory(layout *plan, tl_exif_directory directory) {
     const tl_exif *exif = plan->exif;
+    const size_t width = plan->offset_bytes, count_bytes = width == 4 ? 2 : 8,
+                 entry_bytes = 4 + 2 * width;
     tl_exif_entry pointers[TL_EXIF_DIRECTORIES];
     size_t pointer_count = 0;
     for (tl_exif_directory child = TL_EXIF_PHOTO; child < TL_EXIF_DIRECTORIES; child++)
         if (tl_exif_parent(child) == directory && is_needed(exif, child))
             pointers[pointer_count++] = (tl_exif_entry){tl_exif_pointer_tag(child),
-                                                        TL_EXIF_LONG,
+                                                        width == 4 ? TL_EXIF_LONG : TYPE_IFD8,
                                                         1,
-                                                        {(uint8_t *)&plan->places[child], 4},
+                                                        {(uint8_t *)&plan->places[child], width},
                                                         0};
 
     const tl_exif_entry *entries = exif->entries[directory];
     const size_t entry_count = exif->counts[directory], count = entry_count + pointer_count;
-    size_t place = plan->places[directory] = reserve(plan, 2 + count * ENTRY_BYTES + 4);
-    put_number(plan, place, count, 2);
-    place += 2;
-    for (size_t entry = 0, pointer = 0; entry + pointer < count; place += ENTRY_BYTES) {
+    size_t place = plan->places[directory] =
+        reserve(plan, count_bytes + count * entry_bytes + width);
+    put_number(plan, place, count, count_bytes);
+    place += count_bytes;
+    for (size_t entry = 0, pointer = 0; entry + pointer < count; place += entry_bytes) {
         const bool pointer_is_next =
             pointer < pointer_count &&
             (entry == entry_count || pointers[pointer].tag < entries[entry].tag);
@@ -85,7 +91,7 @@ static void put_all(layout *plan) {
     plan->cursor = plan->origin ? plan->origin : HEADER_BYTES;
     plan->size = plan->pinned ? plan->pinned->offset + plan->pinned->value.size : 0;
     for (tl_exif_directory directory = 0; directory < TL_EXIF_DIRECTORIES; directory++)
-        if (directory == TL_EXIF_MAIN ? !plan->origin : is_needed(plan->exif, directory))
+        if (directory == TL_EXIF_MAIN || is_needed(plan->exif, directory))
             put_directory(plan, directory);
     if (plan->origin)
         return;
@@ -93,10 +99,11 @@ static void put_all(layout *plan) {
     put_number(plan, 4, plan->places[TL_EXIF_MAIN], 4);
 }
 
-static layout measure(const tl_exif *exif) {
-    layout plan = {.exif = exif};
+static layout measure(const tl_exif *exif, size_t origin, size_t offset_bytes) {
+    layout plan = {.exif = exif, .origin = origin, .offset_bytes = offset_bytes};
     const tl_exif_entry *note = tl_exif_find(exif, TL_EXIF_PHOTO, TL_EXIF_MAKER_NOTE);
-    if (note && note->offset >= HEADER_BYTES && note->offset <= MAX_PINNED_OFFSET)
+    if (note && note->offset >= (origin ? origin : HEADER_BYTES) &&
+        note->offset <= MAX_PINNED_OFFSET && note->value.size > offset_bytes)
         plan.pinned = note;
     put_all(&plan);
     return plan;
@@ -113,20 +120,17 @@ static tl_status append_measured(layout *plan, tl_text *bytes) {
 }
 
 tl_status tl_exif_serialize(const tl_exif *exif, tl_text *bytes) {
-    if (!is_needed(exif, TL_EXIF_MAIN) && !is_needed(exif, TL_EXIF_PHOTO) &&
-        !is_needed(exif, TL_EXIF_GPS))
+    if (tl_exif_is_empty(exif))
         return TL_OK;
-    layout plan = measure(exif);
+    layout plan = measure(exif, 0, 4);
     return append_measured(&plan, bytes);
 }
 
-tl_status tl_exif_serialize_within(tl_exif *exif, uint64_t origin, tl_text *bytes,
-                                   size_t places[TL_EXIF_DIRECTORIES]) {
-    exif->is_big_endian = false;
-    layout plan = {.exif = exif, .origin = origin};
-    put_all(&plan);
-    memcpy(places, plan.places, sizeof plan.places);
-    return plan.size ? append_measured(&plan, bytes) : TL_OK;
+tl_status tl_exif_serialize_within(const tl_exif *exif, uint64_t origin, bool is_big_tiff,
+                                   tl_text *bytes, uint64_t *main_place) {
+    layout plan = measure(exif, origin, is_big_tiff ? 8 : 4);
+    *main_place = plan.places[TL_EXIF_MAIN];
+    return append_measured(&plan, bytes);
 }
 
 static void remove_largest(tl_exif *exif) {
@@ -145,7 +149,7 @@ tl_status tl_exif_shorten(tl_bytes whole, size_t limit, tl_text *bytes) {
     tl_exif exif = {0};
     tl_status status = tl_exif_parse(whole, &exif);
     if (status == TL_OK) {
-        while (measure(&exif).size > limit)
+        while (measure(&exif, 0, 4).size > limit)
             remove_largest(&exif);
         status = tl_exif_serialize(&exif, bytes);
     }

@@ -18,6 +18,11 @@ TL_DECLARE_LIBRARY(tl_gif, TL_GIF_FUNCTIONS);
 
 #define TL_GIF_LOOPS "NETSCAPE2.0"
 #define TL_GIF_PROFILE "ICCRGBG1012"
+/* XMP is not cut into blocks. It ends in bytes that lead a reader of blocks to their end. */
+#define TL_GIF_XMP "XMP DataXMP"
+enum { TL_GIF_XMP_TRAILER_BYTES = 257 };
+/* A pixel's aspect is (byte + 15) / 64. */
+enum { TL_GIF_ASPECT_BIAS = 15, TL_GIF_ASPECT_ONE = 64 };
 enum { TL_GIF_NAME_BYTES = 11, TL_GIF_LOOP_BLOCK = 1, TL_GIF_TICK_MS = 10 };
 
 /* The failure that giflib's error code stands for. */

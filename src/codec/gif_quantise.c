@@ -204,9 +204,10 @@ tl_status tl_quantise(const uint32_t *pixels, size_t count, tl_quantised *palett
         return TL_ERROR_MEMORY;
     *palette = (tl_quantised){.has_clear = palette->has_clear};
     for (int bits = 0; !count_cells(work, pixels, count, bits, &palette->has_clear); bits++)
-        continue;
+        palette->is_reduced = true;
     if (work->count > 0)
         choose_colours(work, TL_PALETTE_COLOURS - palette->has_clear, palette);
+    palette->is_reduced |= work->count > (size_t)palette->count;
     for (int round = 0; round < ROUNDS && work->count > (size_t)palette->count; round++)
         refine(work, palette);
     map_pixels(work, pixels, count, palette, indices);

@@ -3,10 +3,9 @@
 #define TL_CODEC_GIF_QUANTISE_H
 
 #include "base/memory.h"
+#include "image/palette.h"
 
 #include <stdbool.h>
-
-enum { TL_PALETTE_COLOURS = 256 };
 
 /* Any other pixel is 0x00BBGGRR. */
 #define TL_CLEAR_PIXEL UINT32_MAX
@@ -14,7 +13,8 @@ enum { TL_PALETTE_COLOURS = 256 };
 typedef struct tl_quantised {
     uint8_t colours[TL_PALETTE_COLOURS][3];
     int count;
-    bool has_clear; /* clear pixels have the index `count`; set it beforehand to keep that free */
+    bool is_reduced; /* the image had more colours */
+    bool has_clear;  /* clear pixels have the index `count`; set it beforehand to keep that free */
 } tl_quantised;
 
 /* Gives each pixel the index of its nearest colour, without dithering. An image whose colours fit

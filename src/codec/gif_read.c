@@ -1,116 +1,207 @@
-/* A page is a frame as it is displayed: images are drawn on a canvas until one has a delay. The
- * file is gone through twice: first to list the frames, and then to draw them. */
-#include "base/numbers.h"
+/* A page is a frame as it is displayed: in a file that does not loop, images are drawn on a canvas
+ * until one has a delay. The file is gone through twice: to list its images, and to draw them. */
 #include "codec/bytes.h"
 #include "codec/canvas.h"
 #include "codec/gif_library.h"
-#include "codec/gif_wide_codes.h"
 
 #include <string.h>
 
-enum { RGBA = 4, LONGEST_ROW = UINT16_MAX, TRAILER = ';', GIFLIB_MOST_ROOT_BITS = 8 };
-enum { DESCRIPTOR_BYTES = 9, HAS_PALETTE = 0x80, PALETTE_BITS = 7 };
-enum { MOST_PIXELS_A_BYTE = TL_GIF_CODES * 8 / TL_GIF_MOST_CODE_BITS + 1 };
+enum { RGBA = 4, LONGEST_ROW = UINT16_MAX, EXTENSION = '!', IMAGE = ',', TRAILER = ';' };
+enum { DESCRIPTOR_BYTES = 10, HAS_PALETTE = 0x80, PALETTE_BITS = 7 };
+enum { MOST_ROOT_BITS = 8, MOST_CODE_BITS = 12 };
+enum { MOST_PIXELS_A_BYTE = (1 << MOST_CODE_BITS) * 8 / MOST_CODE_BITS + 1 };
+
+typedef struct image_entry {
+    uint64_t pixels;
+    int delay_ms;
+} image_entry;
 
 typedef struct reader {
-    tl_bytes bytes;
-    size_t position;
-    bool is_cut_off;
     GifFileType *file;
+    tl_status input_status;
     GraphicsControlBlock control; /* of the image that `file` is at */
+    bool has_control, has_run_out;
 
-    tl_page first;
-    tl_text profile, delays; /* an int a page */
-
-    size_t wide_place; /* of that image's code size, if it is too large for giflib; else 0 */
-    tl_wide_codes wide;
+    bool is_survey, loops, has_alpha;
+    bool shares_palette; /* all images have the first one's colours, and its transparent index */
+    int clear_index;
+    tl_text block, own;
+    tl_text images, delays; /* an image_entry an image, and an int a page */
 
     tl_canvas canvas;
     int64_t drawn; /* frames */
     GifPixelType line[LONGEST_ROW];
 } reader;
 
+/* A file may end without the empty block that closes its last image. */
 static int give_bytes(GifFileType *file, GifByteType *bytes, int size) {
-    reader *gif = file->UserData;
-    gif->is_cut_off |= (size_t)size > gif->bytes.size - gif->position;
-    if (gif->is_cut_off)
-        return 0;
-    memcpy(bytes, gif->bytes.data + gif->position, (size_t)size);
-    if (gif->wide_place && gif->position == gif->wide_place)
-        bytes[0] = GIFLIB_MOST_ROOT_BITS;
-    gif->position += (size_t)size;
-    return size;
+    tl_decoder *decoder = file->UserData;
+    reader *gif = decoder->state;
+    if (size == 1 && !gif->has_run_out &&
+        tl_input_position(&decoder->input) == decoder->input.size) {
+        gif->has_run_out = true;
+        *bytes = 0;
+    } else if (gif->input_status == TL_OK) {
+        gif->input_status = tl_input_read(&decoder->input, bytes, (size_t)size);
+    }
+    return gif->input_status == TL_OK ? size : 0;
 }
 
 static tl_status check(const reader *gif, int result) {
-    if (gif->is_cut_off)
-        return tl_fail_cut_off();
-    return result == GIF_OK ? TL_OK : tl_gif_fail(gif->file->Error);
+    TL_TRY(gif->input_status);
+    return result == GIF_OK   ? TL_OK
+           : gif->has_run_out ? tl_fail_cut_off()
+                              : tl_gif_fail(gif->file->Error);
 }
 
-static tl_status rewind_file(reader *gif) {
+static tl_status rewind_file(tl_decoder *decoder) {
+    reader *gif = decoder->state;
     int error = 0;
     if (gif->file)
         tl_gif.DGifCloseFile(gif->file, NULL);
-    gif->position = 0;
-    gif->file = tl_gif.DGifOpen(gif, give_bytes, &error);
-    return gif->file ? TL_OK : gif->is_cut_off ? tl_fail_cut_off() : tl_gif_fail(error);
+    gif->file = NULL;
+    gif->has_run_out = false;
+    TL_TRY(tl_input_seek(&decoder->input, 0));
+    gif->file = tl_gif.DGifOpen(decoder, give_bytes, &error);
+    TL_TRY(gif->input_status);
+    return gif->file ? TL_OK : tl_gif_fail(error);
 }
 
-/* A block is its length and then its bytes. */
-static bool is_named(const GifByteType *block, const char *name) {
-    return block && block[0] == TL_GIF_NAME_BYTES && !memcmp(block + 1, name, TL_GIF_NAME_BYTES);
+/* ---- Extensions --------------------------------------------------------------------------- */
+
+/* An extension as it is stored: its two bytes, then blocks that each start with their length. */
+enum { FIRST_BLOCK = 2, AFTER_NAME = FIRST_BLOCK + 1 + TL_GIF_NAME_BYTES };
+
+static bool is_named(tl_bytes stored, const char *name) {
+    return stored.size >= AFTER_NAME && stored.data[FIRST_BLOCK] == TL_GIF_NAME_BYTES &&
+           memcmp(stored.data + FIRST_BLOCK + 1, name, TL_GIF_NAME_BYTES) == 0;
 }
 
-static tl_status read_extension(reader *gif, bool is_survey) {
+static tl_status keep_content(tl_decoder *decoder, tl_bytes stored, size_t at, tl_bytes *kept) {
+    if (kept->size)
+        return TL_OK;
+    tl_text content = {0};
+    for (; at < stored.size; at += 1 + stored.data[at])
+        tl_text_append(&content, stored.data + at + 1, stored.data[at]);
+    return tl_text_keep(&content, &decoder->page_arena, kept);
+}
+
+static tl_status take_extension(tl_decoder *decoder, int code, tl_bytes stored) {
+    reader *gif = decoder->state;
+    tl_metadata *metadata = &decoder->page.metadata;
+    const bool is_application = code == APPLICATION_EXT_FUNC_CODE;
+    const uint8_t *rest = stored.data + AFTER_NAME;
+    if (is_application && (is_named(stored, TL_GIF_LOOPS) || is_named(stored, "ANIMEXTS1.0"))) {
+        if (rest[0] >= 3 && rest[1] == TL_GIF_LOOP_BLOCK) {
+            gif->loops = true;
+            metadata->plays = tl_load_le16(rest + 2) ? (int)tl_load_le16(rest + 2) + 1 : 0;
+        }
+        return TL_OK;
+    }
+    if (is_application && is_named(stored, TL_GIF_PROFILE))
+        return keep_content(decoder, stored, AFTER_NAME, &metadata->profile);
+    if (is_application && is_named(stored, TL_GIF_XMP) &&
+        stored.size > AFTER_NAME + TL_GIF_XMP_TRAILER_BYTES)
+        return tl_decoder_keep(decoder, &metadata->xmp, rest,
+                               stored.size - AFTER_NAME - TL_GIF_XMP_TRAILER_BYTES - 1);
+    if (!is_application && code != COMMENT_EXT_FUNC_CODE)
+        return TL_OK;
+    tl_decoder_add_block(decoder, &gif->own, stored.data, stored.size);
+    metadata->has_own_data |= is_application;
+    return is_application ? TL_OK : keep_content(decoder, stored, FIRST_BLOCK, &metadata->comment);
+}
+
+static tl_status read_extension(tl_decoder *decoder) {
+    reader *gif = decoder->state;
     int code;
     GifByteType *block;
     TL_TRY(check(gif, tl_gif.DGifGetExtension(gif->file, &code, &block)));
-    if (code == GRAPHICS_EXT_FUNC_CODE && block)
+    if (code == GRAPHICS_EXT_FUNC_CODE && block) {
         tl_gif.DGifExtensionToGCB(block[0], block + 1, &gif->control);
-    const bool is_wanted = is_survey && code == APPLICATION_EXT_FUNC_CODE;
-    const bool has_loops =
-        is_wanted && (is_named(block, TL_GIF_LOOPS) || is_named(block, "ANIMEXTS1.0"));
-    const bool has_profile = is_wanted && is_named(block, TL_GIF_PROFILE) && !gif->profile.length;
-    while (block) {
-        TL_TRY(check(gif, tl_gif.DGifGetExtensionNext(gif->file, &block)));
-        if (block && has_loops && block[0] >= 3 && block[1] == TL_GIF_LOOP_BLOCK) {
-            const int repeats = (int)tl_load_le16(block + 2);
-            gif->first.metadata.plays = repeats ? repeats + 1 : 0;
-        }
-        if (block && has_profile)
-            tl_text_append(&gif->profile, block + 1, block[0]);
+        gif->has_control = true;
     }
-    return tl_text_status(&gif->profile);
+    gif->block.length = 0;
+    tl_text_append(&gif->block, (uint8_t[]){EXTENSION, (uint8_t)code}, FIRST_BLOCK);
+    while (block) {
+        if (gif->is_survey && gif->block.length <= TL_MAX_METADATA_BYTES)
+            tl_text_append(&gif->block, block, 1 + (size_t)block[0]);
+        TL_TRY(check(gif, tl_gif.DGifGetExtensionNext(gif->file, &block)));
+    }
+    tl_text_append(&gif->block, "", 1);
+    TL_TRY(tl_text_status(&gif->block));
+    if (gif->has_run_out)
+        return tl_fail_cut_off();
+    if (gif->block.length <= TL_MAX_METADATA_BYTES)
+        return gif->is_survey ? take_extension(decoder, code, tl_text_bytes(&gif->block)) : TL_OK;
+    tl_decoder_spoilt_metadata(decoder);
+    return TL_OK;
+}
+
+/* ---- Images ------------------------------------------------------------------------------- */
+
+static bool starts_record(uint8_t byte) {
+    return byte == EXTENSION || byte == IMAGE || byte == TRAILER;
+}
+
+/* Gives the first byte of the next record, which stays to be read, or 0 at the file's end. Zeros
+ * and a few stray bytes are passed over. More could be an image whose first byte is damaged. */
+static tl_status find_record(tl_decoder *decoder, int *first) {
+    enum { MOST_STRAY_BYTES = 5 };
+    for (int strays = 0; strays <= MOST_STRAY_BYTES; tl_input_consume(&decoder->input, 1)) {
+        tl_bytes rest;
+        TL_TRY(tl_input_peek(&decoder->input, 1, &rest));
+        *first = rest.size ? *rest.data : 0;
+        if (!rest.size || starts_record(*rest.data))
+            return TL_OK;
+        strays += *first != 0 || strays > 0;
+        tl_decoder_flaw(decoder, TL_SPARE_BYTES);
+    }
+    return TL_FAIL(TL_ERROR_DATA, "the GIF is damaged: a block is of no known kind");
 }
 
 /* Looks at an image before giflib does. An empty one may end the file without any data. */
-static bool preview_image(reader *gif) {
-    const uint8_t *descriptor = gif->bytes.data + gif->position;
-    const size_t left = gif->bytes.size - gif->position;
-    gif->wide_place = 0;
-    if (left <= DESCRIPTOR_BYTES)
-        return true;
-    const unsigned flags = descriptor[DESCRIPTOR_BYTES - 1];
+static tl_status preview_image(tl_input *input, bool *found) {
+    tl_bytes rest;
+    TL_TRY(tl_input_peek(input, DESCRIPTOR_BYTES + 3 * TL_PALETTE_COLOURS + 2, &rest));
+    *found = true;
+    if (rest.size <= DESCRIPTOR_BYTES)
+        return TL_OK;
+    const unsigned flags = rest.data[DESCRIPTOR_BYTES - 1];
     const size_t size = DESCRIPTOR_BYTES + (flags & HAS_PALETTE ? 6U << (flags & PALETTE_BITS) : 0);
-    if (size < left && descriptor[size] > GIFLIB_MOST_ROOT_BITS &&
-        descriptor[size] < TL_GIF_MOST_CODE_BITS)
-        gif->wide_place = gif->position + size;
-    const bool is_empty = !tl_load_le16(descriptor + 4) || !tl_load_le16(descriptor + 6);
-    return !is_empty || left > size + 1 || descriptor[left - 1] != TRAILER;
+    const bool is_empty = !tl_load_le16(rest.data + 5) || !tl_load_le16(rest.data + 7);
+    *found = !is_empty || rest.size > size + 1 || rest.data[rest.size - 1] != TRAILER;
+    if (!*found)
+        tl_input_consume(input, rest.size);
+    else if (size < rest.size && rest.data[size] > MOST_ROOT_BITS &&
+             rest.data[size] < MOST_CODE_BITS)
+        return TL_FAIL(TL_ERROR_UNSUPPORTED,
+                       "the GIF's codes start at %d bits, and giflib reads at most %d",
+                       rest.data[size] + 1, MOST_ROOT_BITS + 1);
+    return TL_OK;
 }
 
 /* Reads up to the next image's pixels, or the end of the file. */
-static tl_status find_image(reader *gif, bool is_survey, bool *found) {
+static tl_status find_image(tl_decoder *decoder, bool *found) {
+    reader *gif = decoder->state;
     gif->control = (GraphicsControlBlock){.TransparentColor = NO_TRANSPARENT_COLOR};
-    GifRecordType type;
-    do {
-        TL_TRY(check(gif, tl_gif.DGifGetRecordType(gif->file, &type)));
-        if (type == EXTENSION_RECORD_TYPE)
-            TL_TRY(read_extension(gif, is_survey));
-    } while (type == EXTENSION_RECORD_TYPE);
-    *found = type == IMAGE_DESC_RECORD_TYPE && preview_image(gif);
-    return *found ? check(gif, tl_gif.DGifGetImageHeader(gif->file)) : TL_OK;
+    gif->has_control = *found = false;
+    for (int first;;) {
+        TL_TRY(find_record(decoder, &first));
+        if (!first && (gif->has_control || !gif->images.length))
+            return tl_fail_cut_off();
+        if (!first) {
+            tl_decoder_flaw(decoder, TL_NO_END);
+            return TL_OK;
+        }
+        if (first == IMAGE)
+            TL_TRY(preview_image(&decoder->input, found));
+        if (first == IMAGE && !*found)
+            return TL_OK;
+        tl_input_consume(&decoder->input, 1);
+        if (first != EXTENSION)
+            return *found ? check(gif, tl_gif.DGifGetImageHeader(gif->file)) : TL_OK;
+        TL_TRY(read_extension(decoder));
+    }
 }
 
 static tl_status skip_pixels(const reader *gif) {
@@ -140,65 +231,115 @@ static bool is_opaque_cover(const reader *gif) {
            gif->control.TransparentColor == NO_TRANSPARENT_COLOR;
 }
 
-static tl_status add_frame(tl_decoder *decoder, reader *gif, int delay_ms) {
-    TL_TRY(tl_decoder_count_page(decoder, gif->file->SWidth, gif->file->SHeight));
-    tl_text_append(&gif->delays, &delay_ms, sizeof delay_ms);
-    decoder->page_count = (int64_t)(gif->delays.length / sizeof delay_ms);
+static const ColorMapObject *palette_of(const GifFileType *file) {
+    return file->Image.ColorMap ? file->Image.ColorMap : file->SColorMap;
+}
+
+static void follow_palette(tl_decoder *decoder, reader *gif) {
+    const ColorMapObject *map = palette_of(gif->file);
+    tl_palette own = {0};
+    for (int index = 0;
+         map && index < map->ColorCount && (gif->shares_palette || !gif->images.length); index++)
+        tl_palette_append(&own, map->Colors[index].Red, map->Colors[index].Green,
+                          map->Colors[index].Blue);
+    if (!gif->images.length) {
+        decoder->palette = own;
+        gif->clear_index = gif->control.TransparentColor;
+        gif->shares_palette = true;
+    }
+    gif->shares_palette = gif->shares_palette && own.count == decoder->palette.count &&
+                          memcmp(own.colours, decoder->palette.colours, sizeof own.colours) == 0;
+    if (gif->control.TransparentColor != gif->clear_index)
+        gif->clear_index = NO_TRANSPARENT_COLOR;
+}
+
+/* Lists the images, and finds whether any may show bare canvas. */
+static tl_status list_images(tl_decoder *decoder, reader *gif) {
+    bool is_bare = true, has_pixels = false;
+    for (bool found;;) {
+        TL_TRY(find_image(decoder, &found));
+        if (!found)
+            break;
+        const uint64_t start = tl_input_position(&decoder->input);
+        const GifImageDesc *image = &gif->file->Image;
+        const image_entry entry = {(uint64_t)image->Width * (uint64_t)image->Height,
+                                   gif->control.DelayTime * TL_GIF_TICK_MS};
+        if (entry.pixels)
+            TL_TRY(tl_decoder_check_size(decoder, image->Width, image->Height, 1));
+        TL_TRY(skip_pixels(gif));
+        if (entry.pixels / MOST_PIXELS_A_BYTE > tl_input_position(&decoder->input) - start)
+            return TL_FAIL(TL_ERROR_DATA, "the GIF is damaged: it has too few bytes for its size");
+        has_pixels |= entry.pixels > 0;
+        gif->has_alpha |= is_bare && !is_opaque_cover(gif);
+        is_bare = tl_leaves_bare(disposal_of(gif), is_bare);
+        follow_palette(decoder, gif);
+        tl_text_append(&gif->images, &entry, sizeof entry);
+        TL_TRY(tl_text_status(&gif->images));
+    }
+    gif->has_alpha |= !has_pixels;
+    return tl_decoder_note_end(decoder);
+}
+
+static tl_status list_frames(tl_decoder *decoder, reader *gif) {
+    const image_entry *images = (const image_entry *)gif->images.data;
+    const size_t count = gif->images.length / sizeof *images;
+    const uint64_t canvas = (uint64_t)gif->file->SWidth * (uint64_t)gif->file->SHeight;
+    uint64_t pixels = 0;
+    for (size_t index = 0; index < count || index == 0; index++) {
+        const image_entry entry = count ? images[index] : (image_entry){0};
+        pixels += entry.pixels;
+        if (!gif->loops && !entry.delay_ms && index + 1 < count)
+            continue;
+        TL_TRY(tl_decoder_count_page(decoder, pixels > canvas ? pixels : canvas));
+        tl_text_append(&gif->delays, &entry.delay_ms, sizeof entry.delay_ms);
+        pixels = 0;
+    }
     return tl_text_status(&gif->delays);
 }
 
-/* Lists the frames, and finds whether any may show bare canvas. */
-static tl_status survey(tl_decoder *decoder, reader *gif, bool *has_alpha) {
-    bool is_bare = true, is_pending = true, found;
-    uint64_t pixels = 0;
-    for (;;) {
-        TL_TRY(find_image(gif, true, &found));
-        if (!found)
-            break;
-        const size_t start = gif->position;
-        const uint64_t claimed =
-            (uint64_t)gif->file->Image.Width * (uint64_t)gif->file->Image.Height;
-        pixels += claimed;
-        if (pixels > decoder->options.max_pixels)
-            return TL_FAIL(TL_ERROR_LIMIT, "its images together have more pixels than the limit: "
-                                           "raise it with --max-pixels");
-        TL_TRY(skip_pixels(gif));
-        if (claimed / MOST_PIXELS_A_BYTE > gif->position - start)
-            return TL_FAIL(TL_ERROR_DATA, "the GIF is damaged: it has too few bytes for its size");
-        *has_alpha |= is_bare && !is_opaque_cover(gif);
-        is_bare = tl_leaves_bare(disposal_of(gif), is_bare);
-        is_pending = gif->control.DelayTime == 0;
-        if (!is_pending)
-            TL_TRY(add_frame(decoder, gif, gif->control.DelayTime * TL_GIF_TICK_MS));
+/* Indices can be drawn if one palette serves all, and has an entry for the bare canvas. */
+static void settle_palette(tl_decoder *decoder, reader *gif) {
+    tl_palette *palette = &decoder->palette;
+    if (!gif->shares_palette || (gif->has_alpha && gif->clear_index == NO_TRANSPARENT_COLOR)) {
+        palette->count = 0;
+    } else if (gif->has_alpha) {
+        while (palette->count <= gif->clear_index)
+            tl_palette_append(palette, 0, 0, 0);
+        palette->clearness[gif->clear_index] = UINT8_MAX;
     }
-    *has_alpha |= pixels == 0;
-    return is_pending ? add_frame(decoder, gif, 0) : TL_OK;
 }
 
 static tl_status select_frame(tl_decoder *decoder, int64_t page) {
     const reader *gif = decoder->state;
-    decoder->page = gif->first;
-    memcpy(&decoder->page.metadata.delay_ms, gif->delays.data + (size_t)page * sizeof(int),
-           sizeof(int));
+    decoder->page.metadata.delay_ms = ((const int *)gif->delays.data)[page];
     return TL_OK;
 }
 
 static tl_status open_gif(tl_decoder *decoder) {
     reader *gif = decoder->state;
+    tl_metadata *metadata = &decoder->page.metadata;
     TL_TRY(tl_gif_load());
-    TL_TRY(tl_input_whole(&decoder->input, &gif->bytes));
-    TL_TRY(rewind_file(gif));
-    bool has_alpha = false;
-    gif->first.metadata.plays = 1;
-    TL_TRY(survey(decoder, gif, &has_alpha));
-    gif->first.shape = (tl_shape){.width = gif->file->SWidth,
-                                  .height = gif->file->SHeight,
-                                  .format = tl_file_pixel_format(3 + has_alpha, TL_TYPE_UNORM8)};
-    gif->first.metadata.profile = (tl_bytes){(uint8_t *)gif->profile.data, gif->profile.length};
-    gif->canvas =
-        (tl_canvas){.width = gif->file->SWidth, .height = gif->file->SHeight, .pixel_bytes = RGBA};
-    decoder->memory = (size_t)(gif->first.shape.width * gif->first.shape.height) * 2 * RGBA;
-    TL_TRY(rewind_file(gif));
+    TL_TRY(tl_input_make_seekable(&decoder->input));
+    TL_TRY(rewind_file(decoder));
+    const int64_t width = gif->file->SWidth, height = gif->file->SHeight;
+    TL_TRY(tl_decoder_check_size(decoder, width, height, 1));
+    decoder->is_animation = gif->is_survey = true;
+    metadata->plays = 1;
+    TL_TRY(list_images(decoder, gif));
+    TL_TRY(list_frames(decoder, gif));
+    TL_TRY(tl_text_keep(&gif->own, &decoder->page_arena, &metadata->own));
+    settle_palette(decoder, gif);
+    if (gif->file->AspectByte)
+        tl_set_resolution(metadata, TL_GIF_ASPECT_ONE, gif->file->AspectByte + TL_GIF_ASPECT_BIAS,
+                          0);
+    decoder->page.shape =
+        (tl_shape){.width = width,
+                   .height = height,
+                   .format = tl_file_pixel_format(3 + gif->has_alpha, TL_TYPE_UNORM8)};
+    gif->canvas = (tl_canvas){.width = width, .height = height, .pixel_bytes = RGBA};
+    decoder->memory = (size_t)(width * height) * 2 * RGBA;
+    gif->is_survey = false;
+    TL_TRY(rewind_file(decoder));
     return select_frame(decoder, 0);
 }
 
@@ -207,24 +348,28 @@ static tl_status open_gif(tl_decoder *decoder) {
 /* With no palette at all, an index is a grey level. */
 static tl_status draw_line(reader *gif, int64_t y) {
     GifFileType *file = gif->file;
-    TL_TRY(gif->wide_place ? tl_wide_codes_read(&gif->wide, gif->line, (size_t)file->Image.Width)
-                           : check(gif, tl_gif.DGifGetLine(file, gif->line, file->Image.Width)));
+    TL_TRY(check(gif, tl_gif.DGifGetLine(file, gif->line, file->Image.Width)));
     if (y >= gif->canvas.last.height)
         return TL_OK;
-    const ColorMapObject *palette = file->Image.ColorMap ? file->Image.ColorMap : file->SColorMap;
+    const ColorMapObject *palette = palette_of(file);
     const int clear = gif->control.TransparentColor;
+    const size_t step = gif->canvas.pixel_bytes;
     uint8_t *pixel = tl_canvas_row(&gif->canvas, y);
-    for (int64_t x = 0, width = gif->canvas.last.width; x < width; x++, pixel += RGBA) {
+    for (int64_t x = 0, width = gif->canvas.last.width; x < width; x++, pixel += step) {
         const int index = gif->line[x];
         if (index == clear)
             continue;
-        if (!palette)
-            memset(pixel, index, 3);
-        else if (index < palette->ColorCount)
-            memcpy(pixel, &palette->Colors[index], 3);
-        else
+        if (palette && index >= palette->ColorCount)
             return TL_FAIL(TL_ERROR_DATA, "the GIF is damaged: colour %d is not in its palette",
                            index);
+        if (step == 1) {
+            *pixel = (uint8_t)index;
+            continue;
+        }
+        if (palette)
+            memcpy(pixel, &palette->Colors[index], 3);
+        else
+            memset(pixel, index, 3);
         pixel[3] = UINT8_MAX;
     }
     return TL_OK;
@@ -236,31 +381,32 @@ static tl_status draw_image(reader *gif) {
     } PASSES[] = {{0, 1}, {0, 8}, {4, 8}, {2, 4}, {1, 2}}; /* plain, then the four interlaced */
     const GifImageDesc *image = &gif->file->Image;
     TL_TRY(tl_canvas_start_image(&gif->canvas, visible_part(gif->file), disposal_of(gif)));
-    if (gif->wide_place)
-        tl_wide_codes_start(&gif->wide, gif->bytes.data[gif->wide_place],
-                            gif->bytes.data + gif->wide_place + 1);
     if (!image->Width || !image->Height)
         return skip_pixels(gif);
     for (size_t pass = image->Interlace; pass < (image->Interlace ? TL_COUNT(PASSES) : 1); pass++)
         for (int y = PASSES[pass].first; y < image->Height; y += PASSES[pass].step)
             TL_TRY(draw_line(gif, y));
-    return gif->wide_place ? skip_pixels(gif) : TL_OK;
+    return TL_OK;
 }
 
-static tl_status draw_frame(reader *gif) {
+static tl_status draw_frame(tl_decoder *decoder, reader *gif) {
     bool found;
     do {
-        TL_TRY(find_image(gif, false, &found));
+        TL_TRY(find_image(decoder, &found));
         if (found)
             TL_TRY(draw_image(gif));
-    } while (found && gif->control.DelayTime == 0);
+    } while (found && !gif->loops && gif->control.DelayTime == 0);
     return TL_OK;
 }
 
 static tl_status read_rows(tl_decoder *decoder, uint8_t *rows, int64_t stride, int64_t count) {
     reader *gif = decoder->state;
+    if (decoder->gives_indices) {
+        gif->canvas.pixel_bytes = 1;
+        gif->canvas.clear = gif->has_alpha ? (uint8_t)gif->clear_index : 0;
+    }
     for (; gif->drawn <= decoder->page_index; gif->drawn++)
-        TL_TRY(draw_frame(gif));
+        TL_TRY(draw_frame(decoder, gif));
     return tl_canvas_read(&gif->canvas, decoder, rows, stride, count);
 }
 
@@ -268,7 +414,9 @@ static void close_gif(tl_decoder *decoder) {
     reader *gif = decoder->state;
     if (gif->file)
         tl_gif.DGifCloseFile(gif->file, NULL);
-    tl_free(gif->profile.data);
+    tl_free(gif->block.data);
+    tl_free(gif->own.data);
+    tl_free(gif->images.data);
     tl_free(gif->delays.data);
     tl_canvas_free(&gif->canvas);
 }

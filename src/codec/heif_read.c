@@ -2,6 +2,7 @@
 #include "base/numbers.h"
 #include "codec/bytes.h"
 #include "codec/frames.h"
+#include "codec/heif_boxes.h"
 #include "codec/lazy.h"
 
 #include <libheif/heif.h>
@@ -20,19 +21,20 @@
     F(heif_image_handle_get_metadata_size) F(heif_image_handle_get_metadata) F(heif_decode_image)  \
     F(heif_image_get_width) F(heif_image_get_height) F(heif_image_get_bits_per_pixel_range)        \
     F(heif_image_get_plane_readonly) F(heif_image_release)                                         \
-    F(heif_image_handle_get_nclx_color_profile) F(heif_nclx_color_profile_free)
+    F(heif_image_handle_get_nclx_color_profile) F(heif_nclx_color_profile_free)                     \
+    F(heif_image_handle_get_metadata_content_type) F(heif_get_version_number)
 // clang-format on
 TL_DECLARE_LIBRARY(tl_heif, FUNCTIONS);
 TL_DEFINE_LIBRARY(tl_heif, FUNCTIONS, TL_HEIF_SONAME)
 
-enum { BOX_HEADER_BYTES = 8, LONG_BOX = 1, COPIES_WHILE_DECODING = 3 };
+enum { COPIES_WHILE_DECODING = 3, VERSION_FOR_PHONES = 0x01120000 };
 
 typedef struct reader {
     struct heif_context *file;
+    tl_bytes bytes;
     heif_item_id *pages;
     struct heif_image_handle *page;
     struct heif_image *picture;
-    tl_arena metadata;
 } reader;
 
 static void load_plugins(void) {
@@ -49,26 +51,15 @@ static tl_status check(struct heif_error error) {
         error.code == heif_error_Plugin_loading_error)
         return TL_FAIL(TL_ERROR_UNSUPPORTED, "libheif has no decoder for it: install "
                                              "libheif-plugin-libde265 and libheif-plugin-dav1d");
+    if (tl_heif.heif_get_version_number() < VERSION_FOR_PHONES &&
+        error.code != heif_error_Decoder_plugin_error)
+        return TL_FAIL(TL_ERROR_DATA,
+                       "the file is damaged, or too new for this libheif: files from recent phones "
+                       "need 1.18 or later (%.*s)",
+                       length, error.message);
     if (error.code == heif_error_Unsupported_feature)
         return TL_FAIL(TL_ERROR_UNSUPPORTED, "%.*s", length, error.message);
     return TL_FAIL(TL_ERROR_DATA, "the file is damaged: %.*s", length, error.message);
-}
-
-/* libheif misses a cut in a part that it does not need. */
-static tl_status check_boxes(tl_bytes bytes) {
-    for (size_t left = bytes.size; left >= BOX_HEADER_BYTES;) {
-        const uint8_t *box = bytes.data + (bytes.size - left);
-        uint64_t size = tl_load_be32(box);
-        if (size == LONG_BOX && left >= 2 * BOX_HEADER_BYTES)
-            size = (uint64_t)tl_load_be32(box + 8) << 32 | tl_load_be32(box + 12);
-        if (size > left)
-            return tl_fail_cut_off();
-        /* What follows the pixels may be a maker's trailer, which is no box. */
-        if (size < BOX_HEADER_BYTES || memcmp(box + 4, "mdat", 4) == 0)
-            break;
-        left -= size;
-    }
-    return TL_OK;
 }
 
 static void leave_page(reader *heif) {
@@ -76,8 +67,8 @@ static void leave_page(reader *heif) {
         tl_heif.heif_image_release(heif->picture);
     if (heif->page)
         tl_heif.heif_image_handle_release(heif->page);
-    tl_arena_free(&heif->metadata);
-    *heif = (reader){.file = heif->file, .pages = heif->pages};
+    heif->picture = NULL;
+    heif->page = NULL;
 }
 
 static tl_status enter_page(reader *heif, int64_t page, tl_shape *shape) {
@@ -94,63 +85,64 @@ static tl_status enter_page(reader *heif, int64_t page, tl_shape *shape) {
     return TL_OK;
 }
 
-/* A file may name wide primaries by number. Other formats need a profile to say the same. */
-static tl_status make_profile(reader *heif, tl_bytes *profile) {
-    static const double P3[3][2] = {{0.680, 0.320}, {0.265, 0.690}, {0.150, 0.060}};
-    static const double BT2020[3][2] = {{0.708, 0.292}, {0.170, 0.797}, {0.131, 0.046}};
+static tl_status read_colours(tl_decoder *decoder) {
+    const reader *heif = decoder->state;
     struct heif_color_profile_nclx *codes = NULL;
-    if (tl_heif.heif_image_handle_get_nclx_color_profile(heif->page, &codes).code != heif_error_Ok)
-        return TL_OK;
-    const enum heif_color_primaries primaries = codes->color_primaries;
-    const bool is_hdr =
-        codes->transfer_characteristics == heif_transfer_characteristic_ITU_R_BT_2100_0_PQ ||
-        codes->transfer_characteristics == heif_transfer_characteristic_ITU_R_BT_2100_0_HLG;
-    tl_heif.heif_nclx_color_profile_free(codes);
-    if (!is_hdr && primaries == heif_color_primaries_SMPTE_EG_432_1)
-        return tl_profile_of_primaries(P3, "Display P3", &heif->metadata, profile);
-    if (!is_hdr && primaries == heif_color_primaries_ITU_R_BT_2020_2_and_2100_0)
-        return tl_profile_of_primaries(BT2020, "BT.2020 primaries", &heif->metadata, profile);
-    return TL_OK;
-}
-
-static tl_status read_profile(reader *heif, tl_bytes *profile) {
+    if (tl_heif.heif_image_handle_get_nclx_color_profile(heif->page, &codes).code ==
+        heif_error_Ok) {
+        decoder->colours = tl_colour_space_of_codes((int)codes->color_primaries,
+                                                    (int)codes->transfer_characteristics);
+        tl_heif.heif_nclx_color_profile_free(codes);
+    }
     const size_t size = tl_heif.heif_image_handle_get_raw_color_profile_size(heif->page);
     if (!size)
-        return make_profile(heif, profile);
-    uint8_t *bytes = tl_arena_allocate(&heif->metadata, size, 1);
+        return TL_OK;
+    uint8_t *bytes = tl_arena_allocate(&decoder->page_arena, size, 1);
     if (!bytes)
         return TL_ERROR_MEMORY;
-    *profile = (tl_bytes){bytes, size};
+    decoder->page.metadata.profile = (tl_bytes){bytes, size};
     return check(tl_heif.heif_image_handle_get_raw_color_profile(heif->page, bytes));
 }
 
-/* The block starts with the number of bytes between it and the TIFF header. */
-static tl_status read_exif(reader *heif, tl_bytes *exif) {
-    heif_item_id id;
-    if (tl_heif.heif_image_handle_get_list_of_metadata_block_IDs(heif->page, "Exif", &id, 1) < 1)
-        return TL_OK;
-    const size_t size = tl_heif.heif_image_handle_get_metadata_size(heif->page, id);
-    if (size < 4)
-        return TL_OK;
-    uint8_t *bytes = tl_arena_allocate(&heif->metadata, size, 1);
-    if (!bytes)
-        return TL_ERROR_MEMORY;
-    TL_TRY(check(tl_heif.heif_image_handle_get_metadata(heif->page, id, bytes)));
-    const size_t start = 4 + (size_t)tl_load_be32(bytes);
-    if (start < size)
-        *exif = (tl_bytes){bytes + start, size - start};
+/* The first block of that type, and for "mime" of XMP's. */
+static tl_status read_block(tl_decoder *decoder, const char *type, tl_bytes *block) {
+    const reader *heif = decoder->state;
+    heif_item_id ids[8];
+    const int count = tl_heif.heif_image_handle_get_list_of_metadata_block_IDs(heif->page, type,
+                                                                               ids, TL_COUNT(ids));
+    for (int index = 0; index < count; index++) {
+        const char *content =
+            tl_heif.heif_image_handle_get_metadata_content_type(heif->page, ids[index]);
+        const size_t size = tl_heif.heif_image_handle_get_metadata_size(heif->page, ids[index]);
+        if (!size || (strcmp(type, "mime") == 0 &&
+                      (!content || strcmp(content, "application/rdf+xml") != 0)))
+            continue;
+        uint8_t *bytes = tl_arena_allocate(&decoder->page_arena, size, 1);
+        if (!bytes)
+            return TL_ERROR_MEMORY;
+        *block = (tl_bytes){bytes, size};
+        return check(tl_heif.heif_image_handle_get_metadata(heif->page, ids[index], bytes));
+    }
     return TL_OK;
 }
 
 static tl_status select_page(tl_decoder *decoder, int64_t page) {
     reader *heif = decoder->state;
+    tl_metadata *metadata = &decoder->page.metadata;
     TL_TRY(enter_page(heif, page, &decoder->page.shape));
-    decoder->memory = tl_page_row_bytes(&decoder->page) * (size_t)decoder->page.shape.height *
-                      COPIES_WHILE_DECODING;
+    decoder->memory = tl_size_product(tl_page_row_bytes(&decoder->page),
+                                      (size_t)decoder->page.shape.height * COPIES_WHILE_DECODING);
+    TL_TRY(read_colours(decoder));
     /* libheif turns the picture as the container says, and EXIF only repeats that. */
-    decoder->page.metadata.orientation = 1;
-    TL_TRY(read_profile(heif, &decoder->page.metadata.profile));
-    return read_exif(heif, &decoder->page.metadata.exif);
+    decoder->page.is_upright = decoder->coding.is_lossy = true;
+    tl_heif_read_properties(heif->bytes, heif->pages[page], metadata, &decoder->colours.peak_nits);
+    /* This block starts with the number of bytes between it and the TIFF header. */
+    tl_bytes exif = {0};
+    TL_TRY(read_block(decoder, "Exif", &exif));
+    const size_t start = exif.size > 4 ? 4 + (size_t)tl_load_be32(exif.data) : exif.size;
+    if (start < exif.size)
+        metadata->exif = (tl_bytes){exif.data + start, exif.size - start};
+    return read_block(decoder, "mime", &metadata->xmp);
 }
 
 static tl_status list_pages(tl_decoder *decoder, reader *heif) {
@@ -162,13 +154,14 @@ static tl_status list_pages(tl_decoder *decoder, reader *heif) {
         return TL_ERROR_MEMORY;
     heif->pages[0] = primary;
     tl_heif.heif_context_get_list_of_top_level_image_IDs(heif->file, heif->pages + 1, count);
+    int64_t pages = 1;
     for (int i = 1; i <= count; i++)
         if (heif->pages[i] != primary)
-            heif->pages[decoder->page_count++] = heif->pages[i];
-    for (int64_t page = 0; page < decoder->page_count; page++) {
+            heif->pages[pages++] = heif->pages[i];
+    for (int64_t page = 0; page < pages; page++) {
         tl_shape shape;
         TL_TRY(enter_page(heif, page, &shape));
-        TL_TRY(tl_decoder_count_page(decoder, shape.width, shape.height));
+        TL_TRY(tl_decoder_count_page(decoder, (uint64_t)shape.width * (uint64_t)shape.height));
     }
     return TL_OK;
 }
@@ -176,18 +169,23 @@ static tl_status list_pages(tl_decoder *decoder, reader *heif) {
 static tl_status open_heif(tl_decoder *decoder) {
     static tl_once once = TL_ONCE_INIT;
     reader *heif = decoder->state;
+    TL_TRY(tl_input_whole(&decoder->input, &heif->bytes));
+    TL_TRY(tl_heif_check_boxes(heif->bytes));
+    const bool has_frames = tl_heif_find_sequence(heif->bytes).frames > 1;
+#ifdef TL_HAVE_AVIF
+    if (has_frames && decoder->codec == tl_codec_find("avif") && tl_avif_has_sequences())
+        return tl_decoder_hand_over(decoder, &tl_avif_sequence_reader);
+#endif
+    decoder->unread.has_more_pages = has_frames;
     TL_TRY(tl_heif_load());
     tl_call_once(&once, load_plugins);
-    tl_bytes bytes;
-    TL_TRY(tl_input_whole(&decoder->input, &bytes));
-    TL_TRY(check_boxes(bytes));
     heif->file = tl_heif.heif_context_alloc();
     if (!heif->file)
         return TL_FAIL(TL_ERROR_MEMORY, "out of memory");
     const int threads = tl_pool_threads(decoder->options.pool);
     tl_heif.heif_context_set_max_decoding_threads(heif->file, threads > 1 ? threads : 0);
-    TL_TRY(check(tl_heif.heif_context_read_from_memory_without_copy(heif->file, bytes.data,
-                                                                    bytes.size, NULL)));
+    TL_TRY(check(tl_heif.heif_context_read_from_memory_without_copy(heif->file, heif->bytes.data,
+                                                                    heif->bytes.size, NULL)));
     TL_TRY(list_pages(decoder, heif));
     return select_page(decoder, 0);
 }

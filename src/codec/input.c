@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <string.h>
 
-enum { BLOCK_BYTES = 64 << 10 };
+enum { BLOCK_BYTES = 64 << 10, HELD_BYTES = 8 << 20 };
 
 tl_status tl_input_open(tl_input *input, const tl_origin *origin) {
     *input = (tl_input){.origin = *origin, .file.descriptor = -1, .size = TL_UNKNOWN_SIZE};
@@ -33,7 +33,7 @@ static tl_status fetch(tl_input *input, uint8_t *bytes, size_t capacity, size_t 
     *got = 0;
     if (input->has_ended)
         return TL_OK;
-    if (input->origin.path) {
+    if (input->file.descriptor >= 0) {
         TL_TRY(tl_old_file_read(&input->file, input->start + input->filled, bytes, capacity, got));
     } else {
         errno = 0;
@@ -96,6 +96,11 @@ tl_status tl_input_take(tl_input *input, size_t size, const uint8_t **bytes) {
     return TL_OK;
 }
 
+tl_status tl_input_take_at(tl_input *input, uint64_t position, size_t size, const uint8_t **bytes) {
+    TL_TRY(tl_input_seek(input, position));
+    return tl_input_take(input, size, bytes);
+}
+
 tl_status tl_input_read_some(tl_input *input, void *bytes, size_t size, size_t *got) {
     *got = 0;
     for (size_t now = 1; now && *got < size; *got += now) {
@@ -150,9 +155,31 @@ tl_status tl_input_seek(tl_input *input, uint64_t position) {
     return TL_OK;
 }
 
+/* Empties the window into `spool` until the input ends. */
+static tl_status drain_into(tl_input *input, tl_old_file *spool) {
+    for (input->used = input->filled;; input->used = input->filled) {
+        TL_TRY(fill(input, 1));
+        if (!input->filled)
+            return TL_OK;
+        TL_TRY(tl_old_file_spool(spool, input->window, input->filled));
+    }
+}
+
 tl_status tl_input_make_seekable(tl_input *input) {
-    tl_bytes whole;
-    return input->size == TL_UNKNOWN_SIZE ? tl_input_whole(input, &whole) : TL_OK;
+    tl_bytes seen;
+    if (input->size != TL_UNKNOWN_SIZE)
+        return TL_OK;
+    TL_TRY(tl_input_peek(input, HELD_BYTES, &seen));
+    tl_old_file spool = {.descriptor = -1};
+    if (input->has_ended || tl_old_file_spool(&spool, seen.data, seen.size) != TL_OK) {
+        tl_old_file_close(&spool);
+        return tl_input_whole(input, &seen);
+    }
+    const tl_status status = drain_into(input, &spool);
+    tl_input_close(input);
+    *input =
+        (tl_input){.file = spool, .size = spool.size, .expects_nothing = input->expects_nothing};
+    return status;
 }
 
 tl_status tl_input_whole(tl_input *input, tl_bytes *bytes) {

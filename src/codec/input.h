@@ -46,13 +46,15 @@ static inline void tl_input_consume(tl_input *input, size_t size) {
 tl_status tl_input_read(tl_input *input, void *bytes, size_t size);
 tl_status tl_input_take(tl_input *input, size_t size, const uint8_t **bytes);
 tl_status tl_input_expect(const tl_input *input, uint64_t size);
+/* tl_input_take, from a place in a seekable input. */
+tl_status tl_input_take_at(tl_input *input, uint64_t position, size_t size, const uint8_t **bytes);
 /* Reads less than `size` only at the end of the input. */
 tl_status tl_input_read_some(tl_input *input, void *bytes, size_t size, size_t *got);
 
 /* Going back needs a seekable input. Going past the end is "cut off". */
 tl_status tl_input_seek(tl_input *input, uint64_t position);
-/* Makes `size` known. A pipe or callback is read into memory for it, so call this before anything
- * is consumed. */
+/* Makes `size` known. A pipe or callback is read to its end for it, into memory or if it is long
+ * into a temporary file, so call this before anything is consumed. */
 tl_status tl_input_make_seekable(tl_input *input);
 /* The whole input, valid until it is closed; likewise called first. It stays seekable. */
 tl_status tl_input_whole(tl_input *input, tl_bytes *bytes);

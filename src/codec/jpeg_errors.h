@@ -18,7 +18,7 @@ typedef struct tl_jpeg_errors {
     struct jpeg_error_mgr manager;
     jmp_buf escape;
     tl_status status;
-    /* Optional: judges the bytes that libjpeg has just skipped to reach a marker. */
+    /* For a decoder: judges the bytes that libjpeg has just skipped to reach a marker. */
     bool (*is_lost_data)(j_common_ptr jpeg, size_t skipped);
 } tl_jpeg_errors;
 

@@ -1,19 +1,19 @@
 /* Baseline JPEG through libjpeg-turbo. Fitted Huffman tables would need the whole image. */
 #include "base/numbers.h"
-#include "codec/driver.h"
-#include "codec/exif.h"
+#include "codec/bytes.h"
 #include "codec/jpeg_errors.h"
+#include "codec/jpeg_segments.h"
 
 #include <math.h>
+#include <string.h>
 
-enum { SEGMENT_BYTES = 65533, MAX_PROFILE_BYTES = 255 * (SEGMENT_BYTES - 14) };
 enum { BUFFER_BYTES = 64 << 10, FULL_CHROMA_QUALITY = 90, ROWS_A_CALL = 16 };
 
 typedef struct jpeg_writer {
     struct jpeg_compress_struct jpeg;
     struct jpeg_destination_mgr destination;
     tl_jpeg_errors errors;
-    tl_text short_exif;
+    tl_text segments;
     uint8_t buffer[BUFFER_BYTES];
 } jpeg_writer;
 
@@ -38,33 +38,60 @@ static void on_end(j_compress_ptr jpeg) {
     pass_on(jpeg, BUFFER_BYTES - jpeg->dest->free_in_buffer);
 }
 
-static tl_status write_exif(jpeg_writer *writer, tl_bytes exif) {
-    static const char MARK[] = "Exif\0";
-    if (exif.size > SEGMENT_BYTES - sizeof MARK) {
-        TL_TRY(tl_exif_shorten(exif, SEGMENT_BYTES - sizeof MARK, &writer->short_exif));
-        exif = (tl_bytes){(const uint8_t *)writer->short_exif.data, writer->short_exif.length};
-    }
-    if (!exif.size)
-        return TL_OK;
-    jpeg_write_m_header(&writer->jpeg, JPEG_APP0 + 1, (unsigned)(sizeof MARK + exif.size));
-    for (size_t index = 0; index < sizeof MARK; index++)
-        jpeg_write_m_byte(&writer->jpeg, MARK[index]);
-    for (size_t index = 0; index < exif.size; index++)
-        jpeg_write_m_byte(&writer->jpeg, exif.data[index]);
-    return TL_OK;
-}
-
 static UINT16 density(double dpi) {
     return (UINT16)fmin(fmax(round(dpi), 1), UINT16_MAX);
+}
+
+static void set_resolution(j_compress_ptr jpeg, const tl_metadata *metadata) {
+    if (metadata->dpi_x > 0) {
+        jpeg->density_unit = 1;
+        jpeg->X_density = density(metadata->dpi_x);
+        jpeg->Y_density = density(metadata->dpi_y);
+    } else if (metadata->aspect) {
+        uint32_t dots[2];
+        tl_dots_of_aspect(metadata->aspect, dots);
+        jpeg->X_density = (UINT16)dots[0];
+        jpeg->Y_density = (UINT16)dots[1];
+    }
+}
+
+/* Components share a table where the original's did. */
+static void follow_coding(j_compress_ptr jpeg, const tl_coding *coding) {
+    enum { UNSCALED = 100 };
+    if (coding->is_rgb && jpeg->num_components == 3)
+        jpeg_set_colorspace(jpeg, JCS_RGB);
+    for (int index = 0, tables = 0; index < jpeg->num_components; index++) {
+        jpeg_component_info *component = &jpeg->comp_info[index];
+        const int own = index < coding->jpeg_components ? index : 0;
+        const unsigned *table = coding->jpeg[own].table;
+        int twin = 0;
+        while (twin < own &&
+               memcmp(coding->jpeg[twin].table, table, sizeof coding->jpeg->table) != 0)
+            twin++;
+        component->quant_tbl_no = twin < index ? jpeg->comp_info[twin].quant_tbl_no : tables++;
+        jpeg_add_quant_table(jpeg, component->quant_tbl_no, table, UNSCALED, FALSE);
+        const bool is_alike = jpeg->num_components == coding->jpeg_components;
+        component->h_samp_factor = is_alike ? coding->jpeg[own].across : 1;
+        component->v_samp_factor = is_alike ? coding->jpeg[own].down : 1;
+    }
+}
+
+static tl_status write_segments(tl_encoder *encoder) {
+    jpeg_writer *writer = encoder->state;
+    TL_TRY(tl_jpeg_make_segments(encoder, &writer->segments));
+    const tl_bytes all = tl_text_bytes(&writer->segments);
+    for (size_t at = 0, length; at < all.size; at += 2 + length) {
+        length = tl_load_be16(all.data + at + 2);
+        jpeg_write_marker(&writer->jpeg, all.data[at + 1], all.data + at + 4, (unsigned)length - 2);
+    }
+    return TL_OK;
 }
 
 static tl_status write_header(tl_encoder *encoder) {
     jpeg_writer *writer = encoder->state;
     struct jpeg_compress_struct *jpeg = &writer->jpeg;
     const tl_shape *shape = &encoder->page.shape;
-    const tl_metadata *metadata = &encoder->page.metadata;
-    if (metadata->profile.size > MAX_PROFILE_BYTES)
-        return TL_FAIL(TL_ERROR_LIMIT, "the profile is too large for a JPEG: add --srgb");
+    const tl_coding *coding = encoder->page.coding;
     jpeg_create_compress(jpeg);
     writer->destination = (struct jpeg_destination_mgr){
         .init_destination = on_start, .empty_output_buffer = on_full, .term_destination = on_end};
@@ -78,16 +105,11 @@ static tl_status write_header(tl_encoder *encoder) {
     jpeg_set_quality(jpeg, encoder->options.quality, TRUE);
     if (encoder->options.quality >= FULL_CHROMA_QUALITY)
         jpeg->comp_info[0].h_samp_factor = jpeg->comp_info[0].v_samp_factor = 1;
-    if (metadata->dpi_x > 0) {
-        jpeg->density_unit = 1;
-        jpeg->X_density = density(metadata->dpi_x);
-        jpeg->Y_density = density(metadata->dpi_y);
-    }
+    if (coding && coding->jpeg_components)
+        follow_coding(jpeg, coding);
+    set_resolution(jpeg, &encoder->page.metadata);
     jpeg_start_compress(jpeg, TRUE);
-    TL_TRY(write_exif(writer, metadata->exif));
-    if (metadata->profile.size)
-        jpeg_write_icc_profile(jpeg, metadata->profile.data, (unsigned)metadata->profile.size);
-    return TL_OK;
+    return write_segments(encoder);
 }
 
 static tl_status begin_jpeg(tl_encoder *encoder) {
@@ -122,14 +144,17 @@ static tl_status write_jpeg(tl_encoder *encoder, const uint8_t *rows, int64_t st
 static void close_jpeg(tl_encoder *encoder) {
     jpeg_writer *writer = encoder->state;
     jpeg_destroy_compress(&writer->jpeg);
-    tl_free(writer->short_exif.data);
+    tl_free(writer->segments.data);
 }
 
-const tl_write_driver tl_jpeg_writer = {.orders = TL_OPAQUE_ORDERS,
-                                        .types = TL_BIT(TL_TYPE_UNORM8),
-                                        .max_side = JPEG_MAX_DIMENSION,
-                                        .is_always_lossy = true,
-                                        .state_size = sizeof(jpeg_writer),
-                                        .begin = begin_jpeg,
-                                        .write = write_jpeg,
-                                        .close = close_jpeg};
+const tl_write_driver tl_jpeg_writer = {
+    .orders = TL_OPAQUE_ORDERS,
+    .types = TL_BIT(TL_TYPE_UNORM8),
+    .max_side = JPEG_MAX_DIMENSION,
+    .traits = TL_IS_LOSSY | TL_HAS_NO_LOSSLESS_MODE | TL_HOLDS_PROFILE | TL_HOLDS_RESOLUTION |
+              TL_HOLDS_EXIF | TL_HOLDS_XMP | TL_HOLDS_XMP_EXTENSION | TL_HOLDS_IPTC |
+              TL_HOLDS_COMMENT,
+    .state_size = sizeof(jpeg_writer),
+    .begin = begin_jpeg,
+    .write = write_jpeg,
+    .close = close_jpeg};

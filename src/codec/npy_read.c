@@ -70,10 +70,11 @@ static tl_status open_npy(tl_decoder *decoder) {
     measure_axes(npy, letters);
     if (!npy->total_bytes)
         return TL_FAIL(TL_ERROR_DATA, "the array is empty");
-    if (npy->sizes[CHANNEL] > TL_MAX_CHANNELS)
+    if (npy->sizes[CHANNEL] > TL_MAX_BANDS)
         return TL_FAIL(TL_ERROR_UNSUPPORTED,
-                       "%" PRId64 " channels are more than 4: say what the axes mean with --layout",
-                       npy->sizes[CHANNEL]);
+                       "%" PRId64
+                       " channels are more than %d: say what the axes mean with --layout",
+                       npy->sizes[CHANNEL], TL_MAX_BANDS);
     TL_TRY(tl_check_size(npy->sizes[X], npy->sizes[Y], npy->sizes[SLICE],
                          decoder->options.max_pixels));
     decoder->page.shape =
@@ -82,6 +83,10 @@ static tl_status open_npy(tl_decoder *decoder) {
                    .slices = npy->sizes[SLICE],
                    .format = tl_file_pixel_format((int)npy->sizes[CHANNEL], type_of(&npy->header)),
                    .kind = letters[0] == 'n' ? TL_KIND_2D_ARRAY : TL_KIND_2D};
+    if (npy->header.item_bytes == 8)
+        decoder->unread.depth = "its samples of 64 bits";
+    if (npy->header.kind == 'b')
+        decoder->unread.depth = "its type, bool";
     decoder->memory = npy->streams ? 0 : npy->total_bytes;
     return tl_input_expect(&decoder->input, npy->total_bytes);
 }
@@ -159,7 +164,8 @@ static tl_status read_npy(tl_decoder *decoder, uint8_t *rows, int64_t stride, in
         for (size_t index = 0; npy->header.kind == 'b' && index < samples; index++)
             row[index] = row[index] ? UINT8_MAX : 0;
     }
-    return TL_OK;
+    return decoder->row + count == tl_page_rows(&decoder->page) ? tl_decoder_note_end(decoder)
+                                                                : TL_OK;
 }
 
 const tl_read_driver tl_npy_reader = {

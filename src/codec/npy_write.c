@@ -13,7 +13,7 @@ static tl_status begin_npy(tl_encoder *encoder) {
     const tl_shape *shape = &encoder->page.shape;
     const tl_type_facts *type = tl_type_facts_of(TL_FORMAT_TYPE(shape->format));
     const int64_t channels = tl_format_channels(shape->format);
-    const bool is_planar = tl_array_is_planar(encoder);
+    const bool is_planar = tl_array_is_planar(&encoder->options, shape);
 
     tl_npy_header header = {.kind = type->is_float     ? 'f'
                                     : type->lowest < 0 ? 'i'
@@ -36,7 +36,8 @@ const tl_write_driver tl_npy_writer = {
     .orders = UINT32_MAX,
     .types = ~(TL_BIT(TL_TYPE_UNORM565) | TL_BIT(TL_TYPE_UNORM555) | TL_BIT(TL_TYPE_UNORM101010) |
                TL_BIT(TL_TYPE_BFLOAT16)),
-    .holds_slices = true,
+    .traits = TL_HOLDS_SLICES | TL_HOLDS_BANDS,
+    .bytes_a_pixel = tl_array_bytes_a_pixel,
     .check = check_npy,
     .state_size = sizeof(tl_array_writer),
     .begin = begin_npy,

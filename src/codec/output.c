@@ -11,7 +11,8 @@ tl_status tl_output_open(tl_output *output, const tl_target *target) {
     *output =
         (tl_output){.target = *target, .file.descriptor = -1, .is_held = target->collected != NULL};
     output->target.path = NULL; /* it is not borrowed past this call */
-    return target->path ? tl_new_file_open(&output->file, target->path) : TL_OK;
+    return target->path ? tl_new_file_open(&output->file, target->path, target->is_in_place)
+                        : TL_OK;
 }
 
 static bool is_file(const tl_output *output) {
@@ -21,7 +22,7 @@ static bool is_file(const tl_output *output) {
 static tl_status deliver(tl_output *output, const uint8_t *bytes, size_t size) {
     output->start += size;
     if (is_file(output))
-        return tl_new_file_write(&output->file, bytes, size);
+        return tl_write_all(output->file.descriptor, bytes, size);
     for (size_t done = 0; done < size;) {
         errno = 0;
         const int64_t wrote = output->target.write(output->target.user, bytes + done, size - done);

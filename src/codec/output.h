@@ -2,7 +2,7 @@
 #ifndef TL_CODEC_OUTPUT_H
 #define TL_CODEC_OUTPUT_H
 
-#include "base/file.h"
+#include "base/new_file.h"
 #include "codec/codec.h"
 
 typedef struct tl_output {

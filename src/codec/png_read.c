@@ -1,9 +1,8 @@
-/* PNG through libpng. */
+/* A still PNG's pixels, through libpng. A function that calls it starts with a setjmp. */
 #include "base/numbers.h"
 #include "codec/png_chunks.h"
-#include "codec/png_errors.h"
 
-#include <string.h>
+#include <png.h>
 
 enum { BEST_DEFLATE_RATIO = 1032 };
 
@@ -15,56 +14,54 @@ typedef struct png_reader {
     uint8_t *whole; /* an interlaced image */
 } png_reader;
 
-static void on_error(png_structp png, const char *message) {
-    tl_png_check(png, strstr(message, "memory")
-                          ? TL_FAIL(TL_ERROR_MEMORY, "out of memory")
-                          : TL_FAIL(TL_ERROR_DATA, "the PNG is damaged: %s", message));
+/* For callbacks: leaves libpng if `status` is a failure. */
+static void check(png_structp png, tl_status status) {
+    if (status != TL_OK) {
+        ((png_reader *)((tl_decoder *)png_get_error_ptr(png))->state)->status = status;
+        png_longjmp(png, 1);
+    }
 }
 
-/* libpng only warns of these, though they lose the colours or the pixels. */
+static void on_error(png_structp png, const char *message) {
+    check(png, strstr(message, "memory")
+                   ? TL_FAIL(TL_ERROR_MEMORY, "out of memory")
+                   : TL_FAIL(TL_ERROR_DATA, "the PNG is damaged: %s", message));
+}
+
+/* libpng only warns of the first three, though they lose the pixels. */
 static void on_warning(png_structp png, const char *message) {
-    if (strstr(message, "exceeds application limits"))
-        tl_png_check(png,
-                     TL_FAIL(TL_ERROR_LIMIT, "the PNG's profile inflates to more than %d bytes",
-                             TL_MAX_METADATA_BYTES));
     if (strstr(message, "IDAT: incorrect data check") || strstr(message, "ADLER32") ||
         strstr(message, "memory"))
         on_error(png, message);
+    if (strstr(message, "Too much image data") || strstr(message, "Extra compressed data"))
+        tl_decoder_flaw(png_get_error_ptr(png), TL_SPARE_BYTES);
 }
 
 static void on_read(png_structp png, png_bytep bytes, size_t size) {
-    tl_png_check(png, tl_input_read(png_get_io_ptr(png), bytes, size));
+    check(png, tl_input_read(png_get_io_ptr(png), bytes, size));
 }
 
-static void take_metadata(const png_reader *reader, tl_metadata *metadata) {
-    png_bytep bytes;
-    png_uint_32 size, across, down;
-    char *name;
-    int kind;
-    if (png_get_iCCP(reader->png, reader->info, &name, &kind, &bytes, &size))
-        metadata->profile = (tl_bytes){bytes, size};
-    if (png_get_eXIf_1(reader->png, reader->info, &size, &bytes))
-        metadata->exif = (tl_bytes){bytes, size};
-    if (png_get_pHYs(reader->png, reader->info, &across, &down, &kind) &&
-        kind == PNG_RESOLUTION_METER) {
-        metadata->dpi_x = tl_dpi_of_metric(across);
-        metadata->dpi_y = tl_dpi_of_metric(down);
+static void take_palette(const png_reader *reader, tl_palette *palette) {
+    png_colorp colours;
+    png_bytep alphas = NULL;
+    int count = 0, alpha_count = 0;
+    png_get_PLTE(reader->png, reader->info, &colours, &count);
+    png_get_tRNS(reader->png, reader->info, &alphas, &alpha_count, NULL);
+    palette->bits = png_get_bit_depth(reader->png, reader->info);
+    for (int index = 0; index < count; index++) {
+        palette->clearness[index] = alphas && index < alpha_count ? UINT8_MAX - alphas[index] : 0;
+        tl_palette_append(palette, colours[index].red, colours[index].green, colours[index].blue);
     }
 }
 
 static tl_status read_header(tl_decoder *decoder) {
-    static const png_byte KEPT_CHUNKS[] = "iCCP\0eXIf\0pHYs";
     png_reader *reader = decoder->state;
     png_structp png = reader->png;
     png_set_read_fn(png, &decoder->input, on_read);
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-    png_set_chunk_malloc_max(png, TL_MAX_METADATA_BYTES);
-    png_set_crc_action(png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
-    png_set_option(png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
-    /* All other optional chunks but tRNS are skipped, so text is never inflated. */
+    /* The survey has seen to all optional chunks but tRNS. */
+    png_set_crc_action(png, PNG_CRC_ERROR_QUIT, PNG_CRC_QUIET_USE);
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
-    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, KEPT_CHUNKS,
-                                sizeof KEPT_CHUNKS / 5);
     png_read_info(png, reader->info);
 
     const int type = png_get_color_type(png, reader->info);
@@ -78,8 +75,9 @@ static tl_status read_header(tl_decoder *decoder) {
         .height = png_get_image_height(png, reader->info),
         .format = tl_file_pixel_format(channels, depth == 16 ? TL_TYPE_UNORM16 : TL_TYPE_UNORM8),
         .bilevel = channels == 1 && depth == 1};
-    TL_TRY(tl_decoder_count_page(decoder, shape->width, shape->height));
-    take_metadata(reader, &decoder->page.metadata);
+    TL_TRY(tl_decoder_check_size(decoder, shape->width, shape->height, 1));
+    if (type == PNG_COLOR_TYPE_PALETTE)
+        take_palette(reader, &decoder->palette);
     const bool is_interlaced = png_get_interlace_type(png, reader->info) != PNG_INTERLACE_NONE;
     decoder->memory =
         tl_page_row_bytes(&decoder->page) * (size_t)(2 + (is_interlaced ? shape->height : 0));
@@ -87,14 +85,28 @@ static tl_status read_header(tl_decoder *decoder) {
                                                 (size_t)shape->height / BEST_DEFLATE_RATIO);
 }
 
+static tl_status look_for_animation(tl_input *input, uint64_t start, bool *is_animated) {
+    tl_png_chunk chunk;
+    uint64_t place = start + TL_PNG_SIGNATURE_BYTES;
+    do {
+        TL_TRY(tl_png_find_chunk(input, place, &chunk));
+        place = tl_png_end_of(&chunk);
+    } while (*chunk.name && !tl_png_is(&chunk, "acTL") && !tl_png_is(&chunk, "IDAT"));
+    *is_animated = tl_png_is(&chunk, "acTL");
+    return TL_OK;
+}
+
 static tl_status open_png(tl_decoder *decoder) {
     png_reader *reader = decoder->state;
+    const uint64_t start = tl_input_position(&decoder->input);
     bool is_animated;
-    TL_TRY(tl_png_is_animated(&decoder->input, &is_animated));
-    if (is_animated && !decoder->options.ignores_animation)
+    TL_TRY(tl_input_make_seekable(&decoder->input));
+    TL_TRY(look_for_animation(&decoder->input, start, &is_animated));
+    if (is_animated && start == 0)
         return tl_decoder_hand_over(decoder, &tl_png_animation_reader);
-    reader->png =
-        png_create_read_struct(PNG_LIBPNG_VER_STRING, &reader->status, on_error, on_warning);
+    TL_TRY(tl_png_survey(decoder, start, NULL));
+    TL_TRY(tl_input_seek(&decoder->input, start));
+    reader->png = png_create_read_struct(PNG_LIBPNG_VER_STRING, decoder, on_error, on_warning);
     reader->info = reader->png ? png_create_info_struct(reader->png) : NULL;
     if (!reader->info)
         return TL_FAIL(TL_ERROR_MEMORY, "out of memory");
@@ -107,7 +119,7 @@ static tl_status start_rows(tl_decoder *decoder) {
     png_reader *reader = decoder->state;
     const size_t row_bytes = tl_page_row_bytes(&decoder->page);
     const size_t height = (size_t)decoder->page.shape.height;
-    png_set_expand(reader->png);
+    (decoder->gives_indices ? png_set_packing : png_set_expand)(reader->png);
     png_set_swap(reader->png);
     reader->passes = png_set_interlace_handling(reader->png);
     png_read_update_info(reader->png, reader->info);
@@ -136,8 +148,13 @@ static tl_status read_rows(tl_decoder *decoder, uint8_t *rows, int64_t stride, i
         else
             png_read_row(reader->png, rows + y * stride, NULL);
     }
-    if (decoder->row + count == decoder->page.shape.height)
-        png_read_end(reader->png, NULL);
+    /* An index past the palette is black to libpng, and would make a file that others refuse. */
+    for (int64_t y = 0;
+         decoder->gives_indices && decoder->palette.count < TL_PALETTE_COLOURS && y < count; y++)
+        for (size_t x = 0; x < row_bytes; x++)
+            if (rows[y * stride + (int64_t)x] >= decoder->palette.count)
+                return TL_FAIL(TL_ERROR_DATA, "the PNG is damaged: a colour is not in its palette; "
+                                              "--convert rgb shows it as black");
     return TL_OK;
 }
 

@@ -13,8 +13,8 @@ typedef struct tl_pnm_header {
     bool is_big_endian;
 } tl_pnm_header;
 
-/* Leaves the input at the first sample. */
-tl_status tl_pnm_header_read(tl_input *input, tl_pnm_header *header);
+/* Leaves the input at the first sample, and appends the header's comments, a line each. */
+tl_status tl_pnm_header_read(tl_input *input, tl_pnm_header *header, tl_text *comments);
 /* The next sample of a plain file. */
 tl_status tl_pnm_read_plain(tl_input *input, const tl_pnm_header *header, int64_t *sample);
 

@@ -1,5 +1,4 @@
-/* Netpbm's formats. Binary images that follow each other are pages, but in a pipe only the first
- * is known. */
+/* Netpbm's formats. Binary images that follow each other are pages. */
 #include "base/numbers.h"
 #include "codec/bytes.h"
 #include "codec/pnm_header.h"
@@ -10,6 +9,7 @@
 typedef struct pnm_reader {
     tl_pnm_header header;
     uint64_t data_start;
+    tl_text comments;
     tl_text starts; /* of each page, as a uint64_t */
 } pnm_reader;
 
@@ -27,7 +27,13 @@ static size_t stored_row_bytes(const tl_decoder *decoder, const tl_pnm_header *h
 static tl_status describe_page(tl_decoder *decoder) {
     pnm_reader *reader = decoder->state;
     tl_pnm_header *header = &reader->header;
-    TL_TRY(tl_pnm_header_read(&decoder->input, header));
+    reader->comments.length = 0;
+    TL_TRY(tl_pnm_header_read(&decoder->input, header, &reader->comments));
+    TL_TRY(tl_text_status(&reader->comments));
+    decoder->page.metadata.comment = tl_text_bytes(&reader->comments);
+    decoder->page.metadata.comment.size -= reader->comments.length > 0; /* the last line's end */
+    if (header->largest != 1 && header->largest != UINT8_MAX && header->largest != UINT16_MAX)
+        decoder->unread.depth = "its scale of values, which is stretched to fill 8 or 16 bits";
     TL_TRY(tl_decoder_check_size(decoder, header->width, header->height, 1));
     const tl_type type = header->is_float              ? TL_TYPE_FLOAT
                          : header->largest > UINT8_MAX ? TL_TYPE_UNORM16
@@ -75,16 +81,16 @@ static tl_status open_pnm(tl_decoder *decoder) {
     pnm_reader *reader = decoder->state;
     tl_bytes magic;
     TL_TRY(tl_input_peek(&decoder->input, 2, &magic));
-    if (magic.data[1] == 'F' || magic.data[1] == 'f')
+    if (decoder->options.wants_pages || magic.data[1] == 'F' || magic.data[1] == 'f')
         TL_TRY(tl_input_make_seekable(&decoder->input));
     for (bool found = true; found;) {
         const uint64_t start = tl_input_position(&decoder->input);
         TL_TRY(describe_page(decoder));
-        TL_TRY(tl_decoder_count_page(decoder, reader->header.width, reader->header.height));
+        TL_TRY(tl_decoder_count_page(decoder,
+                                     (uint64_t)(reader->header.width * reader->header.height)));
         tl_text_append(&reader->starts, &start, sizeof start);
         TL_TRY(find_next(decoder, &found));
     }
-    decoder->page_count = decoder->counted_pages;
     TL_TRY(tl_text_status(&reader->starts));
     return decoder->input.size == TL_UNKNOWN_SIZE ? TL_OK : select_pnm(decoder, 0);
 }
@@ -146,11 +152,18 @@ static tl_status read_pnm(tl_decoder *decoder, uint8_t *rows, int64_t stride, in
         TL_TRY(header->is_plain
                    ? read_plain_row(&decoder->input, header, rows + y * stride)
                    : read_binary_row(&decoder->input, header, size, rows + y * stride));
-    return TL_OK;
+    if (decoder->row + count < header->height ||
+        decoder->page_index + 1 < tl_decoder_page_count(decoder))
+        return TL_OK;
+    if (header->is_float)
+        TL_TRY(tl_input_seek(&decoder->input, reader->data_start + (size_t)header->height * size));
+    return tl_decoder_note_end(decoder);
 }
 
 static void close_pnm(tl_decoder *decoder) {
-    tl_free(((pnm_reader *)decoder->state)->starts.data);
+    const pnm_reader *reader = decoder->state;
+    tl_free(reader->starts.data);
+    tl_free(reader->comments.data);
 }
 
 const tl_read_driver tl_pnm_reader = {.state_size = sizeof(pnm_reader),

@@ -70,8 +70,9 @@ const tl_read_driver tl_raw_reader = {.open = open_raw, .read = read_raw};
 
 const tl_write_driver tl_raw_writer = {.orders = UINT32_MAX,
                                        .types = UINT32_MAX,
-                                       .holds_slices = true,
-                                       .marks_premultiplied = true,
+                                       .traits = TL_HOLDS_SLICES | TL_HOLDS_BANDS |
+                                                 TL_HOLDS_PREMULTIPLIED,
+                                       .bytes_a_pixel = tl_array_bytes_a_pixel,
                                        .state_size = sizeof(tl_array_writer),
                                        .begin = tl_array_begin,
                                        .write = tl_array_write,

@@ -6,8 +6,10 @@
 
 /* The type that the driver stores for `type`. */
 tl_type tl_storable_type(const tl_write_driver *driver, tl_type type);
-/* Scales integer samples to unorm8 or unorm16, white to white; negative ones become 0. */
-void tl_scale_integers(const uint8_t *from, tl_type from_type, uint8_t *to, tl_type to_type,
-                       size_t count);
+/* Whether the encoder fits such samples itself, since some may lie outside the stored type. */
+bool tl_may_not_fit(tl_type given, tl_type stored);
+/* Fits a row to the unorm8 or unorm16 of `shape`. Integers keep their values, and floats run from 0
+ * to 1. Gives how many were clipped; filters ring, so floats count only if they were far out. */
+size_t tl_fit_samples(const uint8_t *from, tl_type from_type, uint8_t *to, const tl_shape *shape);
 
 #endif

@@ -1,6 +1,7 @@
 #include "codec/table.h"
 
 #include "base/numbers.h"
+#include "codec/bmp_header.h"
 #include "codec/bytes.h"
 
 #include <string.h>
@@ -39,7 +40,8 @@ static bool is_gif(tl_bytes start) {
 static bool is_bmp(tl_bytes start) {
     if (HAS_AT(start, 0, "BA"))
         return HAS_AT(start, 14, "BM");
-    return HAS_AT(start, 0, "BM") && (start.size < 18 || HAS_AT(start, 16, "\0\0"));
+    return (HAS_AT(start, 0, "BM") && (start.size < 18 || HAS_AT(start, 16, "\0\0"))) ||
+           tl_bmp_is_headerless(start);
 }
 
 static bool is_one_of(uint8_t byte, const char *letters) {
@@ -134,12 +136,14 @@ static const tl_codec CODECS[] = {
 };
 
 /* Extensions that ask for one kind of a format. */
-#define KIND(name) FORMAT(#name, #name, NULL, .info.can_write = 1, .writer = &tl_##name##_writer)
+#define KIND(name, format)                                                                         \
+    FORMAT(#name, #name, NULL, .kind_of = #format, .info.can_write = 1,                            \
+           .writer = &tl_##name##_writer)
 static const tl_codec KINDS[] = {
 #ifdef TL_HAVE_PNG
-    KIND(apng),
+    KIND(apng, png),
 #endif
-    KIND(pbm),  KIND(pgm), KIND(ppm), KIND(pam), KIND(pfm)};
+    KIND(pbm, pnm),  KIND(pgm, pnm), KIND(ppm, pnm), KIND(pam, pnm), KIND(pfm, pnm)};
 
 const tl_file_format_info *tl_file_format_at(size_t index) {
     return index < TL_COUNT(CODECS) ? &CODECS[index].info : NULL;
@@ -175,6 +179,14 @@ const tl_file_format_info *tl_codec_info(const tl_codec *codec) {
     return &codec->info;
 }
 
-bool tl_codec_holds_slices(const tl_codec *codec) {
-    return codec->writer && codec->writer->holds_slices;
+static const char *format_of(const tl_codec *codec) {
+    return codec->kind_of ? codec->kind_of : codec->info.name;
+}
+
+bool tl_codecs_are_one_format(const tl_codec *a, const tl_codec *b) {
+    return a && b && strcmp(format_of(a), format_of(b)) == 0;
+}
+
+bool tl_codec_has(const tl_codec *codec, unsigned traits) {
+    return codec && codec->writer && codec->writer->traits & traits;
 }

@@ -8,6 +8,7 @@ enum { TL_SIGNATURE_BYTES = 256 };
 
 struct tl_codec {
     tl_file_format_info info;
+    const char *kind_of; /* the format of which an extension asks for one kind, or NULL */
     bool (*matches)(tl_bytes start);
     const tl_read_driver *reader;
     const tl_write_driver *writer;

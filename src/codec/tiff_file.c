@@ -21,6 +21,10 @@ static bool note(tl_tiff_file *file, tl_status status) {
 static void note_message(tl_tiff_file *file, char *text) {
     if (file->is_closing)
         return;
+    if (file->forgives_lines && strstr(text, " at line ")) {
+        *(strstr(text, "EOF") ? &file->is_line_missing : &file->is_line_spoilt) = true;
+        return;
+    }
     for (char *letter = text; *letter; letter++)
         if ((unsigned char)*letter < ' ')
             *letter = ' ';
@@ -53,6 +57,9 @@ static int on_warning(TIFF *tiff, void *user, const char *module, const char *fo
     char text[200];
     vsnprintf(text, sizeof text, format, values);
     file->has_unmarked_samples |= strstr(text, "Defining non-color channels") != NULL;
+    file->lacks_colour_tags |=
+        strstr(text, "IO error") &&
+        (strstr(text, "ColorMap") || strstr(text, "YCbCr") || strstr(text, "ReferenceBlack"));
     for (size_t index = 0; index < TL_COUNT(LOSSES); index++)
         if (strstr(text, LOSSES[index]))
             note_message(file, text);
@@ -124,10 +131,22 @@ tl_status tl_tiff_check(tl_tiff_file *file, bool succeeded) {
     return succeeded ? TL_OK : TL_FAIL(TL_ERROR_DATA, "%slibtiff gives no cause", DAMAGED);
 }
 
+bool tl_tiff_forgive(tl_tiff_file *file) {
+    if (file->status != TL_ERROR_DATA)
+        return false;
+    file->status = TL_OK;
+    return strncmp(file->cause, DAMAGED, sizeof DAMAGED - 1) != 0;
+}
+
 tl_status tl_tiff_check_directory(tl_tiff_file *file, bool succeeded) {
-    if (succeeded && strncmp(file->cause, DAMAGED, sizeof DAMAGED - 1) == 0)
-        file->status = TL_OK;
+    if (succeeded && !file->lacks_colour_tags)
+        file->has_cut_tags |= tl_tiff_forgive(file);
     return tl_tiff_check(file, succeeded);
+}
+
+tl_tiff_dialect tl_tiff_dialect_of(bool is_big_endian, bool is_big_tiff) {
+    return is_big_tiff ? (tl_tiff_dialect){is_big_endian, 8, 8, 20}
+                       : (tl_tiff_dialect){is_big_endian, 4, 2, 12};
 }
 
 void tl_tiff_close(tl_tiff_file *file) {

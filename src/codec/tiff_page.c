@@ -1,7 +1,7 @@
 #include "codec/tiff_page.h"
 
 #include "base/numbers.h"
-#include "codec/exif.h"
+#include "codec/exif_page.h"
 
 uint32_t tl_tiff_long(TIFF *tiff, uint32_t tag) {
     uint32_t value = 0;
@@ -52,8 +52,7 @@ static bool take_colour(TIFF *tiff, tl_tiff_samples *samples) {
 
 /* Viewers take one sample too many, which the file does not explain, for alpha. */
 static void take_alpha(const tl_tiff_file *file, tl_tiff_samples *samples, tl_shape *shape) {
-    int used[TL_TIFF_MOST_USED];
-    const int colours = tl_tiff_used_samples(samples, used);
+    const int colours = tl_tiff_colour_samples(samples);
     const uint16_t *kinds = NULL;
     uint16_t count = 0;
     tl_tiff.TIFFGetFieldDefaulted(file->tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds);
@@ -83,6 +82,7 @@ static tl_status take_samples(const tl_tiff_file *file, tl_tiff_layout *layout, 
     samples->is_float = kind == SAMPLEFORMAT_IEEEFP;
     samples->is_planar =
         samples->per_pixel > 1 && get_short(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
+    layout->is_group_3 = compression == COMPRESSION_CCITTFAX3;
     layout->needs_rendering = !take_colour(tiff, samples);
     if (layout->needs_rendering) {
         char cause[1024]; /* libtiff's size */
@@ -93,6 +93,7 @@ static tl_status take_samples(const tl_tiff_file *file, tl_tiff_layout *layout, 
     }
     take_alpha(file, samples, shape);
     TL_TRY(tl_tiff_pixel_format(samples, &shape->format));
+    shape->premultiplied &= tl_format_has_alpha(shape->format);
     shape->bilevel =
         samples->bits == 1 && shape->format == TL_FORMAT(TL_ORDER_GRAY, TL_TYPE_UNORM8);
     return TL_OK;
@@ -101,7 +102,12 @@ static tl_status take_samples(const tl_tiff_file *file, tl_tiff_layout *layout, 
 static tl_status take_blocks(tl_tiff_file *file, tl_tiff_layout *layout, const tl_shape *shape) {
     TIFF *tiff = file->tiff;
     layout->is_tiled = tl_tiff.TIFFIsTiled(tiff);
+    layout->depth = (uint32_t)tl_max(tl_tiff_long(tiff, TIFFTAG_IMAGEDEPTH), 1);
+    layout->block_depth = 1;
+    if (layout->needs_rendering && layout->depth > 1)
+        return TL_FAIL(TL_ERROR_UNSUPPORTED, "a TIFF volume in these colours cannot be read");
     if (layout->is_tiled) {
+        layout->block_depth = (uint32_t)tl_max(tl_tiff_long(tiff, TIFFTAG_TILEDEPTH), 1);
         layout->block_width = tl_tiff_long(tiff, TIFFTAG_TILEWIDTH);
         layout->block_height = tl_tiff_long(tiff, TIFFTAG_TILELENGTH);
         layout->block_row_bytes = tl_tiff.TIFFTileRowSize64(tiff);
@@ -120,23 +126,70 @@ static tl_status take_blocks(tl_tiff_file *file, tl_tiff_layout *layout, const t
         layout->block_width * (samples->is_planar ? (size_t)samples->bits : pixel_bits);
     if (!layout->needs_rendering && layout->block_row_bytes < (row_bits + 7) / 8)
         return TL_FAIL(TL_ERROR_DATA, "the TIFF is damaged: its rows are too short for its pixels");
-    if (!layout->needs_rendering && get_short(tiff, TIFFTAG_COMPRESSION) == COMPRESSION_NONE &&
-        tl_size_product((size_t)(shape->width * shape->height), pixel_bits) / 8 > file->input->size)
+    const bool is_plain =
+        !layout->needs_rendering && get_short(tiff, TIFFTAG_COMPRESSION) == COMPRESSION_NONE;
+    const size_t pixels = tl_size_product((size_t)(shape->width * shape->height), layout->depth);
+    if (is_plain && tl_size_product(pixels, pixel_bits) / 8 > file->input->size)
         return tl_fail_cut_off();
     const uint32_t blocks =
         layout->is_tiled ? tl_tiff.TIFFNumberOfTiles(tiff) : tl_tiff.TIFFNumberOfStrips(tiff);
     for (uint32_t block = 0; block < blocks && file->status == TL_OK; block++) {
         const uint64_t size = tl_tiff.TIFFGetStrileByteCount(tiff, block);
-        if (tl_size_sum(tl_tiff.TIFFGetStrileOffset(tiff, block), size) > file->input->size)
+        const uint64_t start = tl_tiff.TIFFGetStrileOffset(tiff, block);
+        if (tl_size_sum(start, size) <= file->input->size)
+            layout->largest_compressed =
+                (size_t)tl_max((int64_t)layout->largest_compressed, (int64_t)size);
+        else if (is_plain && !layout->is_tiled && block + 1 == blocks &&
+                 tl_size_sum(start, tl_size_product(
+                                        layout->block_row_bytes,
+                                        (size_t)(shape->height - 1) % layout->block_height + 1)) <=
+                     file->input->size)
+            layout->has_loose_counts = true;
+        else
             return tl_fail_cut_off();
-        if (size > layout->largest_compressed)
-            layout->largest_compressed = size;
     }
     return tl_tiff_check(file, true);
 }
 
+static void note_palette(const tl_tiff_samples *samples, tl_palette *palette) {
+    palette->count = 1 << samples->bits;
+    for (palette->bits = 1; palette->bits < samples->bits;)
+        palette->bits *= 2;
+    for (int index = 0; index < palette->count; index++)
+        for (int channel = 0; channel < 3; channel++)
+            palette->colours[index][channel] =
+                (uint16_t)(samples->palette[channel][index] * (samples->palette_shift ? 1 : 257));
+}
+
+static void note_samples(tl_decoder *decoder, TIFF *tiff, const tl_tiff_layout *layout) {
+    const tl_tiff_samples *samples = &layout->samples;
+    tl_unread *unread = &decoder->unread;
+    const uint16_t compression = get_short(tiff, TIFFTAG_COMPRESSION);
+    decoder->coding.is_lossy = compression == COMPRESSION_JPEG || compression == COMPRESSION_OJPEG;
+    if (samples->bits == 64)
+        unread->depth = "its 64-bit floats, which become 32-bit";
+    else if (samples->bits > 8 && (samples->bits < 16 || samples->colour == TL_TIFF_PALETTE))
+        unread->depth = "its depth, which is scaled to 8 or 16 bits";
+    if (layout->needs_rendering) {
+        if (!decoder->coding.is_lossy)
+            unread->inks = "its model of colour, which becomes 8-bit RGB";
+        return;
+    }
+    if (samples->colour == TL_TIFF_CMYK)
+        unread->inks = TL_INKS;
+    if (samples->colour == TL_TIFF_LAB)
+        unread->inks = "its Lab colours, which become RGB";
+    if (tl_tiff_used_samples(samples) < samples->per_pixel)
+        unread->bands = "the bands beside its colours";
+    if (samples->colour == TL_TIFF_PALETTE && samples->bits <= 8 && !samples->alpha)
+        note_palette(samples, &decoder->palette);
+    if (!tl_format_has_alpha(decoder->page.shape.format))
+        decoder->page.metadata.alpha_band = samples->alpha;
+}
+
 /* The orientation and resolution are among the EXIF's tags, where the core finds them. */
-static tl_status take_metadata(const tl_tiff_file *file, tl_metadata *metadata, tl_text *bytes) {
+static tl_status take_metadata(tl_decoder *decoder, const tl_tiff_file *file) {
+    tl_metadata *metadata = &decoder->page.metadata;
     const uint8_t *profile;
     uint32_t size;
     if (tl_tiff.TIFFGetField(file->tiff, TIFFTAG_ICCPROFILE, &size, &profile) && profile)
@@ -144,22 +197,36 @@ static tl_status take_metadata(const tl_tiff_file *file, tl_metadata *metadata, 
     if (metadata->profile.size > TL_MAX_METADATA_BYTES)
         return TL_FAIL(TL_ERROR_LIMIT, "the profile has more than %d bytes", TL_MAX_METADATA_BYTES);
     tl_exif exif = {0};
-    bytes->length = 0;
+    tl_text bytes = {0};
     tl_status status =
         tl_exif_parse_file(file->input, tl_tiff.TIFFCurrentDirOffset(file->tiff), &exif);
+    if (exif.has_other_pictures)
+        decoder->unread.pictures = "its layers or reduced copies";
+    if (exif.is_incomplete)
+        decoder->unread.metadata = "tags that cannot be read";
+    /* ImageJ gives a large stack one directory, and lets the other images follow the first. */
+    decoder->unread.has_more_pages |= tl_exif_imagej_count(&exif) > tl_decoder_page_count(decoder);
     if (status == TL_OK)
-        status = tl_exif_serialize(&exif, bytes);
+        status = tl_exif_serialize(&exif, &bytes);
+    if (status == TL_OK)
+        status = tl_text_keep(&bytes, &decoder->page_arena, &metadata->exif);
     tl_exif_free(&exif);
-    metadata->exif = (tl_bytes){(const uint8_t *)bytes->data, bytes->length};
+    tl_free(bytes.data);
     return status;
 }
 
-tl_status tl_tiff_describe(tl_tiff_file *file, tl_page *page, tl_tiff_layout *layout,
-                           tl_text *exif) {
+tl_status tl_tiff_describe(tl_decoder *decoder, tl_tiff_file *file, tl_tiff_layout *layout) {
+    tl_shape *shape = &decoder->page.shape;
     *layout = (tl_tiff_layout){0};
-    page->shape = (tl_shape){.width = tl_tiff_long(file->tiff, TIFFTAG_IMAGEWIDTH),
-                             .height = tl_tiff_long(file->tiff, TIFFTAG_IMAGELENGTH)};
-    TL_TRY(take_samples(file, layout, &page->shape));
-    TL_TRY(take_blocks(file, layout, &page->shape));
-    return take_metadata(file, &page->metadata, exif);
+    *shape = (tl_shape){.width = tl_tiff_long(file->tiff, TIFFTAG_IMAGEWIDTH),
+                        .height = tl_tiff_long(file->tiff, TIFFTAG_IMAGELENGTH)};
+    TL_TRY(tl_decoder_check_size(decoder, shape->width, shape->height, 1));
+    TL_TRY(take_samples(file, layout, shape));
+    TL_TRY(take_blocks(file, layout, shape));
+    note_samples(decoder, file->tiff, layout);
+    if (layout->has_loose_counts)
+        tl_decoder_flaw(decoder, "its last strip is said to be longer than the file");
+    if (file->has_cut_tags)
+        tl_decoder_flaw(decoder, "some of its tags lie past its end");
+    return take_metadata(decoder, file);
 }

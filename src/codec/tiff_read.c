@@ -3,32 +3,47 @@
 #include "base/numbers.h"
 #include "codec/frames.h"
 #include "codec/tiff_page.h"
+#include "codec/tiff_strips.h"
 
 #include <string.h>
 
-enum { USUAL_TILE_PIXELS = 1 << 22 };
+enum { USUAL_TILE_PIXELS = 1 << 22, LINES_A_SPOILT_ONE = 10 };
+
+/* A file that is one volume has slices. Beside other images, each slice is a page. */
+typedef struct page_place {
+    uint64_t directory, slice;
+} page_place;
 
 typedef struct tiff_reader {
     tl_tiff_file file;
     tl_tiff_layout layout;
-    tl_text directories; /* each page's offset, as a uint64_t */
-    tl_text exif;
+    tl_text pages; /* of page_place */
+    uint32_t first_slice;
+    int64_t spoilt_lines, missing_lines;
+    tl_srgb_transform *from_lab;
+    tl_text strip;
     uint8_t *stored; /* a row, or a block of each plane that is used */
-    uint8_t *band;   /* the pixels of a row of blocks */
+    uint8_t *band;   /* the pixels of a row of blocks; or if blocks are deep, of their slices */
 } tiff_reader;
 
 static bool streams(const tl_tiff_layout *layout) {
-    return !layout->is_tiled && !layout->samples.is_planar && !layout->needs_rendering;
+    return !layout->is_tiled && !layout->samples.is_planar && !layout->needs_rendering &&
+           layout->depth == 1 && !layout->has_loose_counts;
 }
 
 static size_t block_bytes(const tl_tiff_layout *layout) {
-    return tl_size_product(layout->block_row_bytes, streams(layout) ? 1 : layout->block_height);
+    const size_t rows = streams(layout) ? 1 : (size_t)layout->block_height * layout->block_depth;
+    return tl_size_product(layout->block_row_bytes, rows);
+}
+
+static int used_planes(const tl_tiff_layout *layout) {
+    return layout->samples.is_planar ? tl_tiff_used_samples(&layout->samples) : 1;
 }
 
 static size_t stored_bytes(const tl_tiff_layout *layout) {
-    int used[TL_TIFF_MOST_USED];
-    const int planes = layout->samples.is_planar ? tl_tiff_used_samples(&layout->samples, used) : 1;
-    return layout->needs_rendering ? 0 : tl_size_product(block_bytes(layout), (size_t)planes);
+    return layout->needs_rendering
+               ? 0
+               : tl_size_product(block_bytes(layout), (size_t)used_planes(layout));
 }
 
 static size_t band_pixel_bytes(const tl_decoder *decoder, const tl_tiff_layout *layout) {
@@ -37,14 +52,20 @@ static size_t band_pixel_bytes(const tl_decoder *decoder, const tl_tiff_layout *
 
 static size_t band_bytes(const tl_decoder *decoder, const tl_tiff_layout *layout) {
     const tl_shape *shape = &decoder->page.shape;
-    const int64_t rows = streams(layout) ? 0 : tl_min(layout->block_height, shape->height);
-    return (size_t)(shape->width * rows) * band_pixel_bytes(decoder, layout);
+    const int64_t rows = streams(layout) ? 0
+                         : layout->block_depth > 1
+                             ? shape->height * tl_min(layout->block_depth, layout->depth)
+                             : tl_min(layout->block_height, shape->height);
+    return tl_size_product((size_t)shape->width * band_pixel_bytes(decoder, layout), (size_t)rows);
 }
 
 static void free_buffers(tiff_reader *reader) {
     tl_free(reader->stored);
     tl_free(reader->band);
     reader->stored = reader->band = NULL;
+    if (reader->from_lab)
+        tl_srgb_transform_free(reader->from_lab);
+    reader->from_lab = NULL;
 }
 
 /* ---- Pages -------------------------------------------------------------------------------- */
@@ -53,13 +74,23 @@ static tl_status select_tiff(tl_decoder *decoder, int64_t page) {
     tiff_reader *reader = decoder->state;
     tl_tiff_file *file = &reader->file;
     const tl_tiff_layout *layout = &reader->layout;
-    uint64_t offset;
-    memcpy(&offset, reader->directories.data + (size_t)page * sizeof offset, sizeof offset);
+    const page_place place = ((const page_place *)reader->pages.data)[page];
+    tl_shape *shape = &decoder->page.shape;
     free_buffers(reader);
-    file->has_unmarked_samples = false;
-    TL_TRY(tl_tiff_check_directory(file, tl_tiff.TIFFSetSubDirectory(file->tiff, offset)));
-    TL_TRY(tl_tiff_describe(file, &decoder->page, &reader->layout, &reader->exif));
-    const uint64_t block_pixels = (uint64_t)layout->block_width * layout->block_height;
+    file->has_unmarked_samples = file->lacks_colour_tags = file->forgives_lines = false;
+    TL_TRY(tl_tiff_check_directory(file, tl_tiff.TIFFSetSubDirectory(file->tiff, place.directory)));
+    TL_TRY(tl_tiff_describe(decoder, file, &reader->layout));
+    reader->first_slice = (uint32_t)place.slice;
+    if (layout->depth > 1 && tl_decoder_page_count(decoder) == 1) {
+        shape->slices = layout->depth;
+        shape->kind = TL_KIND_3D;
+    }
+    if (layout->block_depth > 1)
+        TL_TRY(tl_decoder_check_size(decoder, shape->width, shape->height,
+                                     tl_min(layout->block_depth, layout->depth)));
+    const uint64_t block_pixels = tl_size_product(
+        (size_t)layout->block_width * layout->block_height,
+        layout->block_depth * (size_t)tl_divide_up(layout->samples.per_pixel, TL_MAX_CHANNELS + 1));
     if (block_pixels > USUAL_TILE_PIXELS && block_pixels > decoder->options.max_pixels)
         return TL_FAIL(TL_ERROR_LIMIT, "its tiles are over the limit: raise it with --max-pixels");
     decoder->memory = tl_size_sum(tl_size_sum(stored_bytes(layout), band_bytes(decoder, layout)),
@@ -67,15 +98,28 @@ static tl_status select_tiff(tl_decoder *decoder, int64_t page) {
     return TL_OK;
 }
 
-static tl_status add_page(tl_decoder *decoder) {
+typedef struct listed_image {
+    uint64_t directory, pixels, depth;
+} listed_image;
+
+static tl_status list_image(TIFF *tiff, tl_text *images) {
+    const listed_image image = {tl_tiff.TIFFCurrentDirOffset(tiff),
+                                (uint64_t)tl_tiff_long(tiff, TIFFTAG_IMAGEWIDTH) *
+                                    tl_tiff_long(tiff, TIFFTAG_IMAGELENGTH),
+                                (uint64_t)tl_max(tl_tiff_long(tiff, TIFFTAG_IMAGEDEPTH), 1)};
+    tl_text_append(images, &image, sizeof image);
+    return tl_text_status(images);
+}
+
+static tl_status add_pages(tl_decoder *decoder, const listed_image *images, size_t count) {
     tiff_reader *reader = decoder->state;
-    TIFF *tiff = reader->file.tiff;
-    const uint64_t offset = tl_tiff.TIFFCurrentDirOffset(tiff);
-    TL_TRY(tl_decoder_count_page(decoder, tl_tiff_long(tiff, TIFFTAG_IMAGEWIDTH),
-                                 tl_tiff_long(tiff, TIFFTAG_IMAGELENGTH)));
-    decoder->page_count = decoder->counted_pages;
-    tl_text_append(&reader->directories, &offset, sizeof offset);
-    return tl_text_status(&reader->directories);
+    for (const listed_image *image = images; image < images + count; image++)
+        for (uint64_t slice = 0; slice < (count > 1 ? image->depth : 1); slice++) {
+            TL_TRY(tl_decoder_count_page(decoder, image->pixels));
+            tl_text_append(&reader->pages, &(page_place){image->directory, slice},
+                           sizeof(page_place));
+        }
+    return tl_text_status(&reader->pages);
 }
 
 static bool is_preview_or_mask(TIFF *tiff) {
@@ -92,7 +136,7 @@ static bool is_camera_raw(TIFF *tiff) {
 }
 
 /* Previews and masks are not pages, unless there is nothing else. */
-static tl_status list_pages(tl_decoder *decoder) {
+static tl_status list_images(tl_decoder *decoder, tl_text *images) {
     tl_tiff_file *file = &((tiff_reader *)decoder->state)->file;
     const uint64_t first = tl_tiff.TIFFCurrentDirOffset(file->tiff);
     if (is_camera_raw(file->tiff))
@@ -101,16 +145,24 @@ static tl_status list_pages(tl_decoder *decoder) {
         if (seen == 2 * (int64_t)TL_MAX_PAGES)
             return TL_FAIL(TL_ERROR_LIMIT, "it has more than %d pages", TL_MAX_PAGES);
         if (!is_preview_or_mask(file->tiff))
-            TL_TRY(add_page(decoder));
+            TL_TRY(list_image(file->tiff, images));
+        else if (seen)
+            decoder->unread.pictures = "its previews or masks";
         if (!tl_tiff.TIFFReadDirectory(file->tiff))
             break;
         TL_TRY(tl_tiff_check_directory(file, true));
+        if (!images->length)
+            decoder->unread.pictures = "its previews or masks";
+    }
+    if (file->status == TL_ERROR_DATA) {
+        tl_decoder_flaw(decoder, "its pointer to a next page leads to none that can be read");
+        decoder->unread.has_more_pages = !tl_tiff_forgive(file);
     }
     TL_TRY(tl_tiff_check(file, true));
-    if (decoder->counted_pages > 0)
+    if (images->length)
         return TL_OK;
     TL_TRY(tl_tiff_check_directory(file, tl_tiff.TIFFSetSubDirectory(file->tiff, first)));
-    return add_page(decoder);
+    return list_image(file->tiff, images);
 }
 
 static tl_status open_tiff(tl_decoder *decoder) {
@@ -118,8 +170,13 @@ static tl_status open_tiff(tl_decoder *decoder) {
     TL_TRY(tl_input_make_seekable(&decoder->input));
     reader->file.input = &decoder->input;
     TL_TRY(tl_tiff_open(&reader->file, "rm"));
-    TL_TRY(list_pages(decoder));
-    return select_tiff(decoder, 0);
+    tl_text images = {0};
+    tl_status status = list_images(decoder, &images);
+    if (status == TL_OK)
+        status = add_pages(decoder, (const listed_image *)images.data,
+                           images.length / sizeof(listed_image));
+    tl_free(images.data);
+    return status == TL_OK ? select_tiff(decoder, 0) : status;
 }
 
 /* ---- Rows --------------------------------------------------------------------------------- */
@@ -137,78 +194,139 @@ static tl_status render_band(tl_decoder *decoder, uint32_t top, uint32_t rows) {
     return tl_tiff_check(&reader->file, done);
 }
 
-static tl_status read_block(tiff_reader *reader, uint32_t left, uint32_t top, uint32_t rows,
-                            int plane, uint8_t *to) {
+/* The first pixel of a block, and how many of its rows lie in the image. */
+typedef struct block_place {
+    uint32_t left, top, slice, rows;
+} block_place;
+
+static tl_status read_strip_of_volume(tl_decoder *decoder, block_place place, int plane,
+                                      uint8_t *to) {
+    tiff_reader *reader = decoder->state;
+    const tl_tiff_layout *layout = &reader->layout;
+    const uint64_t a_slice =
+        (uint64_t)tl_divide_up(decoder->page.shape.height, layout->block_height);
+    const uint32_t strip = place.top / layout->block_height;
+    reader->strip.length = 0;
+    TL_TRY(tl_tiff_fetch_strip(&reader->file,
+                               ((uint64_t)plane * layout->depth + place.slice) * a_slice + strip,
+                               &reader->strip));
+    return tl_tiff_check(&reader->file, tl_tiff.TIFFReadFromUserBuffer(
+                                            reader->file.tiff, strip, reader->strip.data,
+                                            (tmsize_t)reader->strip.length, to,
+                                            (tmsize_t)(place.rows * layout->block_row_bytes)));
+}
+
+static tl_status read_block(tl_decoder *decoder, block_place place, int plane, uint8_t *to) {
+    tiff_reader *reader = decoder->state;
     TIFF *tiff = reader->file.tiff;
     const tl_tiff_layout *layout = &reader->layout;
+    if (!layout->is_tiled && layout->depth > 1)
+        return read_strip_of_volume(decoder, place, plane, to);
     const tmsize_t size = (tmsize_t)block_bytes(layout);
     const tmsize_t got =
         layout->is_tiled
-            ? tl_tiff.TIFFReadEncodedTile(tiff, tl_tiff.TIFFComputeTile(tiff, left, top, 0, plane),
-                                          to, size)
-            : tl_tiff.TIFFReadEncodedStrip(tiff, tl_tiff.TIFFComputeStrip(tiff, top, plane), to,
-                                           size);
-    return tl_tiff_check(&reader->file, got >= (tmsize_t)(rows * layout->block_row_bytes));
+            ? tl_tiff.TIFFReadEncodedTile(
+                  tiff, tl_tiff.TIFFComputeTile(tiff, place.left, place.top, place.slice, plane),
+                  to, size)
+            : tl_tiff.TIFFReadEncodedStrip(tiff, tl_tiff.TIFFComputeStrip(tiff, place.top, plane),
+                                           to, size);
+    return tl_tiff_check(&reader->file, got >= (tmsize_t)(place.rows * layout->block_row_bytes));
 }
 
-static tl_status read_band(tl_decoder *decoder, uint32_t top) {
+/* Reads a row of blocks, whose slices go a whole image apart. */
+static tl_status read_band(tl_decoder *decoder, uint32_t top, uint32_t slice, uint8_t *band) {
     tiff_reader *reader = decoder->state;
     const tl_tiff_layout *layout = &reader->layout;
     const tl_shape *shape = &decoder->page.shape;
     const uint32_t rows = (uint32_t)tl_min(layout->block_height, shape->height - top);
     if (layout->needs_rendering)
         return render_band(decoder, top, rows);
-    int used[TL_TIFF_MOST_USED] = {0};
-    const int planes = layout->samples.is_planar ? tl_tiff_used_samples(&layout->samples, used) : 1;
     for (int64_t left = 0; left < shape->width; left += layout->block_width) {
-        const uint8_t *from[TL_TIFF_MOST_USED];
-        for (int plane = 0; plane < planes; plane++) {
-            uint8_t *block = reader->stored + (size_t)plane * block_bytes(layout);
-            TL_TRY(read_block(reader, (uint32_t)left, top, rows, used[plane], block));
-            from[plane] = block;
-        }
-        for (int64_t y = 0; y < rows; y++) {
-            tl_tiff_unpack(&layout->samples, shape->format, from,
-                           tl_min(layout->block_width, shape->width - left),
-                           reader->band +
-                               (y * shape->width + left) * tl_format_bytes(shape->format));
-            for (int plane = 0; plane < planes; plane++)
-                from[plane] += layout->block_row_bytes;
-        }
+        for (int plane = 0; plane < used_planes(layout); plane++)
+            TL_TRY(read_block(decoder, (block_place){(uint32_t)left, top, slice, rows},
+                              tl_tiff_sample_place(&layout->samples, plane),
+                              reader->stored + (size_t)plane * block_bytes(layout)));
+        for (int64_t z = 0; z < tl_min(layout->block_depth, layout->depth - slice); z++)
+            for (int64_t y = 0; y < rows; y++)
+                tl_tiff_unpack(&layout->samples, shape->format,
+                               reader->stored +
+                                   (size_t)(z * layout->block_height + y) * layout->block_row_bytes,
+                               block_bytes(layout),
+                               tl_min(layout->block_width, shape->width - left),
+                               band + ((z * shape->height + y) * shape->width + left) *
+                                          tl_format_bytes(shape->format));
     }
     return TL_OK;
 }
 
-static tl_status read_row(tl_decoder *decoder, uint32_t y, uint8_t *row) {
+/* Group 3 finds its place again at the next line. Noise that hits a line's end costs the strip a
+ * line, so as many may be missing as were spoilt. */
+static tl_status read_scanline(tl_decoder *decoder, uint32_t y) {
+    tiff_reader *reader = decoder->state;
+    tl_tiff_file *file = &reader->file;
+    file->is_line_spoilt = file->is_line_missing = false;
+    const bool is_read = tl_tiff.TIFFReadScanline(file->tiff, reader->stored, y, 0) > 0;
+    TL_TRY(tl_tiff_check(file, is_read || file->is_line_missing));
+    if (!file->is_line_spoilt && !file->is_line_missing)
+        return TL_OK;
+    ++*(file->is_line_missing ? &reader->missing_lines : &reader->spoilt_lines);
+    if (reader->missing_lines > reader->spoilt_lines)
+        return TL_FAIL(TL_ERROR_DATA, "the TIFF is damaged: lines of the fax are missing");
+    if (reader->spoilt_lines > tl_max(decoder->page.shape.height / LINES_A_SPOILT_ONE, 1))
+        return TL_FAIL(TL_ERROR_DATA,
+                       "the TIFF is damaged: over a tenth of the fax's lines are spoilt");
+    tl_decoder_flaw(decoder, "the fax has a spoilt line");
+    return TL_OK;
+}
+
+static tl_status read_row(tl_decoder *decoder, int64_t index, uint8_t *row) {
     tiff_reader *reader = decoder->state;
     const tl_tiff_layout *layout = &reader->layout;
     const tl_shape *shape = &decoder->page.shape;
     if (streams(layout)) {
-        const uint8_t *stored = reader->stored;
-        TL_TRY(tl_tiff_check(
-            &reader->file, tl_tiff.TIFFReadScanline(reader->file.tiff, reader->stored, y, 0) > 0));
-        tl_tiff_unpack(&layout->samples, shape->format, &stored, shape->width, row);
+        TL_TRY(read_scanline(decoder, (uint32_t)index));
+        tl_tiff_unpack(&layout->samples, shape->format, reader->stored, 0, shape->width, row);
         return TL_OK;
     }
-    if (y % layout->block_height == 0)
-        TL_TRY(read_band(decoder, y));
-    const size_t step = band_pixel_bytes(decoder, layout);
-    tl_copy_pixels(reader->band + y % layout->block_height * (size_t)shape->width * step, 0, step,
-                   row, 0, tl_format_bytes(shape->format), shape->width, 1);
+    const uint32_t y = (uint32_t)(index % shape->height);
+    const uint32_t slice = reader->first_slice + (uint32_t)(index / shape->height);
+    const uint32_t z = slice % layout->block_depth;
+    const size_t step = band_pixel_bytes(decoder, layout), stride = (size_t)shape->width * step;
+    size_t place = y % layout->block_height;
+    if (layout->block_depth > 1) {
+        const bool is_due = index == 0 || (y == 0 && z == 0);
+        for (int64_t top = 0; is_due && top < shape->height; top += layout->block_height)
+            TL_TRY(
+                read_band(decoder, (uint32_t)top, slice - z, reader->band + (size_t)top * stride));
+        place = z * (size_t)shape->height + y;
+    } else if (place == 0) {
+        TL_TRY(read_band(decoder, y, slice, reader->band));
+    }
+    tl_copy_pixels(reader->band + place * stride, 0, step, row, 0, tl_format_bytes(shape->format),
+                   shape->width, 1);
     return TL_OK;
 }
 
-static tl_status read_tiff(tl_decoder *decoder, uint8_t *rows, int64_t stride, int64_t count) {
+static tl_status start_rows(tl_decoder *decoder) {
     tiff_reader *reader = decoder->state;
-    if (decoder->row == 0) {
-        reader->layout.samples.inks = decoder->inks;
-        reader->stored = tl_allocate(tl_size_sum(stored_bytes(&reader->layout), 1), 1);
-        reader->band = tl_allocate(band_bytes(decoder, &reader->layout) + 1, 1);
-        if (!reader->stored || !reader->band)
-            return TL_ERROR_MEMORY;
-    }
+    tl_tiff_layout *layout = &reader->layout;
+    if (layout->samples.colour == TL_TIFF_LAB && !layout->needs_rendering)
+        TL_TRY(tl_srgb_transform_for_lab(tl_format_pixel(decoder->page.shape.format).sample,
+                                         &reader->from_lab));
+    layout->samples.to_rgb = reader->from_lab ? reader->from_lab : decoder->inks;
+    layout->samples.gives_indices = decoder->gives_indices;
+    reader->file.forgives_lines = layout->is_group_3 && streams(layout);
+    reader->spoilt_lines = reader->missing_lines = 0;
+    reader->stored = tl_allocate(tl_size_sum(stored_bytes(layout), 1), 1);
+    reader->band = tl_allocate(tl_size_sum(band_bytes(decoder, layout), 1), 1);
+    return reader->stored && reader->band ? TL_OK : TL_ERROR_MEMORY;
+}
+
+static tl_status read_tiff(tl_decoder *decoder, uint8_t *rows, int64_t stride, int64_t count) {
+    if (decoder->row == 0)
+        TL_TRY(start_rows(decoder));
     for (int64_t y = 0; y < count; y++)
-        TL_TRY(read_row(decoder, (uint32_t)(decoder->row + y), rows + y * stride));
+        TL_TRY(read_row(decoder, decoder->row + y, rows + y * stride));
     return TL_OK;
 }
 
@@ -216,8 +334,8 @@ static void close_tiff(tl_decoder *decoder) {
     tiff_reader *reader = decoder->state;
     tl_tiff_close(&reader->file);
     free_buffers(reader);
-    tl_free(reader->directories.data);
-    tl_free(reader->exif.data);
+    tl_free(reader->pages.data);
+    tl_free(reader->strip.data);
 }
 
 const tl_read_driver tl_tiff_reader = {.state_size = sizeof(tiff_reader),

@@ -5,19 +5,26 @@
 
 #include <string.h>
 
-static int colour_samples(const tl_tiff_samples *samples) {
+enum { MOST_CONVERTED = 5 }; /* CMYK and alpha */
+
+int tl_tiff_colour_samples(const tl_tiff_samples *samples) {
     if (samples->colour == TL_TIFF_RGB || samples->colour == TL_TIFF_LAB)
         return 3;
     return samples->colour == TL_TIFF_CMYK ? 4 : 1;
 }
 
-int tl_tiff_used_samples(const tl_tiff_samples *samples, int used[TL_TIFF_MOST_USED]) {
-    int count = 0;
-    for (; count < colour_samples(samples); count++)
-        used[count] = count;
-    if (samples->alpha)
-        used[count++] = samples->alpha;
-    return count;
+static bool is_converted(const tl_tiff_samples *samples) {
+    return samples->colour == TL_TIFF_PALETTE || samples->colour == TL_TIFF_CMYK ||
+           samples->colour == TL_TIFF_LAB;
+}
+
+int tl_tiff_used_samples(const tl_tiff_samples *samples) {
+    return is_converted(samples) ? tl_tiff_colour_samples(samples) + (samples->alpha > 0)
+                                 : samples->per_pixel;
+}
+
+int tl_tiff_sample_place(const tl_tiff_samples *samples, int used) {
+    return is_converted(samples) && used == tl_tiff_colour_samples(samples) ? samples->alpha : used;
 }
 
 static tl_type type_of(const tl_tiff_samples *samples) {
@@ -33,19 +40,26 @@ static tl_type type_of(const tl_tiff_samples *samples) {
 
 tl_status tl_tiff_pixel_format(const tl_tiff_samples *samples, tl_format *format) {
     const tl_type type = type_of(samples);
-    const bool is_converted = samples->colour == TL_TIFF_PALETTE ||
-                              samples->colour == TL_TIFF_CMYK || samples->colour == TL_TIFF_LAB;
     const bool can_be_converted = type == TL_TYPE_UNORM8 || type == TL_TYPE_UNORM16 ||
                                   (type == TL_TYPE_FLOAT && samples->colour == TL_TIFF_CMYK);
-    if (!type || (is_converted && !can_be_converted))
+    if (!type || (is_converted(samples) && !can_be_converted))
         return TL_FAIL(TL_ERROR_UNSUPPORTED,
                        "this kind of TIFF, with %d-bit samples, cannot be read", samples->bits);
-    if (samples->per_pixel < colour_samples(samples))
+    if (samples->per_pixel < tl_tiff_colour_samples(samples))
         return TL_FAIL(TL_ERROR_DATA,
                        "the TIFF is damaged: it has too few samples for its colours");
-    const int colours = is_converted || samples->colour == TL_TIFF_RGB ? 3 : 1;
-    *format = tl_file_pixel_format(colours + (samples->alpha > 0),
-                                   samples->colour == TL_TIFF_PALETTE ? TL_TYPE_UNORM8 : type);
+    if (is_converted(samples)) {
+        *format = tl_file_pixel_format(3 + (samples->alpha > 0),
+                                       samples->colour == TL_TIFF_PALETTE ? TL_TYPE_UNORM8 : type);
+        return TL_OK;
+    }
+    /* Bands keep their order, so alpha is the picture's only if it comes first. */
+    const int colours = tl_tiff_colour_samples(samples);
+    const int channels = colours + (samples->alpha == colours);
+    if (samples->per_pixel - channels > TL_MAX_BANDS)
+        return TL_FAIL(TL_ERROR_LIMIT, "it has more than %d bands", TL_MAX_BANDS);
+    const tl_order order = TL_FORMAT_ORDER(tl_file_pixel_format(channels, type));
+    *format = TL_FORMAT(TL_ORDER_WITH_BANDS(order, samples->per_pixel - channels), type);
     return TL_OK;
 }
 
@@ -83,37 +97,27 @@ static uint32_t widen(const tl_tiff_samples *samples, uint32_t value, size_t siz
     return tl_rescale(value, (1U << bits) - 1, size == 1 ? UINT8_MAX : UINT16_MAX);
 }
 
-/* CIE L*a*b* under D50, as editors write it, to sRGB. libtiff's own conversion tints white. */
-static void convert_lab(uint32_t values[3], size_t size) {
-    static const double FROM_XYZ[3][3] = {{3.1338561, -1.6168667, -0.4906146},
-                                          {-0.9787684, 1.9161415, 0.0334540},
-                                          {0.0719453, -0.2289914, 1.4052427}};
-    static const double WHITE[3] = {0.96422, 1, 0.82521}, KNEE = 6.0 / 29;
-    const double full = size == 1 ? UINT8_MAX : UINT16_MAX;
-    const double a = size == 1 ? (int8_t)values[1] : (int16_t)values[1] / 256.0;
-    const double b = size == 1 ? (int8_t)values[2] : (int16_t)values[2] / 256.0;
-    const double lightness = (values[0] * 100 / full + 16) / 116;
-    double xyz[3] = {lightness + a / 500, lightness, lightness - b / 200};
-    for (int axis = 0; axis < 3; axis++) {
-        const double root = xyz[axis];
-        xyz[axis] =
-            WHITE[axis] * (root > KNEE ? root * root * root : 3 * KNEE * KNEE * (root - 4.0 / 29));
-    }
-    for (int channel = 0; channel < 3; channel++) {
-        const double *weights = FROM_XYZ[channel];
-        const double light = weights[0] * xyz[0] + weights[1] * xyz[1] + weights[2] * xyz[2];
-        values[channel] = tl_level_of(tl_srgb_of_light(light), (uint32_t)full);
-    }
-}
-
-static void convert_through_profile(const tl_srgb_transform *inks, uint32_t values[4],
-                                    size_t size) {
-    _Alignas(uint16_t) uint8_t cmyk[4 * sizeof(uint16_t)], rgb[3 * sizeof(uint16_t)];
-    for (size_t ink = 0; ink < 4; ink++)
-        memcpy(cmyk + ink * size, &values[ink], size);
-    tl_srgb_transform_apply(inks, cmyk, rgb, 1);
+static void transform_to_rgb(const tl_srgb_transform *transform, const void *colour,
+                             uint32_t values[3], size_t size) {
+    _Alignas(uint16_t) uint8_t rgb[3 * sizeof(uint16_t)];
+    tl_srgb_transform_apply(transform, colour, rgb, 1);
     for (size_t channel = 0; channel < 3; channel++)
         memcpy(&values[channel], rgb + channel * size, size);
+}
+
+static void convert_lab(const tl_srgb_transform *transform, uint32_t values[3], size_t size) {
+    float lab[3] = {(float)values[0] * 100 / (size == 1 ? UINT8_MAX : UINT16_MAX)};
+    for (int axis = 1; axis < 3; axis++)
+        lab[axis] = size == 1 ? (float)(int8_t)values[axis] : (float)(int16_t)values[axis] / 256;
+    transform_to_rgb(transform, lab, values, size);
+}
+
+static void convert_through_profile(const tl_srgb_transform *transform, uint32_t values[4],
+                                    size_t size) {
+    _Alignas(uint16_t) uint8_t cmyk[4 * sizeof(uint16_t)];
+    for (size_t ink = 0; ink < 4; ink++)
+        memcpy(cmyk + ink * size, &values[ink], size);
+    transform_to_rgb(transform, cmyk, values, size);
 }
 
 static void convert_inks(uint32_t values[4], size_t size) {
@@ -127,8 +131,6 @@ static void convert_inks(uint32_t values[4], size_t size) {
 
 static void convert(const tl_tiff_samples *samples, size_t size, uint32_t *values, int count) {
     const uint32_t first = values[0];
-    if (samples->colour == TL_TIFF_INVERTED_GRAY && !samples->is_float)
-        values[0] ^= UINT32_MAX >> (32 - samples->bits);
     for (int index = 0; index < count; index++)
         values[index] = widen(samples, values[index], size);
     if (samples->colour == TL_TIFF_PALETTE) {
@@ -136,62 +138,76 @@ static void convert(const tl_tiff_samples *samples, size_t size, uint32_t *value
         for (int channel = 0; channel < 3; channel++)
             values[channel] = samples->palette[channel][first] >> samples->palette_shift;
     } else if (samples->colour == TL_TIFF_CMYK) {
-        if (samples->inks)
-            convert_through_profile(samples->inks, values, size);
+        if (samples->to_rgb)
+            convert_through_profile(samples->to_rgb, values, size);
         else
             convert_inks(values, size);
         values[3] = values[4];
     } else if (samples->colour == TL_TIFF_LAB) {
-        convert_lab(values, size);
+        convert_lab(samples->to_rgb, values, size);
     }
 }
 /* NOLINTEND(clang-analyzer-core.UndefinedBinaryOperatorResult) */
 
-static inline void interleave(const uint8_t *const *planes, size_t channels, size_t size,
-                              size_t width, uint8_t *pixels) {
-    for (size_t channel = 0; channel < channels; channel++) {
-        const uint8_t *plane = planes[channel];
+static inline void interleave(const uint8_t *plane, size_t plane_stride, size_t channels,
+                              size_t size, size_t width, uint8_t *pixels) {
+    for (size_t channel = 0; channel < channels; channel++, plane += plane_stride)
         for (size_t x = 0; x < width; x++)
             memcpy(pixels + (x * channels + channel) * size, plane + x * size, size);
+}
+
+static uint32_t load_used(const tl_tiff_samples *samples, const uint8_t *row, size_t plane_stride,
+                          size_t x, int used) {
+    if (samples->is_planar)
+        return load(row + (size_t)used * plane_stride, x, samples->bits);
+    const size_t place = (size_t)tl_tiff_sample_place(samples, used);
+    return load(row, x * (size_t)samples->per_pixel + place, samples->bits);
+}
+
+static void unpack_each(const tl_tiff_samples *samples, tl_pixel pixel, const uint8_t *row,
+                        size_t plane_stride, size_t width, uint8_t *pixels) {
+    const size_t size = pixel.sample;
+    const int count = tl_tiff_used_samples(samples);
+    const bool is_inverted = samples->colour == TL_TIFF_INVERTED_GRAY && !samples->is_float;
+    const uint32_t inversion = is_inverted ? UINT32_MAX >> (32 - samples->bits) : 0;
+    for (size_t x = 0; x < width; x++) {
+        uint32_t values[MOST_CONVERTED] = {0};
+        for (int used = 0; is_converted(samples) && used < count; used++)
+            values[used] = load_used(samples, row, plane_stride, x, used);
+        if (is_converted(samples) && !samples->gives_indices)
+            convert(samples, size, values, count);
+        for (int channel = 0; channel < pixel.channels; channel++, pixels += size) {
+            const uint32_t value = is_converted(samples)
+                                       ? values[channel]
+                                       : widen(samples,
+                                               load_used(samples, row, plane_stride, x, channel) ^
+                                                   (channel ? 0 : inversion),
+                                               size);
+            tl_store_number(pixels, size, false, value);
+        }
     }
 }
 
-void tl_tiff_unpack(const tl_tiff_samples *samples, tl_format format, const uint8_t *const *rows,
-                    int64_t width, uint8_t *pixels) {
+void tl_tiff_unpack(const tl_tiff_samples *samples, tl_format format, const uint8_t *row,
+                    size_t plane_stride, int64_t width, uint8_t *pixels) {
     const tl_pixel pixel = tl_format_pixel(format);
-    const size_t size = pixel.sample;
-    const bool is_direct = samples->colour == TL_TIFF_GRAY || samples->colour == TL_TIFF_RGB;
-    if (is_direct && !samples->is_planar && samples->per_pixel == pixel.channels &&
-        samples->bits == 8 * (int)size) {
-        memcpy(pixels, rows[0], (size_t)width * (size_t)tl_pixel_bytes(pixel));
-        return;
-    }
-    if (is_direct && samples->is_planar && samples->bits == 8 * (int)size && size <= 2) {
-        if (size == 1) /* a constant size makes each copy one move */
-            interleave(rows, (size_t)pixel.channels, 1, (size_t)width, pixels);
-        else
-            interleave(rows, (size_t)pixel.channels, 2, (size_t)width, pixels);
-        return;
-    }
-    if (samples->bits == 1 && samples->per_pixel == 1 &&
-        format == TL_FORMAT(TL_ORDER_GRAY, TL_TYPE_UNORM8)) {
+    const size_t size = pixel.sample, channels = (size_t)pixel.channels;
+    const bool is_direct =
+        samples->colour == TL_TIFF_GRAY || samples->colour == TL_TIFF_RGB || samples->gives_indices;
+    const bool is_as_stored = is_direct && samples->bits == 8 * (int)size;
+    if (is_as_stored && !samples->is_planar && samples->per_pixel == pixel.channels) {
+        memcpy(pixels, row, (size_t)width * channels * size);
+    } else if (is_as_stored && samples->is_planar && size == 1) {
+        /* A constant size makes each copy one move. */
+        interleave(row, plane_stride, channels, 1, (size_t)width, pixels);
+    } else if (is_as_stored && samples->is_planar && size == 2) {
+        interleave(row, plane_stride, channels, 2, (size_t)width, pixels);
+    } else if (samples->bits == 1 && samples->per_pixel == 1 && !is_converted(samples) &&
+               format == TL_FORMAT(TL_ORDER_GRAY, TL_TYPE_UNORM8)) {
         const unsigned white = is_direct;
         for (size_t x = 0; x < (size_t)width; x++)
-            pixels[x] = tl_packed_sample(rows[0], x, 1) == white ? UINT8_MAX : 0;
-        return;
-    }
-    int used[TL_TIFF_MOST_USED];
-    const int count = tl_tiff_used_samples(samples, used);
-    for (size_t x = 0; x < (size_t)width; x++) {
-        uint32_t values[TL_TIFF_MOST_USED] = {0};
-        for (int i = 0; i < count; i++)
-            values[i] = samples->is_planar
-                            ? load(rows[i], x, samples->bits)
-                            : load(rows[0], x * (size_t)samples->per_pixel + (size_t)used[i],
-                                   samples->bits);
-        convert(samples, size, values, count);
-        for (int channel = 0; channel < pixel.channels; channel++)
-            for (size_t byte = 0; byte < size; byte++)
-                *pixels++ = (uint8_t)(values[channel] >> 8 * byte);
+            pixels[x] = tl_packed_sample(row, x, 1) == white ? UINT8_MAX : 0;
+    } else {
+        unpack_each(samples, pixel, row, plane_stride, (size_t)width, pixels);
     }
 }

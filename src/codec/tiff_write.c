@@ -1,17 +1,17 @@
 /* TIFF through libtiff, in strips: Group 4 for black and white, and otherwise Deflate. */
 #include "base/numbers.h"
 #include "codec/bytes.h"
-#include "codec/exif.h"
-#include "codec/tiff_file.h"
+#include "codec/tiff_tags.h"
 
 #include <string.h>
 
-enum { STRIP_BYTES = 256 << 10, DEFLATE_LEVEL = 3, TEXT_TYPE = 2 };
+enum { STRIP_BYTES = 256 << 10, DEFLATE_LEVEL = 3 };
 static const uint64_t BIG_TIFF_FROM = (uint64_t)7 << 29; /* leaves room for Deflate's worst */
 
 typedef struct tiff_writer {
     tl_tiff_file file;
-    bool is_big, is_bilevel;
+    tl_tiff_tags tags;
+    bool is_bilevel;
     size_t row_bytes; /* as stored */
     int64_t strip_rows;
     uint8_t *strip;
@@ -19,7 +19,34 @@ typedef struct tiff_writer {
 
 #define SET(...) tl_tiff.TIFFSetField(tiff, __VA_ARGS__)
 
-static void set_layout(const tiff_writer *writer, const tl_shape *shape) {
+static void set_palette(TIFF *tiff, const tl_palette *palette) {
+    uint16_t maps[3][TL_PALETTE_COLOURS] = {0};
+    for (int index = 0; index < palette->count; index++)
+        for (int channel = 0; channel < 3; channel++)
+            maps[channel][index] = palette->colours[index][channel];
+    SET(TIFFTAG_BITSPERSAMPLE, palette->bits);
+    SET(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_PALETTE);
+    SET(TIFFTAG_COLORMAP, maps[0], maps[1], maps[2]);
+}
+
+static tl_status set_extra_samples(TIFF *tiff, const tl_page *page, uint32_t colours) {
+    const uint32_t count = tl_format_channels(page->shape.format) - colours;
+    uint16_t *kinds = tl_allocate(count + 1, sizeof *kinds); /* 0 is "unspecified" */
+    if (!kinds)
+        return TL_ERROR_MEMORY;
+    const uint32_t alpha =
+        tl_format_has_alpha(page->shape.format) ? colours : (uint32_t)page->metadata.alpha_band;
+    if (alpha >= colours && alpha - colours < count)
+        kinds[alpha - colours] =
+            page->shape.premultiplied ? EXTRASAMPLE_ASSOCALPHA : EXTRASAMPLE_UNASSALPHA;
+    if (count)
+        SET(TIFFTAG_EXTRASAMPLES, count, kinds);
+    tl_free(kinds);
+    return TL_OK;
+}
+
+static tl_status set_layout(const tiff_writer *writer, const tl_page *page) {
+    const tl_shape *shape = &page->shape;
     TIFF *tiff = writer->file.tiff;
     const tl_type_facts *type = tl_type_facts_of(TL_FORMAT_TYPE(shape->format));
     const uint32_t channels = tl_format_channels(shape->format);
@@ -32,105 +59,85 @@ static void set_layout(const tiff_writer *writer, const tl_shape *shape) {
         SET(TIFFTAG_BITSPERSAMPLE, 1);
         SET(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISWHITE);
         SET(TIFFTAG_COMPRESSION, COMPRESSION_CCITTFAX4);
-        return;
+        return TL_OK;
     }
+    SET(TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
+    SET(TIFFTAG_ZIPQUALITY, DEFLATE_LEVEL);
+    if (page->palette) {
+        set_palette(tiff, page->palette);
+        return TL_OK;
+    }
+    const bool is_rgb = tl_format_find(shape->format, 'r') >= 0;
     SET(TIFFTAG_BITSPERSAMPLE, 8 * (int)type->sample);
-    SET(TIFFTAG_PHOTOMETRIC, channels > 2 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
+    SET(TIFFTAG_PHOTOMETRIC, is_rgb ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
     SET(TIFFTAG_SAMPLEFORMAT, type->is_float     ? SAMPLEFORMAT_IEEEFP
                               : type->lowest < 0 ? SAMPLEFORMAT_INT
                                                  : SAMPLEFORMAT_UINT);
-    if (channels % 2 == 0)
-        SET(TIFFTAG_EXTRASAMPLES, 1,
-            &(uint16_t){shape->premultiplied ? EXTRASAMPLE_ASSOCALPHA : EXTRASAMPLE_UNASSALPHA});
-    SET(TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
-    SET(TIFFTAG_ZIPQUALITY, DEFLATE_LEVEL);
     if (!type->is_float)
         SET(TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
+    return set_extra_samples(tiff, page, is_rgb ? 3 : 1);
 }
 
-/* Text goes into the page's own directory, and the other directories before its pixels. */
-static tl_status place_exif(tl_encoder *encoder, tl_exif *exif, tl_text *bytes) {
-    static const uint16_t TEXTS[] = {
-        TIFFTAG_DOCUMENTNAME, TIFFTAG_IMAGEDESCRIPTION, TIFFTAG_MAKE,     TIFFTAG_MODEL,
-        TIFFTAG_PAGENAME,     TIFFTAG_SOFTWARE,         TIFFTAG_DATETIME, TIFFTAG_ARTIST,
-        TIFFTAG_HOSTCOMPUTER, TIFFTAG_COPYRIGHT};
-    const tiff_writer *writer = encoder->state;
-    TIFF *tiff = writer->file.tiff;
-    TL_TRY(tl_exif_parse(encoder->page.metadata.exif, exif));
-    for (size_t index = 0; index < TL_COUNT(TEXTS); index++) {
-        const tl_exif_entry *entry = tl_exif_find(exif, TL_EXIF_MAIN, TEXTS[index]);
-        /* tifffile and ImageJ describe the source's shape in text, which would mislead them. */
-        if (entry && entry->type == TEXT_TYPE && !entry->value.data[entry->value.size - 1] &&
-            !strstr((const char *)entry->value.data, "\"shape\"") &&
-            !strstr((const char *)entry->value.data, "ImageJ=") &&
-            !strstr((const char *)entry->value.data, "<OME"))
-            SET(entry->tag, entry->value.data);
-    }
-    if (writer->is_big) /* its directories have another form */
-        return TL_OK;
-    /* A maker's note points into itself by offsets, which would be wrong in its new place. */
-    tl_exif_remove(exif, TL_EXIF_PHOTO, TL_EXIF_MAKER_NOTE);
-    const uint64_t origin = (uint64_t)tl_round_up((int64_t)encoder->output.size, 2);
-    size_t places[TL_EXIF_DIRECTORIES];
-    TL_TRY(tl_exif_serialize_within(exif, origin, bytes, places));
-    if (places[TL_EXIF_PHOTO])
-        SET(TIFFTAG_EXIFIFD, (uint64_t)places[TL_EXIF_PHOTO]);
-    if (places[TL_EXIF_GPS])
-        SET(TIFFTAG_GPSIFD, (uint64_t)places[TL_EXIF_GPS]);
-    TL_TRY(tl_output_seek(&encoder->output, origin));
-    return tl_output_write(&encoder->output, bytes->data, bytes->length);
-}
-
-static tl_status set_metadata(tl_encoder *encoder) {
-    TIFF *tiff = ((tiff_writer *)encoder->state)->file.tiff;
-    const tl_metadata *metadata = &encoder->page.metadata;
+static void set_metadata(TIFF *tiff, const tl_metadata *metadata) {
+    const bool has_unit = metadata->dpi_x > 0;
     if (metadata->orientation > 1)
         SET(TIFFTAG_ORIENTATION, metadata->orientation);
-    if (metadata->dpi_x > 0) {
-        SET(TIFFTAG_XRESOLUTION, metadata->dpi_x);
-        SET(TIFFTAG_YRESOLUTION, metadata->dpi_y);
-        SET(TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
+    if (has_unit || metadata->aspect) {
+        uint32_t dots[2];
+        tl_dots_of_aspect(metadata->aspect, dots);
+        SET(TIFFTAG_XRESOLUTION, has_unit ? metadata->dpi_x : dots[0]);
+        SET(TIFFTAG_YRESOLUTION, has_unit ? metadata->dpi_y : dots[1]);
+        SET(TIFFTAG_RESOLUTIONUNIT, has_unit ? RESUNIT_INCH : RESUNIT_NONE);
     }
     if (metadata->profile.size)
         SET(TIFFTAG_ICCPROFILE, (uint32_t)metadata->profile.size, metadata->profile.data);
-    if (!metadata->exif.size)
-        return TL_OK;
-    tl_exif exif = {0};
-    tl_text bytes = {0};
-    const tl_status status = place_exif(encoder, &exif, &bytes);
-    tl_exif_free(&exif);
-    tl_free(bytes.data);
-    return status;
+}
+
+static tl_status open_file(tl_encoder *encoder) {
+    tiff_writer *writer = encoder->state;
+    const tl_page *page = &encoder->page;
+    const size_t page_bytes = writer->row_bytes * (size_t)page->shape.height +
+                              page->metadata.exif.size + page->metadata.profile.size;
+    const bool is_big = tl_size_product(page_bytes, (size_t)encoder->options.pages) > BIG_TIFF_FROM;
+    TL_TRY(tl_tiff_tags_start(&writer->tags, page->metadata.exif, is_big));
+    writer->file.output = &encoder->output;
+    tl_output_make_seekable(&encoder->output);
+    const char mode[] = {'w', writer->tags.dialect.is_big_endian ? 'b' : 'l', is_big ? '8' : 0, 0};
+    return tl_tiff_open(&writer->file, mode);
 }
 
 static tl_status begin_tiff(tl_encoder *encoder) {
     tiff_writer *writer = encoder->state;
     const tl_shape *shape = &encoder->page.shape;
     const tl_type type = TL_FORMAT_TYPE(shape->format);
-    writer->is_bilevel = shape->bilevel && tl_format_channels(shape->format) == 1 &&
+    const tl_palette *palette = encoder->page.palette;
+    writer->is_bilevel = shape->bilevel && !palette && tl_format_channels(shape->format) == 1 &&
                          (type == TL_TYPE_UNORM8 || type == TL_TYPE_UNORM16);
     const size_t pixel_row_bytes = tl_page_row_bytes(&encoder->page);
-    writer->row_bytes = writer->is_bilevel ? ((size_t)shape->width + 7) / 8 : pixel_row_bytes;
+    const size_t packed_bits = palette ? (size_t)palette->bits : writer->is_bilevel;
+    writer->row_bytes =
+        packed_bits ? ((size_t)shape->width * packed_bits + 7) / 8 : pixel_row_bytes;
     writer->strip_rows = tl_clamp(STRIP_BYTES / (int64_t)writer->row_bytes, 1, shape->height);
     tl_free(writer->strip);
     writer->strip =
         tl_allocate((size_t)writer->strip_rows * writer->row_bytes + pixel_row_bytes, 1);
     if (!writer->strip)
         return TL_ERROR_MEMORY;
-    if (encoder->page_index == 0) {
-        writer->is_big = tl_size_product(writer->row_bytes * (size_t)shape->height,
-                                         (size_t)encoder->options.pages) > BIG_TIFF_FROM;
-        writer->file.output = &encoder->output;
-        tl_output_make_seekable(&encoder->output);
-        TL_TRY(tl_tiff_open(&writer->file, writer->is_big ? "wl8" : "wl"));
-    }
-    set_layout(writer, shape);
-    TL_TRY(set_metadata(encoder));
+    if (encoder->page_index == 0)
+        TL_TRY(open_file(encoder));
+    TL_TRY(set_layout(writer, &encoder->page));
+    set_metadata(writer->file.tiff, &encoder->page.metadata);
+    TL_TRY(tl_tiff_tags_store(&writer->tags, encoder));
     return tl_tiff_check(&writer->file, true);
 }
 
-static void store_row(const tiff_writer *writer, const tl_shape *shape, const uint8_t *row,
+static void store_row(const tiff_writer *writer, const tl_page *page, const uint8_t *row,
                       uint8_t *stored) {
+    const tl_shape *shape = &page->shape;
+    if (page->palette) {
+        tl_pack_samples(row, (size_t)shape->width, (unsigned)page->palette->bits, stored);
+        return;
+    }
     if (!writer->is_bilevel) {
         memcpy(stored, row, writer->row_bytes);
         return;
@@ -150,7 +157,8 @@ static tl_status write_tiff(tl_encoder *encoder, const uint8_t *rows, int64_t st
     const tl_shape *shape = &encoder->page.shape;
     for (int64_t y = encoder->row; y < encoder->row + count; y++, rows += stride) {
         const int64_t filled = y % writer->strip_rows + 1;
-        store_row(writer, shape, rows, writer->strip + (size_t)(filled - 1) * writer->row_bytes);
+        store_row(writer, &encoder->page, rows,
+                  writer->strip + (size_t)(filled - 1) * writer->row_bytes);
         if (filled < writer->strip_rows && y + 1 < shape->height)
             continue;
         const tmsize_t wrote =
@@ -166,21 +174,27 @@ static tl_status end_tiff_page(tl_encoder *encoder) {
     return tl_tiff_check(file, tl_tiff.TIFFWriteDirectory(file->tiff));
 }
 
+static tl_status finish_tiff(tl_encoder *encoder) {
+    return tl_tiff_tags_join(&((tiff_writer *)encoder->state)->tags, &encoder->output);
+}
+
 static void close_tiff(tl_encoder *encoder) {
     tiff_writer *writer = encoder->state;
     tl_tiff_close(&writer->file);
     tl_free(writer->strip);
+    tl_free(writer->tags.places.data);
 }
 
-const tl_write_driver tl_tiff_writer = {.orders = TL_FILE_ORDERS,
-                                        .types = TL_BIT(TL_TYPE_UNORM8) | TL_BIT(TL_TYPE_UNORM16) |
-                                                 TL_BIT(TL_TYPE_UINT32) | TL_BIT(TL_TYPE_SINT8) |
-                                                 TL_BIT(TL_TYPE_SINT16) | TL_BIT(TL_TYPE_SINT32) |
-                                                 TL_BIT(TL_TYPE_HALF) | TL_BIT(TL_TYPE_FLOAT),
-                                        .holds_pages = true,
-                                        .marks_premultiplied = true,
-                                        .state_size = sizeof(tiff_writer),
-                                        .begin = begin_tiff,
-                                        .write = write_tiff,
-                                        .end_page = end_tiff_page,
-                                        .close = close_tiff};
+const tl_write_driver tl_tiff_writer = {
+    .orders = TL_FILE_ORDERS,
+    .types = TL_BIT(TL_TYPE_UNORM8) | TL_BIT(TL_TYPE_UNORM16) | TL_BIT(TL_TYPE_UINT32) |
+             TL_BIT(TL_TYPE_SINT8) | TL_BIT(TL_TYPE_SINT16) | TL_BIT(TL_TYPE_SINT32) |
+             TL_BIT(TL_TYPE_HALF) | TL_BIT(TL_TYPE_FLOAT),
+    .traits = TL_HOLDS_PAGES | TL_HOLDS_BANDS | TL_HOLDS_PREMULTIPLIED | TL_HOLDS_PALETTE |
+              TL_HOLDS_PROFILE | TL_HOLDS_RESOLUTION | TL_HOLDS_EXIF,
+    .state_size = sizeof(tiff_writer),
+    .begin = begin_tiff,
+    .write = write_tiff,
+    .end_page = end_tiff_page,
+    .finish = finish_tiff,
+    .close = close_tiff};

@@ -4,7 +4,7 @@
 
 #include "cpu/band.h"
 
-extern const tl_cpu_kind tl_cpu_point, tl_cpu_remap, tl_cpu_host;
+extern const tl_cpu_kind tl_cpu_point, tl_cpu_remap, tl_cpu_host, tl_cpu_survey;
 extern const tl_cpu_kind tl_cpu_stencil, tl_cpu_separable, tl_cpu_box, tl_cpu_sauvola, tl_cpu_otsu,
     tl_cpu_warp;
 

@@ -51,11 +51,6 @@ void tl_add_block_f32_c(const tl_resampler *self, const uint8_t *const *in, int6
                         int taps, const tl_row_sums *sums);
 
 /* The sample for a sum of fixed weights times samples. */
-static inline uint8_t tl_resampled_byte(uint32_t sum) {
-    const int32_t level = (int32_t)(sum + (1u << (TL_WEIGHT_BITS - 1))) >> TL_WEIGHT_BITS;
-    return (uint8_t)(level < 0 ? 0 : level > 255 ? 255 : level);
-}
-
 typedef enum tl_resample_way {
     TL_RESAMPLE_ACROSS,
     TL_RESAMPLE_DOWN,

@@ -2,7 +2,7 @@
  * damaged binaries. */
 #include "gpu/disk_cache.h"
 
-#include "base/file.h"
+#include "base/new_file.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -61,9 +61,9 @@ void tl_cache_write(tl_cache_key key, tl_bytes binary) {
     path[folder] = '/';
     const uint64_t sum = checksum(key, binary);
     tl_new_file file;
-    if (tl_new_file_open(&file, path) == TL_OK &&
-        tl_new_file_write(&file, binary.data, binary.size) == TL_OK &&
-        tl_new_file_write(&file, &sum, sizeof sum) == TL_OK)
+    if (tl_new_file_open(&file, path, false) == TL_OK &&
+        tl_write_all(file.descriptor, binary.data, binary.size) == TL_OK &&
+        tl_write_all(file.descriptor, &sum, sizeof sum) == TL_OK)
         tl_new_file_commit(&file);
     tl_new_file_discard(&file);
 }

@@ -6,6 +6,7 @@ static const tl_gpu_offer OFFERS[] = {
     {TL_STAGE_POINT, &tl_gpu_point_family},
     {TL_STAGE_REMAP, &tl_gpu_remap_family},
     {TL_STAGE_HOST, &tl_gpu_host_family},
+    {TL_STAGE_SURVEY, &tl_gpu_survey_family},
     {TL_STAGE_USER, &tl_gpu_user_family},
     {TL_STAGE_STENCIL, &tl_gpu_chain_family},
     {TL_STAGE_STENCIL, &tl_gpu_stencil_family},

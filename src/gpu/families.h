@@ -6,7 +6,7 @@
 
 extern const tl_gpu_family tl_gpu_point_family;
 extern const tl_gpu_family tl_gpu_remap_family;
-extern const tl_gpu_family tl_gpu_host_family;
+extern const tl_gpu_family tl_gpu_host_family, tl_gpu_survey_family;
 extern const tl_gpu_family tl_gpu_user_family;
 extern const tl_gpu_family tl_gpu_chain_family;
 extern const tl_gpu_family tl_gpu_stencil_family;

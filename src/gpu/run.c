@@ -64,7 +64,8 @@ tl_status tl_gpu_explain(tl_gpu *gpu, const tl_pass *pass, tl_text *text) {
     TL_TRY(tl_gpu_steps_of(gpu, pass, &steps));
     for (const tl_gpu_step *step = steps->first; step; step = step->next) {
         const tl_gpu_unit *unit = &step->unit;
-        const bool is_host = unit->own.first->kind == TL_STAGE_HOST;
+        const tl_stage_kind kind = unit->own.first->kind;
+        const bool is_host = kind == TL_STAGE_HOST || kind == TL_STAGE_SURVEY;
         tl_text_print(text, "  %s: %s", is_host ? "on the host" : "kernel", step->name);
         tl_text_print(text, unit->method ? " (%s)\n" : "\n", unit->method);
     }

@@ -47,7 +47,8 @@ const tl_type_facts *tl_type_facts_of(tl_type type) {
 }
 
 const tl_order_facts *tl_order_facts_of(tl_order order) {
-    return order >= 1 && (size_t)order < TL_COUNT(ORDERS) ? &ORDERS[order] : NULL;
+    const size_t picture = order & UINT8_MAX;
+    return picture >= 1 && picture < TL_COUNT(ORDERS) ? &ORDERS[picture] : NULL;
 }
 
 double tl_type_full(tl_type type, int channel) {
@@ -55,36 +56,57 @@ double tl_type_full(tl_type type, int channel) {
 }
 
 const char *tl_order_name(tl_order order) {
-    return tl_order_facts_of(order) ? ORDERS[order].name : NULL;
+    const tl_order_facts *facts = tl_order_facts_of(order);
+    return facts ? facts->name : NULL;
 }
 
 const char *tl_type_name(tl_type type) {
     return tl_type_facts_of(type) ? TYPES[type].name : NULL;
 }
 
+static bool takes_bands(tl_format format) {
+    const tl_order picture = TL_FORMAT_ORDER(TL_FORMAT_PICTURE(format));
+    return TL_FORMAT_BANDS(format) <= TL_MAX_BANDS &&
+           (picture == TL_ORDER_GRAY || picture == TL_ORDER_GRAYA || picture == TL_ORDER_RGB ||
+            picture == TL_ORDER_RGBA);
+}
+
 static bool exists(tl_format format) {
     const tl_order order = TL_FORMAT_ORDER(format);
     const tl_type_facts *type = tl_type_facts_of(TL_FORMAT_TYPE(format));
-    return tl_order_facts_of(order) && type &&
+    return tl_order_facts_of(order) && type && (!TL_FORMAT_BANDS(format) || takes_bands(format)) &&
            (!type->is_packed || order == TL_ORDER_RGB || order == TL_ORDER_RGBX);
 }
 
 tl_status tl_format_check(tl_format format) {
     if (exists(format))
         return TL_OK;
-    if (tl_order_name(TL_FORMAT_ORDER(format)) && tl_type_name(TL_FORMAT_TYPE(format)))
+    if (tl_order_name(TL_FORMAT_ORDER(format)) && tl_type_name(TL_FORMAT_TYPE(format)) &&
+        (!TL_FORMAT_BANDS(format) || takes_bands(format)))
         return TL_FAIL(TL_ERROR_ARGUMENT, "there is no %s: packed types go with rgb and rgbx only",
                        tl_format_text(format).text);
     return TL_FAIL(TL_ERROR_ARGUMENT, "0x%x is no pixel format: make one with TL_FORMAT", format);
 }
 
-static unsigned find_order(const char *text, size_t length) {
+static unsigned find_picture_order(const char *text, size_t length) {
     if (tl_same_name_n(text, length, "luminance") || tl_same_name_n(text, length, "grey"))
         return TL_ORDER_GRAY;
     for (unsigned order = 1; order < TL_COUNT(ORDERS); order++)
         if (tl_same_name_n(text, length, ORDERS[order].name))
             return order;
     return 0;
+}
+
+/* "rgb", or "rgb+2". */
+static unsigned find_order(const char *text, size_t length) {
+    const char *rest = text + strcspn(text, "+:");
+    const unsigned picture = find_picture_order(text, (size_t)(rest - text));
+    int64_t bands;
+    if (rest == text + length)
+        return picture;
+    const bool is_valid = tl_scan_integer(&rest, &bands) && rest == text + length && bands >= 1 &&
+                          bands <= TL_MAX_BANDS && takes_bands(TL_FORMAT(picture, 0));
+    return is_valid ? TL_ORDER_WITH_BANDS(picture, bands) : 0;
 }
 
 static unsigned find_type(const char *text) {
@@ -131,10 +153,17 @@ tl_status tl_format_parse(const char *text, tl_format *format) {
                    text);
 }
 
+static const char *letters_of(tl_format format) {
+    return ORDERS[TL_FORMAT_ORDER(TL_FORMAT_PICTURE(format))].channels;
+}
+
+static uint32_t count_channels(tl_format format) {
+    return (uint32_t)strlen(letters_of(format)) + TL_FORMAT_BANDS(format);
+}
+
 tl_pixel tl_format_pixel(tl_format format) {
     const tl_type_facts *type = &TYPES[TL_FORMAT_TYPE(format)];
-    const int channels = (int)strlen(ORDERS[TL_FORMAT_ORDER(format)].channels);
-    return (tl_pixel){type->sample, type->is_packed ? 1 : channels};
+    return (tl_pixel){type->sample, type->is_packed ? 1 : (int)count_channels(format)};
 }
 
 uint32_t tl_format_bytes(tl_format format) {
@@ -142,18 +171,21 @@ uint32_t tl_format_bytes(tl_format format) {
 }
 
 uint32_t tl_format_channels(tl_format format) {
-    return exists(format) ? (uint32_t)strlen(ORDERS[TL_FORMAT_ORDER(format)].channels) : 0;
+    return exists(format) ? count_channels(format) : 0;
 }
 
 int tl_format_find(tl_format format, char letter) {
-    const char *channels = ORDERS[TL_FORMAT_ORDER(format)].channels;
+    const char *channels = letters_of(format);
     const char *found = strchr(channels, letter);
     return found ? (int)(found - channels) : -1;
 }
 
 tl_format_name tl_format_text(tl_format format) {
     tl_format_name name;
-    snprintf(name.text, sizeof name.text, "%s:%s", ORDERS[TL_FORMAT_ORDER(format)].name,
+    char bands[8] = "";
+    if (TL_FORMAT_BANDS(format))
+        snprintf(bands, sizeof bands, "+%u", TL_FORMAT_BANDS(format));
+    snprintf(name.text, sizeof name.text, "%s%s:%s", tl_order_name(TL_FORMAT_ORDER(format)), bands,
              TYPES[TL_FORMAT_TYPE(format)].name);
     return name;
 }

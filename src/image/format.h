@@ -5,7 +5,8 @@
 #include "base/error.h"
 #include "image/arithmetic.h"
 
-enum { TL_MAX_CHANNELS = 4 };
+/* Stages see at most four channels: an image with more bands goes through them a band at a time. */
+enum { TL_MAX_CHANNELS = 4, TL_MAX_BANDS = UINT16_MAX - TL_MAX_CHANNELS };
 
 typedef struct tl_pixel {
     tl_sample sample;

@@ -1,7 +1,9 @@
 #include "image/profile.h"
 
 #ifdef TL_HAVE_LCMS
-#include <lcms2.h>
+#include <lcms2_plugin.h>
+#include <stdio.h>
+#include <stdlib.h>
 #endif
 
 enum { COLOUR_SPACE_AT = 16, HEADER_BYTES = 128 };
@@ -15,6 +17,10 @@ bool tl_profile_suits(tl_bytes profile, tl_format format) {
     if (tl_format_find(format, 'b') >= 0)
         return has_colour_space(profile, "RGB ");
     return tl_format_find(format, 'l') >= 0 && has_colour_space(profile, "GRAY");
+}
+
+bool tl_profile_is_of_inks(tl_bytes profile) {
+    return has_colour_space(profile, "CMYK");
 }
 
 #ifdef TL_HAVE_LCMS
@@ -72,19 +78,69 @@ static bool save_profile(cmsHPROFILE made, const char *name, tl_arena *arena, tl
     return true;
 }
 
-tl_status tl_profile_of_primaries(const double primaries[3][2], const char *name, tl_arena *arena,
-                                  tl_bytes *profile) {
-    const cmsCIExyY white = {0.3127, 0.3290, 1};
-    const cmsCIExyYTRIPLE colours = {{primaries[0][0], primaries[0][1], 1},
-                                     {primaries[1][0], primaries[1][1], 1},
-                                     {primaries[2][0], primaries[2][1], 1}};
-    cmsToneCurve *tone = create_srgb_curve(), *tones[] = {tone, tone, tone};
-    cmsHPROFILE made = tone ? cmsCreateRGBProfile(&white, &colours, tones) : NULL;
+static cmsToneCurve *create_curve(const tl_colour_space *space) {
+    enum { POINTS = 4096 };
+    if (!tl_colour_space_is_hdr(space) && !space->is_narrow)
+        return space->transfer == TL_TRANSFER_GAMMA ? cmsBuildGamma(NULL, space->gamma)
+                                                    : create_srgb_curve();
+    cmsUInt16Number table[POINTS];
+    for (int i = 0; i < POINTS; i++)
+        table[i] =
+            (cmsUInt16Number)lround(UINT16_MAX * tl_colour_space_light(space, i / (POINTS - 1.0)));
+    return cmsBuildTabulatedToneCurve16(NULL, POINTS, table);
+}
+
+static cmsCIExyY point_of(const double *xy) {
+    return (cmsCIExyY){xy[0], xy[1], 1};
+}
+
+tl_status tl_profile_of_space(const tl_colour_space *space, bool is_gray, tl_arena *arena,
+                              tl_bytes *profile) {
+    static const char *const CURVES[] = {"", ", gamma curve", ", PQ", ", HLG"};
+    const tl_chromaticities its = tl_colour_space_primaries(space);
+    const cmsCIExyY white = point_of(its.white);
+    const cmsCIExyYTRIPLE colours = {point_of(its.red), point_of(its.green), point_of(its.blue)};
+    cmsToneCurve *tone = create_curve(space), *tones[] = {tone, tone, tone};
+    cmsHPROFILE made = !tone     ? NULL
+                       : is_gray ? cmsCreateGrayProfile(cmsD50_xyY(), tone)
+                                 : cmsCreateRGBProfile(&white, &colours, tones);
     cmsFreeToneCurve(tone);
-    const bool is_saved = made && save_profile(made, name, arena, profile);
-    if (made)
-        cmsCloseProfile(made);
+    *profile = (tl_bytes){0};
+    if (!made)
+        return TL_OK;
+    char name[64];
+    snprintf(name, sizeof name, "%s%s",
+             is_gray       ? "Grey"
+             : space->name ? space->name
+                           : "RGB",
+             CURVES[space->transfer]);
+    const bool is_saved = save_profile(made, name, arena, profile);
+    cmsCloseProfile(made);
     return is_saved ? TL_OK : TL_FAIL(TL_ERROR_MEMORY, "out of memory");
+}
+
+tl_colour_space tl_profile_hdr_space(tl_bytes profile) {
+    enum { CICP_TAG = 0x63696370, TAG_BYTES = 12, PRIMARIES_AT = 8 };
+    uint8_t tag[TAG_BYTES] = {0};
+    cmsHPROFILE opened = open_profile(profile);
+    if (opened) {
+        cmsReadRawTag(opened, (cmsTagSignature)CICP_TAG, tag, sizeof tag);
+        cmsCloseProfile(opened);
+    }
+    const tl_colour_space space =
+        tl_colour_space_of_codes(tag[PRIMARIES_AT], tag[PRIMARIES_AT + 1]);
+    return tl_colour_space_is_hdr(&space) ? space : (tl_colour_space){0};
+}
+
+bool tl_md5(tl_bytes bytes, uint8_t digest[16]) {
+    cmsHANDLE sum = cmsMD5alloc(NULL);
+    if (!sum)
+        return false;
+    cmsProfileID found;
+    cmsMD5add(sum, bytes.data, (cmsUInt32Number)bytes.size);
+    cmsMD5finish(&found, sum);
+    memcpy(digest, found.ID8, sizeof found.ID8);
+    return true;
 }
 
 /* Grey with sRGB's curve. */
@@ -95,10 +151,10 @@ static cmsHPROFILE create_srgb_gray(void) {
     return gray;
 }
 
-static tl_status create_transform(tl_bytes profile, cmsUInt32Number from_layout,
+/* It closes `from`. */
+static tl_status create_transform(cmsHPROFILE from, cmsUInt32Number from_layout,
                                   cmsUInt32Number to_layout, cmsUInt32Number flags,
                                   tl_srgb_transform **transform) {
-    cmsHPROFILE from = open_profile(profile);
     cmsHPROFILE to = T_CHANNELS(to_layout) == 1 ? create_srgb_gray() : cmsCreate_sRGBProfile();
     *transform =
         from && to ? cmsCreateTransform(from, from_layout, to, to_layout, INTENT_PERCEPTUAL, flags)
@@ -113,9 +169,9 @@ static tl_status create_transform(tl_bytes profile, cmsUInt32Number from_layout,
 tl_status tl_srgb_transform_for_inks(tl_bytes profile, tl_sample sample,
                                      tl_srgb_transform **transform) {
     *transform = NULL;
-    if (!has_colour_space(profile, "CMYK"))
+    if (!tl_profile_is_of_inks(profile))
         return TL_OK;
-    return create_transform(profile, sample == TL_U8 ? TYPE_CMYK_8 : TYPE_CMYK_16,
+    return create_transform(open_profile(profile), sample == TL_U8 ? TYPE_CMYK_8 : TYPE_CMYK_16,
                             sample == TL_U8 ? TYPE_RGB_8 : TYPE_RGB_16, cmsFLAGS_NOCACHE,
                             transform);
 }
@@ -131,7 +187,35 @@ tl_status tl_srgb_transform_create(tl_bytes profile, tl_pixel pixel,
      * about 8 bits. */
     const cmsUInt32Number flags = cmsFLAGS_NOCACHE | cmsFLAGS_COPY_ALPHA |
                                   (pixel.sample == TL_U8 && !is_gray ? 0 : cmsFLAGS_NOOPTIMIZE);
-    return create_transform(profile, layout, layout, flags, transform);
+    return create_transform(open_profile(profile), layout, layout, flags, transform);
+}
+
+tl_status tl_srgb_transform_for_lab(tl_sample sample, tl_srgb_transform **transform) {
+    return create_transform(cmsCreateLab2Profile(NULL), TYPE_Lab_FLT,
+                            sample == TL_U8 ? TYPE_RGB_8 : TYPE_RGB_16,
+                            cmsFLAGS_NOCACHE | cmsFLAGS_NOOPTIMIZE, transform);
+}
+
+tl_profile_look tl_profile_look_of(tl_bytes profile) {
+    static const uint8_t LEVELS[] = {0, 16, 64, 128, 200, 255};
+    enum { STEPS = sizeof LEVELS, PIXELS = STEPS * STEPS * STEPS };
+    const cmsUInt32Number layout = has_colour_space(profile, "GRAY") ? TYPE_GRAY_8 : TYPE_RGB_8;
+    uint8_t given[PIXELS][3], shown[PIXELS][3];
+    for (int i = 0; i < PIXELS; i++)
+        for (int c = 0, rest = i; c < 3; c++, rest /= STEPS)
+            given[i][c] = shown[i][c] = LEVELS[rest % STEPS];
+    tl_srgb_transform *transform;
+    if (create_transform(open_profile(profile), layout, layout, cmsFLAGS_NOOPTIMIZE, &transform) !=
+        TL_OK)
+        return TL_UNUSABLE;
+    cmsDoTransform(transform, given, shown, PIXELS);
+    cmsDeleteTransform(transform);
+    /* A channel at 0 beside a bright one swings widely with the rounding of a profile's numbers. */
+    for (int i = 0; i < PIXELS; i++)
+        for (int c = 0; c < 3; c++)
+            if (abs(given[i][c] - shown[i][c]) > (given[i][c] ? 1 : 6))
+                return TL_LOOKS_DIFFERENT;
+    return TL_LOOKS_LIKE_SRGB;
 }
 
 void tl_srgb_transform_apply(const void *transform, const void *in, void *out, int64_t pixels) {
@@ -153,22 +237,42 @@ tl_status tl_srgb_transform_create(tl_bytes profile, tl_pixel pixel,
                                    tl_srgb_transform **transform) {
     (void)profile, (void)pixel;
     *transform = NULL;
-    return TL_FAIL(TL_ERROR_UNSUPPORTED, "this build cannot convert ICC profiles: install "
+    return TL_FAIL(TL_ERROR_UNSUPPORTED, "this build cannot convert colours: install "
                                          "liblcms2-dev and build again");
 }
 
 tl_status tl_srgb_transform_for_inks(tl_bytes profile, tl_sample sample,
                                      tl_srgb_transform **transform) {
     *transform = NULL;
-    return has_colour_space(profile, "CMYK")
+    return tl_profile_is_of_inks(profile)
                ? tl_srgb_transform_create(profile, (tl_pixel){.sample = sample}, transform)
                : TL_OK;
 }
 
-tl_status tl_profile_of_primaries(const double primaries[3][2], const char *name, tl_arena *arena,
-                                  tl_bytes *profile) {
-    (void)primaries, (void)name, (void)arena, (void)profile;
+tl_status tl_srgb_transform_for_lab(tl_sample sample, tl_srgb_transform **transform) {
+    return tl_srgb_transform_create((tl_bytes){0}, (tl_pixel){.sample = sample}, transform);
+}
+
+tl_profile_look tl_profile_look_of(tl_bytes profile) {
+    (void)profile;
+    return TL_UNUSABLE;
+}
+
+tl_colour_space tl_profile_hdr_space(tl_bytes profile) {
+    (void)profile;
+    return (tl_colour_space){0};
+}
+
+tl_status tl_profile_of_space(const tl_colour_space *space, bool is_gray, tl_arena *arena,
+                              tl_bytes *profile) {
+    (void)space, (void)is_gray, (void)arena;
+    *profile = (tl_bytes){0};
     return TL_OK;
+}
+
+bool tl_md5(tl_bytes bytes, uint8_t digest[16]) {
+    (void)bytes, (void)digest;
+    return false;
 }
 
 /* No transform exists to call these with. */

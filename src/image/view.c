@@ -56,6 +56,13 @@ tl_view tl_view_slices(const tl_view *view, int64_t first, int64_t count) {
     return part;
 }
 
+tl_view tl_view_channels(const tl_view *view, int first, int count) {
+    tl_view part = *view;
+    part.offset += first * view->channel_stride;
+    part.pixel.channels = count;
+    return part;
+}
+
 tl_view tl_view_swap_y_and_slices(const tl_view *view) {
     tl_view swapped = *view;
     swapped.height = view->slices;

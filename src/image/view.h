@@ -46,6 +46,7 @@ tl_view tl_view_of_rows(tl_memory memory, void *base, tl_pixel pixel, int64_t wi
                         int64_t slices, int64_t y_stride);
 tl_view tl_view_crop(const tl_view *view, tl_rect rect);
 tl_view tl_view_slices(const tl_view *view, int64_t first, int64_t count);
+tl_view tl_view_channels(const tl_view *view, int first, int count);
 /* Rows become slices and slices rows, so that a vertical stage works along the depth. */
 tl_view tl_view_swap_y_and_slices(const tl_view *view);
 

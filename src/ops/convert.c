@@ -18,10 +18,24 @@ static tl_status parse(tl_arguments *arguments, void *settings) {
     return TL_OK;
 }
 
+static bool needs_picture(const void *settings) {
+    const conversion *target = settings;
+    return !TL_FORMAT_BANDS(target->format) &&
+           (TL_FORMAT_ORDER(target->format) || target->alpha != ALPHA_SAME);
+}
+
 static tl_status shape(const void *settings, tl_flow *flow) {
     const conversion *target = settings;
     tl_shape *image = &flow->shape;
-    image->format = tl_format_complete(target->format, image->format);
+    const tl_type type = TL_FORMAT_TYPE(target->format);
+    const bool has_bands = TL_FORMAT_BANDS(target->format);
+    if (has_bands && (int)tl_format_channels(
+                         TL_FORMAT(TL_FORMAT_ORDER(target->format), TL_TYPE_UNORM8)) != flow->bands)
+        return TL_FAIL(TL_ERROR_ARGUMENT, "it keeps all bands or only the picture, and adds none");
+    flow->effects.chose_channels |= TL_FORMAT_ORDER(target->format) && !has_bands;
+    flow->effects.chose_type |= type != 0;
+    image->format =
+        tl_format_complete(has_bands ? TL_FORMAT(0, type) : target->format, image->format);
     TL_TRY(tl_format_check(image->format));
     if (target->alpha != ALPHA_SAME)
         image->premultiplied = target->alpha == ALPHA_PREMULTIPLIED;
@@ -45,6 +59,7 @@ const tl_step_type tl_step_convert = {
     .keys = KEYS,
     .settings_size = sizeof(conversion),
     .parse = parse,
+    .needs_picture = needs_picture,
     .shape = shape,
     .lower = lower,
 };

@@ -50,23 +50,25 @@ static tl_status shape(const void *settings, tl_flow *flow) {
     const crop *cut = settings;
     tl_shape *image = &flow->shape;
     const tl_rect rect = place(cut, image);
-    if (!cut->has_fill && (rect.x < 0 || rect.y < 0 || rect.x + rect.width > image->width ||
-                           rect.y + rect.height > image->height))
+    const bool reaches_past = rect.x < 0 || rect.y < 0 || rect.x + rect.width > image->width ||
+                              rect.y + rect.height > image->height;
+    if (reaches_past && !cut->has_fill)
         return TL_FAIL(TL_ERROR_ARGUMENT,
                        "%" PRId64 "x%" PRId64 "%+" PRId64 "%+" PRId64 " reaches past the %" PRId64
                        "x%" PRId64 " image: add fill=COLOUR to allow that",
                        rect.width, rect.height, rect.x, rect.y, image->width, image->height);
     image->width = rect.width;
     image->height = rect.height;
+    tl_note_move(flow, (tl_map){{1, 0, (double)rect.x}, {0, 1, (double)rect.y}}, true,
+                 reaches_past ? &cut->fill : NULL);
     return TL_OK;
 }
 
-void tl_add_crop(tl_builder *builder, int64_t x, int64_t y, const tl_shape *out,
-                 const tl_colour *fill) {
+void tl_add_crop(tl_builder *builder, int64_t x, int64_t y, const tl_shape *out, tl_colour fill) {
     tl_stage stage = {.kind = TL_STAGE_REMAP,
                       .out = {.width = out->width, .height = out->height},
                       .remap = {.x = {.origin = x, .step = 1}, .y = {.origin = y, .step = 1}}};
-    tl_colour_stored(fill, out, stage.remap.fill);
+    tl_colour_stored(&fill, out, stage.remap.fill);
     if (x || y || out->width != builder->frame.width || out->height != builder->frame.height)
         tl_add_stage(builder, stage);
 }
@@ -75,7 +77,7 @@ static tl_status lower(const void *settings, const tl_flow *in, const tl_shape *
                        tl_builder *builder) {
     const crop *cut = settings;
     const tl_rect rect = place(cut, &in->shape);
-    tl_add_crop(builder, rect.x, rect.y, out, &cut->fill);
+    tl_add_crop(builder, rect.x, rect.y, out, tl_fill_for(in, cut->fill));
     return TL_OK;
 }
 

@@ -10,6 +10,8 @@ static tl_status parse(tl_arguments *arguments, void *settings) {
 
 static tl_status shape(const void *settings, tl_flow *flow) {
     (void)settings;
+    if (!tl_format_has_alpha(flow->shape.format))
+        tl_note_move(flow, TL_IDENTITY, true, NULL);
     flow->shape = tl_flattened_shape(&flow->shape);
     return TL_OK;
 }
@@ -29,6 +31,7 @@ const tl_step_type tl_step_flatten = {
              .example = "#202020"},
     .settings_size = sizeof(tl_colour),
     .parse = parse,
+    .needs_picture = tl_always,
     .shape = shape,
     .lower = lower,
 };

@@ -7,6 +7,16 @@ static tl_status parse(tl_arguments *arguments, void *settings) {
     return TL_OK;
 }
 
+static tl_status shape(const void *settings, tl_flow *flow) {
+    tl_map map = TL_IDENTITY;
+    if (*(const bool *)settings)
+        map.v = (tl_line){0, -1, (double)flow->shape.height};
+    else
+        map.u = (tl_line){-1, 0, (double)flow->shape.width};
+    tl_note_move(flow, map, true, NULL);
+    return TL_OK;
+}
+
 static tl_status lower(const void *settings, const tl_flow *in, const tl_shape *out,
                        tl_builder *builder) {
     (void)in;
@@ -27,5 +37,6 @@ const tl_step_type tl_step_flip = {
              .example = "horizontal"},
     .settings_size = sizeof(bool),
     .parse = parse,
+    .shape = shape,
     .lower = lower,
 };

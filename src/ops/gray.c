@@ -10,6 +10,7 @@ static tl_status parse(tl_arguments *arguments, void *settings) {
 
 static tl_status shape(const void *settings, tl_flow *flow) {
     (void)settings;
+    flow->effects.chose_channels = true;
     flow->shape = tl_gray_shape(&flow->shape);
     return TL_OK;
 }
@@ -28,6 +29,7 @@ const tl_step_type tl_step_gray = {
              .example = "average"},
     .settings_size = sizeof(tl_gray_method),
     .parse = parse,
+    .needs_picture = tl_always,
     .shape = shape,
     .lower = lower,
 };

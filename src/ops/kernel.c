@@ -130,10 +130,15 @@ static tl_status parse(tl_arguments *arguments, void *settings) {
 static tl_status shape(const void *settings, tl_flow *flow) {
     const own_kernel *own = settings;
     tl_shape *image = &flow->shape;
-    if (own->width) {
+    if (own->width) { /* what it does is not known, so it is taken to scale */
+        const tl_map map = {{(double)image->width / (double)own->width, 0, 0},
+                            {0, (double)image->height / (double)own->height, 0}};
+        tl_note_move(flow, map, false, NULL);
         image->width = own->width;
         image->height = own->height;
     }
+    if (TL_FORMAT_BANDS(own->format))
+        return TL_FAIL(TL_ERROR_ARGUMENT, "a kernel's pixel has at most four channels");
     image->format = tl_format_complete(own->format, image->format);
     TL_TRY(tl_format_check(image->format));
     image->premultiplied &= tl_format_has_alpha(image->format);
@@ -191,6 +196,7 @@ const tl_step_type tl_step_kernel = {
     .takes_any_key = true,
     .settings_size = sizeof(own_kernel),
     .parse = parse,
+    .needs_picture = tl_always,
     .shape = shape,
     .lower = lower,
 };

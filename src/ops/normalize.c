@@ -56,6 +56,7 @@ static tl_status shape(const void *settings, tl_flow *flow) {
         return TL_FAIL(TL_ERROR_ARGUMENT, "the image has alpha: put --convert rgb (which drops it, "
                                           "as Pillow does) or --flatten before");
     flow->shape.format = TL_FORMAT(TL_ORDER_RGB, model->type);
+    flow->effects.chose_channels = flow->effects.chose_type = true;
     flow->shape.planar = model->is_planar;
     return TL_OK;
 }
@@ -109,6 +110,7 @@ const tl_step_type tl_step_normalize = {
     .value_may_be_keys = true,
     .settings_size = sizeof(normalization),
     .parse = parse,
+    .needs_picture = tl_always,
     .shape = shape,
     .lower = lower,
 };

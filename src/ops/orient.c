@@ -23,6 +23,14 @@ static void cover(double *span, int64_t side, int64_t full, int shrink, bool rev
     span[2] = reversed ? (double)side : length;
 }
 
+static tl_map map_of(turning turn, const tl_shape *out) {
+    const tl_line along_x = {.per_x = turn.x_reversed ? -1 : 1,
+                             .origin = turn.x_reversed ? (double)out->width : 0};
+    const tl_line along_y = {.per_y = turn.y_reversed ? -1 : 1,
+                             .origin = turn.y_reversed ? (double)out->height : 0};
+    return turn.transposed ? (tl_map){along_y, along_x} : (tl_map){along_x, along_y};
+}
+
 static tl_status shape(const void *settings, tl_flow *flow) {
     const tl_plan_request *request = settings;
     const turning turn = turning_of(request->orientation);
@@ -32,27 +40,24 @@ static tl_status shape(const void *settings, tl_flow *flow) {
         flow->effects.transposed = true;
     }
     if (request->shrink > 1) {
+        flow->effects.to_input = (tl_map){{request->shrink, 0, 0}, {0, request->shrink, 0}};
         flow->full_width = turn.transposed ? request->full_height : request->full_width;
         flow->full_height = turn.transposed ? request->full_width : request->full_height;
         cover(flow->covered, flow->shape.width, flow->full_width, request->shrink, turn.x_reversed);
         cover(flow->covered + 1, flow->shape.height, flow->full_height, request->shrink,
               turn.y_reversed);
     }
+    tl_note_move(flow, map_of(turn, &flow->shape), request->shrink <= 1, NULL);
     return TL_OK;
 }
 
 static tl_status lower(const void *settings, const tl_flow *in, const tl_shape *out,
                        tl_builder *builder) {
     const turning turn = turning_of(((const tl_plan_request *)settings)->orientation);
-    const tl_line along_x = {.per_x = turn.x_reversed ? -1 : 1,
-                             .origin = turn.x_reversed ? (double)out->width : 0};
-    const tl_line along_y = {.per_y = turn.y_reversed ? -1 : 1,
-                             .origin = turn.y_reversed ? (double)out->height : 0};
     if (!turn.transposed && !turn.x_reversed && !turn.y_reversed)
         return TL_OK;
     const tl_warping nearest = {.filter = TL_FILTER_NEAREST, .edge = TL_EDGE_ZERO};
-    return tl_add_warp(builder, &nearest, turn.transposed ? along_y : along_x,
-                       turn.transposed ? along_x : along_y, &in->shape, out);
+    return tl_add_warp(builder, &nearest, map_of(turn, out), in, out);
 }
 
 const tl_step_type tl_step_orient = {.info.name = "orient", .shape = shape, .lower = lower};

@@ -15,9 +15,12 @@ typedef struct tl_plan_request {
     int64_t full_width, full_height; /* from this stored size */
     tl_bytes profile;                /* for --srgb */
     bool to_srgb;                    /* convert from `profile` in any case */
+    double aspect;                   /* of stored pixels that --thumbnail is to make square, or 0 */
+    const tl_palette *palette;       /* if the samples are its indices, and fills are among them */
 
     /* After the steps: make the result fit a file that holds this format, if it is not 0. Alpha
-     * that is lost is flattened over white. uint8 and uint16 count as unorm8 and unorm16. */
+     * that is lost is flattened over white, and bands are left out. uint8 and uint16 count as
+     * unorm8 and unorm16. */
     tl_format store_format;
     bool store_premultiplied;
 
@@ -31,9 +34,9 @@ tl_status tl_pipeline_plan(const tl_plan_request *request, tl_plan **plan);
 /* Appends bytes that are equal for two requests only if their plans are. */
 void tl_plan_request_key(const tl_plan_request *request, tl_text *key);
 
-/* The largest power of two by which a decoder may shrink the stored `input`: 1 unless the first
- * step is --thumbnail. */
-int tl_pipeline_shrink(const tl_pipeline *pipeline, const tl_shape *input, int orientation);
+/* The largest power of two by which a decoder may shrink the stored input: 1 unless the first step
+ * is --thumbnail. */
+int tl_pipeline_shrink(const tl_plan_request *request);
 bool tl_pipeline_has_step(const tl_pipeline *pipeline, const char *name);
 
 #endif

@@ -20,7 +20,7 @@ typedef struct tl_resizing {
     double percent;
     tl_filter filter;
     tl_fit fit;
-    bool rounds_down, centres_to_even, never_enlarges, is_precise;
+    bool rounds_down, centres_to_even, never_enlarges, is_precise, makes_square;
     bool has_region;
     double region[4];
     tl_edge edge;

@@ -54,6 +54,15 @@ static void place(const tl_resizing *resizing, tl_resize_geometry *geometry) {
     geometry->out_height = pads ? resizing->sides[1] : kept->height;
 }
 
+/* Of the pixels as the steps so far have left them. */
+static double aspect_to_undo(const tl_resizing *resizing, const tl_flow *flow) {
+    const tl_effects *effects = &flow->effects;
+    if (!resizing->makes_square || !flow->aspect)
+        return 1;
+    return (effects->transposed ? 1 / flow->aspect : flow->aspect) * effects->scale_y /
+           effects->scale_x;
+}
+
 tl_status tl_resize_measure(const tl_resizing *resizing, const tl_flow *flow,
                             tl_resize_geometry *geometry) {
     const tl_shape *in = &flow->shape;
@@ -73,7 +82,9 @@ tl_status tl_resize_measure(const tl_resizing *resizing, const tl_flow *flow,
 
     const double width = flow->full_width ? (double)flow->full_width : region[2] - region[0];
     const double height = flow->full_width ? (double)flow->full_height : region[3] - region[1];
-    scale_sides(resizing, width, height, in->kind >= TL_KIND_1D, geometry);
+    const double aspect = aspect_to_undo(resizing, flow); /* the finer axis gives way */
+    scale_sides(resizing, width * fmin(aspect, 1), height / fmax(aspect, 1), in->kind >= TL_KIND_1D,
+                geometry);
     geometry->slices = resizing->sides[2] ? resizing->sides[2] : in->slices;
     if (resizing->never_enlarges)
         geometry->slices = tl_min(geometry->slices, in->slices);
@@ -108,6 +119,28 @@ static tl_status check_intermediates(const tl_resizing *resizing, const tl_flow 
     return status == TL_OK ? TL_OK : TL_FAIL_IN(status, "between its two passes");
 }
 
+static tl_line line_of(bool is_vertical, const float *region, int64_t outputs, int64_t shift) {
+    const double start = region[is_vertical];
+    const double step = (region[2 + is_vertical] - start) / (double)outputs;
+    return (tl_line){is_vertical ? 0 : step, is_vertical ? step : 0, start + (double)shift * step};
+}
+
+static void note_move(const tl_resizing *resizing, tl_flow *flow,
+                      const tl_resize_geometry *geometry) {
+    const tl_shape *in = &flow->shape;
+    const tl_rect kept = geometry->kept;
+    const float *region = geometry->region;
+    const bool keeps_size = geometry->width == in->width && geometry->height == in->height &&
+                            geometry->slices == in->slices && region[0] == 0 && region[1] == 0 &&
+                            region[2] == (float)in->width && region[3] == (float)in->height;
+    const bool pads = kept.width < geometry->out_width || kept.height < geometry->out_height;
+    const tl_map map = {line_of(false, region, geometry->width, kept.x - geometry->left),
+                        line_of(true, region, geometry->height, kept.y - geometry->top)};
+    tl_note_move(flow, map, keeps_size || resizing->filter == TL_FILTER_NEAREST,
+                 pads ? &resizing->fill : NULL);
+    flow->effects.made_square |= resizing->makes_square && flow->aspect;
+}
+
 tl_status tl_resize_shape(const void *settings, tl_flow *flow) {
     const tl_resizing *resizing = settings;
     tl_resize_geometry geometry;
@@ -118,6 +151,7 @@ tl_status tl_resize_shape(const void *settings, tl_flow *flow) {
     const float *region = geometry.region;
     const double width = flow->full_width ? (double)flow->full_width : region[2] - region[0];
     const double height = flow->full_width ? (double)flow->full_height : region[3] - region[1];
+    note_move(resizing, flow, &geometry);
     flow->effects.scale_x *= (double)geometry.width / width;
     flow->effects.scale_y *= (double)geometry.height / height;
     flow->shape.width = geometry.out_width;

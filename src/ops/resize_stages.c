@@ -2,7 +2,7 @@
 #include "ops/crop.h"
 #include "ops/light.h"
 #include "ops/resize.h"
-#include "plan/weights.h"
+#include "plan/thin.h"
 
 typedef struct axes {
     tl_sampling x, y, depth;
@@ -38,16 +38,24 @@ static tl_status add_stage(tl_builder *builder, const tl_sampling *x, const tl_s
     tl_stage stage = {.kind = TL_STAGE_RESAMPLE,
                       .out = {.width = x ? x->count : 0, .height = y ? y->count : 0}};
     const bool is_nearest = (x ? x : y)->filter == TL_FILTER_NEAREST;
+    if (!is_nearest && x && tl_is_thin(builder, x, false)) {
+        TL_TRY(tl_add_thin_resample(builder, x, false));
+        return add_stage(builder, NULL, y);
+    }
+    if (!is_nearest && y && tl_is_thin(builder, y, true)) {
+        TL_TRY(add_stage(builder, x, NULL));
+        return tl_add_thin_resample(builder, y, true);
+    }
     if (is_nearest) {
         stage.kind = TL_STAGE_REMAP;
         stage.remap = (tl_remap){.x.step = 1, .y.step = 1};
     }
     if (x)
         TL_TRY(is_nearest ? tl_make_nearest(builder, x, &stage.remap.x)
-                          : tl_make_weights(builder, x, &stage.resample.x));
+                          : tl_make_weights(&builder->plan->arena, x, &stage.resample.x));
     if (y)
         TL_TRY(is_nearest ? tl_make_nearest(builder, y, &stage.remap.y)
-                          : tl_make_weights(builder, y, &stage.resample.y));
+                          : tl_make_weights(&builder->plan->arena, y, &stage.resample.y));
     tl_add_stage(builder, stage);
     return TL_OK;
 }
@@ -106,6 +114,6 @@ tl_status tl_resize_lower(const void *settings, const tl_flow *in, const tl_shap
         TL_TRY(add_filtering(builder, resizing, &all, &in->shape));
     /* A resampled axis has made only what is kept; another is still to be cropped. */
     tl_add_crop(builder, (across ? 0 : geometry.kept.x) - geometry.left,
-                (down ? 0 : geometry.kept.y) - geometry.top, out, &resizing->fill);
+                (down ? 0 : geometry.kept.y) - geometry.top, out, tl_fill_for(in, resizing->fill));
     return TL_OK;
 }

@@ -32,25 +32,28 @@ static tl_line through_centre(double per_x, double per_y, int64_t side, const tl
                      ((double)side - per_x * (double)out->width - per_y * (double)out->height) / 2};
 }
 
+static tl_map map_of(const rotation *turn, const tl_shape *in, const tl_shape *out) {
+    return (tl_map){through_centre(turn->cosine, -turn->sine, in->width, out),
+                    through_centre(turn->sine, turn->cosine, in->height, out)};
+}
+
 static tl_status shape(const void *settings, tl_flow *flow) {
     const rotation *turn = settings;
-    const double width = (double)flow->shape.width, height = (double)flow->shape.height;
+    const tl_shape in = flow->shape;
+    const double width = (double)in.width, height = (double)in.height;
     const double sine = fabs(turn->sine), cosine = fabs(turn->cosine), slack = 1e-9;
     if (turn->expands) {
         flow->shape.width = (int64_t)ceil(width * cosine + height * sine - slack);
         flow->shape.height = (int64_t)ceil(width * sine + height * cosine - slack);
     }
-    tl_note_warp(&flow->effects, (tl_line){turn->cosine, -turn->sine, 0},
-                 (tl_line){turn->sine, turn->cosine, 0});
-    return TL_OK;
+    TL_TRY(tl_check_size(flow->shape.width, flow->shape.height, 1, UINT64_MAX));
+    return tl_note_warp(flow, &turn->warping, map_of(turn, &in, &flow->shape), &in);
 }
 
 static tl_status lower(const void *settings, const tl_flow *in, const tl_shape *out,
                        tl_builder *builder) {
     const rotation *turn = settings;
-    return tl_add_warp(
-        builder, &turn->warping, through_centre(turn->cosine, -turn->sine, in->shape.width, out),
-        through_centre(turn->sine, turn->cosine, in->shape.height, out), &in->shape, out);
+    return tl_add_warp(builder, &turn->warping, map_of(turn, &in->shape, out), in, out);
 }
 
 const tl_step_type tl_step_rotate = {

@@ -14,6 +14,8 @@ static tl_status shape(const void *settings, tl_flow *flow) {
     if (flow->profile.size) {
         flow->effects.made_srgb = true;
         flow->profile = (tl_bytes){0};
+    } else {
+        tl_note_move(flow, TL_IDENTITY, true, NULL);
     }
     return TL_OK;
 }
@@ -39,7 +41,8 @@ static tl_status lower(const void *settings, const tl_flow *in, const tl_shape *
 }
 
 const tl_step_type tl_step_srgb = {
-    .info = {.name = "srgb", .help = "Convert to sRGB from the file's ICC profile"},
+    .info = {.name = "srgb", .help = "Convert to sRGB from the file's profile"},
+    .needs_picture = tl_always,
     .shape = shape,
     .lower = lower,
 };

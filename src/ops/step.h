@@ -11,8 +11,12 @@
 typedef struct tl_flow {
     tl_shape shape;
     tl_effects effects;
-    tl_bytes profile; /* empty once it no longer describes the pixels */
+    tl_bytes profile;          /* empty once it no longer describes the pixels */
+    const tl_palette *palette; /* if the samples are its indices, and a fill needs it */
+    double aspect;             /* of the input's pixels, width over height; 0 if they are square */
     uint64_t max_pixels;
+    int bands;                    /* that go through the steps one by one, or 1 */
+    bool was_bilevel, only_moves; /* before this step; and what it says of itself */
     /* Until the first step, if a decoder shrank the image: its upright size before that, and the
      * part x0, y0, x1, y1 of the pixels that it covers. */
     int64_t full_width, full_height;
@@ -25,6 +29,8 @@ typedef struct tl_step_type {
     bool takes_any_key;
     bool value_may_be_keys; /* keys alone will do, in place of the main value */
     size_t settings_size;
+    /* Optional. Whether it works on the picture's colours, so that other bands are left out. */
+    bool (*needs_picture)(const void *settings);
     /* Fills zeroed settings. It may leave a failure in `arguments` and return TL_OK. */
     tl_status (*parse)(tl_arguments *arguments, void *settings);
     /* Checks that the step suits the image, and changes `flow` to its result. NULL: no change. */
@@ -37,10 +43,19 @@ typedef struct tl_step_type {
 extern const tl_step_type tl_step_resize, tl_step_thumbnail, tl_step_crop, tl_step_flip,
     tl_step_rotate, tl_step_affine, tl_step_gray, tl_step_convolve, tl_step_box_blur, tl_step_blur,
     tl_step_sharpen, tl_step_threshold, tl_step_convert, tl_step_flatten, tl_step_srgb,
-    tl_step_normalize, tl_step_kernel;
+    tl_step_levels, tl_step_normalize, tl_step_kernel;
 
 /* NULL if there is none. */
 const tl_step_type *tl_step_type_find(const char *name);
+
+/* For `needs_picture`. */
+bool tl_always(const void *settings);
+
+/* For `shape`: the output's pixels now look at the input's through `map`. `is_exact` says that each
+ * takes one as it is; and `fill` is the colour of any that lie outside it, or NULL if none do. */
+void tl_note_move(tl_flow *flow, tl_map map, bool is_exact, const tl_colour *fill);
+/* For `lower`: the colour that gives the samples of that fill. */
+tl_colour tl_fill_for(const tl_flow *flow, tl_colour fill);
 
 /* Keys that several steps share. */
 #define TL_KEY_WINDOW_EDGE                                                                         \

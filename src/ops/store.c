@@ -3,7 +3,9 @@
 
 static tl_status shape(const void *settings, tl_flow *flow) {
     const tl_plan_request *request = settings;
-    if (request->store_format) {
+    if (request->store_format && flow->bands > 1) {
+        flow->shape.format = TL_FORMAT(TL_ORDER_GRAY, TL_FORMAT_TYPE(request->store_format));
+    } else if (request->store_format) {
         flow->shape.format = request->store_format;
         flow->shape.premultiplied = request->store_premultiplied;
     }

@@ -1,10 +1,10 @@
 #include "ops/step.h"
 
 static const tl_step_type *const STEPS[] = {
-    &tl_step_resize,    &tl_step_thumbnail, &tl_step_crop,     &tl_step_flip,     &tl_step_rotate,
-    &tl_step_affine,    &tl_step_gray,      &tl_step_convolve, &tl_step_box_blur, &tl_step_blur,
-    &tl_step_sharpen,   &tl_step_threshold, &tl_step_convert,  &tl_step_flatten,  &tl_step_srgb,
-    &tl_step_normalize, &tl_step_kernel,
+    &tl_step_resize,  &tl_step_thumbnail, &tl_step_crop,     &tl_step_flip,     &tl_step_rotate,
+    &tl_step_affine,  &tl_step_gray,      &tl_step_convolve, &tl_step_box_blur, &tl_step_blur,
+    &tl_step_sharpen, &tl_step_threshold, &tl_step_convert,  &tl_step_flatten,  &tl_step_srgb,
+    &tl_step_levels,  &tl_step_normalize, &tl_step_kernel,
 };
 
 const tl_step_type *tl_step_type_find(const char *name) {

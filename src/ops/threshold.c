@@ -47,6 +47,7 @@ static tl_status parse(tl_arguments *arguments, void *settings) {
 
 static tl_status shape(const void *settings, tl_flow *flow) {
     (void)settings;
+    flow->effects.chose_channels = flow->effects.chose_type = true;
     flow->shape = tl_gray_shape(&flow->shape);
     flow->shape.bilevel = !tl_format_has_alpha(flow->shape.format);
     return TL_OK;
@@ -138,6 +139,7 @@ const tl_step_type tl_step_threshold = {
     .keys = KEYS,
     .settings_size = sizeof(thresholding),
     .parse = parse,
+    .needs_picture = tl_always,
     .shape = shape,
     .lower = lower,
 };

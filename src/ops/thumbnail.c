@@ -8,16 +8,19 @@ static const tl_key_info KEYS[] = {
 
 static tl_status parse(tl_arguments *arguments, void *settings) {
     tl_resizing *resizing = settings;
-    *resizing = (tl_resizing){.never_enlarges = true, .edge = TL_EDGE_ZERO};
+    *resizing = (tl_resizing){.never_enlarges = true, .makes_square = true, .edge = TL_EDGE_ZERO};
     tl_read_size(arguments, arguments->value, &resizing->sides[0], &resizing->sides[1]);
     resizing->fit = tl_key_choice(arguments, "fit") == 0 ? TL_FIT_INSIDE : TL_FIT_COVER;
     return TL_OK;
 }
 
-int tl_pipeline_shrink(const tl_pipeline *pipeline, const tl_shape *input, int orientation) {
-    const tl_step *first = pipeline ? pipeline->first : NULL;
-    const bool is_transposed = orientation >= 5;
-    tl_flow upright = {.shape = *input};
+int tl_pipeline_shrink(const tl_plan_request *request) {
+    const tl_step *first = request->pipeline ? request->pipeline->first : NULL;
+    const tl_shape *input = &request->input;
+    const bool is_transposed = request->orientation >= 5;
+    tl_flow upright = {.shape = *input,
+                       .effects = {.scale_x = 1, .scale_y = 1, .transposed = is_transposed},
+                       .aspect = request->aspect};
     upright.shape.width = is_transposed ? input->height : input->width;
     upright.shape.height = is_transposed ? input->width : input->height;
     tl_resize_geometry target;

@@ -21,7 +21,7 @@ tl_warping tl_read_warping(tl_arguments *arguments) {
     return warping;
 }
 
-tl_status tl_check_line(tl_line line, const tl_shape *out) {
+static tl_status check_line(tl_line line, const tl_shape *out) {
     const double reach = fabs(line.origin) + fabs(line.per_x) * (double)out->width +
                          fabs(line.per_y) * (double)out->height;
     if (reach < FARTHEST)
@@ -30,7 +30,7 @@ tl_status tl_check_line(tl_line line, const tl_shape *out) {
                    (int)FARTHEST);
 }
 
-void tl_note_warp(tl_effects *effects, tl_line u, tl_line v) {
+static void note_scales(tl_effects *effects, tl_line u, tl_line v) {
     const bool turns = fabs(v.per_x) > fabs(u.per_x);
     const double scale_x = turns ? effects->scale_y : effects->scale_x;
     const double scale_y = turns ? effects->scale_x : effects->scale_y;
@@ -92,6 +92,38 @@ static bool lands_on_centres(const tl_warp *warp) {
            0;
 }
 
+static tl_warp fixed_map(const tl_warping *warping, tl_map map) {
+    return (tl_warp){.u0 = fixed_origin(map.u),
+                     .u_per_x = to_fixed(map.u.per_x),
+                     .u_per_y = to_fixed(map.u.per_y),
+                     .v0 = fixed_origin(map.v),
+                     .v_per_x = to_fixed(map.v.per_x),
+                     .v_per_y = to_fixed(map.v.per_y),
+                     .taps = 1,
+                     .edge = warping->edge};
+}
+
+static bool looks_outside(int64_t origin, int64_t per_x, int64_t per_y, const tl_shape *out,
+                          int64_t side) {
+    const int64_t across = (out->width - 1) * per_x, down = (out->height - 1) * per_y;
+    return origin + tl_min(across, 0) + tl_min(down, 0) < 0 ||
+           tl_warp_floor(origin + tl_max(across, 0) + tl_max(down, 0)) >= side;
+}
+
+tl_status tl_note_warp(tl_flow *flow, const tl_warping *warping, tl_map map, const tl_shape *in) {
+    const tl_shape *out = &flow->shape;
+    TL_TRY(check_line(map.u, out));
+    TL_TRY(check_line(map.v, out));
+    const tl_warp warp = fixed_map(warping, map);
+    const bool fills = warp.edge == TL_EDGE_ZERO &&
+                       (looks_outside(warp.u0, warp.u_per_x, warp.u_per_y, out, in->width) ||
+                        looks_outside(warp.v0, warp.v_per_x, warp.v_per_y, out, in->height));
+    note_scales(&flow->effects, map.u, map.v);
+    tl_note_move(flow, map, warping->filter == TL_FILTER_NEAREST || lands_on_centres(&warp),
+                 fills ? &warping->fill : NULL);
+    return TL_OK;
+}
+
 static bool stays_inside(const tl_remap_axis *axis, int64_t outputs, int64_t inputs) {
     const int64_t last = tl_remap_source(axis, outputs - 1);
     return tl_min(axis->origin, last) >= 0 && tl_max(axis->origin, last) < inputs;
@@ -113,19 +145,14 @@ static bool as_remap(const tl_warp *warp, const tl_shape *in, tl_stage *stage) {
     return true;
 }
 
-tl_status tl_add_warp(tl_builder *builder, const tl_warping *warping, tl_line u, tl_line v,
-                      const tl_shape *in, const tl_shape *out) {
+tl_status tl_add_warp(tl_builder *builder, const tl_warping *warping, tl_map map,
+                      const tl_flow *flow, const tl_shape *out) {
+    const tl_shape *in = &flow->shape;
     tl_stage stage = {.kind = TL_STAGE_WARP, .out = {.width = out->width, .height = out->height}};
-    tl_warp warp = {.u0 = fixed_origin(u),
-                    .u_per_x = to_fixed(u.per_x),
-                    .u_per_y = to_fixed(u.per_y),
-                    .v0 = fixed_origin(v),
-                    .v_per_x = to_fixed(v.per_x),
-                    .v_per_y = to_fixed(v.per_y),
-                    .taps = 1,
-                    .edge = warping->edge};
+    tl_warp warp = fixed_map(warping, map);
     if (warping->filter == TL_FILTER_NEAREST || lands_on_centres(&warp)) {
-        tl_colour_stored(&warping->fill, in, warp.fill);
+        const tl_colour fill = tl_fill_for(flow, warping->fill);
+        tl_colour_stored(&fill, in, warp.fill);
         if (!as_remap(&warp, in, &stage))
             stage.warp = warp;
         tl_add_stage(builder, stage);

@@ -16,17 +16,10 @@ typedef struct tl_warping {
 
 tl_warping tl_read_warping(tl_arguments *arguments);
 
-/* One coordinate of the input as a function of a point (x, y) of the output, both continuous. */
-typedef struct tl_line {
-    double per_x, per_y, origin;
-} tl_line;
-
-/* Refuses a line that strays too far for fixed-point positions over an output of this shape. */
-tl_status tl_check_line(tl_line line, const tl_shape *out);
-tl_status tl_add_warp(tl_builder *builder, const tl_warping *warping, tl_line u, tl_line v,
-                      const tl_shape *in, const tl_shape *out);
-
-/* Records in `effects` that the output's axes now follow these lines. */
-void tl_note_warp(tl_effects *effects, tl_line u, tl_line v);
+/* For `shape`, once `flow` has the output's size. It refuses a map that strays too far for
+ * fixed-point positions. */
+tl_status tl_note_warp(tl_flow *flow, const tl_warping *warping, tl_map map, const tl_shape *in);
+tl_status tl_add_warp(tl_builder *builder, const tl_warping *warping, tl_map map,
+                      const tl_flow *flow, const tl_shape *out);
 
 #endif

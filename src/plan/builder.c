@@ -9,7 +9,6 @@ tl_status tl_builder_start(tl_builder *builder, const tl_shape *input, bool no_f
                             .slices = input->slices,
                             .no_fuse = no_fuse};
     TL_TRY(tl_plan_new(NULL, &builder->plan));
-    builder->plan->input = *input;
     builder->plan->input_slices = input->slices;
     builder->plan->window = (tl_rect){0, 0, input->width, input->height};
     return TL_OK;

@@ -30,7 +30,8 @@ static double taps(const tl_stage *stage) {
     case TL_STAGE_OTSU: return 20;
     case TL_STAGE_SAUVOLA: return 60;
     case TL_STAGE_WARP: return 15 + 4 * stage->warp.taps * stage->warp.taps;
-    case TL_STAGE_HOST: return 150;
+    case TL_STAGE_HOST:
+    case TL_STAGE_SURVEY: return 150;
     default: return 1;
     }
 }

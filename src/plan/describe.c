@@ -4,11 +4,17 @@
 #include <inttypes.h>
 
 static const char *const KINDS[TL_STAGE_KINDS] = {
-    [TL_STAGE_POINT] = "point",         [TL_STAGE_REMAP] = "remap",
-    [TL_STAGE_RESAMPLE] = "resample",   [TL_STAGE_STENCIL] = "stencil",
-    [TL_STAGE_SEPARABLE] = "separable", [TL_STAGE_BOX] = "box",
-    [TL_STAGE_SAUVOLA] = "sauvola",     [TL_STAGE_OTSU] = "histogram",
-    [TL_STAGE_WARP] = "warp",           [TL_STAGE_HOST] = "host",
+    [TL_STAGE_POINT] = "point",
+    [TL_STAGE_REMAP] = "remap",
+    [TL_STAGE_RESAMPLE] = "resample",
+    [TL_STAGE_STENCIL] = "stencil",
+    [TL_STAGE_SEPARABLE] = "separable",
+    [TL_STAGE_BOX] = "box",
+    [TL_STAGE_SAUVOLA] = "sauvola",
+    [TL_STAGE_OTSU] = "histogram",
+    [TL_STAGE_WARP] = "warp",
+    [TL_STAGE_HOST] = "host",
+    [TL_STAGE_SURVEY] = "survey on the host",
     [TL_STAGE_USER] = "user kernel",
 };
 

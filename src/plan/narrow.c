@@ -76,6 +76,7 @@ tl_rect tl_stage_needs(const tl_stage *stage, tl_rect rect) {
         return rect_of(warp_needs(warp, warp->u0, warp->u_per_x, warp->u_per_y, rect, width),
                        warp_needs(warp, warp->v0, warp->v_per_x, warp->v_per_y, rect, height));
     case TL_STAGE_OTSU:
+    case TL_STAGE_SURVEY:
     case TL_STAGE_USER: return (tl_rect){0, 0, width, height};
     default:
         return rect_of(
@@ -134,7 +135,7 @@ static bool narrow_stage(tl_arena *arena, tl_stage *stage, tl_rect in, tl_rect *
                narrow_resample(arena, &stage->resample.y, rows(*out), rows(in));
     else if (stage->kind == TL_STAGE_WARP)
         narrow_warp(&stage->warp, *out, in);
-    else if (stage->kind == TL_STAGE_USER)
+    else if (stage->kind == TL_STAGE_USER || stage->kind == TL_STAGE_SURVEY)
         *out = (tl_rect){0, 0, stage->out.width, stage->out.height};
     else
         *out = in; /* what a cut edge spoils lies in the margin, which is cropped off */

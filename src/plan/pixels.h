@@ -52,12 +52,7 @@ void tl_add_full_scale(tl_builder *builder, tl_point_kind kind, tl_type type, in
 /* Between straight and premultiplied colour, on U8 or on floats that hold codes of `type`. */
 void tl_add_alpha_change(tl_builder *builder, tl_type type, bool premultiplied);
 
-/* A straight sRGB colour, from 0 to 1. */
-typedef struct tl_colour {
-    double red, green, blue, alpha;
-} tl_colour;
-
-/* Its code in the channel with that letter and place; grey is by BT.601. */
+/* A colour's code in the channel with that letter and place; grey is by BT.601. */
 double tl_colour_code(const tl_colour *colour, const tl_shape *shape, char letter, int channel);
 /* Its words as stored, and in the working form. */
 void tl_colour_stored(const tl_colour *colour, const tl_shape *shape, uint32_t *words);

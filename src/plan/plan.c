@@ -5,6 +5,7 @@ tl_status tl_plan_new(tl_plan *parent, tl_plan **plan) {
     if (!(*plan = TL_NEW(tl_plan)))
         return TL_ERROR_MEMORY;
     (*plan)->references = 1;
+    (*plan)->bands = parent ? parent->bands : 1;
     (*plan)->parent = parent ? tl_plan_retain(parent) : NULL;
     return TL_OK;
 }
@@ -109,6 +110,7 @@ bool tl_stage_needs_whole_input(const tl_stage *stage) {
     switch (stage->kind) {
     case TL_STAGE_WARP:
     case TL_STAGE_OTSU:
+    case TL_STAGE_SURVEY:
     case TL_STAGE_USER: return true;
     case TL_STAGE_REMAP: return !stage->remap.y.index && stage->remap.y.step < 0;
     default: return stage->window.edge == TL_EDGE_WRAP && stage->window.radius_y > 0;
@@ -133,4 +135,8 @@ bool tl_plan_has(const tl_plan *plan, tl_stage_kind kind) {
 bool tl_plan_is_pointwise(const tl_plan *plan) {
     return count_kind(plan, TL_STAGE_POINT) == count_stages(plan->passes, plan->count) &&
            plan->window.width == plan->input.width && plan->window.height == plan->input.height;
+}
+
+bool tl_plan_needs_host(const tl_plan *plan) {
+    return tl_plan_has(plan, TL_STAGE_HOST) || tl_plan_has(plan, TL_STAGE_SURVEY);
 }

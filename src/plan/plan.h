@@ -5,6 +5,8 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "image/map.h"
+#include "image/palette.h"
 #include "image/view.h"
 #include "plan/stage.h"
 
@@ -44,11 +46,21 @@ typedef struct tl_job {
     tl_view from, to;
 } tl_job;
 
+enum { TL_MAX_FILLS = 4 };
+
 /* What the steps do to the meaning of a file's metadata. */
 typedef struct tl_effects {
+    tl_map to_input;         /* from the output's pixels to the stored input's */
     double scale_x, scale_y; /* output pixels for each input pixel, along the output's axes */
     bool transposed;         /* the output's x runs along the input's y */
     bool made_srgb;          /* the input's profile no longer applies */
+    bool made_square;        /* its pixels were not square, and now are */
+    bool chose_channels;     /* a step said which channels the output has */
+    bool chose_type;
+    /* Unless this is set, each output pixel is one of the input's, or one of the fills. */
+    bool changed_samples;
+    tl_colour fills[TL_MAX_FILLS];
+    int fill_count;
 } tl_effects;
 
 typedef struct tl_plan {
@@ -58,7 +70,9 @@ typedef struct tl_plan {
     tl_rect window;
     int64_t input_slices, output_slices;
     tl_shape input, output; /* of the whole pipeline; a part or tile has only its passes' frames */
-    tl_effects effects;
+    /* The passes take each of this many bands by itself. If it is 1, they take the picture's
+     * channels together, and leave any other bands out. */
+    int bands;
 
     atomic_int references;
     struct tl_plan *parent; /* owns tables that the stages point to */
@@ -85,6 +99,7 @@ tl_rect tl_plan_tile_window(const tl_plan *plan, tl_rect rect);
 /* Whether a pass reads its input from top to bottom, so that rows can stream into it. */
 bool tl_pass_streams(const tl_pass *pass);
 bool tl_plan_has(const tl_plan *plan, tl_stage_kind kind);
+bool tl_plan_needs_host(const tl_plan *plan);
 /* Whether all of its stages are point stages, on the whole input. */
 bool tl_plan_is_pointwise(const tl_plan *plan);
 /* Rough seconds that one CPU thread needs for a slice. */

@@ -11,12 +11,28 @@
 #ifndef TL_PLAN_STAGE_H
 #define TL_PLAN_STAGE_H
 
+#include "base/pool.h"
+#include "image/view.h"
 #include "plan/point.h"
 
 typedef struct tl_frame {
     int64_t width, height;
     tl_pixel pixel;
 } tl_frame;
+
+/* SUM(weights, p), with taps `step` floats apart. */
+static inline float tl_weighted_sum(const float *weights, const float *p, int64_t taps,
+                                    int64_t step) {
+    tl_sum sum = {0, 0};
+    float block = 0;
+    for (int64_t first = 0; first < taps; first += TL_SUM_BLOCK) {
+        block = 0;
+        for (int64_t j = first; j < first + TL_SUM_BLOCK && j < taps; j++)
+            block = tl_fma(weights[j], p[j * step], block);
+        sum = tl_sum_add(sum, block);
+    }
+    return taps > TL_SUM_BLOCK ? sum.total : block;
+}
 
 /* ---- TL_STAGE_POINT: operations in turn; none is a copy. It may be run exactly in place. ---- */
 
@@ -60,6 +76,11 @@ typedef struct tl_axis {
 } tl_axis;
 
 enum { TL_WEIGHT_BITS = 22 };
+
+static inline uint8_t tl_resampled_byte(uint32_t sum) {
+    const int32_t level = (int32_t)(sum + (1u << (TL_WEIGHT_BITS - 1))) >> TL_WEIGHT_BITS;
+    return (uint8_t)(level < 0 ? 0 : level > 255 ? 255 : level);
+}
 
 /* Horizontal first, and its result is stored as the sample type. Channels are all alike. */
 typedef struct tl_resample {
@@ -196,6 +217,19 @@ typedef struct tl_host_rows {
     const void *state;
 } tl_host_rows;
 
+/* ---- TL_STAGE_SURVEY: the host looks at a whole slice, and then makes rows from it. --------- */
+
+typedef struct tl_host_survey {
+    /* Fills `found_bytes` of aligned memory from packed rows. `pool` may be NULL. */
+    tl_status (*look)(const void *state, const tl_view *whole, tl_pool *pool, tl_monitor *monitor,
+                      void *found);
+    /* Threads may call it at once. */
+    void (*make)(const void *state, const tl_view *whole, const void *found, int64_t y,
+                 uint8_t *row);
+    size_t found_bytes;
+    const void *state;
+} tl_host_survey;
+
 /* ---- TL_STAGE_USER: the user's own OpenCL kernel. ------------------------------------------- */
 
 typedef struct tl_user_argument {
@@ -228,6 +262,7 @@ typedef enum tl_stage_kind {
     TL_STAGE_OTSU,
     TL_STAGE_WARP,
     TL_STAGE_HOST,
+    TL_STAGE_SURVEY,
     TL_STAGE_USER,
     TL_STAGE_KINDS
 } tl_stage_kind;
@@ -251,12 +286,13 @@ typedef struct tl_stage {
         tl_otsu otsu;
         tl_warp warp;
         tl_host_rows host;
+        tl_host_survey survey;
         tl_user_kernel user;
     };
 } tl_stage;
 
 /* Whether it reads its input's rows out of order, so that it can only be first in a pass: warps,
- * Otsu, user kernels, vertical flips, and windows that wrap vertically. */
+ * Otsu, surveys, user kernels, vertical flips, and windows that wrap vertically. */
 bool tl_stage_needs_whole_input(const tl_stage *stage);
 
 #endif

@@ -129,13 +129,13 @@ static const double *fold(taps *row, const tl_sampling *sampling) {
     return kept;
 }
 
-static tl_status fill_tables(tl_builder *builder, const tl_sampling *sampling, taps *row,
+static tl_status fill_tables(tl_arena *arena, const tl_sampling *sampling, taps *row,
                              tl_axis *axis) {
     const size_t outputs = (size_t)sampling->count, entries = outputs * (size_t)axis->taps;
     const bool is_float = sampling->form == TL_WEIGHTS_FLOAT;
-    int32_t *first = tl_builder_table(builder, 2 * outputs, sizeof *first);
-    float *real = is_float ? tl_builder_table(builder, entries, sizeof *real) : NULL;
-    int32_t *fixed = is_float ? NULL : tl_builder_table(builder, entries, sizeof *fixed);
+    int32_t *first = tl_arena_allocate(arena, 2 * outputs, sizeof *first);
+    float *real = is_float ? tl_arena_allocate(arena, entries, sizeof *real) : NULL;
+    int32_t *fixed = is_float ? NULL : tl_arena_allocate(arena, entries, sizeof *fixed);
     if (!first || (!real && !fixed))
         return TL_ERROR_MEMORY;
     int32_t *count = first + outputs, largest = 0;
@@ -165,7 +165,12 @@ static tl_status fill_tables(tl_builder *builder, const tl_sampling *sampling, t
     return TL_OK;
 }
 
-tl_status tl_make_weights(tl_builder *builder, const tl_sampling *sampling, tl_axis *axis) {
+double tl_sampling_taps(const tl_sampling *sampling) {
+    const double span = 2 * tl_filter_shape_of(sampling->filter)->radius;
+    return fmin(span * fmax(scale_of(sampling), 1) + 1, (double)sampling->inputs);
+}
+
+tl_status tl_make_weights(tl_arena *arena, const tl_sampling *sampling, tl_axis *axis) {
     taps row = {.filter = tl_filter_shape_of(sampling->filter), .scale = scale_of(sampling)};
     row.inverse = 1 / fmax(row.scale, 1);
     row.support = row.filter->radius * fmax(row.scale, 1);
@@ -177,7 +182,7 @@ tl_status tl_make_weights(tl_builder *builder, const tl_sampling *sampling, tl_a
     axis->taps = (int32_t)tl_min(most, sampling->inputs);
     if (!(row.weight = tl_allocate((size_t)(2 * row.support) + 3, sizeof *row.weight)))
         return TL_ERROR_MEMORY;
-    const tl_status status = fill_tables(builder, sampling, &row, axis);
+    const tl_status status = fill_tables(arena, sampling, &row, axis);
     tl_free(row.weight);
     return status;
 }

@@ -21,7 +21,9 @@ typedef struct tl_sampling {
 } tl_sampling;
 
 bool tl_sampling_changes(const tl_sampling *sampling);
-tl_status tl_make_weights(tl_builder *builder, const tl_sampling *sampling, tl_axis *axis);
+/* About how many inputs an output reads. */
+double tl_sampling_taps(const tl_sampling *sampling);
+tl_status tl_make_weights(tl_arena *arena, const tl_sampling *sampling, tl_axis *axis);
 tl_status tl_make_nearest(tl_builder *builder, const tl_sampling *sampling, tl_remap_axis *axis);
 
 #endif

@@ -1,6 +1,8 @@
 /* Each thread runs whole jobs, one after another, with buffers of its own. On a GPU each has its
  * own queue too, so one job's transfers and kernels overlap the others' decoding. When the jobs
  * run out, idle threads help with the bands of those that are left. */
+#include "base/file.h"
+#include "base/numbers.h"
 #include "base/sized.h"
 #include "run/job.h"
 
@@ -53,8 +55,19 @@ static tl_status run_lane(void *argument, size_t index) {
             tl_monitor_advance(lane.monitor, 1 / (double)lane.jobs);
         end_job(run, &job);
     }
-    tl_buffers_each(&lane.buffers, tl_buffer_free);
+    tl_lane_empty(&lane);
     return lane.monitor->cancelled ? TL_FAIL(TL_ERROR_CANCELLED, "cancelled") : TL_OK;
+}
+
+/* A job has its input and output open, and at times a folder, a library or a spool. */
+static size_t count_lanes(const tl_context *context, uint64_t jobs) {
+    enum { DESCRIPTORS_A_JOB = 3, SHARED_DESCRIPTORS = 2 };
+    const int threads = tl_pool_threads(context->pool);
+    const int wanted = jobs < (uint64_t)threads ? (int)jobs : threads;
+    if (wanted < 2)
+        return (size_t)wanted;
+    const int spare = tl_spare_descriptors(wanted * DESCRIPTORS_A_JOB + SHARED_DESCRIPTORS);
+    return (size_t)tl_clamp((spare - SHARED_DESCRIPTORS) / DESCRIPTORS_A_JOB, 1, wanted);
 }
 
 tl_status tl_run_batch(tl_context *context, const tl_pipeline *pipeline, const tl_batch *batch,
@@ -74,7 +87,6 @@ tl_status tl_run_batch(tl_context *context, const tl_pipeline *pipeline, const t
                          .monitor = &monitor,
                          .jobs = run.batch.count,
                          .budget = &budget};
-    const uint64_t threads = (uint64_t)tl_pool_threads(context->pool);
-    const size_t lanes = (size_t)(threads < run.batch.count ? threads : run.batch.count);
+    const size_t lanes = count_lanes(context, run.batch.count);
     return tl_monitor_finish(&monitor, tl_parallel(context->pool, &monitor, lanes, run_lane, &run));
 }

@@ -122,7 +122,7 @@ static tl_status time_on_gpu(gpu_bench *bench, rounds *times) {
     }
     bench->runs *= (size_t)tl_clamp((int64_t)(GPU_ROUND_SECONDS / once), 1, MAX_SETS);
     times->count = once > LONG_SECONDS ? MIN_ROUNDS : GPU_ROUNDS;
-    const tl_gpu_trial trial = {enqueue_runs, bench, tl_plan_has(bench->sets->plan, TL_STAGE_HOST)};
+    const tl_gpu_trial trial = {enqueue_runs, bench, tl_plan_needs_host(bench->sets->plan)};
     TL_TRY(tl_gpu_time(session, &trial, times->count, times->seconds));
     for (size_t i = 0; i < times->count; i++)
         times->seconds[i] /= (double)bench->runs;
@@ -185,6 +185,9 @@ tl_status tl_bench(tl_context *context, const tl_pipeline *pipeline, const tl_im
     if (!context || !result)
         return TL_FAIL(TL_ERROR_ARGUMENT, "tl_bench: the context or the result is NULL");
     TL_TRY(tl_check_image_device(context, from));
+    if (TL_FORMAT_BANDS(from->desc.format))
+        return TL_FAIL(TL_ERROR_UNSUPPORTED, "%s has more bands than can be timed together",
+                       tl_format_text(from->desc.format).text);
     const tl_plan_request request = {.pipeline = pipeline, .input = tl_shape_of_desc(&from->desc)};
     tl_plan *plan;
     TL_TRY(tl_context_plan(context, &request, &plan));

@@ -34,15 +34,28 @@ tl_status tl_budget_take(tl_budget *budget, uint64_t bytes, tl_monitor *monitor)
     if (!budget)
         return TL_OK;
     tl_lock(&budget->lock);
-    while (!has_room(budget, bytes)) {
+    tl_status status = TL_OK;
+    budget->waiting++;
+    while (status == TL_OK && !has_room(budget, bytes)) {
         tl_wait_at_most(&budget->change, &budget->lock, POLL_INTERVAL);
         tl_unlock(&budget->lock);
-        TL_TRY(tl_monitor_poll(monitor));
+        status = tl_monitor_poll(monitor);
         tl_lock(&budget->lock);
     }
-    budget->taken += bytes;
+    budget->waiting--;
+    budget->taken += status == TL_OK ? bytes : 0;
     tl_unlock(&budget->lock);
-    return TL_OK;
+    return status;
+}
+
+bool tl_budget_try(tl_budget *budget, uint64_t bytes) {
+    if (!budget)
+        return true;
+    tl_lock(&budget->lock);
+    const bool is_taken = !budget->waiting && has_room(budget, bytes);
+    budget->taken += is_taken ? bytes : 0;
+    tl_unlock(&budget->lock);
+    return is_taken;
 }
 
 void tl_budget_give(tl_budget *budget, uint64_t bytes) {

@@ -62,3 +62,7 @@ void tl_buffers_each(tl_buffers *buffers, void (*visit)(tl_buffer *buffer)) {
         visit(&buffers->out[i]);
     }
 }
+
+size_t tl_buffers_size(const tl_buffers *buffers) {
+    return buffers->in[0].size + buffers->in[1].size + buffers->out[0].size + buffers->out[1].size;
+}

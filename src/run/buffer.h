@@ -26,5 +26,6 @@ typedef struct tl_buffers {
 } tl_buffers;
 
 void tl_buffers_each(tl_buffers *buffers, void (*visit)(tl_buffer *buffer));
+size_t tl_buffers_size(const tl_buffers *buffers);
 
 #endif

@@ -70,7 +70,7 @@ tl_status tl_context_choose(tl_context *context, const tl_plan *plan, double tim
                            "--kernel runs on OpenCL, not on %s: use --device opencl",
                            context->device);
     }
-    if (!context->is_auto || context->no_gpu_found || tl_plan_has(plan, TL_STAGE_HOST) ||
+    if (!context->is_auto || context->no_gpu_found || tl_plan_needs_host(plan) ||
         context->fork_generation != tl_fork_generation())
         return TL_OK;
     const double saved = seconds_saved_by_gpu(context, plan) * times;

@@ -76,6 +76,8 @@ static tl_status create(tl_context *context, const tl_image_desc *theirs, tl_mem
         if (!gpu || tl_gpu_api_of(gpu) != TL_GPU_OPENCL)
             return TL_FAIL(TL_ERROR_ARGUMENT, "an image object needs an OpenCL device, not %s",
                            context->device);
+        if (TL_FORMAT_BANDS(desc.format))
+            return TL_FAIL(TL_ERROR_UNSUPPORTED, "an image object has at most four channels");
         return tl_image_create_opencl(gpu, &desc, image);
     }
     if (gpu && memory == TL_MEMORY_DEVICE)
@@ -173,7 +175,14 @@ static tl_status transfer(const tl_image *image, const tl_region *region, void *
     }
     tl_gpu_session *session;
     TL_TRY(tl_gpu_begin(image->gpu, NULL, NULL, &session));
-    return tl_gpu_end(session, tl_gpu_copy(session, from, to));
+    const int together = TL_FORMAT_BANDS(image->desc.format) ? 1 : part.pixel.channels;
+    tl_status status = TL_OK;
+    for (int first = 0; first < part.pixel.channels && status == TL_OK; first += together) {
+        const tl_view in = tl_view_channels(from, first, together);
+        const tl_view out = tl_view_channels(to, first, together);
+        status = tl_gpu_copy(session, &in, &out);
+    }
+    return tl_gpu_end(session, status);
 }
 
 tl_status tl_image_read(const tl_image *image, const tl_region *region, void *pixels,

@@ -1,14 +1,27 @@
 #include "run/job.h"
 
-#include "run/execute.h"
+#include "base/numbers.h"
 #include "run/gpu_decoding.h"
-#include "run/page.h"
+#include "run/loss.h"
 #include "run/transit.h"
 
-#include <inttypes.h>
+typedef struct file_job {
+    tl_lane *lane;
+    tl_reader reader;
+    tl_writer writer;
+    tl_page_plan page;
+    tl_losses losses;
+} file_job;
 
-static tl_status move_pixels(tl_lane *lane, const tl_page_plan *page, tl_reader *reader,
-                             tl_writer *writer) {
+static tl_status check_losses(file_job *job) {
+    return tl_losses_check(&job->losses, &job->page, &job->reader, &job->writer);
+}
+
+static tl_status move_pixels(file_job *job) {
+    tl_lane *lane = job->lane;
+    const tl_page_plan *page = &job->page;
+    tl_reader *reader = &job->reader;
+    tl_writer *writer = &job->writer;
     /* Decoding, the steps and encoding count alike towards the progress. */
     const int parts = 1 + page->ends.decodes + page->ends.encodes;
     const double share = 1 / ((double)lane->jobs * (double)reader->count * parts);
@@ -21,35 +34,64 @@ static tl_status move_pixels(tl_lane *lane, const tl_page_plan *page, tl_reader 
                                 .buffers = &lane->buffers,
                                 .share = share};
     TL_TRY(tl_writer_begin(writer, &page->result));
+    TL_TRY(check_losses(job));
     TL_TRY(tl_transit_run(&transit, &page->route));
+    TL_TRY(check_losses(job));
     return tl_writer_end(writer);
 }
 
-static tl_status run_page(tl_lane *lane, tl_reader *reader, tl_writer *writer) {
-    tl_page_plan page;
-    tl_status status =
-        tl_page_plan_make(&page, lane->context, lane->pipeline, reader, writer, lane->jobs);
-    if (status == TL_OK)
-        status = tl_source_blame(reader->source, tl_check_memory(page.memory));
-    if (status == TL_OK)
-        status = tl_budget_take(lane->budget, page.memory, lane->monitor);
-    if (status == TL_OK) {
-        status = move_pixels(lane, &page, reader, writer);
-        tl_buffers_each(&lane->buffers, tl_buffer_trim);
-        tl_budget_give(lane->budget, page.memory);
+/* A lane that must wait holds nothing meanwhile, so lanes never wait for each other. */
+static tl_status reserve(tl_lane *lane, uint64_t bytes) {
+    const uint64_t wanted = tl_size_sum(bytes, tl_buffers_size(&lane->buffers));
+    if (wanted <= lane->reserved)
+        return TL_OK;
+    if (tl_budget_try(lane->budget, wanted - lane->reserved)) {
+        lane->reserved = wanted;
+        return TL_OK;
     }
-    tl_page_plan_free(&page);
-    return status;
+    tl_lane_empty(lane);
+    TL_TRY(tl_budget_take(lane->budget, bytes, lane->monitor));
+    lane->reserved = bytes;
+    return TL_OK;
 }
 
-static tl_status run_pages(tl_lane *lane, tl_reader *reader, tl_writer *writer, tl_sink *sink) {
-    TL_TRY(
-        tl_writer_open(writer, lane->context, sink, reader->first, reader->count, lane->monitor));
+/* Between jobs, only the buffers that are kept count. */
+static void release(tl_lane *lane) {
+    tl_buffers_each(&lane->buffers, tl_buffer_trim);
+    if (tl_buffers_size(&lane->buffers) > lane->reserved)
+        tl_buffers_each(&lane->buffers, tl_buffer_free);
+    const uint64_t kept = tl_buffers_size(&lane->buffers);
+    tl_budget_give(lane->budget, lane->reserved - kept);
+    lane->reserved = kept;
+}
+
+void tl_lane_empty(tl_lane *lane) {
+    tl_buffers_each(&lane->buffers, tl_buffer_free);
+    release(lane);
+}
+
+static tl_status plan_page(file_job *job) {
+    tl_lane *lane = job->lane;
+    tl_page_plan_free(&job->page);
+    TL_TRY(tl_page_plan_make(&job->page, lane->context, lane->pipeline, &job->reader, &job->writer,
+                             lane->jobs));
+    TL_TRY(tl_source_blame(job->reader.source, tl_check_memory(job->page.memory)));
+    return reserve(lane, job->page.memory);
+}
+
+static tl_status run_pages(file_job *job, tl_sink *sink) {
+    tl_reader *reader = &job->reader;
+    TL_TRY(tl_writer_open(&job->writer, job->lane->context, sink, reader));
     for (int64_t index = 0; index < reader->count; index++) {
         TL_TRY(tl_reader_select(reader, index));
-        TL_TRY(run_page(lane, reader, writer));
+        if (index > 0 && tl_reader_is_animation(reader)) /* its frames differ only in this */
+            job->page.result.metadata.delay_ms = reader->page.metadata.delay_ms;
+        else
+            TL_TRY(plan_page(job));
+        TL_TRY(move_pixels(job));
     }
-    return tl_writer_finish(writer, sink);
+    TL_TRY(tl_writer_finish(&job->writer, sink));
+    return tl_losses_report(&job->losses, reader, sink);
 }
 
 tl_status tl_lane_run(tl_lane *lane, tl_source *source, tl_sink *sink) {
@@ -58,17 +100,19 @@ tl_status tl_lane_run(tl_lane *lane, tl_source *source, tl_sink *sink) {
     if (sink->is_spent)
         return TL_FAIL(TL_ERROR_ARGUMENT, "a sink serves one run");
     sink->is_spent = true;
-    tl_reader reader;
-    tl_writer writer = {0};
+    file_job job = {.lane = lane};
     tl_gpu_decoding decoding = {0};
-    tl_status status = tl_reader_open(&reader, lane->context, source, lane->monitor);
+    tl_status status = tl_reader_open(&job.reader, lane->context, source,
+                                      tl_sink_may_take_all(sink), lane->monitor);
     if (status == TL_OK)
-        status = tl_gpu_decoding_begin(&decoding, lane->context, &reader);
+        status = tl_gpu_decoding_begin(&decoding, lane->context, &job.reader);
     if (status == TL_OK)
-        status = run_pages(lane, &reader, &writer, sink);
+        status = run_pages(&job, sink);
     status = tl_gpu_decoding_end(&decoding, status);
-    tl_writer_close(&writer);
-    tl_reader_close(&reader);
+    tl_writer_close(&job.writer);
+    tl_page_plan_free(&job.page);
+    tl_reader_close(&job.reader);
+    release(lane);
     return status;
 }
 
@@ -80,66 +124,6 @@ tl_status tl_run(tl_context *context, const tl_pipeline *pipeline, tl_source *so
     TL_TRY(tl_monitor_start(&monitor, options));
     tl_lane lane = {.context = context, .pipeline = pipeline, .monitor = &monitor, .jobs = 1};
     const tl_status status = tl_lane_run(&lane, source, sink);
-    tl_buffers_each(&lane.buffers, tl_buffer_free);
+    tl_lane_empty(&lane);
     return tl_monitor_finish(&monitor, status);
-}
-
-static void explain_input(const tl_reader *reader, const tl_page_plan *page, tl_text *text) {
-    if (!reader->decoder)
-        return;
-    tl_text_print(text, "read: %s", tl_codec_info(tl_decoder_codec(reader->decoder))->name);
-    if (reader->image)
-        tl_text_print(text, ", by nvJPEG");
-    if (page->request.shrink > 1)
-        tl_text_print(text, ", shrunk by %d in the decoder from %" PRId64 "x%" PRId64,
-                      page->request.shrink, page->request.full_width, page->request.full_height);
-    if (reader->count > 1)
-        tl_text_print(text, ", %" PRId64 " pages, of which this is the first", reader->count);
-    tl_text_print(text, "\n");
-}
-
-static tl_status explain_page(tl_context *context, const tl_pipeline *pipeline, tl_reader *reader,
-                              tl_writer *writer, tl_text *text) {
-    tl_page_plan page;
-    tl_status status = tl_page_plan_make(&page, context, pipeline, reader, writer, 1);
-    if (status == TL_OK)
-        status =
-            tl_source_blame(reader->source, tl_explain_plan(context, page.gpu, page.plan, text));
-    if (status == TL_OK) {
-        explain_input(reader, &page, text);
-        if (writer && writer->codec)
-            tl_text_print(text, "write: %s\n", tl_codec_info(writer->codec)->name);
-        tl_route_explain(&page.route, &page.ends, text);
-        tl_text_print(text, "host memory for pixels: %.1f MiB\n", (double)page.memory / (1 << 20));
-        status = tl_text_status(text);
-    }
-    tl_page_plan_free(&page);
-    return status;
-}
-
-tl_status tl_explain(tl_context *context, const tl_pipeline *pipeline, tl_source *source,
-                     const tl_sink *sink, char **text) {
-    if (text)
-        *text = NULL;
-    if (!context || !source || !text)
-        return TL_FAIL(TL_ERROR_ARGUMENT, "the context, the source or the out-pointer is NULL");
-    tl_reader reader;
-    tl_writer writer = {0};
-    tl_text lines = {0};
-    tl_gpu_decoding decoding = {0};
-    tl_status status = tl_reader_open(&reader, context, source, NULL);
-    if (status == TL_OK) /* only trying tells whether nvJPEG takes the file */
-        status = tl_gpu_decoding_begin(&decoding, context, &reader);
-    if (status == TL_OK && sink)
-        status = tl_writer_open(&writer, context, sink, reader.first, reader.count, NULL);
-    if (status == TL_OK)
-        status = explain_page(context, pipeline, &reader, sink ? &writer : NULL, &lines);
-    status = tl_gpu_decoding_end(&decoding, status);
-    tl_writer_close(&writer);
-    tl_reader_close(&reader);
-    if (status == TL_OK)
-        *text = lines.data;
-    else
-        tl_free(lines.data);
-    return status;
 }

@@ -2,63 +2,119 @@
 
 #include "base/numbers.h"
 #include "image/profile.h"
+#include "run/carry.h"
 #include "run/images.h"
 
-static tl_keep choose_keep(const tl_pipeline *pipeline, const tl_writer *writer) {
-    if (writer && writer->sink->keep != TL_KEEP_UNSET)
-        return writer->sink->keep;
-    return tl_pipeline_has_step(pipeline, "thumbnail") ? TL_KEEP_COLOR : TL_KEEP_ALL;
-}
-
-/* What the source says of its pixels, made true of the result. */
-static tl_metadata carry_metadata(const tl_reader *reader, const tl_page_plan *page, tl_keep keep) {
-    const tl_metadata *given = &reader->page.metadata;
-    const tl_effects *effects = &page->plan->effects;
-    tl_metadata kept = {.orientation = 1, .delay_ms = given->delay_ms, .plays = given->plays};
-    if (keep != TL_KEEP_NONE && given->profile.size && !effects->made_srgb &&
-        tl_profile_suits(given->profile, page->result.shape.format))
-        kept.profile = given->profile;
-    if (keep != TL_KEEP_ALL)
-        return kept;
-    kept.exif = given->exif;
-    kept.made_srgb = effects->made_srgb;
-    if (reader->source->keeps_orientation)
-        kept.orientation = given->orientation;
-    kept.dpi_x = (effects->transposed ? given->dpi_y : given->dpi_x) * effects->scale_x;
-    kept.dpi_y = (effects->transposed ? given->dpi_x : given->dpi_y) * effects->scale_y;
-    return kept;
-}
-
 /* Says what comes before the steps, and lets the decoder shrink where the first one allows. */
-static tl_status describe_input(tl_plan_request *request, tl_reader *reader, tl_keep keep) {
-    const tl_shape full = reader->page.shape;
+static tl_status describe_input(tl_page_plan *page, tl_reader *reader, const tl_writer *writer) {
+    tl_plan_request *request = &page->request;
+    const tl_metadata *metadata = &page->source.metadata;
+    const bool is_picture = tl_writer_makes_picture(writer);
+    request->input = page->source.shape;
     request->orientation = tl_reader_orientation(reader);
+    request->aspect = is_picture ? metadata->aspect : 0;
     int factor;
-    TL_TRY(tl_reader_shrink(
-        reader, tl_pipeline_shrink(request->pipeline, &full, request->orientation), &factor));
+    TL_TRY(tl_reader_shrink(reader, tl_pipeline_shrink(request), &factor));
     if (factor > 1) {
         request->shrink = factor;
-        request->full_width = full.width;
-        request->full_height = full.height;
+        request->full_width = request->input.width;
+        request->full_height = request->input.height;
     }
     request->input = reader->page.shape;
-    request->profile = reader->page.metadata.profile;
-    request->to_srgb = keep == TL_KEEP_NONE && request->profile.size;
-    if (reader->decoder && (request->to_srgb || tl_pipeline_has_step(request->pipeline, "srgb")))
-        return tl_source_blame(reader->source, tl_decoder_use_ink_profile(reader->decoder));
-    return TL_OK;
+    request->profile = metadata->profile;
+    if (!request->profile.size)
+        return TL_OK;
+    const bool is_asked =
+        page->keep == TL_KEEP_NONE || tl_pipeline_has_step(request->pipeline, "srgb");
+    request->to_srgb =
+        page->keep == TL_KEEP_NONE && tl_profile_suits(request->profile, request->input.format);
+    if (!tl_profile_is_of_inks(request->profile) || !(is_asked || is_picture))
+        return TL_OK;
+    page->has_unusable_profile = !is_asked && tl_profile_look_of(request->profile) == TL_UNUSABLE;
+    page->converts_inks = !page->has_unusable_profile;
+    return page->converts_inks
+               ? tl_source_blame(reader->source, tl_decoder_use_ink_profile(reader->decoder))
+               : TL_OK;
 }
 
 static tl_status fit_output(tl_page_plan *page, const tl_reader *reader, tl_writer *writer) {
-    tl_shape wanted, *stored = &page->result.shape;
-    TL_TRY(tl_source_blame(reader->source, tl_pipeline_shape(&page->request, &wanted, NULL)));
-    *stored = wanted;
+    tl_plan_request *request = &page->request;
+    tl_shape *wanted = &page->wanted, *stored = &page->result.shape;
+    request->store_format = 0;
+    request->store_premultiplied = false;
+    TL_TRY(tl_source_blame(reader->source, tl_pipeline_shape(request, wanted, &page->effects)));
+    *stored = *wanted;
     if (writer)
-        TL_TRY(tl_writer_fit(writer, &wanted, stored));
-    if (stored->format != wanted.format || stored->premultiplied != wanted.premultiplied) {
-        page->request.store_format = stored->format;
-        page->request.store_premultiplied = stored->premultiplied;
+        TL_TRY(tl_writer_fit(writer, wanted, stored));
+    if (stored->format != wanted->format || stored->premultiplied != wanted->premultiplied) {
+        request->store_format = stored->format;
+        request->store_premultiplied = stored->premultiplied;
     }
+    return TL_OK;
+}
+
+/* A picture that cannot take its profile along goes to sRGB first, if anyone could tell. */
+static tl_status keep_look(tl_page_plan *page, const tl_reader *reader, tl_writer *writer) {
+    tl_plan_request *request = &page->request;
+    if (page->effects.made_srgb || !tl_profile_suits(request->profile, request->input.format))
+        return TL_OK;
+    const bool can_be_stated = page->source.metadata.is_hdr
+                                   ? tl_carries_own_colour(page, reader, writer)
+                                   : tl_codec_has(writer->codec, TL_HOLDS_PROFILE);
+    if (can_be_stated && tl_profile_suits(request->profile, page->result.shape.format))
+        return TL_OK;
+    const tl_profile_look look = tl_profile_look_of(request->profile);
+    page->has_unusable_profile = look == TL_UNUSABLE;
+    request->to_srgb = look == TL_LOOKS_DIFFERENT;
+    return request->to_srgb ? fit_output(page, reader, writer) : TL_OK;
+}
+
+/* An animation has one palette and one depth, which a document's pages may not share. */
+static bool has_own_coding(const tl_reader *reader, const tl_writer *writer) {
+    return reader->count == 1 || tl_reader_is_animation(reader) ||
+           writer->sheets == TL_SHEETS_AS_FILES || !tl_codec_has(writer->codec, TL_HOLDS_ANIMATION);
+}
+
+static bool holds_palette(const tl_codec *codec, const tl_palette *palette) {
+    int clear = 0, partly_clear = 0;
+    for (int index = 0; index < palette->count; index++) {
+        clear += palette->clearness[index] == UINT8_MAX;
+        partly_clear += palette->clearness[index] % UINT8_MAX != 0;
+    }
+    return tl_codec_has(codec, TL_HOLDS_PALETTE) &&
+           (tl_codec_has(codec, TL_HOLDS_PALETTE_ALPHA) ||
+            (!partly_clear && clear <= tl_codec_has(codec, TL_HOLDS_CLEAR_INDEX)));
+}
+
+/* Steps that only move pixels move the indices, as grey. */
+static void keep_palette(tl_page_plan *page, tl_reader *reader, const tl_writer *writer) {
+    if (!page->source.palette || page->wanted.format != page->source.shape.format)
+        return;
+    page->palette = *page->source.palette;
+    for (int index = 0; index < page->effects.fill_count; index++)
+        if (!tl_palette_include(&page->palette, page->effects.fills[index]))
+            return;
+    if (!holds_palette(writer->codec, &page->palette))
+        return;
+    tl_reader_use_indices(reader);
+    tl_plan_request *request = &page->request;
+    request->input = reader->page.shape;
+    request->profile = (tl_bytes){0};
+    request->store_format = 0;
+    request->palette = page->effects.fill_count ? &page->palette : NULL;
+    page->result.palette = &page->palette;
+    page->result.shape.format = request->input.format;
+    page->result.shape.bilevel = false;
+}
+
+static tl_status plan_picture(tl_page_plan *page, tl_reader *reader, tl_writer *writer) {
+    TL_TRY(keep_look(page, reader, writer));
+    if (!page->effects.changed_samples && has_own_coding(reader, writer)) {
+        page->result.is_one_bit = page->result.shape.bilevel;
+        keep_palette(page, reader, writer);
+    }
+    if (writer->is_in_place && !writer->sink->encoding.quality)
+        page->result.coding = page->source.coding;
     return TL_OK;
 }
 
@@ -80,27 +136,30 @@ static tl_status plan_work(tl_page_plan *page, tl_context *context, const tl_rea
                                     .threads = threads};
     TL_TRY(tl_route_choose(&page->ends, &page->route));
     page->memory =
-        tl_size_sum(page->route.memory, reader->image ? 0 : tl_decoder_memory(reader->decoder));
+        tl_size_sum(tl_size_sum(page->route.memory, tl_writer_memory(writer, &page->result.shape)),
+                    reader->image ? 0 : tl_decoder_memory(reader->decoder));
     return TL_OK;
 }
 
 tl_status tl_page_plan_make(tl_page_plan *page, tl_context *context, const tl_pipeline *pipeline,
                             tl_reader *reader, tl_writer *writer, uint64_t jobs) {
-    *page = (tl_page_plan){.request = {.pipeline = pipeline,
+    *page = (tl_page_plan){.source = reader->page,
+                           .keep = tl_choose_keep(pipeline, writer),
+                           .request = {.pipeline = pipeline,
                                        .no_fuse = context->no_fuse,
                                        .max_pixels = context->max_pixels}};
-    const tl_keep keep = choose_keep(pipeline, writer);
-    TL_TRY(describe_input(&page->request, reader, keep));
+    TL_TRY(describe_input(page, reader, writer));
     TL_TRY(fit_output(page, reader, writer));
-    TL_TRY(tl_source_blame(reader->source, plan_work(page, context, reader, writer, jobs)));
-    page->result.metadata = carry_metadata(reader, page, keep);
-    if (writer && writer->sink->dpi > 0)
-        page->result.metadata.dpi_x = page->result.metadata.dpi_y = writer->sink->dpi;
-    return TL_OK;
+    if (tl_writer_makes_picture(writer))
+        TL_TRY(plan_picture(page, reader, writer));
+    if (writer && writer->codec)
+        TL_TRY(tl_carry_metadata(page, reader, writer));
+    return tl_source_blame(reader->source, plan_work(page, context, reader, writer, jobs));
 }
 
 void tl_page_plan_free(tl_page_plan *page) {
     tl_route_free(&page->route);
+    tl_arena_free(&page->arena);
     if (page->plan)
         tl_plan_release(page->plan);
     page->plan = NULL;

@@ -7,17 +7,27 @@
 #include "run/writer.h"
 
 typedef struct tl_page_plan {
+    tl_page source; /* as the file has it: at its full size, and in colours */
+    tl_keep keep;
     tl_plan_request request;
+    tl_shape wanted; /* what the steps give, before it is fitted to the sink */
+    tl_effects effects;
+    bool converts_inks, has_unusable_profile;
+
+    tl_page result; /* as it is written; it borrows from the reader, and from these two */
+    tl_palette palette;
+    tl_arena arena;
+    const char *lost_metadata; /* as in tl_unread */
+
     tl_plan *plan;
-    tl_page result; /* as it is written; its metadata is borrowed from the reader */
-    tl_gpu *gpu;    /* NULL for the CPU */
+    tl_gpu *gpu; /* NULL for the CPU */
     tl_route_request ends;
     tl_route route;
-    size_t memory; /* the decoder's and the route's */
+    size_t memory; /* the decoder's, the route's and the encoder's */
 } tl_page_plan;
 
-/* Plans the page that the reader is on, for a run of `jobs` like it. `writer` may be NULL. Free it
- * after a failure too. */
+/* Plans the page that the reader is on, for a run of `jobs` like it. `writer` may be NULL. Do not
+ * move it, and free it after a failure too. */
 tl_status tl_page_plan_make(tl_page_plan *page, tl_context *context, const tl_pipeline *pipeline,
                             tl_reader *reader, tl_writer *writer, uint64_t jobs);
 void tl_page_plan_free(tl_page_plan *page);

@@ -60,8 +60,39 @@ tl_status tl_run_passes(const tl_pass_runner *runner, const tl_work *work, size_
     return status;
 }
 
-tl_status tl_execute(tl_context *context, tl_gpu *gpu, const tl_work *work, size_t count,
-                     tl_monitor *monitor, double share) {
+static tl_status execute_on(tl_context *context, tl_gpu *gpu, const tl_work *work, size_t count,
+                            tl_monitor *monitor, double share) {
     return gpu ? tl_execute_on_gpu(context, gpu, work, count, monitor, share)
                : tl_execute_on_cpu(context, work, count, monitor, share);
+}
+
+static int channels_taken(const tl_work *work) {
+    return work->plan->passes->in.pixel.channels;
+}
+
+/* Each band becomes work of its own, and a picture is parted from the bands that follow it. */
+static tl_work part_of(const tl_work *work, int band) {
+    return (tl_work){work->plan, tl_view_channels(&work->from, band, channels_taken(work)),
+                     work->plan->bands > 1 ? tl_view_channels(&work->to, band, 1) : work->to};
+}
+
+tl_status tl_execute(tl_context *context, tl_gpu *gpu, const tl_work *work, size_t count,
+                     tl_monitor *monitor, double share) {
+    size_t part_count = 0;
+    bool has_bands = false;
+    for (size_t i = 0; i < count; i++) {
+        part_count += (size_t)work[i].plan->bands;
+        has_bands |= work[i].from.pixel.channels != channels_taken(&work[i]);
+    }
+    if (!has_bands)
+        return execute_on(context, gpu, work, count, monitor, share);
+    tl_work *parts = tl_allocate(part_count, sizeof *parts), *next = parts;
+    if (!parts)
+        return TL_ERROR_MEMORY;
+    for (size_t i = 0; i < count; i++)
+        for (int band = 0; band < work[i].plan->bands; band++)
+            *next++ = part_of(&work[i], band);
+    const tl_status status = execute_on(context, gpu, parts, part_count, monitor, share);
+    tl_free(parts);
+    return status;
 }

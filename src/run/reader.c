@@ -14,7 +14,8 @@ enum {
 };
 
 /* Without a pool it only describes the file. */
-static tl_status open_decoder(tl_reader *reader, uint64_t max_pixels, tl_pool *pool) {
+static tl_status open_decoder(tl_reader *reader, uint64_t max_pixels, tl_pool *pool,
+                              bool may_take_all) {
     tl_source *source = reader->source;
     if (source->waiting) {
         reader->decoder = source->waiting;
@@ -28,6 +29,7 @@ static tl_status open_decoder(tl_reader *reader, uint64_t max_pixels, tl_pool *p
     tl_decode_options options = source->decoding;
     options.max_pixels = max_pixels;
     options.pool = pool;
+    options.wants_pages = source->page == TL_PAGE_UNSET ? may_take_all : source->page != 0;
     options.only_describes = !pool && !source->origin.read; /* a callback's decoder is kept */
     return tl_decoder_open(&source->origin, &options, &reader->decoder);
 }
@@ -38,6 +40,10 @@ static void take_page(tl_reader *reader) {
     else
         reader->page = (tl_page){.shape = tl_shape_of_desc(&reader->image->desc)};
     tl_shape *shape = &reader->page.shape;
+    tl_metadata *metadata = &reader->page.metadata;
+    if (reader->page.is_upright && metadata->aspect &&
+        metadata->orientation >= FIRST_TRANSPOSING_ORIENTATION)
+        metadata->aspect = 1 / metadata->aspect;
     reader->next_row = 0;
     reader->rows = shape->height * shape->slices;
     if (reader->slice >= 0) {
@@ -46,14 +52,42 @@ static void take_page(tl_reader *reader) {
     }
 }
 
-static int64_t count_pages(const tl_reader *reader) {
+int64_t tl_reader_page_count(const tl_reader *reader) {
     return reader->decoder ? tl_decoder_page_count(reader->decoder) : 1;
 }
 
+bool tl_reader_is_animation(const tl_reader *reader) {
+    return reader->decoder && tl_decoder_is_animation(reader->decoder);
+}
+
+const tl_codec *tl_reader_codec(const tl_reader *reader) {
+    return reader->decoder ? tl_decoder_codec(reader->decoder) : NULL;
+}
+
+static tl_status check_pages(const tl_reader *reader) {
+    if (!reader->decoder)
+        return TL_OK;
+    const int64_t asked = reader->source->page;
+    if (tl_decoder_unread(reader->decoder)->has_more_pages &&
+        (asked == TL_PAGE_ALL ||
+         asked >= tl_max(tl_reader_page_count(reader), reader->rows / reader->page.shape.height)))
+        return TL_FAIL(TL_ERROR_UNSUPPORTED,
+                       "it has more pages than the %" PRId64 " that can be read: drop --page",
+                       tl_reader_page_count(reader));
+    return TL_OK;
+}
+
+static tl_status check_pixels(const tl_reader *reader) {
+    if (!reader->decoder || reader->slice >= 0)
+        return TL_OK;
+    return tl_decoder_check_pages(reader->decoder, reader->first, reader->count);
+}
+
 static tl_status choose_pages(tl_reader *reader) {
-    const int64_t asked = reader->source->page, pages = count_pages(reader);
+    const int64_t asked = reader->source->page, pages = tl_reader_page_count(reader);
     take_page(reader);
     const int64_t slices = reader->page.shape.slices, choices = slices > 1 ? slices : pages;
+    TL_TRY(check_pages(reader));
     if (asked >= choices)
         return TL_FAIL(TL_ERROR_ARGUMENT,
                        "there is no page %" PRId64 ": it has %" PRId64 ", and --page counts from 0",
@@ -62,12 +96,13 @@ static tl_status choose_pages(tl_reader *reader) {
     reader->count = asked == TL_PAGE_ALL ? pages : 1;
     if (asked >= 0 && slices > 1)
         reader->slice = asked;
-    if (asked == TL_PAGE_UNSET && pages > 1)
-        tl_monitor_warn(reader->monitor,
-                        "%s: only the first of %" PRId64
-                        " pages is taken; choose with --page N or --page all",
-                        tl_source_name(reader->source), pages);
-    return TL_OK;
+    return check_pixels(reader);
+}
+
+tl_status tl_reader_take_all(tl_reader *reader) {
+    if (reader->source->page == TL_PAGE_UNSET)
+        reader->count = tl_reader_page_count(reader);
+    return tl_source_blame(reader->source, check_pixels(reader));
 }
 
 static void time_since(const tl_reader *reader, double start, uint64_t bytes) {
@@ -76,20 +111,20 @@ static void time_since(const tl_reader *reader, double start, uint64_t bytes) {
 }
 
 static tl_status open_with(tl_reader *reader, uint64_t max_pixels, tl_pool *pool, tl_source *source,
-                           tl_monitor *monitor) {
+                           bool may_take_all, tl_monitor *monitor) {
     *reader =
         (tl_reader){.source = source, .monitor = monitor, .image = source->image, .slice = -1};
     const double start = tl_seconds();
     if (!source->image)
-        TL_TRY(tl_source_blame(source, open_decoder(reader, max_pixels, pool)));
+        TL_TRY(tl_source_blame(source, open_decoder(reader, max_pixels, pool, may_take_all)));
     time_since(reader, start, 0);
     TL_TRY(tl_source_blame(source, choose_pages(reader)));
     return tl_reader_select(reader, 0);
 }
 
 tl_status tl_reader_open(tl_reader *reader, tl_context *context, tl_source *source,
-                         tl_monitor *monitor) {
-    return open_with(reader, context->max_pixels, context->pool, source, monitor);
+                         bool may_take_all, tl_monitor *monitor) {
+    return open_with(reader, context->max_pixels, context->pool, source, may_take_all, monitor);
 }
 
 tl_status tl_reader_select(tl_reader *reader, int64_t index) {
@@ -109,7 +144,16 @@ tl_status tl_reader_select(tl_reader *reader, int64_t index) {
 }
 
 int tl_reader_orientation(const tl_reader *reader) {
-    return reader->source->keeps_orientation ? 1 : reader->page.metadata.orientation;
+    const int stated = reader->page.metadata.orientation;
+    const int inverse = stated == 6 ? 8 : stated == 8 ? 6 : stated; /* the rest undo themselves */
+    if (reader->page.is_upright)
+        return reader->source->keeps_orientation ? inverse : 1;
+    return reader->source->keeps_orientation ? 1 : stated;
+}
+
+void tl_reader_use_indices(tl_reader *reader) {
+    tl_decoder_use_indices(reader->decoder);
+    take_page(reader);
 }
 
 tl_status tl_reader_shrink(tl_reader *reader, int most, int *factor) {
@@ -167,7 +211,9 @@ tl_status tl_reader_read(tl_reader *reader, int64_t y, const tl_view *rows) {
 }
 
 tl_status tl_reader_drain(tl_reader *reader) {
-    return reader->image ? TL_OK : tl_source_blame(reader->source, skip_to(reader, reader->rows));
+    if (!reader->image || (reader->decoder && reader->checks_end))
+        TL_TRY(tl_source_blame(reader->source, skip_to(reader, reader->rows)));
+    return tl_source_blame(reader->source, check_pages(reader));
 }
 
 void tl_reader_close(tl_reader *reader) {
@@ -194,7 +240,7 @@ static void describe(const tl_reader *reader, tl_source *source) {
         .profile_name = metadata->profile.size ? source->profile_name : NULL,
         .profile_bytes = metadata->profile.size,
         .exif_bytes = metadata->exif.size,
-        .pages = count_pages(reader),
+        .pages = tl_reader_page_count(reader),
         .orientation = tl_max(metadata->orientation, 1),
         .dpi_x = turned ? metadata->dpi_y : metadata->dpi_x,
         .dpi_y = turned ? metadata->dpi_x : metadata->dpi_y};
@@ -207,7 +253,7 @@ tl_status tl_source_inspect(tl_context *context, tl_source *source, const tl_sou
         return TL_FAIL(TL_ERROR_ARGUMENT, "the context, the source or the out-pointer is NULL");
     /* No pool: a decoder that waits for the run may outlive this context. */
     tl_reader reader;
-    const tl_status status = open_with(&reader, context->max_pixels, NULL, source, NULL);
+    const tl_status status = open_with(&reader, context->max_pixels, NULL, source, true, NULL);
     if (status == TL_OK) {
         describe(&reader, source);
         *info = &source->info;

@@ -12,6 +12,7 @@ typedef struct tl_reader {
     tl_decoder *decoder;  /* NULL for a source that is an image */
     int64_t decoder_page; /* the one that it is on */
     int64_t first, count; /* the pages asked for */
+    bool checks_end;      /* even where another decoder has given the pixels */
     int64_t slice;        /* the one slice of an array that "page" picks, or -1 */
 
     tl_page page;
@@ -22,13 +23,23 @@ typedef struct tl_reader {
     double share;           /* of the monitor's progress, for decoding this page */
 } tl_reader;
 
-/* Reads the header, and selects the first page asked for. Close it after a failure too. */
+/* Reads the header, and selects the first page asked for. `may_take_all` announces
+ * tl_reader_take_all. Close it after a failure too. */
 tl_status tl_reader_open(tl_reader *reader, tl_context *context, tl_source *source,
-                         tl_monitor *monitor);
+                         bool may_take_all, tl_monitor *monitor);
+/* Takes every page, unless the source names one. */
+tl_status tl_reader_take_all(tl_reader *reader);
+/* Of the file, whichever were asked for. */
+int64_t tl_reader_page_count(const tl_reader *reader);
+bool tl_reader_is_animation(const tl_reader *reader);
+/* NULL for a source that is an image. */
+const tl_codec *tl_reader_codec(const tl_reader *reader);
 /* Goes on to page first + index. */
 tl_status tl_reader_select(tl_reader *reader, int64_t index);
 /* The orientation that a run must undo. */
 int tl_reader_orientation(const tl_reader *reader);
+/* As tl_decoder_use_indices. */
+void tl_reader_use_indices(tl_reader *reader);
 /* As tl_decoder_shrink. The page's metadata stays that of its full size. */
 tl_status tl_reader_shrink(tl_reader *reader, int most, int *factor);
 /* The page's pixels, if `image` is set. */
@@ -36,7 +47,8 @@ tl_view tl_reader_view(const tl_reader *reader, const tl_context *context);
 /* Fills packed rows of the page's full width, from row y on; slices follow one another. Rows only
  * go forward, and those that are passed over are decoded all the same. */
 tl_status tl_reader_read(tl_reader *reader, int64_t y, const tl_view *rows);
-/* Decodes what is left of the page, so that damage there is found. */
+/* Decodes what is left of the page, so that damage there is found. Fails too if all pages were
+ * asked for, and some cannot be had. */
 tl_status tl_reader_drain(tl_reader *reader);
 void tl_reader_close(tl_reader *reader);
 

@@ -23,7 +23,9 @@ enum {
 static const double SMALL_WASTE = 1.2, TOO_MUCH_WASTE = 2;
 
 tl_frame tl_leg_result(const tl_leg *leg, int64_t *slices) {
-    return tl_pass_result(&leg->plan->passes[leg->plan->count - 1], slices);
+    tl_frame frame = tl_pass_result(&leg->plan->passes[leg->plan->count - 1], slices);
+    frame.pixel.channels *= leg->plan->bands;
+    return frame;
 }
 
 static tl_frame result_of(const tl_leg *leg) {
@@ -49,10 +51,11 @@ static int64_t row_bytes(tl_frame frame) {
     return frame.width * tl_pixel_bytes(frame.pixel);
 }
 
-static size_t result_bytes(const tl_pass *pass) {
+static size_t result_bytes(const tl_plan *plan, size_t pass) {
     int64_t slices;
-    const tl_frame frame = tl_pass_result(pass, &slices);
-    return tl_size_product((size_t)(row_bytes(frame) * frame.height), (size_t)slices);
+    const tl_frame frame = tl_pass_result(&plan->passes[pass], &slices);
+    return tl_size_product((size_t)(row_bytes(frame) * frame.height),
+                           (size_t)(slices * plan->bands));
 }
 
 static size_t window_bytes(const tl_route_request *request) {
@@ -79,9 +82,8 @@ static bool goes_in_one_piece(const tl_route_request *request) {
     /* A GPU keeps the images between its passes to itself. */
     if (plan->input_slices > 1 || plan->output_slices > 1 || (request->on_gpu && plan->count > 1))
         return true;
-    const size_t bytes =
-        tl_size_sum(request->decodes ? window_bytes(request) : 0,
-                    request->encodes ? result_bytes(&plan->passes[plan->count - 1]) : 0);
+    const size_t bytes = tl_size_sum(request->decodes ? window_bytes(request) : 0,
+                                     request->encodes ? result_bytes(plan, plan->count - 1) : 0);
     return bytes <= (size_t)(request->on_gpu     ? GPU_PIECE
                              : request->in_batch ? BATCH_PIECE
                                                  : BANDS_IN_ONE_PIECE * band_bytes(request));
@@ -90,7 +92,8 @@ static bool goes_in_one_piece(const tl_route_request *request) {
 /* Whether a band of its result can be made without making all of it. */
 static bool can_be_cut(const tl_pass *pass) {
     const tl_stage_kind first = pass->stages[0].kind;
-    return !pass->along_depth && first != TL_STAGE_OTSU && first != TL_STAGE_USER;
+    return !pass->along_depth && first != TL_STAGE_OTSU && first != TL_STAGE_SURVEY &&
+           first != TL_STAGE_USER;
 }
 
 /* The most rows that a band's input holds; 0 if the bands do not move down the input. */
@@ -143,7 +146,8 @@ static tl_status size_bands(const tl_route_request *request, tl_leg *leg) {
     if (waste <= TOO_MUCH_WASTE)
         return TL_OK;
     leg->band_rows = 0;
-    if (request->on_gpu || !tl_pass_streams(leg->plan->passes))
+    if (request->on_gpu || TL_FORMAT_BANDS(request->plan->input.format) ||
+        !tl_pass_streams(leg->plan->passes))
         leg->from_decoder = leg->to_encoder = false;
     /* With the whole input at hand, all threads on one piece beat one thread on rows. */
     leg->to_encoder = leg->to_encoder && leg->from_decoder;
@@ -173,9 +177,9 @@ static size_t count_memory(const tl_route_request *request, const tl_route *rout
     if (request->encodes)
         bytes = tl_size_sum(bytes, last->to_encoder
                                        ? (size_t)(2 * last->band_rows * row_bytes(result_of(last)))
-                                       : result_bytes(&plan->passes[plan->count - 1]));
+                                       : result_bytes(plan, plan->count - 1));
     for (size_t pass = 0; pass + 1 < plan->count && !request->on_gpu; pass++)
-        bytes = tl_size_sum(bytes, result_bytes(&plan->passes[pass]));
+        bytes = tl_size_sum(bytes, result_bytes(plan, pass));
     return bytes;
 }
 

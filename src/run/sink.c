@@ -3,6 +3,8 @@
 #include "run/settings.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { MAX_DPI = 65535 }; /* what JPEG can hold */
@@ -65,11 +67,23 @@ static tl_status set_dpi(tl_sink *sink, const char *value) {
 }
 
 tl_status tl_sink_set(tl_sink *sink, const char *key, const char *value) {
-    enum { FORMAT, QUALITY, LOSSLESS, METADATA, DPI, LAYOUT, NAME };
+    enum {
+        FORMAT,
+        QUALITY,
+        LOSSLESS,
+        METADATA,
+        DPI,
+        LAYOUT,
+        ALLOW_LOSS,
+        SKIP_EXISTING,
+        IN_PLACE,
+        NAME
+    };
     int index, choice;
     int64_t quality;
-    TL_TRY(tl_setting_find(sink, "format|quality|lossless|metadata|dpi|layout|name", key, value,
-                           &index));
+    TL_TRY(tl_setting_find(
+        sink, "format|quality|lossless|metadata|dpi|layout|allow-loss|skip-existing|in-place|name",
+        key, value, &index));
     switch (index) {
     case FORMAT: return set_format(sink, value);
     case QUALITY:
@@ -80,11 +94,14 @@ tl_status tl_sink_set(tl_sink *sink, const char *key, const char *value) {
         return TL_OK;
     case LOSSLESS: return tl_setting_yes("lossless", value, &sink->encoding.lossless);
     case METADATA:
-        TL_TRY(tl_setting_choice("metadata", value, "all|color|none", &choice));
+        TL_TRY(tl_setting_choice("metadata", value, "all|color|none|public", &choice));
         sink->keep = (tl_keep)choice;
         return TL_OK;
     case DPI: return set_dpi(sink, value);
     case LAYOUT: return tl_setting_layout(value, &sink->encoding.layout);
+    case ALLOW_LOSS: return tl_setting_yes(key, value, &sink->allows_loss);
+    case SKIP_EXISTING: return tl_setting_yes(key, value, &sink->skips_existing);
+    case IN_PLACE: return tl_setting_yes(key, value, &sink->is_in_place);
     default: return tl_setting_text(value, &sink->name);
     }
 }
@@ -114,14 +131,45 @@ tl_status tl_sink_take_image(tl_sink *sink, tl_image **image) {
     return TL_OK;
 }
 
+static const char *string_at(const tl_text *strings, size_t index) {
+    size_t place = 0;
+    for (; index && place < strings->length; index--)
+        place += strlen(strings->data + place) + 1;
+    return place < strings->length ? strings->data + place : NULL;
+}
+
+const char *tl_sink_warning_at(const tl_sink *sink, size_t index) {
+    return sink ? string_at(&sink->warnings, index) : NULL;
+}
+
+const char *tl_sink_loss_at(const tl_sink *sink, size_t index) {
+    return sink ? string_at(&sink->losses, index) : NULL;
+}
+
+uint64_t tl_sink_replaced(const tl_sink *sink) {
+    return sink ? sink->replaced : 0;
+}
+
+void tl_sink_warn(tl_sink *sink, tl_monitor *monitor, const char *format, ...) {
+    char message[TL_MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    tl_text_append(&sink->warnings, message, strlen(message) + 1);
+    tl_monitor_warn(monitor, "%s", message);
+}
+
 const char *tl_sink_name(const tl_sink *sink) {
     return sink->name ? sink->name : sink->path ? sink->path : "the output";
 }
 
-tl_status tl_sink_codec(const tl_sink *sink, const tl_codec **codec) {
+tl_status tl_sink_codec(const tl_sink *sink, const tl_codec *kept, const tl_codec **codec) {
     const char *dot = sink->path ? strrchr(sink->path, '.') : NULL;
     const char *extension = dot && !strchr(dot, '/') ? dot + 1 : "";
     *codec = sink->codec ? sink->codec : *extension ? tl_codec_find(extension) : NULL;
+    if (kept && !sink->codec && !tl_codecs_are_one_format(*codec, kept))
+        *codec = kept;
     if (*codec)
         return TL_OK;
     if (*extension)
@@ -158,6 +206,8 @@ void tl_sink_free(tl_sink *sink) {
     if (sink->kind == TL_SINK_NEW_IMAGE)
         tl_image_free(sink->image);
     tl_free((void *)sink->collected.data);
+    tl_free(sink->warnings.data);
+    tl_free(sink->losses.data);
     tl_free(sink->path);
     tl_free(sink->name);
     tl_free(sink);

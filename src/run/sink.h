@@ -2,6 +2,7 @@
 #ifndef TL_RUN_SINK_H
 #define TL_RUN_SINK_H
 
+#include "base/monitor.h"
 #include "base/text.h"
 #include "codec/codec.h"
 
@@ -14,7 +15,13 @@ typedef enum tl_sink_kind {
 } tl_sink_kind;
 
 /* In the order of the "metadata" key's values. */
-typedef enum tl_keep { TL_KEEP_UNSET = -1, TL_KEEP_ALL, TL_KEEP_COLOR, TL_KEEP_NONE } tl_keep;
+typedef enum tl_keep {
+    TL_KEEP_UNSET = -1,
+    TL_KEEP_ALL,
+    TL_KEEP_COLOR,
+    TL_KEEP_NONE,
+    TL_KEEP_PUBLIC
+} tl_keep;
 
 struct tl_sink {
     tl_sink_kind kind;
@@ -27,8 +34,11 @@ struct tl_sink {
     tl_encode_options encoding;
     tl_keep keep;
     double dpi;
+    bool allows_loss, skips_existing, is_in_place;
 
     bool is_spent;
+    tl_text warnings, losses; /* strings, one after another */
+    uint64_t replaced;
     tl_image *image; /* borrowed; or if it is new, owned until it is taken */
     tl_bytes collected;
 };
@@ -38,8 +48,10 @@ static inline bool tl_sink_is_file(const tl_sink *sink) {
 }
 
 const char *tl_sink_name(const tl_sink *sink);
-/* The file format that a file sink writes. */
-tl_status tl_sink_codec(const tl_sink *sink, const tl_codec **codec);
+/* The file format that a file sink writes. In place, `kept` is the input's, and otherwise NULL. */
+tl_status tl_sink_codec(const tl_sink *sink, const tl_codec *kept, const tl_codec **codec);
+/* Gives the warning to the monitor too. */
+void tl_sink_warn(tl_sink *sink, tl_monitor *monitor, const char *format, ...) TL_PRINTF(3, 4);
 /* Appends `pattern` with each "{page}" replaced, and tells whether it had one. */
 bool tl_fill_in_page(const char *pattern, int64_t page, tl_text *text);
 

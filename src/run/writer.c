@@ -1,10 +1,12 @@
 #include "run/writer.h"
 
+#include "base/file.h"
 #include "base/numbers.h"
 #include "base/system.h"
 #include "run/images.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum { BYTES_BETWEEN_POLLS = 16 << 20 };
 
@@ -25,24 +27,59 @@ static tl_status name_file(tl_writer *writer) {
         writer->sheets = TL_SHEETS_AS_FILES;
     tl_fill_in_page(tl_sink_name(writer->sink), number, &writer->name);
     TL_TRY(tl_text_status(&writer->path));
+    writer->is_in_place =
+        writer->sink->is_in_place ||
+        (writer->source_path && tl_same_file(writer->source_path, writer->path.data));
     return tl_text_status(&writer->name);
 }
 
-tl_status tl_writer_open(tl_writer *writer, tl_context *context, const tl_sink *sink, int64_t first,
-                         int64_t results, tl_monitor *monitor) {
+static bool keeps_pages(const tl_codec *codec, bool is_animation) {
+    return is_animation
+               ? tl_codec_has(codec, TL_HOLDS_ANIMATION)
+               : tl_codec_has(codec, TL_HOLDS_PAGES) && !tl_codec_has(codec, TL_HOLDS_ANIMATION);
+}
+
+bool tl_sink_may_take_all(const tl_sink *sink) {
+    const tl_codec *codec;
+    return sink && tl_sink_is_file(sink) &&
+           ((sink->path && strstr(sink->path, "{page}")) ||
+            (tl_sink_codec(sink, NULL, &codec) == TL_OK && keeps_pages(codec, false)));
+}
+
+static tl_status open_for_files(tl_writer *writer, tl_reader *reader) {
+    TL_TRY(name_file(writer));
+    const tl_codec *kept = writer->is_in_place ? tl_reader_codec(reader) : NULL;
+    TL_TRY(blame(writer, tl_sink_codec(writer->sink, kept, &writer->codec)));
+    if (writer->sheets != TL_SHEETS_AS_FILES && tl_writer_makes_picture(writer))
+        writer->sheets = TL_SHEETS_AS_PAGES;
+    writer->encoding.is_animation = tl_reader_is_animation(reader);
+    writer->encoding.lossless |= kept && !writer->encoding.quality &&
+                                 !reader->page.coding->is_lossy &&
+                                 !tl_codec_has(writer->codec, TL_HAS_NO_LOSSLESS_MODE);
+    reader->checks_end = writer->is_in_place;
+    if (writer->sheets == TL_SHEETS_AS_FILES ||
+        keeps_pages(writer->codec, writer->encoding.is_animation))
+        return tl_reader_take_all(reader);
+    return TL_OK;
+}
+
+tl_status tl_writer_open(tl_writer *writer, tl_context *context, const tl_sink *sink,
+                         tl_reader *reader) {
     *writer = (tl_writer){.sink = sink,
+                          .source_path = reader->source->origin.path,
                           .context = context,
-                          .monitor = monitor,
-                          .first = first,
-                          .results = results,
+                          .monitor = reader->monitor,
+                          .first = reader->first,
                           .encoding = sink->encoding};
     writer->encoding.pool = context->pool;
-    if (!tl_sink_is_file(sink))
-        return TL_OK;
-    TL_TRY(blame(writer, tl_sink_codec(sink, &writer->codec)));
-    if (!tl_codec_holds_slices(writer->codec))
-        writer->sheets = TL_SHEETS_AS_PAGES;
-    return name_file(writer);
+    if (tl_sink_is_file(sink))
+        TL_TRY(open_for_files(writer, reader));
+    writer->results = reader->count;
+    return TL_OK;
+}
+
+bool tl_writer_makes_picture(const tl_writer *writer) {
+    return writer && writer->codec && !tl_codec_has(writer->codec, TL_HOLDS_SLICES);
 }
 
 /* What the encoder or the image sees of a result: one sheet, or the stack of them all. */
@@ -56,6 +93,13 @@ static tl_shape shape_in_sink(const tl_writer *writer, const tl_shape *result) {
         shape.kind = TL_KIND_2D;
     }
     return shape;
+}
+
+size_t tl_writer_memory(const tl_writer *writer, const tl_shape *stored) {
+    if (!writer || !writer->codec)
+        return 0;
+    const tl_shape shape = shape_in_sink(writer, stored);
+    return tl_codec_memory(writer->codec, &writer->encoding, &shape);
 }
 
 static bool same_shape(const tl_shape *a, const tl_shape *b) {
@@ -76,7 +120,10 @@ static tl_status fit_file(tl_writer *writer, const tl_shape *shape, tl_shape *st
 static tl_status fit(tl_writer *writer, const tl_shape *wanted, tl_shape *stored) {
     const tl_shape shape = shape_in_sink(writer, wanted);
     *stored = *wanted;
-    TL_TRY(tl_check_size(shape.width, shape.height, shape.slices, writer->context->max_pixels));
+    const size_t limits =
+        writer->codec && writer->results > 1 ? TL_PAGES_A_LIMIT : 1; /* a stack streams */
+    TL_TRY(tl_check_size(shape.width, shape.height, shape.slices,
+                         tl_size_product(writer->context->max_pixels, limits)));
     if (writer->codec)
         TL_TRY(fit_file(writer, &shape, stored));
     if (writer->sheets == TL_SHEETS_AS_SLICES && writer->sheet > 0 &&
@@ -95,34 +142,62 @@ tl_status tl_writer_fit(tl_writer *writer, const tl_shape *wanted, tl_shape *sto
     return blame(writer, fit(writer, wanted, stored));
 }
 
+static void note_unwritten(tl_writer *writer) {
+    const tl_unwritten *now = tl_encoder_unwritten(writer->encoder);
+    tl_unwritten *all = &writer->unwritten;
+    all->metadata = now->metadata ? now->metadata : all->metadata;
+    all->attributes = now->attributes ? now->attributes : all->attributes;
+    all->has_fewer_colours |= now->has_fewer_colours;
+    all->clipped = all->clipped ? all->clipped : now->clipped;
+}
+
 static tl_status finish_file(tl_writer *writer) {
     if (!writer->encoder)
         return TL_OK;
     TL_TRY(tl_monitor_poll(writer->monitor));
     TL_TRY(tl_encoder_finish(writer->encoder));
+    writer->replaced += tl_encoder_replaces(writer->encoder);
     tl_encoder_close(writer->encoder);
     writer->encoder = NULL;
     return TL_OK;
 }
 
+static int64_t discard(void *user, const void *bytes, size_t size) {
+    (void)user, (void)bytes;
+    return (int64_t)size;
+}
+
+static tl_target target_of(tl_writer *writer) {
+    const tl_sink *sink = writer->sink;
+    if (sink->skips_existing && writer->path.data && tl_file_has_content(writer->path.data))
+        return (tl_target){.write = discard};
+    return (tl_target){.path = writer->path.data,
+                       .collected = sink->kind == TL_SINK_MEMORY ? &writer->collected : NULL,
+                       .write = sink->write,
+                       .user = sink->user,
+                       .is_in_place = writer->is_in_place};
+}
+
+/* Ends a sheet's file, if each has its own. */
+static tl_status turn_to_next_file(tl_writer *writer) {
+    if (writer->sheets != TL_SHEETS_AS_FILES)
+        return TL_OK;
+    TL_TRY(finish_file(writer));
+    return name_file(writer);
+}
+
 static tl_status begin_sheet(tl_writer *writer) {
     if (writer->sheets == TL_SHEETS_AS_SLICES && writer->sheet > 0)
         return TL_OK;
-    if (writer->sheets == TL_SHEETS_AS_FILES) {
-        TL_TRY(finish_file(writer));
-        TL_TRY(name_file(writer));
-    }
     if (!writer->encoder) {
-        const tl_sink *sink = writer->sink;
-        const tl_target target = {.path = writer->path.data,
-                                  .collected =
-                                      sink->kind == TL_SINK_MEMORY ? &writer->collected : NULL,
-                                  .write = sink->write,
-                                  .user = sink->user};
+        const tl_target target = target_of(writer);
         TL_TRY(tl_encoder_open(writer->codec, &target, &writer->encoding, &writer->encoder));
     }
-    const tl_page page = {shape_in_sink(writer, &writer->page.shape), writer->page.metadata};
-    return tl_encoder_begin(writer->encoder, &page);
+    tl_page page = writer->page;
+    page.shape = shape_in_sink(writer, &page.shape);
+    TL_TRY(tl_encoder_begin(writer->encoder, &page));
+    note_unwritten(writer);
+    return TL_OK;
 }
 
 static tl_status timed(tl_writer *writer, tl_status (*work)(tl_writer *writer)) {
@@ -156,6 +231,7 @@ static tl_status encode(tl_writer *writer, const tl_view *rows, int64_t slice) {
     if (writer->row == shape->height) {
         writer->row = 0;
         writer->sheet++;
+        TL_TRY(turn_to_next_file(writer));
         TL_TRY(begin_sheet(writer));
     }
     const int64_t most = tl_max(BYTES_BETWEEN_POLLS / rows->y_stride, 1);
@@ -169,6 +245,7 @@ static tl_status encode(tl_writer *writer, const tl_view *rows, int64_t slice) {
         tl_monitor_advance(writer->monitor,
                            writer->share * (double)count / (double)(shape->height * shape->slices));
     }
+    note_unwritten(writer);
     return TL_OK;
 }
 
@@ -183,13 +260,14 @@ tl_status tl_writer_write(tl_writer *writer, const tl_view *rows) {
 
 tl_status tl_writer_end(tl_writer *writer) {
     writer->sheet += writer->codec ? 1 : writer->page.shape.slices;
-    return writer->sheets == TL_SHEETS_AS_FILES ? timed(writer, finish_file) : TL_OK;
+    return timed(writer, turn_to_next_file);
 }
 
 tl_status tl_writer_finish(tl_writer *writer, tl_sink *sink) {
     TL_TRY(timed(writer, finish_file));
     if (writer->codec)
         tl_monitor_time(writer->monitor, "encode", writer->seconds, writer->bytes);
+    sink->replaced = writer->replaced;
     sink->collected = writer->collected;
     writer->collected = (tl_bytes){0};
     if (writer->new_image)

@@ -3,7 +3,7 @@
 #ifndef TL_RUN_WRITER_H
 #define TL_RUN_WRITER_H
 
-#include "run/context.h"
+#include "run/reader.h"
 #include "run/sink.h"
 
 typedef enum tl_sheets {
@@ -14,6 +14,7 @@ typedef enum tl_sheets {
 
 typedef struct tl_writer {
     const tl_sink *sink;
+    const char *source_path; /* or NULL */
     tl_context *context;
     tl_monitor *monitor;
     int64_t first, results; /* the first page's number; how many results will come */
@@ -24,7 +25,10 @@ typedef struct tl_writer {
     tl_page page;       /* the result that is being written */
     int64_t sheet, row; /* where the next row goes */
     tl_text path, name; /* of the file that is being written */
+    bool is_in_place;   /* that file is the source's */
     tl_encoder *encoder;
+    tl_unwritten unwritten; /* of all its files so far */
+    uint64_t replaced;
     tl_bytes collected;
     tl_image *new_image;
 
@@ -33,9 +37,16 @@ typedef struct tl_writer {
     uint64_t bytes;
 } tl_writer;
 
-/* Opens nothing yet. Close it after a failure too. */
-tl_status tl_writer_open(tl_writer *writer, tl_context *context, const tl_sink *sink, int64_t first,
-                         int64_t results, tl_monitor *monitor);
+/* Whether the sink may want all pages, before anything is known of the source. */
+bool tl_sink_may_take_all(const tl_sink *sink);
+/* Opens nothing yet, but has the reader take all pages if the sink keeps them. Close it after a
+ * failure too. */
+tl_status tl_writer_open(tl_writer *writer, tl_context *context, const tl_sink *sink,
+                         tl_reader *reader);
+/* Whether it writes a file for people to look at, and not an array. */
+bool tl_writer_makes_picture(const tl_writer *writer);
+/* What the encoder will hold for a result of that stored shape. */
+size_t tl_writer_memory(const tl_writer *writer, const tl_shape *stored);
 /* The shape in which the sink takes the next result, or why it cannot. */
 tl_status tl_writer_fit(tl_writer *writer, const tl_shape *wanted, tl_shape *stored);
 /* Starts a result of that shape, and creates the file or image if it is due. */

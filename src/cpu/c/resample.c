@@ -4,19 +4,6 @@
 /* Vertical sums are taken for this many samples at a time, so that rows are read along. */
 enum { STRIP = 256 };
 
-/* SUM(weights, p), with taps `step` floats apart. */
-static float sum_across(const float *weights, const float *p, int64_t taps, int64_t step) {
-    tl_sum sum = {0, 0};
-    float block = 0;
-    for (int64_t first = 0; first < taps; first += TL_SUM_BLOCK) {
-        block = 0;
-        for (int64_t j = first; j < tl_min(first + TL_SUM_BLOCK, taps); j++)
-            block = tl_fma(weights[j], p[j * step], block);
-        sum = tl_sum_add(sum, block);
-    }
-    return taps > TL_SUM_BLOCK ? sum.total : block;
-}
-
 void tl_across_u8_c(const tl_resampler *self, const tl_resample_rows *rows) {
     const tl_axis axis = *self->axis;
     const int64_t channels = self->channels, outputs = self->outputs;
@@ -44,8 +31,8 @@ void tl_across_f32_c(const tl_resampler *self, const tl_resample_rows *rows) {
         for (int64_t x = 0; x < self->outputs; x++)
             for (int64_t c = 0; c < channels; c++)
                 out[x * channels + c] =
-                    sum_across(axis->real + x * axis->taps, in + axis->first[x] * channels + c,
-                               axis->count[x], channels);
+                    tl_weighted_sum(axis->real + x * axis->taps, in + axis->first[x] * channels + c,
+                                    axis->count[x], channels);
     }
 }
 
