@@ -52,9 +52,10 @@ static void require_same(const picture *one, picture other) {
 static void write_and_read(const tl_codec *codec, const picture *given) {
     const tl_shape *shape = &given->page.shape;
     const tl_encode_options options = {.layout = TL_LAYOUT_HWC};
+    const tl_type type = TL_FORMAT_TYPE(shape->format);
     tl_shape stored;
     if (tl_codec_storable(codec, &options, shape, &stored) != TL_OK ||
-        stored.format != shape->format)
+        stored.format != shape->format || tl_codec_stored_type(codec, type) != type)
         return;
     tl_bytes file;
     tl_encoder *encoder;

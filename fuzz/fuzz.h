@@ -24,5 +24,8 @@ enum { IGNORED = -1 };
 /* Requires that a file of that format gives the same answer from memory and from a slow pipe, and
  * that its pixels survive being written as `written_as`. */
 int fuzz_decoder(const char *format, const char *written_as, tl_bytes file);
+/* Reads every page of a file of that format, and writes it with all its metadata in a format that
+ * the file's size picks. Requires that what is written opens again. */
+int fuzz_copying(const char *format, tl_bytes file);
 
 #endif

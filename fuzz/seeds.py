@@ -6,6 +6,8 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
+import pictures
+
 NOISE = bytes(index * 73 % 251 for index in range(512))
 
 
@@ -31,6 +33,7 @@ def bitmaps() -> Iterator[bytes]:
     yield bitmap(40, 4, 2, b"", runs)
     yield bitmap(64, 24, 4, b"", b"\2abc\0\3abcdefghi\0\0\0\0\1")
     yield bitmap(64, 1, 3, b"", b"\0\x1c\0\x1c\0\x1c\0\x10")
+    yield bitmap(40, 8, 0, b"", NOISE[:24])[14:]
     yield b"BA" + bytes(12) + bitmap(12, 24, 0, b"", NOISE[:80])
 
 
@@ -73,6 +76,7 @@ def exifs() -> Iterator[bytes]:
         )
         body = b"".join(block.ljust(100, b"\0") for block in blocks)
         yield mark + struct.pack(order + "I", 8) + body + NOISE[:160]
+    yield from (exif.tobytes() for exif in pictures.exifs())
     yield b"Exif\0\0II+\0" + struct.pack("<HHQQHHQQ", 8, 0, 16, 1, 274, 3, 1, 8)
 
 
@@ -80,7 +84,7 @@ def chunk(name: bytes, data: bytes) -> bytes:
     return struct.pack(">I", len(data)) + name + data + bytes(4)  # the target adds checksums
 
 
-def animations() -> Iterator[bytes]:
+def animated_pngs() -> Iterator[bytes]:
     for depth, kind, row_bytes in ((8, 0, 2), (16, 6, 16), (4, 3, 1), (8, 2, 6)):
         rows = zlib.compress((b"\0" + NOISE[1 : 1 + row_bytes]) * 2, 0)
         file = b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", struct.pack(">IIBB3x", 3, 3, depth, kind))
@@ -94,7 +98,10 @@ def animations() -> Iterator[bytes]:
                 b"fdAT", struct.pack(">I", 2 * index + 1) + rows
             )
         yield file + chunk(b"IEND", b"")
-    for bits in (7, 9, 11):
+
+
+def animated_gifs() -> Iterator[bytes]:
+    for bits in (2, 7, 8):
         codes = [1 << bits, 1, 2, (1 << bits) + 2, (1 << bits) + 5, 3, 0, 1]
         data = sum(code << (bits + 1) * index for index, code in enumerate(codes))
         image = struct.pack("<c4H3B", b",", 1, 0, 3, 3, 0, bits, 12) + data.to_bytes(13, "little")
@@ -130,7 +137,14 @@ SEEDS = {
     "exif": list(exifs()),
     "steps": STEPS.encode().splitlines(),
     "masks": [mask.encode() for mask in MASKS],
-    "frames": list(animations()),
+    "png": [*animated_pngs(), *pictures.pngs()],
+    "gif": [*animated_gifs(), *pictures.gifs()],
+    "jpeg": list(pictures.jpegs()),
+    "webp": list(pictures.webps()),
+    "tiff": list(pictures.tiffs()),
+    "heif": list(pictures.avifs()),
+    "metadata": [pictures.XMP, pictures.RESOURCES, pictures.HDR_PROFILE],
+    "lists": [b'\xef\xbb\xbf# note\r\n "a ""b"".png" ;,\r\n\n-\nc.jpg', b"a\0b\n\0", b"\xff\xfea\0"],
     "files": [],
 }
 

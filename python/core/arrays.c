@@ -51,7 +51,7 @@ static bool choose_format(const array *found, const char *axes, int64_t channels
     tl_type type = TL_FORMAT_TYPE(*format);
     if (!choose_type(found->dtype, &type))
         return false;
-    if (channels > MAX_CHANNELS) {
+    if (channels > MAX_CHANNELS && !TL_FORMAT_BANDS(*format)) {
         PyErr_Format(PyExc_ValueError,
                      "read as '%s', the array has %lld channels, and the most is 4: say how its "
                      "axes lie with layout='hwc', 'chw' or 'nhw'",
@@ -63,8 +63,8 @@ static bool choose_format(const array *found, const char *axes, int64_t channels
     if (words_of(*format) == channels)
         return true;
     PyErr_Format(PyExc_ValueError, "the array has %lld channels, but %s:%s has %lld",
-                 (long long)channels, tl_order_name(order), tl_type_name(type),
-                 (long long)words_of(*format));
+                 (long long)channels, tl_order_name(TL_FORMAT_ORDER(TL_FORMAT_PICTURE(*format))),
+                 tl_type_name(type), (long long)words_of(*format));
     return false;
 }
 

@@ -22,6 +22,12 @@ PyObject *message_of(const char *message) {
     static const char *const REMEDIES[][2] = {
         {"with --max-pixels", "with set_max_pixels()"},
         {"--page N or --page all", "page=N or page='all'"},
+        {"drop --page", "drop page="},
+        {"with --allow-loss", "with allow_loss=True"},
+        {"--metadata all", "metadata='all'"},
+        {"--levels auto or --levels LOW:HIGH", "levels()"},
+        {"--levels stretches", "levels() stretches"},
+        {"clip them with --convert :", "clip them with convert() to :"},
         {"use --device opencl", "use device='opencl'"},
         {"; for bare pixels, add --raw", ""},
     };

@@ -22,6 +22,7 @@ from ._functions import (
     flip,
     gray,
     kernel,
+    levels,
     normalize,
     read,
     resize,
@@ -38,6 +39,7 @@ __version__ = _core.version()
 
 __all__ = [
     "Device", "Pipeline", "UnsupportedError", "affine", "blur", "box_blur", "convert", "convolve",
-    "crop", "devices", "encode", "flatten", "flip", "gray", "kernel", "normalize", "read", "resize",
-    "rotate", "set_max_pixels", "set_threads", "sharpen", "srgb", "threshold", "thumbnail", "write",
+    "crop", "devices", "encode", "flatten", "flip", "gray", "kernel", "levels", "normalize", "read",
+    "resize", "rotate", "set_max_pixels", "set_threads", "sharpen", "srgb", "threshold",
+    "thumbnail", "write",
 ]  # fmt: skip

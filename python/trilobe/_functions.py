@@ -1,7 +1,7 @@
 """Each step as a function, and reading and writing files."""
 
 import enum
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, Unpack
 
 from . import _keys
@@ -112,6 +112,13 @@ def sharpen(image: Any, sigma: float, **keys: Unpack[_keys.SharpenCall]) -> Any:
 def threshold(image: Any, level: float | str, **keys: Unpack[_keys.ThresholdCall]) -> Any:
     """Make black and white, at a level in the image's range, "N%", "otsu" or "sauvola"."""
     return _apply(Pipeline.threshold, image, level, keys)
+
+
+def levels(
+    image: Any, ends: Sequence[float] | Literal["auto"] = "auto", **keys: Unpack[_keys.Call]
+) -> Any:
+    """Stretch the values (low, high) to black..white. "auto" takes the image's own."""
+    return _apply(Pipeline.levels, image, ends, keys)
 
 
 def convert(image: Any, format: str, **keys: Unpack[_keys.ConvertCall]) -> Any:

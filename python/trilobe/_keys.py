@@ -48,9 +48,11 @@ class FileKeys(TypedDict, total=False):
     quality: int
     """From 1 to 100, for lossy formats. Default: 85."""
     lossless: bool
-    metadata: Literal["all", "color", "none"]
-    """What is carried over from an input that is a file."""
+    metadata: Literal["all", "public", "color", "none"]
+    """What is carried over from a file. Default: "public", without location; "all" in place."""
     dpi: float
+    allow_loss: bool
+    """Lets a file replace itself though it loses pages, bands, depth or metadata."""
 
 
 class FileCall(FileKeys, Options, total=False): ...

@@ -1,10 +1,9 @@
 """Pipelines."""
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self, Unpack
 
-from . import _core, _keys, _run, _text
+from . import _core, _keys, _paths, _run, _text
 from ._inputs import ARRAY_KINDS
 from ._keys import Colour, Size
 from ._repeats import Repeats
@@ -79,7 +78,7 @@ class Pipeline:
 
     def _encode(self, images: Any, paths: Any, keys: dict[str, Any]) -> list[bytes]:
         texts = key_texts({name: keys.pop(name) for name in _FILE_KEYS if name in keys})
-        file_keys = {name: text.encode() for name, text in texts}
+        file_keys = {name.replace("_", "-"): text.encode() for name, text in texts}
         return _run.encode(self._compiled, images, paths, self._settings_with(keys), file_keys)
 
     def save(
@@ -88,14 +87,14 @@ class Pipeline:
         """Run the steps on an image into a file, or on a list into as many files, in parallel.
 
         From file to file, rows stream and metadata is carried over. A file appears whole or not at
-        all. `format` is needed only where the extension does not say.
+        all, and replaces itself only if it loses nothing that was not asked for. `format` is needed
+        only where the extension does not say.
         """
         if not isinstance(images, list | tuple):
             images, paths = [images], [paths]
         if not isinstance(paths, list | tuple) or len(paths) != len(images):
             raise ValueError(f"{len(images)} images need a list of as many paths")
-        if len({os.path.abspath(os.fsencode(path)) for path in paths}) < len(paths):
-            raise ValueError("two images would be written to one path")
+        _paths.refuse_clashes(images, paths)
         self._encode(images, paths, {"format": format, **keys})
 
     def encode(self, images: Any, format: str, **keys: Unpack[_keys.FileCall]) -> Any:
@@ -171,6 +170,10 @@ class Pipeline:
     def threshold(self, level: float | str, **keys: Unpack[_keys.ThresholdKeys]) -> Self:
         """Make black and white, at a level in the image's range, "N%", "otsu" or "sauvola"."""
         return self._then(make_step("threshold", _text.general(level), keys))
+
+    def levels(self, ends: Sequence[float] | Literal["auto"] = "auto") -> Self:
+        """Stretch the values (low, high) to black..white. "auto" takes the image's own."""
+        return self._then(Step("levels", _text.general(ends)))
 
     def convert(self, format: str, **keys: Unpack[_keys.ConvertKeys]) -> Self:
         """Change the pixel format to "ORDER:TYPE", "ORDER" or ":TYPE", such as "rgb" or ":float".

@@ -10,6 +10,7 @@ from . import _core
 from ._contexts import contexts
 from ._inputs import FILES, kind_named, kind_of
 from ._kinds import HOST, Kind
+from ._paths import is_same_file
 from ._results import Result, result_of
 from ._settings import Settings
 
@@ -187,10 +188,15 @@ def run_many(steps: "_core.Steps", items: Sequence[Any], settings: Settings, out
     return list(map(target.finish, arrays, results, items))
 
 
-def _pattern(path: Any, settings: Settings) -> bytes:
-    """Only where all pages are asked for does "{page}" stand for a number."""
-    text = os.fsencode(path)
-    return text if settings.all_pages else text.replace(b"{page}", b"{{page}}")
+def _sink(path: Any, item: Any, settings: Settings, keys: dict[str, bytes]) -> "_core.Sink":
+    """In a file's output, "{page}" is a number, unless the file's own name holds that text."""
+    text, is_file = os.fsencode(path), kind_of(item) is FILES
+    is_so_named = isinstance(item, str | os.PathLike) and b"{page}" in os.fsencode(item)
+    if not settings.all_pages and (is_so_named or not is_file):
+        text = text.replace(b"{page}", b"{{page}}")
+    if hasattr(item, "fileno") and is_same_file(item, path):  # the library sees only its bytes
+        keys = {**keys, "in-place": b"yes"}
+    return _core.sink(text, keys)
 
 
 def encode(
@@ -203,8 +209,10 @@ def encode(
     """Writes files, or gives their content if there are no paths."""
     if not items:
         return []
-    places = [None] * len(items) if paths is None else [_pattern(path, settings) for path in paths]
-    sinks = [_core.sink(place, keys) for place in places]
+    sinks = [
+        _core.sink(None, keys) if paths is None else _sink(paths[index], item, settings, keys)
+        for index, item in enumerate(items)
+    ]
     route = Route(steps, items[0], settings, None)
     _run_files(route.context, steps, route.sources(items), sinks)
     return [_core.take_bytes(sink) for sink in sinks] if paths is None else []

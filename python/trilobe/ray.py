@@ -23,6 +23,7 @@ except ImportError as error:
 
 from ._contexts import set_threads
 from ._keys import FileKeys
+from ._paths import Identity, identity_of
 from ._pipeline import Pipeline
 
 __all__ = ["to_files", "to_tensors"]
@@ -99,16 +100,18 @@ class _ToTensors(_Actor):
 
 
 class _ToFiles(_Actor):
-    def __init__(self, *common: Any, name: "_Namer", keys: dict[str, Any]) -> None:
+    def __init__(self, *common: Any, name: "_Namer", keys: dict[str, Any], refused: dict[str, str]) -> None:
         super().__init__(*common)
-        self.name, self.keys = name, keys
+        self.name, self.keys, self.refused = name, keys, refused
 
     def run(self, row: Row) -> None:
+        if row["output"] in self.refused:
+            raise ValueError(self.refused[row["output"]])
         os.makedirs(os.path.dirname(row["output"]), exist_ok=True)
         self.steps.save(row[self.column], row["output"], device=self.device, **self.keys)
 
     def __call__(self, batch: Batch) -> Batch:
-        batch = {**batch, **self.name.column_of(batch)}
+        batch = self.name.with_outputs(batch)
         outcomes = self.attempt_all(self.run, _rows(batch))
         kept = {name: values for name, values in batch.items() if _is_kept(name, self.column)}
         errors = ["" if error is None else str(error) or repr(error) for error in outcomes]
@@ -148,8 +151,8 @@ class _Namer:
                 raise ValueError(f"the output has {error}, which is none of {[*fields]}") from None
         return os.path.normpath(os.path.join(self.folder, path))
 
-    def column_of(self, batch: Batch) -> Batch:
-        return {"output": _objects([self.path_of(row) for row in _rows(batch)])}
+    def with_outputs(self, batch: Batch) -> Batch:
+        return {**batch, "output": _objects([self.path_of(row) for row in _rows(batch)])}
 
 
 def _refuse_clashes(named: "ray.data.Dataset") -> None:
@@ -159,6 +162,37 @@ def _refuse_clashes(named: "ray.data.Dataset") -> None:
             if path in seen:
                 raise ValueError(f"two rows have one output, {path}: give `root`, or use {{ext}}")
             seen.add(path)
+
+
+def _guard_originals(named: "ray.data.Dataset", overwrite: bool) -> dict[str, str]:
+    """Why a row is not done, by its output. It is decided before any file is written."""
+    rows = [
+        (os.path.abspath(path), output)
+        for batch in named.select_columns(["path", "output"]).iter_batches(batch_size=None)
+        for path, output in zip(batch["path"], batch["output"], strict=True)
+    ]
+    existing = {output: found for _, output in rows if (found := identity_of(output))}
+    if not existing:
+        return {}
+    folders = {identity_of(folder) for folder in {os.path.dirname(path) for path, _ in rows}}
+    owns = [identity_of(path) for path, _ in rows]
+    written = {
+        existing[output]: path
+        for (path, output), own in zip(rows, owns, strict=True)
+        if existing.get(output, own) != own
+    }
+    refused: dict[str, str] = {}
+    in_place: set[Identity] = set()
+    for (path, output), own in zip(rows, owns, strict=True):
+        if own is not None and own in written:
+            refused[output] = f"{path} is the output of {written[own]}, so it is not an input"
+        elif own is not None and own == existing.get(output):
+            if own in in_place:
+                refused[output] = f"{path} is another name of a file that is done once"
+            in_place.add(own)
+        elif output in existing and not overwrite and identity_of(os.path.dirname(output)) in folders:
+            refused[output] = f"{output} exists beside the inputs: replace it with overwrite=True"
+    return refused
 
 
 def _choose_column(dataset: "ray.data.Dataset", column: str | None) -> str:
@@ -227,6 +261,7 @@ def to_files(
     output: str | os.PathLike[str] | Callable[[Row], Any],
     *,
     root: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
     column: str | None = None,
     device: str | None = None,
     ray_args: Mapping[str, Any] | None = None,
@@ -240,14 +275,18 @@ def to_files(
     work of a lost actor is simply done again.
 
     Two rows with one output are a ValueError: before any work if the images are paths, and
-    otherwise after it. The other arguments are those of `to_tensors` and `Pipeline.save`.
+    otherwise after it. If they are paths, an output that exists beside them is its row's error, unless
+    `overwrite` is set. The other arguments are those of `to_tensors` and `Pipeline.save`.
     """
     for key in keys.keys() - FileKeys.__annotations__.keys():
         raise TypeError(f"to_files has no keyword {key!r}")
     column, name = _choose_column(dataset, column), _Namer(output, root)
+    refused: dict[str, str] = {}
     if column == "path":
-        _refuse_clashes(dataset.map_batches(name.column_of, batch_size=None))
-    own = {"name": name, "keys": keys}
+        named = dataset.map_batches(name.with_outputs, batch_size=None).materialize()
+        _refuse_clashes(named)
+        refused = _guard_originals(named, overwrite)
+    own = {"name": name, "keys": keys, "refused": refused}
     report = _map(_ToFiles, own, dataset, steps, column, device, ray_args).materialize()
     if column != "path":
         _refuse_clashes(report)

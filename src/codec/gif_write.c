@@ -146,6 +146,10 @@ static tl_status choose_colours(tl_encoder *encoder, GifColorType *colours, int 
                            tl_palette_byte(given, *count, 2)};
         *clear_index = given->clearness[*count] ? *count : *clear_index;
     }
+    /* In a PNG, an index past the palette is black. */
+    for (int64_t place = 0; given && place < gif->canvas.width * gif->canvas.height; place++)
+        while (*count <= gif->indices[place])
+            colours[(*count)++] = (GifColorType){0};
     if (given)
         return TL_OK;
     /* Some readers clear a frame away to transparent only if it has such a colour itself. */

@@ -148,13 +148,6 @@ static tl_status read_rows(tl_decoder *decoder, uint8_t *rows, int64_t stride, i
         else
             png_read_row(reader->png, rows + y * stride, NULL);
     }
-    /* An index past the palette is black to libpng, and would make a file that others refuse. */
-    for (int64_t y = 0;
-         decoder->gives_indices && decoder->palette.count < TL_PALETTE_COLOURS && y < count; y++)
-        for (size_t x = 0; x < row_bytes; x++)
-            if (rows[y * stride + (int64_t)x] >= decoder->palette.count)
-                return TL_FAIL(TL_ERROR_DATA, "the PNG is damaged: a colour is not in its palette; "
-                                              "--convert rgb shows it as black");
     return TL_OK;
 }
 

@@ -7,8 +7,6 @@
 
 TL_DEFINE_LIBRARY(tl_tiff, TL_TIFF_FUNCTIONS, TL_TIFF_SONAME)
 
-static const char DAMAGED[] = "the TIFF is damaged: ";
-
 /* Keeps the first failure. */
 static bool note(tl_tiff_file *file, tl_status status) {
     if (status != TL_OK && file->status == TL_OK) {
@@ -34,7 +32,7 @@ static void note_message(tl_tiff_file *file, char *text) {
     else if (file->output)
         note(file, TL_FAIL(TL_ERROR_IO, "libtiff failed: %s", text));
     else
-        note(file, TL_FAIL(TL_ERROR_DATA, "%s%s", DAMAGED, text));
+        note(file, TL_FAIL(TL_ERROR_DATA, "the TIFF is damaged: %s", text));
 }
 
 static int on_error(TIFF *tiff, void *user, const char *module, const char *format,
@@ -79,7 +77,8 @@ static tl_status read_at(tl_tiff_file *file, void *bytes, size_t size, size_t *g
 static tmsize_t on_read(thandle_t user, void *bytes, tmsize_t size) {
     tl_tiff_file *file = user;
     size_t got = 0;
-    note(file, read_at(file, bytes, (size_t)size, &got));
+    if (!note(file, read_at(file, bytes, (size_t)size, &got)) && !file->cut_bytes)
+        file->cut_bytes = (size_t)size;
     file->position += got;
     return (tmsize_t)got;
 }
@@ -128,19 +127,13 @@ tl_status tl_tiff_open(tl_tiff_file *file, const char *mode) {
 tl_status tl_tiff_check(tl_tiff_file *file, bool succeeded) {
     if (file->status != TL_OK)
         return TL_FAIL(file->status, "%s", file->cause);
-    return succeeded ? TL_OK : TL_FAIL(TL_ERROR_DATA, "%slibtiff gives no cause", DAMAGED);
-}
-
-bool tl_tiff_forgive(tl_tiff_file *file) {
-    if (file->status != TL_ERROR_DATA)
-        return false;
-    file->status = TL_OK;
-    return strncmp(file->cause, DAMAGED, sizeof DAMAGED - 1) != 0;
+    return succeeded ? TL_OK
+                     : TL_FAIL(TL_ERROR_DATA, "the TIFF is damaged: libtiff gives no cause");
 }
 
 tl_status tl_tiff_check_directory(tl_tiff_file *file, bool succeeded) {
-    if (succeeded && !file->lacks_colour_tags)
-        file->has_cut_tags |= tl_tiff_forgive(file);
+    if (succeeded && file->status == TL_ERROR_DATA && !file->lacks_colour_tags)
+        file->status = TL_OK;
     return tl_tiff_check(file, succeeded);
 }
 

@@ -17,7 +17,7 @@
     F(TIFFComputeTile) F(TIFFGetStrileOffset) F(TIFFGetStrileByteCount) F(TIFFScanlineSize64)      \
     F(TIFFTileRowSize64) F(TIFFReadScanline) F(TIFFReadEncodedStrip) F(TIFFReadEncodedTile)        \
     F(TIFFRGBAImageOK) F(TIFFRGBAImageBegin) F(TIFFRGBAImageGet) F(TIFFRGBAImageEnd)               \
-    F(TIFFWriteEncodedStrip) F(TIFFReadFromUserBuffer)
+    F(TIFFWriteEncodedStrip) F(TIFFReadFromUserBuffer) F(TIFFIsBigTIFF)
 // clang-format on
 TL_DECLARE_LIBRARY(tl_tiff, TL_TIFF_FUNCTIONS);
 
@@ -31,7 +31,8 @@ typedef struct tl_tiff_file {
     char cause[256];
     bool is_closing;
     bool has_unmarked_samples; /* the directory read last has extra samples, and does not say so */
-    bool has_cut_tags, lacks_colour_tags;
+    size_t cut_bytes;          /* of the first read that went past the end */
+    bool lacks_colour_tags;
     bool forgives_lines; /* a Group 3 fax: what goes wrong in a line is noted below */
     bool is_line_spoilt, is_line_missing;
 } tl_tiff_file;
@@ -43,8 +44,6 @@ tl_status tl_tiff_check(tl_tiff_file *file, bool succeeded);
 /* The same for reading a directory: a tag that libtiff leaves out is no failure, unless the
  * colours depend on it. */
 tl_status tl_tiff_check_directory(tl_tiff_file *file, bool succeeded);
-/* Forgets a failure that the file's bytes caused, and tells whether it was their end. */
-bool tl_tiff_forgive(tl_tiff_file *file);
 void tl_tiff_close(tl_tiff_file *file);
 
 /* How a file's directories are written. */

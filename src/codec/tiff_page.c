@@ -226,7 +226,7 @@ tl_status tl_tiff_describe(tl_decoder *decoder, tl_tiff_file *file, tl_tiff_layo
     note_samples(decoder, file->tiff, layout);
     if (layout->has_loose_counts)
         tl_decoder_flaw(decoder, "its last strip is said to be longer than the file");
-    if (file->has_cut_tags)
+    if (file->cut_bytes && !decoder->unread.has_more_pages)
         tl_decoder_flaw(decoder, "some of its tags lie past its end");
     return take_metadata(decoder, file);
 }

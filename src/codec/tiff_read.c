@@ -154,9 +154,12 @@ static tl_status list_images(tl_decoder *decoder, tl_text *images) {
         if (!images->length)
             decoder->unread.pictures = "its previews or masks";
     }
-    if (file->status == TL_ERROR_DATA) {
+    /* libtiff takes a pointer that is cut off for the end of the list. */
+    if (file->status == TL_ERROR_DATA ||
+        file->cut_bytes == (tl_tiff.TIFFIsBigTIFF(file->tiff) ? 8 : 4)) {
         tl_decoder_flaw(decoder, "its pointer to a next page leads to none that can be read");
-        decoder->unread.has_more_pages = !tl_tiff_forgive(file);
+        decoder->unread.has_more_pages = true;
+        file->status = file->status == TL_ERROR_DATA ? TL_OK : file->status;
     }
     TL_TRY(tl_tiff_check(file, true));
     if (images->length)

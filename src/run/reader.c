@@ -72,7 +72,8 @@ static tl_status check_pages(const tl_reader *reader) {
         (asked == TL_PAGE_ALL ||
          asked >= tl_max(tl_reader_page_count(reader), reader->rows / reader->page.shape.height)))
         return TL_FAIL(TL_ERROR_UNSUPPORTED,
-                       "it has more pages than the %" PRId64 " that can be read: drop --page",
+                       "only %" PRId64
+                       " of its pages can be read, and there may be more: drop --page",
                        tl_reader_page_count(reader));
     return TL_OK;
 }

@@ -173,6 +173,18 @@ def test_mistakes_are_refused_before_any_work(tl_ray, tmp_path):
     assert os.listdir(tmp_path) == []
 
 
+def test_originals_beside_the_inputs_are_kept(tl_ray, tmp_path):
+    paths = [tmp_path / name for name in ("a.bmp", "a-small.png")]
+    trilobe.write(paths, [picture(0), picture(1)])
+    files = ray.data.from_items([{"path": str(path)} for path in paths])
+    report = tl_ray.to_files(files, SHRINK, tmp_path / "{name}-small.png").take_all()
+    errors = {Path(row["path"]).name: row["error"] for row in report}
+    assert "overwrite=True" in errors["a.bmp"] and "not an input" in errors["a-small.png"]
+    assert trilobe.read(paths[1]).shape == picture(1).shape
+    tl_ray.to_files(files, SHRINK, tmp_path / "{name}-small.png", overwrite=True)
+    assert trilobe.read(paths[1]).shape[1::-1] == SIZE and len(os.listdir(tmp_path)) == 2
+
+
 def test_an_absent_device_ends_the_job(tl_ray):
     arrays = ray.data.from_items([{"image": picture(0)}])
     with pytest.raises(Exception, match=r"cuda:999|NVIDIA"):

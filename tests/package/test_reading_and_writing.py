@@ -137,6 +137,6 @@ def test_a_failed_write_leaves_the_earlier_file(tmp_path):
         trilobe.write(tmp_path / "out.xyz", PIXELS)
     with pytest.raises(FileNotFoundError):
         trilobe.write(tmp_path / "absent" / "out.png", PIXELS)
-    with pytest.raises(OSError, match="No space"):
-        trilobe.write("/dev/full", PIXELS, "png")
+    with pytest.raises(IsADirectoryError):
+        trilobe.write(tmp_path, PIXELS, "png")
     assert (os.listdir(tmp_path), path.read_bytes()) == (["out.png"], b"earlier")

@@ -4,7 +4,9 @@ import json
 import os
 import re
 import resource
+import struct
 import subprocess
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -49,6 +51,15 @@ class Command:
         for entry in self.json("formats")["file_formats"]:
             if entry["name"] in names and entry["problem"]:
                 pytest.skip(entry["problem"])
+
+    def need_colour(self):
+        if b"cmsCreateTransform" not in Path(self.path).read_bytes():
+            pytest.skip("this build has no Little CMS")
+
+    def result(self, *arguments, **options):
+        """What JSON says of the one file that is written."""
+        (result,) = self.json(*arguments, **options)["results"]
+        return result
 
 
 @pytest.fixture
@@ -112,18 +123,23 @@ def pixels_in_libvips(path, **options):
 
 
 def check_cut_off(cli, path, places=60):
-    """Each start of the file is refused in one line, and leaves no output."""
+    """Each start of the file is refused in one line, or has every pixel and gets a warning."""
     data = Path(path).read_bytes()
     spread = np.linspace(0, len(data) - 1, places, dtype=int).tolist()
     ends = {*range(24), *spread, *range(len(data) - 12, len(data))}
     os.mkdir("cut")
     for end in ends:
         Path(f"cut/{end}{Path(path).suffix}").write_bytes(data[:end])
-    result = cli.run("cut", "-o", "whole/{name}.raw", "--page", "all", "--crop", "1x1")
-    assert files_in("whole") == []
-    lines = result.stderr.decode().splitlines()[:-1]
-    assert result.returncode == 1 and len(lines) == len(ends), lines
-    assert all(line.startswith("trilobe: cut/") for line in lines)
+    cli.ok(path, "-o", "expected.raw", "--page", "all")
+    results = cli.json("cut", "-o", "whole/{name}.raw", "--page", "all", status=1)["results"]
+    written = [result for result in results if result["status"] == "written"]
+    assert len(results) == len(ends) and len(files_in("whole")) == len(written) <= 16
+    for result in results:
+        if result in written:
+            assert result["warnings"], result
+            assert Path(result["output"]).read_bytes() == Path("expected.raw").read_bytes(), result
+        else:
+            assert result["error"].startswith("cut/") and "\n" not in result["error"]
 
 
 def within_a_gibibyte(cli):
@@ -131,3 +147,25 @@ def within_a_gibibyte(cli):
     if re.search(b"__[at]san_init", Path(cli.path).read_bytes()):
         return {}  # the sanitizers need unlimited address space
     return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))}
+
+
+def png_chunk(name, data):
+    return struct.pack(">I", len(data)) + name + data + struct.pack(">I", zlib.crc32(name + data))
+
+
+def add_to_png(path, name, data, before=b"IDAT"):
+    content = Path(path).read_bytes()
+    place = content.index(before) - 4
+    Path(path).write_bytes(content[:place] + png_chunk(name, data) + content[place:])
+
+
+def jpeg_segment(marker, data):
+    return struct.pack(">BBH", 255, marker, len(data) + 2) + data
+
+
+def draw_frames(path, count=3, **options):
+    """Saves frames or pages of a few colours, and returns their pixels."""
+    frames = [noise(seed=seed) // 128 * 255 for seed in range(count)]
+    first, *rest = map(Image.fromarray, frames)
+    first.save(path, save_all=True, append_images=rest, **options)
+    return frames

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import pty
 import re
 import signal
@@ -102,7 +103,6 @@ def test_a_folder_that_cannot_be_made(cli):
         ("in other -o out/", "in/a.png and other/a.png would both write out/a.png"),
         ("in in/a.png -o out/", "given twice"),
         ("in -o in", "--in-place"),
-        ("in/a.png in/aa.png -o in/a{name}.png --in-place", "is another input"),
         ("in - -o out/", "standard input"),
         ("- -o out/", "standard input has no name"),
     ],
@@ -236,3 +236,24 @@ def test_a_terminal_gets_a_progress_bar(cli):
         process.kill()
     os.close(ours)
     assert re.search(rb"\[[#-]+\] +\d+%  \d+/3000  [\d.]+ files/s  \d+:\d\d:\d\d left", shown)
+
+
+def test_folders_that_link_to_each_other_are_walked_once(cli):
+    for index in range(24):
+        draw(f"in/{index}/a.png", 2, 2)
+        for other in range(24):
+            os.symlink(f"../{other}", f"in/{index}/to-{other}")
+    cli.ok("in", "-o", "out/")
+    assert files_in("out") == sorted(f"{index}/a.png" for index in range(24))
+
+
+def test_many_threads_and_few_descriptors(cli):
+    for index in range(100):
+        draw(f"in/{index}.png", 200, 200)
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (16, 16))
+
+    for output in ("out/", "in/"):
+        cli.ok("in", "-o", output, "--in-place", "--threads", "64", "--device", "cpu", preexec_fn=limit)
+    assert len(files_in("out")) == 100

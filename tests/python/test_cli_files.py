@@ -6,6 +6,7 @@ import resource
 import signal
 import struct
 import subprocess
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -219,9 +220,10 @@ def test_a_full_disk(cli, earlier_output):
     draw("in.png", 200, 200)
     cap = limit(resource.RLIMIT_FSIZE, 1000)
     cli.fails(1, "out.png: File too large", "in.png", "-o", earlier_output, preexec_fn=cap)
-    with open("/dev/full", "wb") as full:
-        for arguments in ("in.png -o - --format png", "info in.png", "--help"):
-            cli.fails(1, "standard output: No space left", *arguments.split(), stdout=full)
+    for arguments in ("in.png -o - --format png", "info in.png", "--help"):
+        with tempfile.TemporaryFile(dir=".") as full:
+            options = {"stdout": full, "preexec_fn": limit(resource.RLIMIT_FSIZE, 0)}
+            cli.fails(1, "standard output: File too large", *arguments.split(), **options)
 
 
 def test_a_closed_pipe(cli):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from cli_support import draw, noise, pixels_of
+from cli_support import decode, draw, noise, pixels_of
 from PIL import Image, ImageCms, ImageOps
 
 ORIENTATION, MAKE, GPS = 0x0112, 0x010F, 0x8825
@@ -47,7 +47,7 @@ def metadata_of(path):
 
 
 NOTHING = {"profile": None, "make": None, "location": False, "orientation": 1, "dpi": None}
-EVERYTHING = {**NOTHING, "profile": PROFILE, "make": "Camera", "location": True, "dpi": (300, 200)}
+PUBLIC = {**NOTHING, "profile": PROFILE, "make": "Camera", "dpi": (300, 200)}
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
@@ -59,29 +59,30 @@ def test_orientation_is_applied_once(cli, orientation):
     expected = upright.resize((upright.width * 2, upright.height * 2), Image.LANCZOS)
     assert np.array_equal(pixels_of("out.png"), expected)
     dpi = (400, 600) if orientation >= 5 else (600, 400)
-    assert metadata_of("out.png") == {**EVERYTHING, "dpi": dpi}
+    assert metadata_of("out.png") == {**PUBLIC, "dpi": dpi}
 
 
 def test_no_auto_orient_keeps_the_tag(cli):
     draw_photo("in.jpg", 6)
     cli.ok("in.jpg", "-o", "out.png", "--no-auto-orient")
     assert np.array_equal(pixels_of("out.png"), pixels_of("in.jpg"))
-    assert metadata_of("out.png") == {**EVERYTHING, "orientation": 6}
+    assert metadata_of("out.png") == {**PUBLIC, "orientation": 6}
 
 
 @pytest.mark.parametrize("output", ["out.png", "out.jpg"])
 @pytest.mark.parametrize(
     ("arguments", "expected"),
     [
-        ("", EVERYTHING),
+        ("", PUBLIC),
         ("--metadata color", {**NOTHING, "profile": PROFILE}),
         ("--thumbnail 12x12", {**NOTHING, "profile": PROFILE}),
-        ("--thumbnail 6x6 --metadata all", {**EVERYTHING, "dpi": (75, 50)}),
+        ("--metadata all", {**PUBLIC, "location": True}),
+("--thumbnail 6x6 --metadata public", {**PUBLIC, "dpi": (75, 75)}),
         ("--metadata color --dpi 96", {**NOTHING, "profile": PROFILE, "dpi": (96, 96)}),
-        ("--resize 12x16", {**EVERYTHING, "dpi": (150, 200)}),
-        ("--rotate 90", {**EVERYTHING, "dpi": (200, 300)}),
-        ("--crop 4x4 --dpi 72", {**EVERYTHING, "dpi": (72, 72)}),
-        ("--gray", {**EVERYTHING, "profile": None}),
+        ("--resize 12x16", {**PUBLIC, "dpi": (150, 200)}),
+        ("--rotate 90", {**PUBLIC, "dpi": (200, 300)}),
+        ("--crop 4x4 --dpi 72", {**PUBLIC, "dpi": (72, 72)}),
+        ("--gray", {**PUBLIC, "profile": None}),
     ],
 )
 def test_metadata_stays_true(cli, output, arguments, expected):
@@ -106,7 +107,7 @@ def test_a_resized_photo_keeps_its_profile_and_loses_its_preview(cli, name):
 
 @pytest.mark.parametrize(
     ("arguments", "expected"),
-    [("--metadata none", NOTHING), ("--srgb", {**EVERYTHING, "profile": None})],
+    [("--metadata none", NOTHING), ("--srgb", {**PUBLIC, "profile": None})],
 )
 def test_dropping_the_profile_keeps_the_look(cli, arguments, expected):
     draw_photo("in.png")
@@ -148,21 +149,19 @@ def profile_of_inks():
 
 
 @pytest.mark.parametrize("name", ["jpeg", "tiff"])
-@pytest.mark.parametrize("arguments", ["--srgb", "--metadata none"])
+@pytest.mark.parametrize("arguments", ["", "--srgb", "--metadata none"])
 def test_inks_go_to_srgb_through_their_profile(cli, name, arguments):
     cli.need(name)
     inks = Image.frombytes("CMYK", (24, 16), noise(channels=4).tobytes())
     inks.save(f"in.{name}", icc_profile=profile_of_inks())
-    result = cli.run(f"in.{name}", "-o", "out.png", *arguments.split())
-    if b"lcms" in result.stderr:
-        pytest.skip(result.stderr.decode())
-    cli.ok(f"in.{name}", "-o", "plain.png")
+    cli.need_colour()
+    cli.ok(f"in.{name}", "-o", "out.png", *arguments.split())
     with Image.open(f"in.{name}") as image:
         profile = io.BytesIO(profile_of_inks())
         converted = ImageCms.profileToProfile(image, profile, SRGB, outputMode="RGB")
-        assert np.array_equal(pixels_of("plain.png"), image.convert("RGB"))
+        assert np.array_equal(decode(cli, f"in.{name}"), image.convert("RGB"))
     assert np.abs(pixels_of("out.png") - np.asarray(converted, int)).max() <= 1
-    assert metadata_of("out.png")["profile"] is metadata_of("plain.png")["profile"] is None
+    assert metadata_of("out.png")["profile"] is None
 
 
 @pytest.mark.parametrize(

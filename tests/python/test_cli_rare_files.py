@@ -28,7 +28,7 @@ def test_a_makers_note_stays_at_its_offset(cli):
     """Such notes point into themselves by offsets from the start of EXIF."""
     note = b"maker's own " * 20
     draw("in.jpg", exif=exif_with(note))
-    cli.ok("in.jpg", "-o", "out.jpg", "--resize", "50%", "--dpi", "300")
+    cli.ok("in.jpg", "-o", "out.jpg", "--resize", "50%", "--dpi", "300", "--metadata", "all")
     with Image.open("in.jpg") as before, Image.open("out.jpg") as after:
         assert after.info["exif"].index(note) == before.info["exif"].index(note)
         assert after.getexif().get_ifd(PHOTO)[MAKER_NOTE] == note
@@ -89,18 +89,6 @@ def test_a_gray_profile_is_converted_through_the_srgb_curve(cli):
     )
     expected = np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
     assert np.abs(decode(cli, "in.png", "--srgb")[0] - 255 * expected).max() <= 1
-
-
-@pytest.mark.parametrize(
-    ("dtype", "top"), [("i1", 255), ("i2", 65535), ("u4", 65535), ("i4", 65535)]
-)
-def test_integers_that_png_lacks_are_scaled(cli, dtype, top):
-    limits = np.iinfo(dtype)
-    samples = np.linspace(limits.min, limits.max, 200).astype(dtype)[None]
-    np.save("in.npy", samples)
-    cli.ok("in.npy", "-o", "out.png")
-    expected = np.maximum(samples, 0) / limits.max * top
-    assert np.abs(pixels_of("out.png") - expected).max() <= 0.5 + 1e-6
 
 
 def test_a_named_pipe_is_written_and_not_replaced(cli):

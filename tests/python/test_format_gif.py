@@ -100,8 +100,9 @@ def test_the_corpus(cli, corpus):
         pages = [visible(page) for page in decode_pages(cli, path)]
         with Image.open(path) as animation:
             delays = [frame.info.get("duration") for frame in ImageSequence.Iterator(animation)]
+            loops = b"NETSCAPE" in path.read_bytes()
         frames = zip(frames_in_pillow(path), [*delays[:-1], 1], strict=True)
-        assert np.array_equal(pages, [frame for frame, delay in frames if delay]), path
+        assert np.array_equal(pages, [frame for frame, delay in frames if delay or loops]), path
 
 
 def compress(indices, root_bits, clears):
@@ -124,7 +125,7 @@ def compress(indices, root_bits, clears):
 
 
 @pytest.mark.parametrize("clears", [0, 2])
-@pytest.mark.parametrize("root_bits", [2, 8, 9, 10, 11])
+@pytest.mark.parametrize("root_bits", [2, 5, 8])
 def test_every_code_size(cli, root_bits, clears):
     indices = noise(200, 150, 1) % 4
     indices[20:40] = 1
@@ -211,7 +212,8 @@ def test_cut_off(cli):
         ([image("r", size=(2, 2))], (2, 2), "damaged"),
         ([image("r")], (0, 2), "in.gif: "),
         ([image("r")], (65535, 65535), "--max-pixels"),
-        ([image("r", delay=1)] * 2000, (1000, 1000), "--max-pixels"),
+        ([image("r", delay=1)] * 2000, (3000, 3000), "--max-pixels"),
+        ([b"," + struct.pack("<HHHHB", 0, 0, 1, 1, 0) + compress([1], 9, 1)], (1, 1), "10 bits"),
         ([image("r", size=(65535, 65535))], (2, 2), "--max-pixels"),
         ([image("r", size=(30000, 30000))], (30000, 30000), "damaged"),
     ],

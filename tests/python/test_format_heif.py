@@ -18,7 +18,7 @@ from cli_support import (
     within_a_gibibyte,
 )
 from PIL import Image, ImageCms, ImageOps
-from test_cli_metadata import EVERYTHING, draw_photo, metadata_of
+from test_cli_metadata import PUBLIC, draw_photo, metadata_of
 
 
 @pytest.fixture(autouse=True)
@@ -82,7 +82,7 @@ def test_orientation_is_applied_once_and_metadata_carried(cli, orientation):
     with Image.open("in.avif") as image:
         upright = np.asarray(ImageOps.exif_transpose(image), int)
     assert np.abs(pixels_of("out.png") - upright).max() <= 1
-    assert metadata_of("out.png") == {**EVERYTHING, "dpi": None}
+    assert metadata_of("out.png") == {**PUBLIC, "dpi": None}
 
 
 def test_primaries_that_are_named_by_number_become_a_profile(cli):

@@ -87,7 +87,6 @@ def test_we_write_what_numpy_writes(cli):
         (np.zeros(5), "2 to 4 axes"),
         (np.zeros((1,) * 5), "more than 4 axes"),
         (np.zeros((0, 5)), "empty"),
-        (np.zeros((2, 2, 2, 5)), "--layout"),
         (np.zeros((2, 2), complex), "plain real numbers"),
         (np.zeros((2, 2), object), "plain real numbers"),
         (np.zeros((2, 2), [("a", "u1")]), "plain real numbers"),

@@ -170,7 +170,7 @@ def test_pillows_animation_keeps_its_frames_and_timing(cli, mode):
     first.save("in.png", save_all=True, append_images=[second], duration=[30, 70], loop=3)
     pages = [visible(page) for page in decode_pages(cli, "in.png")]
     assert np.array_equal(pages, frames_in_pillow("in.png"))
-    assert b"first of 2 pages" in cli.ok("in.png", "-o", "out.png").stderr
+    assert b"first of 2 pages" in cli.ok("in.png", "-o", "out.bmp").stderr
     cli.ok("-", "-o", "out.webp", "--page", "all", input=Path("in.png").read_bytes())
     with Image.open("out.webp") as written:
         written.seek(1)
@@ -183,7 +183,6 @@ def test_pillows_animation_keeps_its_frames_and_timing(cli, mode):
 def test_an_apng_takes_all_pages(cli, channels):
     frames = [Image.fromarray(noise(300, 200, channels, seed)) for seed in range(3)]
     frames[0].save("in.png", save_all=True, append_images=frames[1:], duration=[30, 70, 99], loop=2)
-    cli.fails(1, "apng", "in.png", "-o", "out.png", "--page", "all")
     cli.ok("in.png", "-o", "out.apng", "--page", "all")
     assert np.array_equal(frames_in_pillow("out.apng"), [visible(frame) for frame in frames])
     with Image.open("out.apng") as written:
@@ -196,5 +195,5 @@ def test_damaged_animations(cli):
     cli.fails(1, "number of frames", "in.png", "-o", "out.png")
     animate(GREY, 8, [([[1]], 2**32 - 1, 0, KEEP, 0)])
     cli.fails(1, "outside the picture", "in.png", "-o", "out.png")
-    animate(GREY, 8, [([[1]], 0, 0, KEEP, 0)] * 3)
-    cli.fails(1, "--max-pixels", "in.png", "-o", "out.png", "--max-pixels", "11")
+    animate(GREY, 8, [([[1]], 0, 0, KEEP, 0)] * 17)
+    cli.fails(1, "--max-pixels", "in.png", "-o", "out.png", "--max-pixels", "4")

@@ -98,7 +98,7 @@ def test_16_bits_are_written_high_byte_first(cli):
         (b"P5 0 1 255\n", "in.pnm: "),
         (b"P5 99999999999999999999 1 255\n", "whole number"),
         (b"Pf 1 1 nan\nabcd", "scale"),
-        (b"P7\nWIDTH 1\nHEIGHT 1\nDEPTH 5\nMAXVAL 255\nENDHDR\nabcde", "1 to 4 channels"),
+        (b"P7\nWIDTH 1\nHEIGHT 1\nDEPTH 0\nMAXVAL 255\nENDHDR\nabcde", "in.pnm: "),
         (b"P2 2 2 255 100 200 255", "cut off"),
     ],
 )

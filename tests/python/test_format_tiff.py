@@ -143,6 +143,7 @@ def test_what_pillow_writes(cli, mode, compression):
     image.save("in.tif", compression=compression, strip_size=2500)
     with Image.open("in.tif") as written:
         expected = written.convert({"1": "L", "L": "L", "PA": "RGBA"}.get(mode, "RGB"))
+    expected = image if mode == "RGBX" else expected
     assert np.array_equal(decode(cli, "in.tif"), expected)
 
 
@@ -150,7 +151,10 @@ def test_extra_samples(cli):
     pixels = samples("u1", 6)
     extras = ["unspecified", "unassalpha", "unspecified"]
     tifffile.imwrite("six.tif", pixels, photometric="rgb", extrasamples=extras)
-    assert np.array_equal(decode(cli, "six.tif"), pixels[..., [0, 1, 2, 4]])
+    assert np.array_equal(decode(cli, "six.tif"), pixels)
+    cli.ok("six.tif", "-o", "out.tif", "--flip", "horizontal")
+    with tifffile.TiffFile("out.tif") as file:
+        assert file.pages[0].extrasamples == (0, 2, 0)
     unmarked = {WIDTH: 1, HEIGHT: 1, BITS: 8, SAMPLES: 4, PHOTOMETRIC: 2}
     assemble("unmarked.tif", bytes([200, 2, 3, 4]), unmarked)
     assert decode(cli, "unmarked.tif").tolist() == [[[200, 2, 3, 4]]]
@@ -282,8 +286,8 @@ def test_exif_goes_into_a_tiff_and_out_again(cli, order):
     exif.get_ifd(EXIF).update({EXPOSURE: 0.125, TAKEN: "2020:01:02 03:04:05"})
     exif.get_ifd(GPS)[LATITUDE] = (48.0, 8.0, 1.5)
     draw("in.jpg", exif=exif)
-    cli.ok("in.jpg", "-o", "out.tif")
-    cli.ok("out.tif", "-o", "out.jpg")
+    cli.ok("in.jpg", "-o", "out.tif", "--metadata", "all")
+    cli.ok("out.tif", "-o", "out.jpg", "--metadata", "all")
     for path in ("out.tif", "out.jpg"):
         with Image.open(path) as image:
             found = image.getexif()
@@ -338,10 +342,13 @@ def test_huge_claims(cli, claim):
     cli.fails(1, "in.tif: ", "in.tif", "-o", "out.png", **within_a_gibibyte(cli))
 
 
-def test_the_limit_counts_all_pages(cli):
-    tifffile.imwrite("in.tif", np.zeros((5, 10, 10), "u1"))
-    cli.ok("in.tif", "-o", "out.png", "--max-pixels", "500")
-    cli.fails(1, "--max-pixels", "in.tif", "-o", "out.png", "--max-pixels", "499")
+def test_all_pages_may_have_sixteen_times_the_limit(cli):
+    tifffile.imwrite("in.tif", np.zeros((17, 10, 10), "u1"))
+    cli.ok("in.tif", "-o", "out.png", "--max-pixels", "100")
+    cli.fails(1, "--max-pixels", "in.tif", "-o", "out.png", "--max-pixels", "99")
+    for output in ("out.tif", "out.npy", "{page}.png"):
+        cli.ok("in.tif", "-o", output, "--page", "all", "--max-pixels", "107")
+        cli.fails(1, "16 times", "in.tif", "-o", output, "--page", "all", "--max-pixels", "106")
 
 
 def test_pages_that_loop(cli):

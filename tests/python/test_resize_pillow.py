@@ -93,3 +93,15 @@ def test_tall_images_shrink_downwards_first(quick_device):
         pixels = noise(np.random.default_rng(height), height, width, 3)
         check(quick_device, pixels, 2, 40, "lanczos")
         check(quick_device, pixels, 7, height + 1, "bicubic")
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("is_tall", [False, True])
+def test_a_line_too_long_for_a_table_of_weights(device, channels, is_tall):
+    line = np.random.default_rng(0).integers(0, 256, (1, 2_000_000, channels), np.uint8)
+    pixels = (line.swapaxes(0, 1) if is_tall else line).copy()
+    image = Image.fromarray(pixels[..., 0] if channels == 1 else pixels)
+    for length in (777, 1_300_001):
+        size = (1, length) if is_tall else (length, 1)
+        found = run("--resize {}x{}".format(*size), pixels, device)
+        assert np.array_equal(found.ravel(), np.ravel(image.resize(size, Image.LANCZOS)))

@@ -112,7 +112,8 @@ static tl_format draw_format(drawing *draw, int odd_chance) {
 
 static void draw_point(drawing *draw) {
     const tl_format format = draw_format(draw, 2);
-    switch (between(draw, 0, 6)) {
+    switch (between(draw, 0, 7)) {
+    case 7: say_one(draw, "--levels ", "20:230 0.9:0.1 auto -100:1000"); break;
     case 0: say_one(draw, "--gray=", "bt601 bt709 average"); break;
     case 1: say_one(draw, "--flatten=", "white #3080c0"); break;
     case 2: say_one(draw, "--threshold ", "50% 100 0.3 12%,invert=yes"); break;
