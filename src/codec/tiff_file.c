@@ -26,8 +26,9 @@ static void note_message(tl_tiff_file *file, char *text) {
     for (char *letter = text; *letter; letter++)
         if ((unsigned char)*letter < ' ')
             *letter = ' ';
-    if (strstr(text, "memory") || strstr(text, "No space") || strstr(text, "malloc") ||
-        strstr(text, "Cannot allocate"))
+    const bool is_absurd = strstr(text, "(0 elements") || strstr(text, "than file");
+    if (!is_absurd && (strstr(text, "memory") || strstr(text, "No space") ||
+                       strstr(text, "malloc") || strstr(text, "Cannot allocate")))
         note(file, TL_FAIL(TL_ERROR_MEMORY, "out of memory"));
     else if (file->output)
         note(file, TL_FAIL(TL_ERROR_IO, "libtiff failed: %s", text));

@@ -3,7 +3,7 @@
 #include "base/numbers.h"
 #include "codec/frames.h"
 #include "codec/tiff_page.h"
-#include "codec/tiff_strips.h"
+#include "codec/tiff_volume.h"
 
 #include <string.h>
 
@@ -21,9 +21,9 @@ typedef struct tiff_reader {
     uint32_t first_slice;
     int64_t spoilt_lines, missing_lines;
     tl_srgb_transform *from_lab;
-    tl_text strip;
-    uint8_t *stored; /* a row, or a block of each plane that is used */
-    uint8_t *band;   /* the pixels of a row of blocks; or if blocks are deep, of their slices */
+    tl_text compressed; /* a block of a volume */
+    uint8_t *stored;    /* a row, or a block of each plane that is used */
+    uint8_t *band;      /* the pixels of a row of blocks; or if blocks are deep, of their slices */
 } tiff_reader;
 
 static bool streams(const tl_tiff_layout *layout) {
@@ -202,29 +202,35 @@ typedef struct block_place {
     uint32_t left, top, slice, rows;
 } block_place;
 
-static tl_status read_strip_of_volume(tl_decoder *decoder, block_place place, int plane,
+static tl_status read_block_of_volume(tl_decoder *decoder, block_place place, int plane,
                                       uint8_t *to) {
     tiff_reader *reader = decoder->state;
+    TIFF *tiff = reader->file.tiff;
     const tl_tiff_layout *layout = &reader->layout;
-    const uint64_t a_slice =
+    const uint64_t strips_a_slice =
         (uint64_t)tl_divide_up(decoder->page.shape.height, layout->block_height);
-    const uint32_t strip = place.top / layout->block_height;
-    reader->strip.length = 0;
-    TL_TRY(tl_tiff_fetch_strip(&reader->file,
-                               ((uint64_t)plane * layout->depth + place.slice) * a_slice + strip,
-                               &reader->strip));
+    const uint64_t slices_before = (uint64_t)plane * layout->depth + place.slice;
+    const uint32_t known =
+        layout->is_tiled ? tl_tiff.TIFFComputeTile(tiff, place.left, place.top, place.slice, plane)
+                         : place.top / layout->block_height;
+    const size_t size =
+        layout->is_tiled ? block_bytes(layout) : place.rows * layout->block_row_bytes;
+    tl_text *compressed = &reader->compressed;
+    compressed->length = 0;
+    TL_TRY(tl_tiff_fetch_block(&reader->file,
+                               known + (layout->is_tiled ? 0 : slices_before * strips_a_slice),
+                               compressed));
     return tl_tiff_check(&reader->file, tl_tiff.TIFFReadFromUserBuffer(
-                                            reader->file.tiff, strip, reader->strip.data,
-                                            (tmsize_t)reader->strip.length, to,
-                                            (tmsize_t)(place.rows * layout->block_row_bytes)));
+                                            tiff, known, compressed->data,
+                                            (tmsize_t)compressed->length, to, (tmsize_t)size));
 }
 
 static tl_status read_block(tl_decoder *decoder, block_place place, int plane, uint8_t *to) {
     tiff_reader *reader = decoder->state;
     TIFF *tiff = reader->file.tiff;
     const tl_tiff_layout *layout = &reader->layout;
-    if (!layout->is_tiled && layout->depth > 1)
-        return read_strip_of_volume(decoder, place, plane, to);
+    if (layout->depth > 1)
+        return read_block_of_volume(decoder, place, plane, to);
     const tmsize_t size = (tmsize_t)block_bytes(layout);
     const tmsize_t got =
         layout->is_tiled
@@ -338,7 +344,7 @@ static void close_tiff(tl_decoder *decoder) {
     tl_tiff_close(&reader->file);
     free_buffers(reader);
     tl_free(reader->pages.data);
-    tl_free(reader->strip.data);
+    tl_free(reader->compressed.data);
 }
 
 const tl_read_driver tl_tiff_reader = {.state_size = sizeof(tiff_reader),

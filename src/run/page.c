@@ -30,11 +30,10 @@ static tl_status describe_input(tl_page_plan *page, tl_reader *reader, const tl_
         page->keep == TL_KEEP_NONE && tl_profile_suits(request->profile, request->input.format);
     if (!tl_profile_is_of_inks(request->profile) || !(is_asked || is_picture))
         return TL_OK;
-    page->has_unusable_profile = !is_asked && tl_profile_look_of(request->profile) == TL_UNUSABLE;
-    page->converts_inks = !page->has_unusable_profile;
-    return page->converts_inks
-               ? tl_source_blame(reader->source, tl_decoder_use_ink_profile(reader->decoder))
-               : TL_OK;
+    const tl_status status = tl_decoder_use_ink_profile(reader->decoder);
+    page->converts_inks = status == TL_OK;
+    page->has_unusable_profile = status != TL_OK;
+    return is_asked || status == TL_ERROR_MEMORY ? tl_source_blame(reader->source, status) : TL_OK;
 }
 
 static tl_status fit_output(tl_page_plan *page, const tl_reader *reader, tl_writer *writer) {

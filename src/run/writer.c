@@ -155,8 +155,8 @@ static tl_status finish_file(tl_writer *writer) {
     if (!writer->encoder)
         return TL_OK;
     TL_TRY(tl_monitor_poll(writer->monitor));
-    TL_TRY(tl_encoder_finish(writer->encoder));
     writer->replaced += tl_encoder_replaces(writer->encoder);
+    TL_TRY(tl_encoder_finish(writer->encoder));
     tl_encoder_close(writer->encoder);
     writer->encoder = NULL;
     return TL_OK;

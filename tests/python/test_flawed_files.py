@@ -75,7 +75,7 @@ def test_a_wrong_checksum_on_metadata(cli):
     pixels = draw("in.png")
     add_to_png("in.png", b"tEXt", b"Title\0words")
     Path("in.png").write_bytes(Path("in.png").read_bytes().replace(b"words", b"wordz"))
-    check_read(cli, "in.png", pixels, "metadata is damaged")
+    check_read(cli, "in.png", pixels, "wrong checksum")
 
 
 def test_exif_after_a_pngs_pixels(cli):

@@ -347,8 +347,8 @@ def test_all_pages_may_have_sixteen_times_the_limit(cli):
     cli.ok("in.tif", "-o", "out.png", "--max-pixels", "100")
     cli.fails(1, "--max-pixels", "in.tif", "-o", "out.png", "--max-pixels", "99")
     for output in ("out.tif", "out.npy", "{page}.png"):
-        cli.ok("in.tif", "-o", output, "--page", "all", "--max-pixels", "107")
         cli.fails(1, "16 times", "in.tif", "-o", output, "--page", "all", "--max-pixels", "106")
+        cli.ok("in.tif", "-o", output, "--page", "all", "--max-pixels", "107")
 
 
 def test_pages_that_loop(cli):

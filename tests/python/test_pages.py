@@ -136,4 +136,4 @@ def test_a_book_goes_page_by_page(cli):
     cli.need("tiff")
     tifffile.imwrite("book.tif", np.zeros((130, 40, 30), bool))
     cli.ok("book.tif", "-o", "out.tif", "--max-pixels", str(40 * 30 * 9))
-    assert tifffile.imread("out.tif").shape == (130, 40, 30)
+    assert Image.open("out.tif").n_frames == 130

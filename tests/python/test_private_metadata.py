@@ -46,6 +46,7 @@ def draw_located(name):
         options["pnginfo"].add_text("Comment", "InComment", zip=True)
     elif name == "tiff":
         exif.update({700: XMP, 33723: IPTC})
+        exif = exif.tobytes()
     draw(f"in.{name}", exif=exif, **options)
 
 

@@ -1,4 +1,4 @@
-#include "codec/tiff_strips.h"
+#include "codec/tiff_volume.h"
 
 #include "codec/bytes.h"
 
@@ -25,7 +25,7 @@ static tl_status load_from_entry(const directory *tags, uint64_t entry, uint64_t
     TL_TRY(load_at(tags, entry + 4, width, &count));
     const size_t size = type == TIFF_SHORT ? 2 : type == TIFF_LONG ? 4 : 8;
     if (index >= count)
-        return TL_FAIL(TL_ERROR_DATA, "the TIFF is damaged: it has too few strips");
+        return TL_FAIL(TL_ERROR_DATA, "the TIFF is damaged: it has too few strips or tiles");
     if (count > width / size)
         TL_TRY(load_at(tags, values, width, &values));
     return load_at(tags, tl_size_sum(values, tl_size_product(index, size)), size, number);
@@ -40,19 +40,22 @@ static tl_status load_from_tag(const directory *tags, unsigned wanted, uint64_t 
         if (tag == wanted)
             return load_from_entry(tags, entry, index, number);
     }
-    return TL_FAIL(TL_ERROR_DATA, "the TIFF is damaged: it does not list its strips");
+    return TL_FAIL(TL_ERROR_DATA, "the TIFF is damaged: it does not list its strips or tiles");
 }
 
-tl_status tl_tiff_fetch_strip(const tl_tiff_file *file, uint64_t strip, tl_text *bytes) {
+tl_status tl_tiff_fetch_block(const tl_tiff_file *file, uint64_t block, tl_text *bytes) {
     const uint8_t *stored;
     TL_TRY(tl_input_take_at(file->input, 0, 4, &stored));
     const directory tags = {
         file->input,
         tl_tiff_dialect_of(stored[0] == 'M', (stored[2] | stored[3]) == BIG_TIFF_VERSION),
         tl_tiff.TIFFCurrentDirOffset(file->tiff)};
+    const bool is_tiled = tl_tiff.TIFFIsTiled(file->tiff);
     uint64_t start, size;
-    TL_TRY(load_from_tag(&tags, TIFFTAG_STRIPOFFSETS, strip, &start));
-    TL_TRY(load_from_tag(&tags, TIFFTAG_STRIPBYTECOUNTS, strip, &size));
+    TL_TRY(
+        load_from_tag(&tags, is_tiled ? TIFFTAG_TILEOFFSETS : TIFFTAG_STRIPOFFSETS, block, &start));
+    TL_TRY(load_from_tag(&tags, is_tiled ? TIFFTAG_TILEBYTECOUNTS : TIFFTAG_STRIPBYTECOUNTS, block,
+                         &size));
     if (!size || tl_size_sum(start, size) > file->input->size)
         return tl_fail_cut_off();
     TL_TRY(tl_input_take_at(file->input, start, size, &stored));
