@@ -315,28 +315,34 @@ static tl_status read_rows(tl_decoder *decoder, uint8_t *rows, int64_t stride, i
     return TL_OK;
 }
 
-/* A download that broke off leaves zeros, and zeros are valid codes. */
-static tl_status check_for_zeros(tl_decoder *decoder) {
+/* A download that broke off leaves zeros, and a recovered file other data. Both are valid codes, so
+ * a scan that no marker ends gets a second look. */
+static tl_status check_last_pixels(tl_decoder *decoder) {
     enum { BEFORE = 32, AFTER = 8 };
-    const jpeg_reader *reader = decoder->state;
-    const tl_bytes behind = bytes_behind(reader);
-    if (reader->jpeg.unread_marker || behind.size < BEFORE || behind.data[behind.size - 1] ||
-        !is_one_value(behind.data + behind.size - BEFORE, BEFORE))
+    jpeg_reader *reader = decoder->state;
+    const size_t size = (size_t)tl_min((int64_t)bytes_behind(reader).size, TL_JPEG_TAIL_BYTES);
+    if (reader->jpeg.unread_marker || size < BEFORE)
         return TL_OK;
+    uint8_t last[TL_JPEG_TAIL_BYTES];
+    memcpy(last, reader->lent.data + bytes_behind(reader).size - size, size);
     tl_bytes ahead;
     TL_TRY(tl_input_peek(reclaim_input(decoder), AFTER, &ahead));
-    if (ahead.size >= AFTER && (*ahead.data || !is_one_value(ahead.data, AFTER)))
+    ahead.size = (size_t)tl_min((int64_t)ahead.size, AFTER);
+    if (memmem(ahead.data, ahead.size, "\xFF\xD9", 2))
         return TL_OK;
-    return ahead.size < AFTER && memchr(ahead.data, 0xFF, ahead.size)
-               ? TL_OK
-               : TL_FAIL(TL_ERROR_DATA,
-                         "the JPEG is damaged: its last pixels are filled with zeros");
+    if (!last[size - 1] && is_one_value(last + size - BEFORE, BEFORE) &&
+        (!ahead.size || (!*ahead.data && is_one_value(ahead.data, ahead.size))))
+        return TL_FAIL(TL_ERROR_DATA, "the JPEG is damaged: its last pixels are filled with zeros");
+    if (tl_jpeg_is_foreign(&reader->jpeg, (tl_bytes){last, size}))
+        return TL_FAIL(TL_ERROR_DATA,
+                       "the JPEG is damaged: other data takes the place of its last pixels");
+    return TL_OK;
 }
 
 /* Every pixel has been read, so what is wrong from here on is only a flaw. */
 static tl_status read_end(tl_decoder *decoder) {
     jpeg_reader *reader = decoder->state;
-    TL_TRY(check_for_zeros(decoder));
+    TL_TRY(check_last_pixels(decoder));
     reader->has_pixels = true;
     reader->tails_judged = 0;
     if (setjmp(reader->errors.escape)) {

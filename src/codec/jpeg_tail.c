@@ -58,27 +58,46 @@ static bool is_padded_end(const bit_string *bits, size_t at) {
     return spare < 8 && (~bits->bytes[bits->size / 8 - 1] & ((1U << spare) - 1)) == 0;
 }
 
-/* Whether whole units lead from somewhere in the first half exactly to the end. */
-static bool holds_last_units(j_decompress_ptr jpeg, const bit_string *bits) {
+/* Whether whole units lead from somewhere in the first half exactly to the end, or else into the
+ * last `slack` bits. */
+static bool holds_last_units(j_decompress_ptr jpeg, const bit_string *bits, size_t slack) {
     bool was_tried[8 * TL_JPEG_TAIL_BYTES + 1] = {0};
     for (size_t start = 0; start < bits->size / 2; start++)
         for (size_t at = start; !was_tried[at];) {
             was_tried[at] = true;
-            if (!read_unit(jpeg, bits, &at))
-                break;
-            if (is_padded_end(bits, at))
+            const bool is_whole = read_unit(jpeg, bits, &at);
+            if (slack ? at + slack >= bits->size : is_whole && is_padded_end(bits, at))
                 return true;
+            if (!is_whole)
+                break;
         }
     return false;
 }
 
+/* Only what follows the last marker counts. */
+static void unstuff(tl_bytes bytes, bit_string *bits) {
+    bits->size = 0;
+    for (size_t at = 0; at < bytes.size; at++) {
+        bits->bytes[bits->size / 8] = bytes.data[at];
+        bits->size += 8;
+        if (bytes.data[at] == UINT8_MAX && ++at < bytes.size && bytes.data[at])
+            bits->size = 0;
+    }
+}
+
 bool tl_jpeg_is_tail_of_scan(j_decompress_ptr jpeg, tl_bytes left) {
     bit_string bits = {.size = 0};
-    for (size_t at = 0; at < left.size; at += left.data[at] == UINT8_MAX ? 2 : 1, bits.size += 8)
-        bits.bytes[bits.size / 8] = left.data[at];
-    /* Other scans cannot be followed from their middle. Only a scan stuffs a zero behind each FF.
-     */
+    unstuff(left, &bits);
+    /* Other scans cannot be followed from their middle. Only a scan stuffs a zero behind an FF. */
     if (jpeg->progressive_mode || jpeg->arith_code)
-        return bits.size / 8 < left.size;
-    return holds_last_units(jpeg, &bits);
+        return memmem(left.data, left.size, "\xFF", 2) != NULL;
+    return holds_last_units(jpeg, &bits, 0);
+}
+
+bool tl_jpeg_is_foreign(j_decompress_ptr jpeg, tl_bytes read) {
+    enum { READ_AHEAD_BITS = 128 };
+    bit_string bits = {.size = 0};
+    unstuff(read, &bits);
+    return !jpeg->progressive_mode && !jpeg->arith_code && bits.size > 2 * READ_AHEAD_BITS &&
+           !holds_last_units(jpeg, &bits, READ_AHEAD_BITS);
 }

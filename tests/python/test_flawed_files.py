@@ -46,6 +46,13 @@ def test_a_jpeg_that_lacks_pixels(cli, options, ending):
         cli.fails(1, "in.jpg: ", "in.jpg", "-o", "out.png")
 
 
+def test_a_jpeg_that_goes_on_with_other_data(cli):
+    draw("whole.jpg", 200, 120)
+    other = noise(300, 200, 1).clip(0, 254).tobytes()
+    Path("in.jpg").write_bytes(Path("whole.jpg").read_bytes()[:5000] + other)
+    cli.fails(1, "other data", "in.jpg", "-o", "out.png")
+
+
 @pytest.mark.parametrize("name", ["png", "gif", "jpeg", "webp", "bmp", "ppm"])
 def test_bytes_after_the_end(cli, name):
     cli.need(name)
