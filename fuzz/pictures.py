@@ -11,7 +11,9 @@ from PIL import Image, ImageCms, PngImagePlugin
 
 PIXELS = np.random.default_rng(1).integers(0, 256, (9, 17, 4), np.uint8)
 PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-HDR_PROFILE = PROFILE[:128] + struct.pack(">I4sII", 1, b"cicp", 144, 12) + b"cicp\0\0\0\0\x09\x10\0\1"
+HDR_PROFILE = (
+    PROFILE[:128] + struct.pack(">I4sII", 1, b"cicp", 144, 12) + b"cicp\0\0\0\0\x09\x10\0\1"
+)
 XMP = (
     b'<?xpacket begin="" id="W"?><x:xmpmeta><rdf:RDF><rdf:Description tiff:Orientation="6" '
     b'exif:PixelXDimension="17" xmpNote:HasExtendedXMP="00" photoshop:ICCProfile="a" '
@@ -33,13 +35,22 @@ def exifs() -> Iterator[Image.Exif]:
     yield camera
     for description in ('{"shape": [9, 17], "a": 1}', "ImageJ=1\nimages=3\n", "<OME/>"):
         other = Image.Exif()
-        other.update({270: description, 33550: (1.0, 2.0, 0.0), 33922: (0.0,) * 6, 34735: (1, 1, 0, 1, 1025, 0, 1, 2)})
+        other.update(
+            {
+                270: description,
+                33550: (1.0, 2.0, 0.0),
+                33922: (0.0,) * 6,
+                34735: (1, 1, 0, 1, 1025, 0, 1, 2),
+            }
+        )
         yield other
 
 
 def saved(mode: str, format: str, frames: int = 1, **keys: Any) -> bytes:
     images = [Image.fromarray(np.roll(PIXELS, index, 0)) for index in range(frames)]
-    images = [image.convert("RGB").quantize(7) if mode == "P" else image.convert(mode) for image in images]
+    images = [
+        image.convert("RGB").quantize(7) if mode == "P" else image.convert(mode) for image in images
+    ]
     file = io.BytesIO()
     images[0].save(file, format, save_all=frames > 1, append_images=images[1:], **keys)
     return file.getvalue()
@@ -50,7 +61,11 @@ def pngs() -> Iterator[bytes]:
     info.add_text("Comment", "words", zip=True)
     info.add_text("Raw profile type exif", "\nexif\n8\n49492a0008000000\n")
     info.add_itxt("XML:com.adobe.xmp", XMP.decode())
-    for name, data in ((b"gAMA", b"\0\1\x86\xa0"), (b"cHRM", b"\0\0\x70\0" * 8), (b"cICP", b"\x09\x10\0\1")):
+    for name, data in (
+        (b"gAMA", b"\0\1\x86\xa0"),
+        (b"cHRM", b"\0\0\x70\0" * 8),
+        (b"cICP", b"\x09\x10\0\1"),
+    ):
         info.add(name, data)
     for mode in ("1", "P", "LA", "RGB"):
         yield saved(mode, "PNG", pnginfo=info, exif=next(exifs()), dpi=(204, 98))
@@ -70,8 +85,14 @@ def jpegs() -> Iterator[bytes]:
     def segment(marker: int, data: bytes) -> bytes:
         return struct.pack(">BBH", 255, marker, len(data) + 2) + data
 
-    extension = b"http://ns.adobe.com/xmp/extension/\0" + b"0" * 32 + struct.pack(">II", 4, 0) + b"<a/>"
-    extra = segment(0xED, b"Photoshop 3.0\0" + RESOURCES) + segment(0xE1, extension) + segment(0xEB, b"own")
+    extension = (
+        b"http://ns.adobe.com/xmp/extension/\0" + b"0" * 32 + struct.pack(">II", 4, 0) + b"<a/>"
+    )
+    extra = (
+        segment(0xED, b"Photoshop 3.0\0" + RESOURCES)
+        + segment(0xE1, extension)
+        + segment(0xEB, b"own")
+    )
     for mode in ("L", "RGB", "CMYK"):
         yield saved(mode, "JPEG", exif=next(exifs()), xmp=XMP, comment=b"words", extra=extra)
         yield saved(mode, "JPEG", progressive=True, icc_profile=PROFILE)[:-2]
@@ -82,14 +103,21 @@ def jpegs() -> Iterator[bytes]:
 def webps() -> Iterator[bytes]:
     for lossless in (False, True):
         yield saved("RGB", "WEBP", lossless=lossless)
-        yield saved("RGBA", "WEBP", lossless=lossless, exif=next(exifs()), xmp=XMP, icc_profile=PROFILE)
+        yield saved(
+            "RGBA", "WEBP", lossless=lossless, exif=next(exifs()), xmp=XMP, icc_profile=PROFILE
+        )
         yield saved("RGBA", "WEBP", 3, lossless=lossless)
 
 
 def tiffs() -> Iterator[bytes]:
     for mode, exif in zip(("RGB", "P", "CMYK", "F"), exifs(), strict=True):
         yield saved(mode, "TIFF", exif=exif)
-    for mode, compression in (("1", "group3"), ("1", "group4"), ("RGB", "jpeg"), ("LA", "tiff_lzw")):
+    for mode, compression in (
+        ("1", "group3"),
+        ("1", "group4"),
+        ("RGB", "jpeg"),
+        ("LA", "tiff_lzw"),
+    ):
         yield saved(mode, "TIFF", 2, compression=compression)
     layouts: list[dict[str, Any]] = [
         {"planarconfig": "contig", "photometric": "minisblack"},

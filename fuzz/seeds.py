@@ -144,7 +144,11 @@ SEEDS = {
     "tiff": list(pictures.tiffs()),
     "heif": list(pictures.avifs()),
     "metadata": [pictures.XMP, pictures.RESOURCES, pictures.HDR_PROFILE],
-    "lists": [b'\xef\xbb\xbf# note\r\n "a ""b"".png" ;,\r\n\n-\nc.jpg', b"a\0b\n\0", b"\xff\xfea\0"],
+    "lists": [
+        b'\xef\xbb\xbf# note\r\n "a ""b"".png" ;,\r\n\n-\nc.jpg',
+        b"a\0b\n\0",
+        b"\xff\xfea\0",
+    ],
     "files": [],
 }
 

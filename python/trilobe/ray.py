@@ -100,7 +100,9 @@ class _ToTensors(_Actor):
 
 
 class _ToFiles(_Actor):
-    def __init__(self, *common: Any, name: "_Namer", keys: dict[str, Any], refused: dict[str, str]) -> None:
+    def __init__(
+        self, *common: Any, name: "_Namer", keys: dict[str, Any], refused: dict[str, str]
+    ) -> None:
         super().__init__(*common)
         self.name, self.keys, self.refused = name, keys, refused
 
@@ -190,7 +192,9 @@ def _guard_originals(named: "ray.data.Dataset", overwrite: bool) -> dict[str, st
             if own in in_place:
                 refused[output] = f"{path} is another name of a file that is done once"
             in_place.add(own)
-        elif output in existing and not overwrite and identity_of(os.path.dirname(output)) in folders:
+        elif (
+            output in existing and not overwrite and identity_of(os.path.dirname(output)) in folders
+        ):
             refused[output] = f"{output} exists beside the inputs: replace it with overwrite=True"
     return refused
 

@@ -182,9 +182,11 @@ static void close_webp(tl_encoder *encoder) {
 
 /* libwebp's peaks on noise, which are its highest. It codes alpha as a lossless picture. */
 static size_t bytes_a_pixel(const tl_encode_options *options, const tl_shape *shape) {
-    enum { LOSSY = 18, LOSSLESS = 48 };
-    return options->lossless ? LOSSLESS
-                             : LOSSY + (tl_format_has_alpha(shape->format) ? LOSSLESS : 0);
+    enum { LOSSY = 24, FINE_AND_LOSSY = 34, LOSSLESS = 40, ALPHA = 24 };
+    if (options->lossless)
+        return LOSSLESS;
+    return (options->quality > TL_DEFAULT_QUALITY ? FINE_AND_LOSSY : LOSSY) +
+           (tl_format_has_alpha(shape->format) ? ALPHA : 0);
 }
 
 const tl_write_driver tl_webp_writer = {.orders = TL_BIT(TL_ORDER_RGB) | TL_BIT(TL_ORDER_RGBA),

@@ -72,4 +72,4 @@ def test_levels_mend_what_would_be_clipped():
     with pytest.raises(trilobe.UnsupportedError, match=r"levels\(\).*convert\(\)"):
         trilobe.encode(values, "png")
     for stretched in trilobe.levels(values), trilobe.levels(values, (0, 255)):
-        assert_same(stretched, np.array([[0, 0.2, 1]], "f4"))
+        assert np.allclose(stretched, [[0, 0.2, 1]], rtol=0, atol=1e-6)

@@ -2,9 +2,9 @@
 
 import json
 import os
-import resource
 import pty
 import re
+import resource
 import signal
 import subprocess
 import time
@@ -255,5 +255,7 @@ def test_many_threads_and_few_descriptors(cli):
         resource.setrlimit(resource.RLIMIT_NOFILE, (16, 16))
 
     for output in ("out/", "in/"):
-        cli.ok("in", "-o", output, "--in-place", "--threads", "64", "--device", "cpu", preexec_fn=limit)
+        cli.ok(
+            "in", "-o", output, "--in-place", "--threads", "64", "--device", "cpu", preexec_fn=limit
+        )
     assert len(files_in("out")) == 100

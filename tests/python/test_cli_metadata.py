@@ -77,7 +77,7 @@ def test_no_auto_orient_keeps_the_tag(cli):
         ("--metadata color", {**NOTHING, "profile": PROFILE}),
         ("--thumbnail 12x12", {**NOTHING, "profile": PROFILE}),
         ("--metadata all", {**PUBLIC, "location": True}),
-("--thumbnail 6x6 --metadata public", {**PUBLIC, "dpi": (75, 75)}),
+        ("--thumbnail 6x6 --metadata public", {**PUBLIC, "dpi": (75, 75)}),
         ("--metadata color --dpi 96", {**NOTHING, "profile": PROFILE, "dpi": (96, 96)}),
         ("--resize 12x16", {**PUBLIC, "dpi": (150, 200)}),
         ("--rotate 90", {**PUBLIC, "dpi": (200, 300)}),

@@ -149,7 +149,9 @@ def test_an_index_past_a_pngs_palette_is_black(cli):
     image.save(file, "PNG", bits=8)
     data = file.getvalue()
     start = data.index(b"PLTE") - 4
-    Path("in.png").write_bytes(data[:start] + data[start + 12 + int.from_bytes(data[start : start + 4]) :])
+    Path("in.png").write_bytes(
+        data[:start] + data[start + 12 + int.from_bytes(data[start : start + 4]) :]
+    )
     add_to_png("in.png", b"PLTE", bytes([10, 20, 30, 40, 50, 60]))
     for name in ("png", "gif", "ppm"):
         cli.ok("in.png", "-o", f"out.{name}")

@@ -4,12 +4,20 @@ import numpy as np
 import pytest
 from library import TrilobeError, run
 
-RANGES = {"u1": (20, 230), "u2": (900, 50000), "i2": (-3000, 3000), "i4": (-7, 10**6), "f4": (-2.5, 255)}
+RANGES = {
+    "u1": (20, 230),
+    "u2": (900, 50000),
+    "i2": (-3000, 3000),
+    "i4": (-7, 10**6),
+    "f4": (-2.5, 255),
+}
 
 
 def samples(dtype, channels):
     low, high = RANGES[dtype]
-    values = np.random.default_rng(0).uniform(low - (high - low) / 20, high * 1.1, (37, 53, channels))
+    values = np.random.default_rng(0).uniform(
+        low - (high - low) / 20, high * 1.1, (37, 53, channels)
+    )
     return values.clip(0 if dtype[0] == "u" else None).astype(dtype)
 
 

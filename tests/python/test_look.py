@@ -12,7 +12,9 @@ from test_cli_metadata import PROFILE, SRGB
 
 OUTPUTS = ["png", "jpeg", "webp", "tiff", "gif", "bmp", "ppm"]
 ADOBE_TO_SRGB = np.array([[1.39836, -0.39836, 0], [0, 1, 0], [0, -0.04293, 1.04293]])
-P3_TO_SRGB = np.array([[1.22494, -0.22494, 0], [-0.04206, 1.04206, 0], [-0.01964, -0.07864, 1.09827]])
+P3_TO_SRGB = np.array(
+    [[1.22494, -0.22494, 0], [-0.04206, 1.04206, 0], [-0.01964, -0.07864, 1.09827]]
+)
 COLOUR = np.array([110, 161, 69])
 
 
@@ -24,7 +26,10 @@ def srgb_of(light):
 def shown(path):
     """The first pixel, as a viewer with colour management shows it."""
     with Image.open(path) as image:
-        profile, image = image.info.get("icc_profile"), image.convert("L" if image.mode == "L" else "RGB")
+        profile, image = (
+            image.info.get("icc_profile"),
+            image.convert("L" if image.mode == "L" else "RGB"),
+        )
     data = Path(path).read_bytes()
     if not profile and b"acsp" in data:  # Pillow passes over those of GIF and BMP
         start = data.index(b"acsp") - 36
@@ -117,7 +122,9 @@ def pq_of(nits):
 
 def nits_of(signal):
     root = signal ** (32 / 2523)
-    return 10000 * (np.maximum(root - 3424 / 4096, 0) / (2413 / 128 - 2392 / 128 * root)) ** (16384 / 2610)
+    return 10000 * (np.maximum(root - 3424 / 4096, 0) / (2413 / 128 - 2392 / 128 * root)) ** (
+        16384 / 2610
+    )
 
 
 def tone_mapped(nits):
@@ -125,7 +132,11 @@ def tone_mapped(nits):
     signal, top = np.minimum(pq_of(nits) / pq_of(1000), 1), pq_of(203) / pq_of(1000)
     knee = 1.5 * top - 0.5
     t = (signal - knee) / (1 - knee)
-    curve = (2 * t**3 - 3 * t**2 + 1) * knee + (t**3 - 2 * t**2 + t) * (1 - knee) + (3 * t**2 - 2 * t**3) * top
+    curve = (
+        (2 * t**3 - 3 * t**2 + 1) * knee
+        + (t**3 - 2 * t**2 + t) * (1 - knee)
+        + (3 * t**2 - 2 * t**3) * top
+    )
     return srgb_of(nits_of(np.where(signal < knee, signal, curve) * pq_of(1000)) / 203)
 
 

@@ -34,7 +34,9 @@ def test_pages_and_losslessness_stay(cli, name):
 def test_a_file_keeps_its_format_whatever_its_name(cli):
     pixels = draw("in.jpg", format="PNG")
     cli.ok(*in_place("in.jpg"))
-    assert Image.open("in.jpg").format == "PNG" and np.array_equal(pixels_of("in.jpg"), pixels[:, ::-1])
+    assert Image.open("in.jpg").format == "PNG" and np.array_equal(
+        pixels_of("in.jpg"), pixels[:, ::-1]
+    )
 
 
 @pytest.mark.parametrize("subsampling", [0, 1, 2])
@@ -43,7 +45,10 @@ def test_a_jpeg_keeps_its_tables_unless_a_quality_is_given(cli, subsampling):
     tables = Image.open("in.jpg").quantization
     cli.ok(*in_place("in.jpg"))
     with Image.open("in.jpg") as written:
-        assert (written.quantization, JpegImagePlugin.get_sampling(written)) == (tables, subsampling)
+        assert (written.quantization, JpegImagePlugin.get_sampling(written)) == (
+            tables,
+            subsampling,
+        )
     cli.ok(*in_place("in.jpg", "--quality", "50"))
     assert Image.open("in.jpg").quantization[0][0] == 16
 
@@ -55,7 +60,9 @@ def second_view():
 
 def motion_photo():
     draw("in.jpg")
-    Path("in.jpg").write_bytes(Path("in.jpg").read_bytes() + b"\0\0\0\x18ftypmp42" + noise().tobytes())
+    Path("in.jpg").write_bytes(
+        Path("in.jpg").read_bytes() + b"\0\0\0\x18ftypmp42" + noise().tobytes()
+    )
     return "in.jpg", "pictures"
 
 
@@ -86,7 +93,9 @@ def frames_in_a_row():
     return "in.ppm", "pages"
 
 
-@pytest.mark.parametrize("make", [second_view, motion_photo, pyramid, inks, doubles, tiff_of_doubles, frames_in_a_row])
+@pytest.mark.parametrize(
+    "make", [second_view, motion_photo, pyramid, inks, doubles, tiff_of_doubles, frames_in_a_row]
+)
 def test_a_loss_is_refused_unless_it_is_allowed(cli, make):
     cli.need("tiff")
     path, loss = make()
@@ -163,7 +172,11 @@ def test_a_file_beside_the_inputs_is_not_replaced(cli, inputs):
     new, original = draw("a.bmp"), draw("a.png", seed=1)
     draw("b.bmp")
     result = cli.run(*inputs, "-o", "{name}.png")
-    assert result.returncode == 1 and b"--overwrite" in result.stderr and b"--skip-existing" in result.stderr
+    assert (
+        result.returncode == 1
+        and b"--overwrite" in result.stderr
+        and b"--skip-existing" in result.stderr
+    )
     assert os.path.exists("b.png") == ("b.bmp" in inputs)
     cli.ok(*inputs, "-o", "{name}.png", "--skip-existing")
     assert np.array_equal(pixels_of("a.png"), original)
@@ -207,7 +220,9 @@ def test_skipping_leaves_each_page_that_exists_but_no_empty_file(cli):
     Path("in-1.bmp").touch()
     cli.fails(1, "in-0.bmp", "in.png", "-o", "{name}-{page}.bmp")
     cli.ok("in.png", "-o", "{name}-{page}.bmp", "--skip-existing")
-    assert np.array_equal([pixels_of(f"in-{page}.bmp") for page in range(3)], [original, *frames[1:]])
+    assert np.array_equal(
+        [pixels_of(f"in-{page}.bmp") for page in range(3)], [original, *frames[1:]]
+    )
 
 
 def test_a_link_to_a_descriptor_is_written_through(cli):

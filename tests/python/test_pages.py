@@ -5,7 +5,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tifffile
-from cli_support import decode, decode_pages, draw_frames, files_in, frames_in_pillow, noise, pixels_of, visible
+from cli_support import (
+    decode,
+    decode_pages,
+    draw_frames,
+    files_in,
+    frames_in_pillow,
+    noise,
+    pixels_of,
+    visible,
+)
 from PIL import Image
 
 ANIMATED = ["gif", "webp", "png"]
@@ -19,7 +28,9 @@ def test_an_animation_stays_one(cli, source, output):
     lossless = ["--lossless"] if output == "webp" else []
     result = cli.result(f"in.{source}", "-o", f"out.{output}", "--flip", "vertical", *lossless)
     assert (result["warnings"], result["lost"]) == ([], [])
-    assert np.array_equal(frames_in_pillow(f"out.{output}"), [visible(frame[::-1]) for frame in frames])
+    assert np.array_equal(
+        frames_in_pillow(f"out.{output}"), [visible(frame[::-1]) for frame in frames]
+    )
     with Image.open(f"out.{output}") as written:
         written.seek(1)
         written.load()
@@ -28,7 +39,11 @@ def test_an_animation_stays_one(cli, source, output):
 
 def test_a_document_stays_one(cli):
     cli.need("tiff")
-    pages = [Image.fromarray(noise(9, 7)), Image.fromarray(noise(5, 8, 1) > 99), Image.fromarray(noise()).quantize(5)]
+    pages = [
+        Image.fromarray(noise(9, 7)),
+        Image.fromarray(noise(5, 8, 1) > 99),
+        Image.fromarray(noise()).quantize(5),
+    ]
     pages[0].save("in.tif", save_all=True, append_images=pages[1:])
     assert cli.ok("in.tif", "-o", "out.tif").stderr == b""
     with Image.open("out.tif") as written:
@@ -38,7 +53,8 @@ def test_a_document_stays_one(cli):
 
 
 @pytest.mark.parametrize(
-    ("source", "output"), [("tif", "png"), ("tif", "gif"), ("gif", "tif"), ("gif", "jpg"), ("png", "npy")]
+    ("source", "output"),
+    [("tif", "png"), ("tif", "gif"), ("gif", "tif"), ("gif", "jpg"), ("png", "npy")],
 )
 def test_any_other_output_takes_the_first_page_and_says_so(cli, source, output):
     cli.need("tiff", "gif")
@@ -102,7 +118,9 @@ def test_an_animated_avif(cli):
         cli.fails(1, "there may be more", "in.avif", "-o", "out.webp", "--page", "all")
         pytest.skip("this build has no libavif")
     cli.ok("in.avif", "-o", "out.webp", "--lossless")
-    assert np.abs(np.array(frames_in_pillow("out.webp"), int) - frames_in_pillow("in.avif")).max() <= 1
+    assert (
+        np.abs(np.array(frames_in_pillow("out.webp"), int) - frames_in_pillow("in.avif")).max() <= 1
+    )
     with Image.open("out.webp") as written:
         written.seek(2)
         written.load()
@@ -116,7 +134,13 @@ def test_an_animated_avif(cli):
         {"tile": (2, 16, 32), "compression": "zlib"},
         {"tile": (1, 16, 16)},
         {},
-        {"rowsperstrip": 7, "compression": "zlib", "predictor": True, "byteorder": ">", "bigtiff": True},
+        {
+            "rowsperstrip": 7,
+            "compression": "zlib",
+            "predictor": True,
+            "byteorder": ">",
+            "bigtiff": True,
+        },
     ],
     ids=str,
 )

@@ -13,7 +13,15 @@ from PIL import Image, IptcImagePlugin, PngImagePlugin
 
 PHOTO, GPS = 0x8769, 0x8825
 LATITUDE = (48.0, 8.0, 12.3457)
-SECRETS = [b"InGpsTags", b"InXmpText", b"InIptcCity", b"InMakersNote", b"InPreview", b"InComment", b"SerialNo"]
+SECRETS = [
+    b"InGpsTags",
+    b"InXmpText",
+    b"InIptcCity",
+    b"InMakersNote",
+    b"InPreview",
+    b"InComment",
+    b"SerialNo",
+]
 XMP = (
     b'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
     b'<rdf:Description xmlns:photoshop="http://ns.adobe.com/photoshop/1.0/" '
@@ -31,14 +39,21 @@ def camera_exif():
     exif = Image.Exif()
     exif.update({0x010F: "Maker", 0x013B: "Author", 0x8298: "Rights", 0x010E: "Caption"})
     exif[GPS] = {2: LATITUDE, 0x1C: b"InGpsTags"}
-    exif[PHOTO] = {0x829A: 0.125, 0x9003: "2020:01:02 03:04:05", 0x927C: b"InMakersNote" + PREVIEW, 0xA431: "SerialNo"}
+    exif[PHOTO] = {
+        0x829A: 0.125,
+        0x9003: "2020:01:02 03:04:05",
+        0x927C: b"InMakersNote" + PREVIEW,
+        0xA431: "SerialNo",
+    }
     return exif
 
 
 def draw_located(name):
     exif, options = camera_exif(), {"xmp": XMP}
     if name == "jpeg":
-        extra = jpeg_segment(0xED, b"Photoshop 3.0\0" + RESOURCES) + jpeg_segment(0xE0, b"JFXX\0\x10" + PREVIEW)
+        extra = jpeg_segment(0xED, b"Photoshop 3.0\0" + RESOURCES) + jpeg_segment(
+            0xE0, b"JFXX\0\x10" + PREVIEW
+        )
         options |= {"extra": extra, "comment": b"InComment"}
     elif name == "png":
         options["pnginfo"] = PngImagePlugin.PngInfo()
@@ -52,7 +67,9 @@ def draw_located(name):
 
 def secrets_in(path):
     data = Path(path).read_bytes()
-    for match in re.finditer(rb"\0(\x78[\x01\x5e\x9c\xda])", data if data.startswith(b"\x89PNG") else b""):
+    for match in re.finditer(
+        rb"\0(\x78[\x01\x5e\x9c\xda])", data if data.startswith(b"\x89PNG") else b""
+    ):
         try:
             data += zlib.decompressobj().decompress(data[match.start(1) :])
         except zlib.error:
@@ -81,7 +98,12 @@ def test_credits_travel(cli, source, output):
     cli.ok(f"in.{source}", "-o", f"out.{output}", "--resize", "50%")
     with Image.open(f"out.{output}") as written:
         exif = written.getexif()
-        assert [exif[tag] for tag in (0x010F, 0x013B, 0x8298, 0x010E)] == ["Maker", "Author", "Rights", "Caption"]
+        assert [exif[tag] for tag in (0x010F, 0x013B, 0x8298, 0x010E)] == [
+            "Maker",
+            "Author",
+            "Rights",
+            "Caption",
+        ]
         assert exif.get_ifd(PHOTO) == {0x829A: 0.125, 0x9003: "2020:01:02 03:04:05"}
 
 
@@ -124,7 +146,10 @@ def test_xmp_follows_an_orientation_that_was_applied(cli):
 
 def test_a_name_in_utf8_is_kept(cli):
     name = "Zoë Müller\0".encode()
-    draw("in.jpg", exif=b"Exif\0\0II*\0" + struct.pack("<IHHHIII", 8, 1, 0x013B, 129, len(name), 26, 0) + name)
+    draw(
+        "in.jpg",
+        exif=b"Exif\0\0II*\0" + struct.pack("<IHHHIII", 8, 1, 0x013B, 129, len(name), 26, 0) + name,
+    )
     cli.ok("in.jpg", "-o", "out.jpg")
     assert Image.open("out.jpg").getexif()[0x013B].encode("latin-1") == name[:-1]
 
@@ -132,7 +157,12 @@ def test_a_name_in_utf8_is_kept(cli):
 def test_a_map_stays_true(cli):
     cli.need("tiff")
     keys = (1, 1, 0, 1, 3072, 0, 1, 32633)
-    tags = [(33550, "d", 3, (10, 20, 0)), (33922, "d", 6, (0, 0, 0, 500000, 4000000, 0)), (34735, "H", 8, keys), (42113, "s", 0, "-9999")]
+    tags = [
+        (33550, "d", 3, (10, 20, 0)),
+        (33922, "d", 6, (0, 0, 0, 500000, 4000000, 0)),
+        (34735, "H", 8, keys),
+        (42113, "s", 0, "-9999"),
+    ]
     tifffile.imwrite("in.tif", noise(channels=1), extratags=tags)
     assert "map" in cli.result("in.tif", "-o", "public.tif")["warnings"][0]
     with tifffile.TiffFile("public.tif") as file:
@@ -149,8 +179,12 @@ def test_each_page_keeps_its_own_tags(cli):
     cli.need("tiff")
     for index in range(3):
         tags = [(65000, "s", 0, f"page {index}")] * (index != 1)
-        tifffile.imwrite("in.tif", noise(seed=index), extratags=tags, append=True, metadata=None, software=False)
+        tifffile.imwrite(
+            "in.tif", noise(seed=index), extratags=tags, append=True, metadata=None, software=False
+        )
     cli.ok("in.tif", "-o", "in.tif", "--in-place")
     with tifffile.TiffFile("in.tif") as file:
         assert [page.tags.valueof(65000) for page in file.pages] == ["page 0", None, "page 2"]
-        assert np.array_equal([page.asarray() for page in file.pages], [noise(seed=seed) for seed in range(3)])
+        assert np.array_equal(
+            [page.asarray() for page in file.pages], [noise(seed=seed) for seed in range(3)]
+        )

@@ -12,7 +12,9 @@ MOVES = {
     "": lambda image: image,
     "--resize 50%,filter=nearest": lambda image: image.resize((12, 8), Image.NEAREST),
     "--rotate 90": lambda image: image.transpose(Image.ROTATE_90),
-    "--flip horizontal --crop 9x5+2+3": lambda image: image.transpose(Image.FLIP_LEFT_RIGHT).crop((2, 3, 11, 8)),
+    "--flip horizontal --crop 9x5+2+3": lambda image: image.transpose(Image.FLIP_LEFT_RIGHT).crop(
+        (2, 3, 11, 8)
+    ),
     "--rotate 180 --flip vertical": lambda image: image.transpose(Image.FLIP_LEFT_RIGHT),
 }
 PALETTE_FORMATS = ["png", "gif", "bmp", "tiff"]
@@ -25,14 +27,22 @@ def bands(count, dtype="u2"):
 @pytest.mark.parametrize("planes", ["contig", "separate"])
 @pytest.mark.parametrize(
     ("count", "photometric", "dtype"),
-    [(8, "minisblack", "u2"), (4, "rgb", "u1"), (2, "minisblack", "f4"), (3, "minisblack", "u1"), (13, "rgb", "i2")],
+    [
+        (8, "minisblack", "u2"),
+        (4, "rgb", "u1"),
+        (2, "minisblack", "f4"),
+        (3, "minisblack", "u1"),
+        (13, "rgb", "i2"),
+    ],
 )
 def test_bands_survive_to_tiff_and_arrays(cli, count, photometric, dtype, planes):
     cli.need("tiff")
     pixels = bands(count, dtype)
     extras = [0] * (count - (3 if photometric == "rgb" else 1))
     stored = np.moveaxis(pixels, 2, 0) if planes == "separate" else pixels
-    tifffile.imwrite("in.tif", stored, photometric=photometric, planarconfig=planes, extrasamples=extras)
+    tifffile.imwrite(
+        "in.tif", stored, photometric=photometric, planarconfig=planes, extrasamples=extras
+    )
     assert np.array_equal(decode(cli, "in.tif"), pixels)
     assert cli.result("in.tif", "-o", "out.tif", "--rotate", "90")["lost"] == []
     with tifffile.TiffFile("out.tif") as file:
@@ -94,14 +104,18 @@ def test_a_palettes_alpha_stays_and_a_fill_joins_it(cli):
 def test_a_palette_is_filtered_as_colours(cli):
     labels().save("in.png")
     cli.ok("in.png", "-o", "out.png", "--resize", "50%")
-    assert np.array_equal(pixels_of("out.png"), labels().convert("RGB").resize((12, 8), Image.LANCZOS))
+    assert np.array_equal(
+        pixels_of("out.png"), labels().convert("RGB").resize((12, 8), Image.LANCZOS)
+    )
 
 
 def test_an_animation_keeps_its_colours_through_moves(cli):
     cli.need("gif")
     frames = draw_frames("in.gif", duration=40)
     cli.ok("in.gif", "-o", "out.gif", "--rotate", "90")
-    found = [np.asarray(frame.convert("RGB")) for frame in ImageSequence.Iterator(Image.open("out.gif"))]
+    found = [
+        np.asarray(frame.convert("RGB")) for frame in ImageSequence.Iterator(Image.open("out.gif"))
+    ]
     assert np.array_equal(found, [np.rot90(frame) for frame in frames])
 
 
@@ -127,7 +141,9 @@ def test_integers_keep_their_values(cli, dtype, name):
     assert np.array_equal((tifffile.imread if name == "tiff" else pixels_of)(f"out.{name}"), values)
 
 
-@pytest.mark.parametrize(("dtype", "outside"), [("f4", 1.6), ("f4", -0.6), ("i2", -1), ("u4", 70000)])
+@pytest.mark.parametrize(
+    ("dtype", "outside"), [("f4", 1.6), ("f4", -0.6), ("i2", -1), ("u4", 70000)]
+)
 def test_clipping_over_a_tenth_is_an_error(cli, dtype, outside):
     values = np.zeros((10, 10), dtype)
     values[0] = outside
