@@ -279,8 +279,8 @@ def to_files(
     work of a lost actor is simply done again.
 
     Two rows with one output are a ValueError: before any work if the images are paths, and
-    otherwise after it. If they are paths, an output that exists beside them is its row's error, unless
-    `overwrite` is set. The other arguments are those of `to_tensors` and `Pipeline.save`.
+    otherwise after it. If they are paths, an output that exists beside them is its row's error,
+    unless `overwrite` is set. The other arguments are those of `to_tensors` and `Pipeline.save`.
     """
     for key in keys.keys() - FileKeys.__annotations__.keys():
         raise TypeError(f"to_files has no keyword {key!r}")

@@ -117,6 +117,8 @@ static tl_status join_page(joining *join, uint64_t ours, uint64_t *link) {
     TL_TRY(read_entries(join, ours, our_count));
     count += our_count;
     entry *entries = (entry *)join->entries.data;
+    if (!entries)
+        return TL_OK;
     qsort(entries, count, sizeof *entries, by_tag);
     const uint64_t place = (uint64_t)tl_round_up((int64_t)join->output->size, 2);
     *link = place + dialect->count_bytes + count * dialect->entry_bytes;

@@ -43,7 +43,7 @@ def test_a_loss_in_place_is_refused(tmp_path):
     before = path.read_bytes()
     with open(path, "rb") as file:
         for source in (path, file):
-            with pytest.raises(trilobe.UnsupportedError, match="pictures.*allow_loss=True"):
+            with pytest.raises(trilobe.UnsupportedError, match=r"pictures.*allow_loss=True"):
                 FLIP.save(source, path)
     assert path.read_bytes() == before
     with pytest.warns(UserWarning, match="extra pictures"):
