@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "base/system.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,6 +26,12 @@ static bool is_possible(size_t bytes) {
 
 void tl_free(void *memory) {
     free(memory);
+}
+
+void tl_return_free_memory(void) {
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
 }
 
 void *tl_allocate(size_t count, size_t size) {

@@ -33,4 +33,7 @@ void *tl_arena_allocate(tl_arena *arena, size_t count, size_t size);
 void *tl_arena_duplicate(tl_arena *arena, const void *bytes, size_t size);
 void tl_arena_free(tl_arena *arena);
 
+/* The allocator keeps what each thread has freed, for that thread. This gives it to the system. */
+void tl_return_free_memory(void);
+
 #endif

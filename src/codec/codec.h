@@ -51,6 +51,7 @@ enum { TL_PAGES_A_LIMIT = 16 }; /* pages that pass one by one may have this many
 typedef struct tl_coding {
     bool is_lossy;
     bool is_headerless;  /* a DIB */
+    bool is_planar;      /* an array whose channels come first */
     bool is_rgb;         /* a JPEG that is not YCbCr */
     int jpeg_components; /* 0 for another format */
     struct {

@@ -83,6 +83,7 @@ static tl_status open_npy(tl_decoder *decoder) {
                    .slices = npy->sizes[SLICE],
                    .format = tl_file_pixel_format((int)npy->sizes[CHANNEL], type_of(&npy->header)),
                    .kind = letters[0] == 'n' ? TL_KIND_2D_ARRAY : TL_KIND_2D};
+    decoder->coding.is_planar = strstr(letters, "chw") != NULL;
     if (npy->header.item_bytes == 8)
         decoder->unread.depth = "its samples of 64 bits";
     if (npy->header.kind == 'b')

@@ -101,7 +101,7 @@ tl_status tl_codec_storable(const tl_codec *codec, const tl_encode_options *opti
 
 size_t tl_codec_memory(const tl_codec *codec, const tl_encode_options *options,
                        const tl_shape *shape) {
-    enum { ROWS = 4, BUFFERS = 1 << 20 };
+    enum { ROWS = 4, BUFFERS = 2 << 20 };
     const tl_write_driver *driver = codec->writer;
     const size_t width = (size_t)shape->width, pixels = width * (size_t)shape->height;
     const size_t each = driver->bytes_a_pixel ? driver->bytes_a_pixel(options, shape) : 0;

@@ -1,5 +1,6 @@
 #include "run/budget.h"
 
+#include "base/memory.h"
 #include "base/system.h"
 
 #include <inttypes.h>
@@ -37,6 +38,7 @@ tl_status tl_budget_take(tl_budget *budget, uint64_t bytes, tl_monitor *monitor)
     tl_status status = TL_OK;
     budget->waiting++;
     while (status == TL_OK && !has_room(budget, bytes)) {
+        budget->is_tight = true;
         tl_wait_at_most(&budget->change, &budget->lock, POLL_INTERVAL);
         tl_unlock(&budget->lock);
         status = tl_monitor_poll(monitor);
@@ -59,8 +61,10 @@ bool tl_budget_try(tl_budget *budget, uint64_t bytes) {
 }
 
 void tl_budget_give(tl_budget *budget, uint64_t bytes) {
-    if (!budget)
+    if (!budget || !bytes)
         return;
+    if (budget->is_tight)
+        tl_return_free_memory();
     tl_lock(&budget->lock);
     budget->taken -= bytes;
     tl_wake_all(&budget->change);

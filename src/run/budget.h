@@ -7,6 +7,7 @@
 typedef struct tl_budget {
     uint64_t limit, taken;
     int waiting;
+    atomic_bool is_tight; /* a job has had to wait */
     tl_mutex lock;
     tl_condition change;
 } tl_budget;

@@ -82,9 +82,11 @@ def test_other_files_are_read_exactly(cuda):
 @pytest.mark.parametrize("kind", ["4:2:0", "progressive"])
 def test_a_cut_off_file_is_an_error(cuda, kind):
     file = jpeg(**KINDS[kind])
-    for length in 300, len(file) // 2, len(file) - 2:
+    for length in 300, len(file) // 2, len(file) - 20:
         with pytest.raises(OSError, match=r"image 1: .*cut off"):
             trilobe.read([file, file[:length], file], decode="gpu")
+    with pytest.warns(UserWarning, match="end marker"):
+        assert_same(trilobe.read(file[:-2], decode="gpu"), decoded(file))
     assert_near(trilobe.read(file, decode="gpu"), decoded(file))
 
 

@@ -53,6 +53,13 @@ def test_a_jpeg_keeps_its_tables_unless_a_quality_is_given(cli, subsampling):
     assert Image.open("in.jpg").quantization[0][0] == 16
 
 
+def test_an_array_keeps_its_axes(cli):
+    planes = np.moveaxis(noise(), 2, 0)
+    np.save("in.npy", planes)
+    cli.ok(*in_place("in.npy"))
+    assert np.array_equal(np.load("in.npy"), planes[:, :, ::-1])
+
+
 def second_view():
     draw_frames("in.jpg", 2, format="MPO")
     return "in.jpg", "pictures"
