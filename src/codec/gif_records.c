@@ -117,6 +117,15 @@ static bool starts_record(uint8_t byte) {
     return byte == EXTENSION || byte == IMAGE || byte == TRAILER;
 }
 
+/* Whether the rest has no frame's control block, and does not end as a GIF does. */
+static tl_status is_foreign(tl_input *input, bool *verdict) {
+    tl_bytes rest;
+    TL_TRY(tl_input_peek(input, (size_t)(input->size - tl_input_position(input)), &rest));
+    *verdict = !memmem(rest.data, rest.size, "!\xF9\4", 3) &&
+               (rest.size < 2 || memcmp(rest.data + rest.size - 2, "\0;", 2) != 0);
+    return TL_OK;
+}
+
 /* Gives the first byte of the next record, which stays to be read, or 0 at the file's end. Zeros
  * and a few stray bytes are passed over. More could be an image whose first byte is damaged. */
 static tl_status find_record(tl_decoder *decoder, int *first) {
@@ -130,7 +139,11 @@ static tl_status find_record(tl_decoder *decoder, int *first) {
         strays += *first != 0 || strays > 0;
         tl_decoder_flaw(decoder, TL_SPARE_BYTES);
     }
-    return TL_FAIL(TL_ERROR_DATA, "the GIF is damaged: a block is of no known kind");
+    bool has_ended;
+    TL_TRY(is_foreign(&decoder->input, &has_ended));
+    *first = 0;
+    return has_ended ? TL_OK
+                     : TL_FAIL(TL_ERROR_DATA, "the GIF is damaged: a block is of no known kind");
 }
 
 /* Looks at an image before giflib does. An empty one may end the file without any data. */

@@ -11,6 +11,7 @@ typedef struct png_reader {
     png_infop info;
     tl_status status; /* why libpng was left */
     int passes;
+    int64_t whole_rows;
     uint8_t *whole; /* an interlaced image */
 } png_reader;
 
@@ -39,6 +40,13 @@ static void on_warning(png_structp png, const char *message) {
 
 static void on_read(png_structp png, png_bytep bytes, size_t size) {
     check(png, tl_input_read(png_get_io_ptr(png), bytes, size));
+}
+
+/* libpng calls this for a whole row, before it looks for the end of the stream. */
+static void count_row(png_structp png, png_row_infop layout, png_bytep row) {
+    (void)layout, (void)row;
+    const tl_decoder *decoder = png_get_error_ptr(png);
+    ((png_reader *)decoder->state)->whole_rows++;
 }
 
 static void take_palette(const png_reader *reader, tl_palette *palette) {
@@ -121,6 +129,7 @@ static tl_status start_rows(tl_decoder *decoder) {
     const size_t height = (size_t)decoder->page.shape.height;
     (decoder->gives_indices ? png_set_packing : png_set_expand)(reader->png);
     png_set_swap(reader->png);
+    png_set_read_user_transform_fn(reader->png, count_row);
     reader->passes = png_set_interlace_handling(reader->png);
     png_read_update_info(reader->png, reader->info);
     if (png_get_rowbytes(reader->png, reader->info) != row_bytes)
@@ -153,9 +162,13 @@ static tl_status read_rows(tl_decoder *decoder, uint8_t *rows, int64_t stride, i
 
 static tl_status read_png(tl_decoder *decoder, uint8_t *rows, int64_t stride, int64_t count) {
     png_reader *reader = decoder->state;
-    if (setjmp(png_jmpbuf(reader->png)))
+    if (!setjmp(png_jmpbuf(reader->png)))
+        return read_rows(decoder, rows, stride, count);
+    if (reader->passes > 1 || reader->whole_rows < decoder->page.shape.height ||
+        !strstr(tl_error_message(), "Not enough image data"))
         return reader->status;
-    return read_rows(decoder, rows, stride, count);
+    tl_decoder_flaw(decoder, "the checksum of its pixels is missing");
+    return TL_OK;
 }
 
 static void close_png(tl_decoder *decoder) {

@@ -7,7 +7,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tifffile
-from cli_support import add_to_png, decode, decode_pages, draw, draw_frames, noise, pixels_of
+from cli_support import (
+    add_to_png,
+    decode,
+    decode_pages,
+    draw,
+    draw_frames,
+    noise,
+    pixels_of,
+    png_chunk,
+)
 from PIL import Image
 
 JPEG_KINDS = [{}, {"progressive": True}, {"restart_marker_blocks": 3}, {"optimize": True}]
@@ -67,6 +76,24 @@ def test_no_end_marker(cli, name, end_bytes):
     draw(f"whole.{name}")
     Path(f"in.{name}").write_bytes(Path(f"whole.{name}").read_bytes()[:-end_bytes])
     check_read(cli, f"in.{name}", Image.open(f"whole.{name}").convert("RGB"), "end marker")
+
+
+def test_other_bytes_in_place_of_a_gifs_end(cli):
+    cli.need("gif")
+    draw("whole.gif")
+    Path("in.gif").write_bytes(Path("whole.gif").read_bytes()[:-1] + b"some other bytes")
+    check_read(cli, "in.gif", Image.open("whole.gif").convert("RGB"), "end marker")
+
+
+def test_a_pngs_pixels_without_their_checksum(cli):
+    pixels = draw("in.png")
+    data = Path("in.png").read_bytes()
+    start, stream = data[: data.index(b"IDAT") - 4], data[data.index(b"IDAT") + 4 : -16]
+    Path("in.png").write_bytes(start + png_chunk(b"IDAT", stream[:-4]) + data[-12:])
+    check_read(cli, "in.png", pixels, "checksum")
+    for damaged in (stream[:-9], stream[:-4] + b"abcd"):
+        Path("in.png").write_bytes(start + png_chunk(b"IDAT", damaged) + data[-12:])
+        cli.fails(1, "damaged", "in.png", "-o", "out.png")
 
 
 def test_a_spare_byte_between_a_gifs_blocks(cli):
