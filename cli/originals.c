@@ -55,9 +55,14 @@ static known_file *find_file(const survey *all, file_identity identity) {
     return found;
 }
 
+static bool is_link(const char *path) {
+    struct stat facts;
+    return lstat(path, &facts) == 0 && S_ISLNK(facts.st_mode);
+}
+
 /* The folder of a name, and that of the file which it leads to. */
 static void find_folders_of(const char *path, file_identity folders[2]) {
-    char *names[] = {format_text("%s", path), realpath(path, NULL)};
+    char *names[] = {format_text("%s", path), is_link(path) ? realpath(path, NULL) : NULL};
     for (int i = 0; i < 2; i++) {
         struct stat facts;
         folders[i] = names[i] && stat(dirname(names[i]), &facts) == 0 ? identity_of(&facts)
@@ -144,11 +149,6 @@ static int check_in_place(const survey *all, const input *file) {
     if (all->line->options[OPTION_IN_PLACE] || is_standard_stream(file->path))
         return 0;
     return WRONG_USAGE("%s: the output is also an input; add --in-place to replace it", file->path);
-}
-
-static bool is_link(const char *path) {
-    struct stat facts;
-    return lstat(path, &facts) == 0 && S_ISLNK(facts.st_mode);
 }
 
 /* Of a file's names, one is done: if it can be, one that is no symbolic link. */
