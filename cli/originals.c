@@ -36,11 +36,13 @@ static bool are_one(const file_identity *a, const file_identity *b) {
 }
 
 static void list_files(survey *all) {
-    for (input *file = all->inputs->items; file < all->inputs->items + all->inputs->count; file++)
-        if (file->identity.inode) {
-            all->files = grow(all->files, all->file_count, sizeof *all->files);
-            all->files[all->file_count++] = (known_file){file->identity, file};
-        }
+    for (size_t i = 0; i < all->inputs->count; i++) {
+        input *file = &all->inputs->items[i];
+        if (!file->identity.inode)
+            continue;
+        all->files = grow(all->files, all->file_count, sizeof *all->files);
+        all->files[all->file_count++] = (known_file){file->identity, file};
+    }
     if (all->files)
         qsort(all->files, all->file_count, sizeof *all->files, compare_files_in_order);
 }

@@ -63,7 +63,7 @@ tl_colour_space tl_exif_colour_space(const tl_exif *exif) {
         return space;
     if (named == SPACE_ADOBE ||
         (rules && rules->value.size >= 3 && !memcmp(rules->value.data, "R03", 3)))
-        return TL_ADOBE_RGB;
+        return tl_adobe_rgb;
     read_point(exif, WHITE_POINT, 0, space.primaries.white);
     read_point(exif, PRIMARIES, 0, space.primaries.red);
     read_point(exif, PRIMARIES, 1, space.primaries.green);

@@ -19,7 +19,7 @@
 
 static const tl_chromaticities SRGB = {D65, {0.64, 0.33}, {0.30, 0.60}, {0.15, 0.06}};
 
-const tl_colour_space TL_ADOBE_RGB = {.is_stated = true,
+const tl_colour_space tl_adobe_rgb = {.is_stated = true,
                                       .name = "Adobe RGB",
                                       .primaries = {D65, {0.64, 0.33}, {0.21, 0.71}, {0.15, 0.06}},
                                       .transfer = TL_TRANSFER_GAMMA,

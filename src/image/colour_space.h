@@ -31,7 +31,7 @@ typedef struct tl_colour_space {
     bool is_narrow;   /* black is 16 and white 235, on the scale of 8 bits */
 } tl_colour_space;
 
-extern const tl_colour_space TL_ADOBE_RGB;
+extern const tl_colour_space tl_adobe_rgb;
 
 /* From the numbers of ITU-T H.273, which cICP and nclx hold. Those that are unknown mean sRGB's. */
 tl_colour_space tl_colour_space_of_codes(int primaries, int transfer);
