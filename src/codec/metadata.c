@@ -40,7 +40,7 @@ static tl_status settle_colours(tl_page *page, tl_colour_space colours, tl_arena
     tl_metadata *metadata = &page->metadata;
     if (metadata->profile.size && !tl_colour_space_is_hdr(&colours))
         colours = tl_profile_hdr_space(metadata->profile);
-    const bool is_gray = tl_format_find(page->shape.format, 'r') < 0;
+    const bool is_gray = tl_format_is_gray(page->shape.format);
     if (is_gray)
         colours.primaries = (tl_chromaticities){0};
     if (tl_colour_space_is_srgb(&colours))

@@ -38,7 +38,7 @@ static tl_order storable_order(const tl_write_driver *driver, tl_format format) 
     format = TL_FORMAT_PICTURE(format);
     const tl_order order = TL_FORMAT_ORDER(format);
     const bool has_alpha = tl_format_has_alpha(format) || order == TL_ORDER_INTENSITY;
-    const bool is_grey = tl_format_find(format, 'r') < 0;
+    const bool is_grey = tl_format_is_gray(format);
     const tl_order choices[] = {order, has_alpha && is_grey ? TL_ORDER_GRAYA : order,
                                 has_alpha ? TL_ORDER_RGBA : order, is_grey ? TL_ORDER_GRAY : order,
                                 TL_ORDER_RGB};

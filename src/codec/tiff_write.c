@@ -67,7 +67,7 @@ static tl_status set_layout(const tiff_writer *writer, const tl_page *page) {
         set_palette(tiff, page->palette);
         return TL_OK;
     }
-    const bool is_rgb = tl_format_find(shape->format, 'r') >= 0;
+    const bool is_rgb = !tl_format_is_gray(shape->format);
     SET(TIFFTAG_BITSPERSAMPLE, 8 * (int)type->sample);
     SET(TIFFTAG_PHOTOMETRIC, is_rgb ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
     SET(TIFFTAG_SAMPLEFORMAT, type->is_float     ? SAMPLEFORMAT_IEEEFP

@@ -61,6 +61,11 @@ static inline bool tl_format_has_alpha(tl_format format) {
     return tl_format_find(format, 'a') >= 0;
 }
 
+/* Whether it has no red, and so at most one colour. */
+static inline bool tl_format_is_gray(tl_format format) {
+    return tl_format_find(format, 'r') < 0;
+}
+
 /* For messages: tl_format_text(format).text */
 typedef struct tl_format_name {
     char text[32];

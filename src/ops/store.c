@@ -32,7 +32,7 @@ static tl_status lower(const void *settings, const tl_flow *in, const tl_shape *
         from = tl_flattened_shape(&from);
     }
     /* A format with one colour holds a grey picture, whatever its channel is called. */
-    if (tl_working_of(from.format).colours == 1 && tl_format_find(to.format, 'r') < 0) {
+    if (tl_working_of(from.format).colours == 1 && tl_format_is_gray(to.format)) {
         tl_add_unpack_words(builder, from.format);
         from.format = TL_FORMAT(tl_format_has_alpha(from.format) ? TL_ORDER_GRAYA : TL_ORDER_GRAY,
                                 TL_FORMAT_TYPE(from.format));

@@ -24,10 +24,6 @@ bool tl_carries_own_colour(const tl_page_plan *page, const tl_reader *reader,
            (!given->is_hdr || writer->is_in_place);
 }
 
-static bool is_gray(tl_format format) {
-    return tl_format_find(format, 'r') < 0;
-}
-
 static void carry_colours(tl_page_plan *page, const tl_reader *reader, const tl_writer *writer) {
     const tl_metadata *given = &page->source.metadata;
     tl_metadata *kept = &page->result.metadata;
@@ -36,7 +32,7 @@ static void carry_colours(tl_page_plan *page, const tl_reader *reader, const tl_
     if (page->keep == TL_KEEP_NONE || page->effects.made_srgb)
         return;
     if (tl_carries_own_colour(page, reader, writer) &&
-        is_gray(shown) == is_gray(page->source.shape.format))
+        tl_format_is_gray(shown) == tl_format_is_gray(page->source.shape.format))
         kept->own_colour = given->own_colour;
     if (!given->is_hdr && tl_codec_has(writer->codec, TL_HOLDS_PROFILE) &&
         tl_profile_suits(given->profile, shown))

@@ -33,10 +33,6 @@ static void find_pages(const inquiry *job) {
     }
 }
 
-static int colours_of(tl_format format) {
-    return tl_format_find(format, 'r') < 0 ? 1 : 3;
-}
-
 static void find_bands(const inquiry *job) {
     const tl_page_plan *page = job->page;
     const tl_format given = page->source.shape.format;
@@ -49,9 +45,9 @@ static void find_bands(const inquiry *job) {
              (tl_loss){.what = "the bands beside its picture",
                        .remedy =
                            TL_FORMAT_BANDS(page->wanted.format) ? "tiff and npy hold them" : NULL});
-    if (page->keep != TL_KEEP_NONE && !tl_pipeline_has_step(page->request.pipeline, "srgb"))
+    if (!page->asks_for_srgb)
         note(job, TL_LOSS_BANDS, (tl_loss){.what = job->unread->inks, .is_expected = true});
-    if (colours_of(stored) < colours_of(given))
+    if (tl_format_is_gray(stored) && !tl_format_is_gray(given))
         note(job, TL_LOSS_BANDS, (tl_loss){.what = "its colours", .is_expected = true});
     if (tl_format_has_alpha(given) && tl_format_has_alpha(page->wanted.format) &&
         !tl_format_has_alpha(stored))
@@ -65,8 +61,7 @@ static void find_depth(const inquiry *job) {
     if (page->effects.chose_type)
         return;
     note(job, TL_LOSS_DEPTH, (tl_loss){.what = job->unread->depth, .is_expected = true});
-    if (page->source.metadata.is_hdr && page->effects.made_srgb && page->keep != TL_KEEP_NONE &&
-        !tl_pipeline_has_step(page->request.pipeline, "srgb"))
+    if (page->source.metadata.is_hdr && page->effects.made_srgb && !page->asks_for_srgb)
         note(job, TL_LOSS_DEPTH, (tl_loss){.what = "its high dynamic range", .is_expected = true});
     if (codec && (tl_type_facts_of(tl_codec_stored_type(codec, given))->sample <
                       tl_type_facts_of(given)->sample ||

@@ -24,16 +24,16 @@ static tl_status describe_input(tl_page_plan *page, tl_reader *reader, const tl_
     request->profile = metadata->profile;
     if (!request->profile.size)
         return TL_OK;
-    const bool is_asked =
-        page->keep == TL_KEEP_NONE || tl_pipeline_has_step(request->pipeline, "srgb");
     request->to_srgb =
         page->keep == TL_KEEP_NONE && tl_profile_suits(request->profile, request->input.format);
-    if (!tl_profile_is_of_inks(request->profile) || !(is_asked || is_picture))
+    if (!tl_profile_is_of_inks(request->profile) || !(page->asks_for_srgb || is_picture))
         return TL_OK;
     const tl_status status = tl_decoder_use_ink_profile(reader->decoder);
     page->converts_inks = status == TL_OK;
     page->has_unusable_profile = status != TL_OK;
-    return is_asked || status == TL_ERROR_MEMORY ? tl_source_blame(reader->source, status) : TL_OK;
+    return page->asks_for_srgb || status == TL_ERROR_MEMORY
+               ? tl_source_blame(reader->source, status)
+               : TL_OK;
 }
 
 static tl_status fit_output(tl_page_plan *page, const tl_reader *reader, tl_writer *writer) {
@@ -147,6 +147,7 @@ tl_status tl_page_plan_make(tl_page_plan *page, tl_context *context, const tl_pi
                            .request = {.pipeline = pipeline,
                                        .no_fuse = context->no_fuse,
                                        .max_pixels = context->max_pixels}};
+    page->asks_for_srgb = page->keep == TL_KEEP_NONE || tl_pipeline_has_step(pipeline, "srgb");
     TL_TRY(describe_input(page, reader, writer));
     TL_TRY(fit_output(page, reader, writer));
     if (tl_writer_makes_picture(writer))

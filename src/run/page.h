@@ -9,6 +9,7 @@
 typedef struct tl_page_plan {
     tl_page source; /* as the file has it: at its full size, and in colours */
     tl_keep keep;
+    bool asks_for_srgb; /* by the step, or by keeping no profile */
     tl_plan_request request;
     tl_shape wanted; /* what the steps give, before it is fitted to the sink */
     tl_effects effects;
