@@ -167,6 +167,10 @@ const tl_device_info *tl_gpu_info(const tl_gpu *gpu) {
     return &gpu->about.info;
 }
 
+bool tl_gpu_is_distrusted(const tl_gpu *gpu) {
+    return gpu->is_distrusted;
+}
+
 tl_status tl_gpu_enter(tl_gpu *gpu) {
     return gpu->fork_generation == tl_fork_generation() ? gpu->driver->enter(gpu) : fail_forked();
 }

@@ -85,9 +85,11 @@ struct tl_gpu {
     tl_gpu_description about;
     char compiler[256]; /* its version and options, which key the disk cache */
     bool has_exact_divide, has_tensor_maps;
+    bool is_tested;     /* the suite has run on this compiler and chip, so programs need no check */
     void *shared_queue; /* the caller's, if the GPU was opened on one */
 
     atomic_int references;
+    atomic_bool is_distrusted;
     unsigned fork_generation;
     int index;      /* -1 if it is the caller's handle, and so not shared between contexts */
     int newest_ptx; /* that it may use */

@@ -25,11 +25,17 @@ typedef struct tl_gpu_facts {
     int ptx;
     bool has_integer_dot; /* cl_khr_integer_dot_product; TL_INTEGER_DOT in kernels */
     int compute_units;
-    int max_threads;          /* in a group */
+    int max_threads;          /* in a group: a power of two, and at least 32 */
     size_t max_shared_bytes;  /* for a group: at least 32,000, and under CUDA often over 48 KiB */
     size_t unit_shared_bytes; /* for all the groups on a compute unit */
     size_t cache_bytes;
+    bool is_mesa; /* its compiler needs the care that prelude.h takes; TL_MESA in kernels */
 } tl_gpu_facts;
+
+/* The group of a kernel that takes any power of two up to `wanted`. */
+static inline int tl_gpu_threads(const tl_gpu_facts *facts, int wanted) {
+    return wanted < facts->max_threads ? wanted : facts->max_threads;
+}
 
 typedef struct tl_gpu_stages {
     const tl_stage *first;
@@ -81,7 +87,7 @@ typedef struct tl_gpu_kernel_spec {
     const char *file;    /* below src/gpu/kernels: "warp.cl" */
     const char *name;    /* as in TL_KERNEL */
     const char *defines; /* "TAPS=8 ALIGNED=1", with no space in a value; or NULL */
-    int threads;         /* in a group, along one axis: a multiple of 32 */
+    int threads;         /* in a group, along one axis: at most max_threads */
     int resident_groups; /* CUDA: limits registers so that a compute unit holds so many; or 0 */
     unsigned fused;      /* which of the unit's point stages tl_before and tl_after apply */
     /* It calls tl_await_earlier_kernels, so a device that can may start it while the kernel before
@@ -90,7 +96,8 @@ typedef struct tl_gpu_kernel_spec {
     /* It calls tl_share_lookup before tl_before, and leaves the first tl_gpu_lookup_bytes of shared
      * memory to that. Scattered reads cost less there. */
     bool shares_lookup;
-    bool takes_map; /* CUDA on sm_90 and later: a launch may have a `box` */
+    bool computes_nothing; /* so it has no right answer to be checked against */
+    bool takes_map;        /* CUDA on sm_90 and later: a launch may have a `box` */
     /* The pixels in memory, where they are not unit->from's and unit->to's: a temporary's. */
     tl_pixel from, to;
 } tl_gpu_kernel_spec;
@@ -123,7 +130,7 @@ typedef struct tl_gpu_launch {
     int64_t groups_x, groups_y;       /* for each slice; each from 1 to 2^31 - 1 */
     size_t shared_bytes;
     /* The kernel's own struct, copied. Declare it once, in a header under kernels/, from
-     * int32_t, uint32_t, int64_t and float alone. */
+     * int32_t, uint32_t, int64_t and float alone, in a multiple of 8 bytes with no gaps. */
     const void *parameters;
     size_t parameter_bytes;
     tl_gpu_box box; /* with no bytes if there is none */

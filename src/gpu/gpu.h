@@ -26,6 +26,8 @@ tl_gpu *tl_gpu_retain(tl_gpu *gpu);
 void tl_gpu_release(tl_gpu *gpu);
 tl_gpu_api tl_gpu_api_of(const tl_gpu *gpu);
 const tl_device_info *tl_gpu_info(const tl_gpu *gpu);
+/* Whether one of its programs did not build, or gave wrong pixels in its check. */
+bool tl_gpu_is_distrusted(const tl_gpu *gpu);
 
 /* Pinned or device memory that lasts. Freeing is safe while queued work still uses it. */
 tl_status tl_gpu_allocate(tl_gpu *gpu, tl_memory memory, size_t bytes, void **base);
@@ -40,6 +42,9 @@ tl_status tl_gpu_begin(tl_gpu *gpu, tl_pool *pool, tl_monitor *monitor, tl_gpu_s
 /* Always ends the session, and gives `status` back if that is a failure. It waits for the work,
  * unless the queue is the caller's, no host memory was involved and no timings are wanted. */
 tl_status tl_gpu_end(tl_gpu_session *session, tl_status status);
+
+/* Lets the CPU do the work of a program that does not build or is wrong, which is else an error. */
+void tl_gpu_allow_cpu(tl_gpu_session *session);
 
 /* Waits for all that is enqueued. */
 tl_status tl_gpu_wait(tl_gpu_session *session);

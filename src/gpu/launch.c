@@ -1,8 +1,7 @@
 /* Launches. A batch's are deferred, and then go out in rounds: every job's first, every job's
  * second, and so on, with those of one round and program joined into one launch. */
 #include "base/numbers.h"
-#include "gpu/program.h"
-#include "gpu/session.h"
+#include "gpu/check.h"
 
 #include "gpu/kernels/launch.h"
 
@@ -12,14 +11,14 @@
 enum {
     MAX_RECORD_BYTES = sizeof(tl_launch_head) + TL_GPU_MAX_PARAMETER_BYTES +
                        TL_GPU_MAX_OPERAND_WORDS * sizeof(uint32_t),
-    MIN_JOINED = 3,    /* fewer go out faster alone than their records upload */
     MAX_JOINED = 1024, /* every group searches them all */
     MAX_JOINED_GROUPS = 1 << 20,
     WARP = 32
 };
 
 typedef struct pending {
-    tl_gpu_program *program;
+    void *code;
+    bool is_joined;
     uint32_t round;
     int64_t slices;
     tl_gpu_grid grid; /* without its groups and arguments */
@@ -93,7 +92,6 @@ static tl_status fill(tl_gpu_session *session, const tl_gpu_launch *launch, pend
     void *tables;
     if (launch->parameter_bytes > TL_GPU_MAX_PARAMETER_BYTES)
         return TL_FAIL(TL_ERROR_DEVICE, "%s has too many parameters", launch->kernel->spec.name);
-    TL_TRY(tl_gpu_program_of(gpu, launch->kernel, &next->program));
     TL_TRY(tl_gpu_tables_of(gpu, step, &tables));
     session->uses_published |= tables != NULL;
     if (tables && session->is_capturing)
@@ -126,7 +124,7 @@ static tl_status fill(tl_gpu_session *session, const tl_gpu_launch *launch, pend
     return TL_OK;
 }
 
-static tl_status launch_grids(tl_gpu_session *session, void *code, pending *one) {
+static tl_status launch_grids(tl_gpu_session *session, pending *one) {
     tl_launch_head *head = &one->record.head;
     one->grid.arguments[0] = head;
     one->grid.groups[0] = (size_t)head->groups_x;
@@ -136,16 +134,15 @@ static tl_status launch_grids(tl_gpu_session *session, void *code, pending *one)
             head->first_group_y = (int32_t)y;
             one->grid.groups[1] = (size_t)tl_min(head->groups_y - y, TL_GPU_MAX_GRID_SIDE);
             one->grid.groups[2] = (size_t)tl_min(one->slices - slice, TL_GPU_MAX_GRID_SIDE);
-            TL_TRY(session->gpu->driver->launch(session->gpu, session->queue, code, &one->grid));
+            TL_TRY(
+                session->gpu->driver->launch(session->gpu, session->queue, one->code, &one->grid));
         }
     return TL_OK;
 }
 
 static tl_status launch_alone(tl_gpu_session *session, pending *one) {
-    void *code;
-    TL_TRY(tl_gpu_code_of(session->gpu, one->program, false, session->monitor, &code));
     TL_TRY(tl_gpu_open_span(session));
-    return tl_gpu_close_span(session, launch_grids(session, code, one));
+    return tl_gpu_close_span(session, launch_grids(session, one));
 }
 
 static size_t groups_of(const pending *one) {
@@ -156,8 +153,7 @@ static size_t groups_of(const pending *one) {
 /* The device gets each job's first group, and then the records. */
 static tl_status launch_joined(tl_gpu_session *session, pending *const *jobs, size_t count) {
     tl_gpu *gpu = session->gpu;
-    void *code, *device;
-    TL_TRY(tl_gpu_code_of(gpu, jobs[0]->program, true, session->monitor, &code));
+    void *device;
     tl_gpu_grid grid = jobs[0]->grid;
     const size_t start_bytes = (size_t)tl_round_up((int64_t)count, WARP) * sizeof(uint32_t);
     const size_t bytes = start_bytes + count * grid.record_bytes;
@@ -184,7 +180,7 @@ static tl_status launch_joined(tl_gpu_session *session, pending *const *jobs, si
     grid.arguments[0] = &records;
     grid.arguments[1] = &device;
     grid.arguments[2] = &job_count;
-    status = gpu->driver->launch(gpu, session->queue, code, &grid);
+    status = gpu->driver->launch(gpu, session->queue, jobs[0]->code, &grid);
     if (status == TL_OK && !session->is_capturing) /* so that retiring it comes after the launch */
         status = gpu->driver->submit(gpu, session->queue, true);
     gpu->driver->retire(gpu, device, session->is_capturing);
@@ -195,14 +191,13 @@ static int compare_launches(const void *first, const void *second) {
     const pending *a = *(pending *const *)first, *b = *(pending *const *)second;
     if (a->round != b->round)
         return a->round < b->round ? -1 : 1;
-    if (a->program != b->program)
-        return (uintptr_t)a->program < (uintptr_t)b->program ? -1 : 1;
+    if (a->code != b->code)
+        return (uintptr_t)a->code < (uintptr_t)b->code ? -1 : 1;
     return a < b ? -1 : a > b;
 }
 
 static bool can_join(const pending *first, const pending *next) {
-    return next->round == first->round && next->program == first->program &&
-           groups_of(first) <= MAX_JOINED_GROUPS && groups_of(next) <= MAX_JOINED_GROUPS;
+    return first->is_joined && next->round == first->round && next->code == first->code;
 }
 
 tl_status tl_gpu_flush(tl_gpu_session *session) {
@@ -222,10 +217,8 @@ tl_status tl_gpu_flush(tl_gpu_session *session) {
         while (first + joined < count && joined < MAX_JOINED &&
                can_join(order[first], order[first + joined]))
             joined++;
-        if (joined < MIN_JOINED)
-            joined = 1;
-        status = joined == 1 ? launch_alone(session, order[first])
-                             : launch_joined(session, order + first, joined);
+        status = order[first]->is_joined ? launch_joined(session, order + first, joined)
+                                         : launch_alone(session, order[first]);
     }
     tl_free(order);
     return status;
@@ -234,6 +227,8 @@ tl_status tl_gpu_flush(tl_gpu_session *session) {
 tl_status tl_gpu_enqueue(tl_gpu_session *session, const tl_gpu_launch *launch) {
     pending next;
     TL_TRY(fill(session, launch, &next));
+    next.is_joined = session->batch_size > 1 && groups_of(&next) <= MAX_JOINED_GROUPS;
+    TL_TRY(tl_gpu_admit(session, launch->kernel, next.is_joined, &next.code));
     if (session->batch_size == 1)
         return launch_alone(session, &next);
     next.round = session->round++;

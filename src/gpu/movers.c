@@ -1,7 +1,6 @@
 /* The kernels that belong to a GPU and to no pass: they copy, clear and touch memory. */
 #include "base/numbers.h"
-#include "gpu/session.h"
-#include "gpu/units.h"
+#include "gpu/check.h"
 
 #include <stdio.h>
 
@@ -31,16 +30,21 @@ void tl_gpu_free_movers(tl_gpu *gpu) {
     tl_free(movers);
 }
 
+static int threads_of(const tl_gpu *gpu) {
+    return tl_gpu_threads(&gpu->about.facts, THREADS);
+}
+
 static tl_status prepare_mover(const tl_gpu *gpu, tl_pixel pixel, mover *made) {
-    const tl_frame frame = {1, 1, pixel};
+    const tl_frame frame = {TL_MAX_SIDE, TL_MAX_SIDE, pixel}; /* it takes any smaller view */
     made->stage = (tl_stage){TL_STAGE_POINT, "copy", .in = frame, .out = frame};
     const tl_pass pass = {.stages = &made->stage, .count = 1, .slices = 1};
     TL_TRY(tl_gpu_cut(&gpu->about.facts, &pass, &made->steps));
     char defines[32];
     snprintf(defines, sizeof defines, "PIECES=%d", TOUCH_PIECES);
-    tl_gpu_kernel_spec spec = {"plain.cl", "clear", defines, THREADS, .fused = 0};
+    tl_gpu_kernel_spec spec = {"plain.cl", "clear", defines, threads_of(gpu), .fused = 0};
     TL_TRY(tl_gpu_declare(&made->steps->first->unit, &spec, &made->clear));
     spec.name = "touch";
+    spec.computes_nothing = true;
     return tl_gpu_declare(&made->steps->first->unit, &spec, &made->touch);
 }
 
@@ -76,8 +80,7 @@ static tl_status find_mover(tl_gpu *gpu, tl_pixel pixel, const mover **found) {
 static tl_status move_aligned(tl_gpu_session *session, const tl_view *from, const tl_view *to) {
     const mover *found;
     TL_TRY(find_mover(session->gpu, to->pixel, &found));
-    const tl_gpu_step *step = found->steps->first;
-    return step->family->run(session, &step->unit, from, to);
+    return tl_gpu_run_checked(session, found->steps->first, from, to);
 }
 
 /* One channel, with its bytes for channels. */
@@ -104,7 +107,7 @@ tl_status tl_gpu_clear(tl_gpu_session *session, const tl_view *view) {
     TL_TRY(find_mover(session->gpu, view->pixel, &found));
     const tl_gpu_launch launch = {.kernel = found->clear,
                                   .to = view,
-                                  .groups_x = tl_divide_up(view->width, THREADS),
+                                  .groups_x = tl_divide_up(view->width, threads_of(session->gpu)),
                                   .groups_y = view->height};
     return tl_gpu_enqueue(session, &launch);
 }
@@ -123,11 +126,11 @@ tl_status tl_gpu_touch(tl_gpu_session *session, const tl_view *from, const tl_vi
     const tl_view in = as_row_of_pieces(from), out = as_row_of_pieces(to);
     const mover *found;
     TL_TRY(find_mover(session->gpu, in.pixel, &found));
-    const tl_gpu_launch launch = {
-        .kernel = found->touch,
-        .from = &in,
-        .to = &out,
-        .groups_x = tl_divide_up(tl_max(in.width, out.width), THREADS * TOUCH_PIECES),
-        .groups_y = 1};
+    const tl_gpu_launch launch = {.kernel = found->touch,
+                                  .from = &in,
+                                  .to = &out,
+                                  .groups_x = tl_divide_up(tl_max(in.width, out.width),
+                                                           threads_of(session->gpu) * TOUCH_PIECES),
+                                  .groups_y = 1};
     return tl_gpu_enqueue(session, &launch);
 }

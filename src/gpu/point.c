@@ -32,8 +32,12 @@ static tl_status prepare(tl_gpu_unit *unit) {
     }
     char defines[64];
     snprintf(defines, sizeof defines, "RUN=%d REPEATS=%d", state->run, state->repeats);
-    const tl_gpu_kernel_spec spec = {
-        "point.cl", "point", defines, THREADS, .fused = TL_GPU_AFTER, .starts_early = true};
+    const tl_gpu_kernel_spec spec = {"point.cl",
+                                     "point",
+                                     defines,
+                                     tl_gpu_threads(unit->facts, THREADS),
+                                     .fused = TL_GPU_AFTER,
+                                     .starts_early = true};
     return tl_gpu_declare(unit, &spec, &state->kernel);
 }
 
@@ -58,14 +62,15 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
     const int64_t runs_a_row = tl_divide_up(to.width, state->run);
     const int64_t band = tl_min(MAX_RUNS_A_BAND / runs_a_row, to.height);
     const tl_point_parameters parameters = {(uint32_t)runs_a_row, (int32_t)band};
-    const tl_gpu_launch launch = {.kernel = state->kernel,
-                                  .from = &from,
-                                  .to = &to,
-                                  .groups_x =
-                                      tl_divide_up(runs_a_row * band, THREADS * state->repeats),
-                                  .groups_y = tl_divide_up(to.height, band),
-                                  .parameters = &parameters,
-                                  .parameter_bytes = sizeof parameters};
+    const tl_gpu_launch launch = {
+        .kernel = state->kernel,
+        .from = &from,
+        .to = &to,
+        .groups_x =
+            tl_divide_up(runs_a_row * band, tl_gpu_threads(unit->facts, THREADS) * state->repeats),
+        .groups_y = tl_divide_up(to.height, band),
+        .parameters = &parameters,
+        .parameter_bytes = sizeof parameters};
     return tl_gpu_enqueue(session, &launch);
 }
 

@@ -38,7 +38,7 @@ static tl_status prepare(tl_gpu_unit *unit) {
     TL_TRY(prepare_line(unit, &remap->y, unit->to.height, &state->parameters.y));
     const tl_gpu_kernel_spec spec = {.file = "remap.cl",
                                      .name = "remap",
-                                     .threads = THREADS,
+                                     .threads = tl_gpu_threads(unit->facts, THREADS),
                                      .fused = TL_GPU_BEFORE | TL_GPU_AFTER};
     return tl_gpu_declare(unit, &spec, &state->kernel);
 }
@@ -46,14 +46,14 @@ static tl_status prepare(tl_gpu_unit *unit) {
 static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_view *from,
                      const tl_view *to) {
     const remap_state *state = unit->state;
-    const tl_gpu_launch launch = {.kernel = state->kernel,
-                                  .from = from,
-                                  .to = to,
-                                  .groups_x =
-                                      tl_divide_up(to->width, TL_REMAP_LANES * TL_REMAP_RUN),
-                                  .groups_y = tl_divide_up(to->height, THREADS / TL_REMAP_LANES),
-                                  .parameters = &state->parameters,
-                                  .parameter_bytes = sizeof state->parameters};
+    const tl_gpu_launch launch = {
+        .kernel = state->kernel,
+        .from = from,
+        .to = to,
+        .groups_x = tl_divide_up(to->width, TL_REMAP_LANES * TL_REMAP_RUN),
+        .groups_y = tl_divide_up(to->height, tl_gpu_threads(unit->facts, THREADS) / TL_REMAP_LANES),
+        .parameters = &state->parameters,
+        .parameter_bytes = sizeof state->parameters};
     return tl_gpu_enqueue(session, &launch);
 }
 

@@ -1,6 +1,7 @@
 /* Runs the units of passes in turn, and tells what that will take. */
-#include "gpu/session.h"
-#include "gpu/units.h"
+#include "gpu/check.h"
+
+enum { MIN_JOINED = 3 }; /* fewer jobs go out faster alone than their records upload */
 
 static bool has_aligned_samples(const tl_view *view) {
     return tl_gpu_alignment(view) >= (int)view->pixel.sample;
@@ -21,7 +22,7 @@ static tl_status run_job(tl_gpu_session *session, const tl_job *job) {
             TL_TRY(tl_gpu_scratch(session, step->unit.to, from.slices, &to));
         session->stage = step->name;
         session->stage_bytes = tl_gpu_bytes_of(&from) + tl_gpu_bytes_of(&to);
-        const tl_status status = step->family->run(session, &step->unit, &from, &to);
+        const tl_status status = tl_gpu_run_checked(session, step, &from, &to);
         session->stage = NULL;
         TL_TRY(status);
         from = to;
@@ -31,7 +32,7 @@ static tl_status run_job(tl_gpu_session *session, const tl_job *job) {
 
 tl_status tl_gpu_run(tl_gpu_session *session, const tl_job *jobs, size_t count) {
     /* OpenCL 1.2 cannot hand a kernel a list of buffers, and timings need each launch alone. */
-    const bool joins = count > 1 && tl_gpu_api_of(session->gpu) == TL_GPU_CUDA &&
+    const bool joins = count >= MIN_JOINED && tl_gpu_api_of(session->gpu) == TL_GPU_CUDA &&
                        !tl_monitor_wants_timings(session->monitor);
     const size_t mark = tl_gpu_scratch_mark(session);
     tl_status status = TL_OK;

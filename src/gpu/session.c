@@ -51,21 +51,21 @@ static void put_away(tl_gpu_session *session) {
     gpu->driver->leave(gpu);
 }
 
-static tl_status choose_queue(tl_gpu_session *session) {
+static tl_status choose_queue(tl_gpu_session *session, void *shared_queue) {
     tl_gpu *gpu = session->gpu;
     const tl_monitor *monitor = session->monitor;
     const bool timed = tl_monitor_wants_timings(monitor);
     const bool is_given = monitor && monitor->options.flags & TL_RUN_ON_QUEUE;
-    session->must_wait = timed || !(is_given || gpu->shared_queue);
+    session->must_wait = timed || !(is_given || shared_queue);
     session->is_capturing = session->uses_published = false;
     /* NULL is CUDA's default stream, and no OpenCL queue. */
-    if (is_given && (monitor->options.queue || !gpu->shared_queue)) {
+    if (is_given && (monitor->options.queue || !shared_queue)) {
         session->queue = monitor->options.queue;
         TL_TRY(gpu->driver->adopt_queue(gpu, session->queue, &session->is_capturing));
         if (session->is_capturing && timed)
             return TL_FAIL(TL_ERROR_ARGUMENT, "a run with timings waits, so no graph can hold it");
-    } else if (gpu->shared_queue) {
-        session->queue = gpu->shared_queue;
+    } else if (shared_queue) {
+        session->queue = shared_queue;
     } else {
         if (!session->own_queues[timed])
             TL_TRY(gpu->driver->create_queue(gpu, timed, &session->own_queues[timed]));
@@ -74,7 +74,8 @@ static tl_status choose_queue(tl_gpu_session *session) {
     return TL_OK;
 }
 
-tl_status tl_gpu_begin(tl_gpu *gpu, tl_pool *pool, tl_monitor *monitor, tl_gpu_session **begun) {
+static tl_status begin(tl_gpu *gpu, tl_pool *pool, tl_monitor *monitor, void *shared_queue,
+                       tl_gpu_session **begun) {
     *begun = NULL;
     TL_TRY(tl_gpu_enter(gpu));
     tl_lock(&gpu->lock);
@@ -91,13 +92,27 @@ tl_status tl_gpu_begin(tl_gpu *gpu, tl_pool *pool, tl_monitor *monitor, tl_gpu_s
     session->monitor = monitor;
     session->stage = NULL;
     session->batch_size = 1;
-    const tl_status status = choose_queue(session);
+    session->on_trial = NULL;
+    session->allows_cpu = false;
+    const tl_status status = choose_queue(session, shared_queue);
     if (status != TL_OK) {
         put_away(session);
         return status;
     }
     *begun = session;
     return TL_OK;
+}
+
+tl_status tl_gpu_begin(tl_gpu *gpu, tl_pool *pool, tl_monitor *monitor, tl_gpu_session **begun) {
+    return begin(gpu, pool, monitor, gpu->shared_queue, begun);
+}
+
+tl_status tl_gpu_begin_aside(tl_gpu *gpu, tl_pool *pool, tl_gpu_session **begun) {
+    return begin(gpu, pool, NULL, NULL, begun);
+}
+
+void tl_gpu_allow_cpu(tl_gpu_session *session) {
+    session->allows_cpu = true;
 }
 
 tl_status tl_gpu_wait(tl_gpu_session *session) {

@@ -13,6 +13,9 @@ typedef struct tl_gpu_ferry {
     void *emptied; /* the event after its last upload */
 } tl_gpu_ferry;
 
+/* Why the last launch was not made. */
+typedef enum tl_gpu_obstacle { TL_NO_OBSTACLE, TL_NEEDS_CHECK, TL_IS_REFUSED } tl_gpu_obstacle;
+
 struct tl_gpu_session {
     tl_gpu *gpu;
     tl_pool *pool;
@@ -29,11 +32,18 @@ struct tl_gpu_session {
     size_t batch_size;
     uint32_t round;
 
+    /* For check.c. While it checks, `on_trial` collects the programs that have no verdict. */
+    tl_gpu_obstacle obstacle;
+    tl_text *on_trial;
+    bool allows_cpu;
+
     void *own_queues[2]; /* plain and timed */
     tl_gpu_ferry ferry;
     tl_gpu_session *next;
 };
 
+/* A session on a queue of its own, even if the GPU was opened on the caller's. */
+tl_status tl_gpu_begin_aside(tl_gpu *gpu, tl_pool *pool, tl_gpu_session **begun);
 tl_status tl_gpu_check_allocation(const tl_gpu *gpu, size_t bytes);
 tl_status tl_gpu_tight_scratch(tl_gpu_session *session, tl_frame frame, int64_t slices,
                                tl_view *view);

@@ -54,8 +54,8 @@ tl_status tl_gpu_write_outline(const tl_gpu_kernel *kernel, tl_text *text) {
         text,
         "#define TL_KERNEL_%s 1\n#define TL_THREADS %d\n#define TL_RESIDENT_GROUPS %d\n"
         "#define TL_OPERAND_WORDS %zu\n#define TL_HAS_BEFORE %d\n#define TL_HAS_AFTER %d\n",
-        spec->name, spec->threads, spec->resident_groups, operands ? operands : 1, before != NULL,
-        after != NULL);
+        spec->name, spec->threads, spec->resident_groups, operands ? operands + operands % 2 : 2,
+        before != NULL, after != NULL);
     tl_text_print(text, "#define TL_STARTS_EARLY %d\n#define TL_TAKES_MAP %d\n", spec->starts_early,
                   spec->takes_map);
     define_pixel(text, "FROM", spec->from);
@@ -130,9 +130,10 @@ tl_status tl_gpu_write_source(const tl_gpu_facts *facts, bool has_exact_divide, 
                               const char *outline, tl_text *source) {
     tl_text_print(source,
                   "#define TL_CUDA %d\n#define TL_PTX %d\n#define TL_INTEGER_DOT %d\n"
-                  "#define TL_IS_GPU %d\n#define TL_EXACT_DIVIDE %d\n#define TL_BATCH %d\n",
+                  "#define TL_IS_GPU %d\n#define TL_EXACT_DIVIDE %d\n#define TL_BATCH %d\n"
+                  "#define TL_MESA %d\n",
                   facts->api == TL_GPU_CUDA, facts->ptx, facts->has_integer_dot, facts->is_gpu,
-                  has_exact_divide, is_batch);
+                  has_exact_divide, is_batch, facts->is_mesa);
     TL_TRY(expand(outline, NULL, source));
     return tl_text_status(source);
 }

@@ -1,6 +1,8 @@
 /* A plan's life, its parts and tiles, and questions about it. */
 #include "plan/assemble.h"
 
+#include "base/numbers.h"
+
 tl_status tl_plan_new(tl_plan *parent, tl_plan **plan) {
     if (!(*plan = TL_NEW(tl_plan)))
         return TL_ERROR_MEMORY;
@@ -104,6 +106,47 @@ tl_rect tl_plan_tile_window(const tl_plan *plan, tl_rect rect) {
     rect.x += plan->window.x;
     rect.y += plan->window.y;
     return rect;
+}
+
+/* Stages that move pixels have tables for their sizes, and are narrowed to their middle. The others
+ * take any size. */
+static tl_status shrink(tl_plan *plan, const tl_stage *originals, size_t count, int64_t width,
+                        int64_t height) {
+    tl_stage *copies = tl_arena_duplicate(&plan->arena, originals, count * sizeof *copies);
+    if (!copies)
+        return TL_ERROR_MEMORY;
+    const tl_frame out = copies[count - 1].out;
+    width = tl_min(width, out.width), height = tl_min(height, out.height);
+    bool moves = false;
+    for (size_t i = 0; i < count; i++) {
+        const tl_stage_kind kind = copies[i].kind;
+        moves |= kind == TL_STAGE_REMAP || kind == TL_STAGE_RESAMPLE || kind == TL_STAGE_WARP;
+        copies[i].along_depth = copies[i].starts_pass = false;
+        copies[i].slices = 1;
+    }
+    for (size_t i = 0; !moves && i < count; i++) {
+        copies[i].in.width = copies[i].out.width = width;
+        copies[i].in.height = copies[i].out.height = height;
+    }
+    const tl_stage *stages = copies;
+    plan->input_slices = plan->output_slices = 1;
+    plan->window = (tl_rect){0, 0, copies->in.width, copies->in.height};
+    if (moves && (width < out.width || height < out.height)) {
+        plan->window = (tl_rect){(out.width - width) / 2, (out.height - height) / 2, width, height};
+        TL_TRY(tl_narrow(&plan->arena, &stages, &count, &plan->window));
+    }
+    return tl_fuse(plan, stages, count, originals->in.pixel);
+}
+
+tl_status tl_plan_miniature(const tl_stage *stages, size_t count, int64_t width, int64_t height,
+                            tl_plan **plan) {
+    TL_TRY(tl_plan_new(NULL, plan));
+    const tl_status status = shrink(*plan, stages, count, width, height);
+    if (status != TL_OK) {
+        tl_plan_release(*plan);
+        *plan = NULL;
+    }
+    return status;
 }
 
 bool tl_stage_needs_whole_input(const tl_stage *stage) {

@@ -96,6 +96,12 @@ tl_status tl_plan_tile(tl_plan *plan, tl_rect rect, tl_plan **tile);
 /* The window that such a tile would have. */
 tl_rect tl_plan_tile_window(const tl_plan *plan, tl_rect rect);
 
+/* A plan of one pass that does to one slice what some stages of a pass do, but to an output of at
+ * most that size. If that is not their whole output, it is only work of the same sort. It borrows
+ * their tables. */
+tl_status tl_plan_miniature(const tl_stage *stages, size_t count, int64_t width, int64_t height,
+                            tl_plan **plan);
+
 /* Whether a pass reads its input from top to bottom, so that rows can stream into it. */
 bool tl_pass_streams(const tl_pass *pass);
 bool tl_plan_has(const tl_plan *plan, tl_stage_kind kind);

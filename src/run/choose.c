@@ -75,6 +75,8 @@ tl_status tl_context_choose(tl_context *context, const tl_plan *plan, double tim
         return TL_OK;
     const double saved = seconds_saved_by_gpu(context, plan) * times;
     tl_gpu *started = context->for_speed;
+    if (started && tl_gpu_is_distrusted(started))
+        return TL_OK;
     if (saved > COMPILE_SECONDS + (started ? 0 : START_SECONDS) ||
         (started && saved > 0 && tl_pass_prepared(plan->passes, TL_BACK_END_GPU)))
         *gpu = started ? started : start_real_gpu(context);

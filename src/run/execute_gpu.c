@@ -150,5 +150,7 @@ tl_status tl_execute_on_gpu(tl_context *context, tl_gpu *gpu, const tl_work *wor
                             tl_monitor *monitor, double share) {
     tl_gpu_executor executor = {.context = context, .gpu = gpu, .monitor = monitor};
     TL_TRY(tl_gpu_begin(gpu, context->pool, monitor, &executor.session));
+    if (context->is_auto)
+        tl_gpu_allow_cpu(executor.session);
     return tl_gpu_end(executor.session, execute(&executor, work, count, share));
 }

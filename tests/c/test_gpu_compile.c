@@ -1,8 +1,10 @@
 /* Compiles the CUDA kernels with NVRTC, which needs no GPU. The samples must reach every kernel
  * that is embedded: a new one needs a line here.
  *
- * By default each kernel is compiled once, for the architectures in turn. With $TRILOBE_TEST_DEEP,
- * every variant that the samples declare is compiled for all of them, alone and for batches. */
+ *     test_gpu_compile [all|deep]
+ *
+ * By default each kernel is compiled once, for the architectures in turn; with "all", for each of
+ * them. "deep" takes every variant that the samples declare, alone and for batches. */
 #include "base/numbers.h"
 #include "gpu/cuda/nvrtc.h"
 #include "gpu/source.h"
@@ -47,15 +49,22 @@ static const struct {
     {"rgba:unorm16", 640, 480, "--rotate 10,filter=lanczos3"},
 };
 
+#define CARD(capability, units, shared_kibibytes, cache_mebibytes)                                 \
+    {                                                                                              \
+        .api = TL_GPU_CUDA, .is_gpu = true, .ptx = (capability), .compute_units = (units),         \
+        .max_threads = 1024,                                                                       \
+        .max_shared_bytes = ((shared_kibibytes) - ((capability) >= 80)) << 10,                     \
+        .unit_shared_bytes = (shared_kibibytes) << 10, .cache_bytes = (cache_mebibytes) << 20      \
+    }
+
 static const tl_gpu_facts DEVICES[] = {
-    {TL_GPU_CUDA, true, 90, false, 132, 1024, 227 << 10, 228 << 10, 50 << 20},
-    {TL_GPU_CUDA, true, 80, false, 108, 1024, 163 << 10, 164 << 10, 40 << 20},
-    {TL_GPU_CUDA, true, 75, false, 40, 1024, 64 << 10, 64 << 10, 4 << 20}};
+    CARD(90, 132, 228, 50), CARD(80, 108, 164, 40),   CARD(75, 40, 64, 4),    CARD(86, 82, 100, 6),
+    CARD(89, 128, 100, 72), CARD(100, 148, 228, 126), CARD(120, 170, 100, 96)};
 
 enum { MAX_SEEN = 4096 };
 
 typedef struct survey {
-    bool is_deep;
+    bool is_for_all, is_deep;
     uint64_t seen[MAX_SEEN];
     size_t seen_count, compiled;
 } survey;
@@ -93,10 +102,11 @@ static void visit_kernel(survey *all, const tl_gpu_facts *device, const tl_gpu_k
     tl_text outline = {0};
     CHECK_OK(tl_gpu_write_outline(kernel, &outline));
     const bool is_first = is_new(all, hash_of(kernel->spec.name, 0));
+    const bool is_first_here = is_new(all, hash_of(kernel->spec.name, (uint64_t)device->ptx));
     if (all->is_deep && is_new(all, hash_of(outline.data, (uint64_t)device->ptx))) {
         compile(all, device, false, outline.data);
         compile(all, device, true, outline.data);
-    } else if (is_first) {
+    } else if (all->is_for_all ? is_first_here : is_first) {
         compile(all, device, all->compiled % 2, outline.data);
     }
     tl_free(outline.data);
@@ -147,13 +157,17 @@ static int count_unreached_kernels(const survey *all) {
     return unreached;
 }
 
-int main(void) {
+int main(int count, char **arguments) {
     enum { NEWEST_NVRTC = 20 };
     static survey all;
     char compiler[128];
     if (tl_nvrtc_start(NEWEST_NVRTC, compiler, sizeof compiler) != TL_OK)
         skip_test(tl_error_message());
-    all.is_deep = getenv("TRILOBE_TEST_DEEP") != NULL;
+    all.is_for_all = count > 1;
+    all.is_deep = count > 1 && strcmp(arguments[1], "deep") == 0;
+    for (size_t i = 0; all.is_for_all && i < TL_COUNT(DEVICES); i++)
+        if (!tl_nvrtc_knows(DEVICES[i].ptx))
+            skip_test("this NVRTC lacks an architecture: it needs to be 12.8 or later");
     tl_context *context = open_context("cpu");
     for (size_t i = 0; i < TL_COUNT(SAMPLES); i++)
         visit_sample(&all, context, i);

@@ -45,15 +45,17 @@ static tl_status count_devices(int *count) {
 
 tl_status tl_cuda_list(tl_gpu_visitor visit, void *user) {
     int count, device;
-    char compiler[128], problem[512] = "";
     TL_TRY(count_devices(&count));
-    if (tl_nvrtc_start(driver_version() / 1000, compiler, sizeof compiler) != TL_OK)
-        snprintf(problem, sizeof problem, "%s", tl_error_message());
     for (int i = 0; i < count; i++) {
+        char compiler[128], problem[512];
         tl_gpu_description about;
         TL_TRY(TL_CU(DeviceGet, &device, i));
         TL_TRY(describe(device, &about));
-        about.info.problem = problem[0] ? problem : NULL;
+        if (tl_nvrtc_start(driver_version() / 1000, compiler, sizeof compiler) != TL_OK ||
+            tl_nvrtc_check_target(about.facts.ptx) != TL_OK) {
+            snprintf(problem, sizeof problem, "%s", tl_error_message());
+            about.info.problem = problem;
+        }
         TL_TRY(visit(user, &about.info));
     }
     return TL_OK;
@@ -84,6 +86,8 @@ static tl_status open_entered(tl_gpu *gpu) {
     TL_TRY(TL_CU(CtxGetDevice, &cuda->device));
     TL_TRY(describe(cuda->device, &gpu->about));
     cuda->capability = gpu->about.facts.ptx;
+    TL_TRY(tl_nvrtc_check_target(cuda->capability));
+    gpu->is_tested = tl_nvrtc_is_tested_on(cuda->capability);
     cuda->can_start_early = tl_cu_launch_configured &&
                             driver_version() >= TL_CU_FIRST_EARLY_DRIVER &&
                             tl_nvrtc_knows(TL_CU_FIRST_EARLY_CAPABILITY);

@@ -41,6 +41,13 @@ static void *open_version(int version) {
     return tl_toolkit_find(name);
 }
 
+/* Before CUDA 13, the package's name ended in its version. */
+static const char *package_of(int version) {
+    return version <= 11   ? "nvidia-cuda-nvrtc-cu11"
+           : version == 12 ? "nvidia-cuda-nvrtc-cu12"
+                           : "nvidia-cuda-nvrtc";
+}
+
 static tl_status load(int newest) {
     static const char *const SYMBOLS[] = {FUNCTIONS(TL_FUNCTION_SYMBOL)};
     const char *chosen = getenv("TRILOBE_NVRTC");
@@ -51,9 +58,9 @@ static tl_status load(int newest) {
         library = open_version(version);
     if (!library)
         return TL_FAIL(TL_ERROR_DEVICE,
-                       "NVRTC %d or older was not found: install the CUDA toolkit or the Python "
-                       "package nvidia-cuda-nvrtc, or set TRILOBE_NVRTC to libnvrtc's path",
-                       newest);
+                       "NVRTC %d or older was not found: install such a CUDA toolkit or the Python "
+                       "package %s, or set TRILOBE_NVRTC to libnvrtc's path",
+                       newest, package_of(newest));
     if (!tl_find_functions(library, SYMBOLS, TL_COUNT(SYMBOLS), &nvrtc))
         return TL_FAIL_IN(TL_ERROR_DEVICE, "NVRTC");
     nvrtc.Version(&major, &minor);
@@ -88,6 +95,19 @@ bool tl_nvrtc_knows(int capability) {
     return best_architecture(capability) == capability;
 }
 
+tl_status tl_nvrtc_check_target(int capability) {
+    if (best_architecture(capability))
+        return TL_OK;
+    return TL_FAIL(TL_ERROR_DEVICE,
+                   "NVRTC %d.%d no longer compiles for this GPU (sm_%d): set TRILOBE_NVRTC to an "
+                   "older one, such as that of the Python package %s, or use OpenCL",
+                   major, minor, capability, package_of(major - 1));
+}
+
+bool tl_nvrtc_is_tested_on(int capability) {
+    return major == 13 && minor == 0 && capability == 90;
+}
+
 static tl_status fetch(void *program, int (*get_size)(void *, size_t *), int (*get)(void *, char *),
                        tl_text *text) {
     size_t size = 0;
@@ -111,12 +131,8 @@ static tl_status fail_with_log(void *program, int result) {
 }
 
 tl_status tl_nvrtc_compile(const char *source, int capability, tl_text *binary) {
+    TL_TRY(tl_nvrtc_check_target(capability));
     const int architecture = best_architecture(capability);
-    if (!architecture)
-        return TL_FAIL(TL_ERROR_DEVICE,
-                       "NVRTC %d.%d no longer compiles for this GPU (sm_%d): set TRILOBE_NVRTC to "
-                       "an older one, or use OpenCL",
-                       major, minor, capability);
     const bool is_native = architecture == capability;
     char target[64];
     snprintf(target, sizeof target, "--gpu-architecture=%s_%d", is_native ? "sm" : "compute",

@@ -12,5 +12,9 @@ tl_status tl_nvrtc_compile(const char *source, int capability, tl_text *binary);
 
 /* Whether it compiles for that very capability. */
 bool tl_nvrtc_knows(int capability);
+/* Fails if it has dropped such GPUs. */
+tl_status tl_nvrtc_check_target(int capability);
+/* Whether the test suite has run on its code for such a GPU. */
+bool tl_nvrtc_is_tested_on(int capability);
 
 #endif

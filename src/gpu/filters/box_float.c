@@ -17,7 +17,8 @@ static tl_status prepare(tl_gpu_unit *unit) {
     state->sums = (tl_frame){stage->in.width, 2 * stage->in.height, stage->in.pixel};
     tl_filter_reserve(unit, state->sums);
     tl_text defines = {0};
-    return tl_filter_declare(unit, "box", THREADS, stage->window.alpha, &defines, &state->kernel);
+    return tl_filter_declare(unit, "box", tl_gpu_threads(unit->facts, THREADS), stage->window.alpha,
+                             &defines, &state->kernel);
 }
 
 static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_view *from,
@@ -25,6 +26,7 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
     const box_state *state = unit->state;
     const tl_stage *stage = unit->own.first;
     const int64_t side_x = 2 * stage->window.radius_x + 1, side_y = 2 * stage->window.radius_y + 1;
+    const int threads = tl_gpu_threads(unit->facts, THREADS);
     tl_view sums;
     TL_TRY(tl_gpu_scratch(session, state->sums, from->slices, &sums));
     tl_box_float_parameters parameters = {.window = tl_filter_window(&stage->window),
@@ -37,12 +39,12 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
                             .extra = &sums,
                             .parameters = &parameters,
                             .parameter_bytes = sizeof parameters};
-    tl_filter_cover(&launch, THREADS, tl_divide_up(parameters.lead + to->width, side_x),
+    tl_filter_cover(&launch, threads, tl_divide_up(parameters.lead + to->width, side_x),
                     to->height);
     TL_TRY(tl_gpu_enqueue(session, &launch));
     parameters.goes_down = true;
     parameters.lead = (int32_t)(stage->box.anchor_y % side_y);
-    tl_filter_cover(&launch, THREADS, to->width,
+    tl_filter_cover(&launch, threads, to->width,
                     tl_divide_up(parameters.lead + to->height, side_y));
     return tl_gpu_enqueue(session, &launch);
 }

@@ -1,7 +1,7 @@
 /* TL_STAGE_OTSU. The threshold never leaves the device. */
 #include "gpu/filters/common.h"
 
-enum { THREADS = 256 };
+enum { THREADS = 256, BYTE_BINS = 256 };
 
 /* Each thread's class and threshold, and one word more. */
 enum { PICK_BYTES = THREADS * (sizeof(tl_otsu_class) + sizeof(uint32_t)) + sizeof(uint32_t) };
@@ -17,13 +17,13 @@ static tl_status prepare(tl_gpu_unit *unit) {
     if (!state)
         return TL_ERROR_MEMORY;
     const tl_pixel word = {TL_F32, 1};
-    state->words = (tl_frame){TL_OTSU_COUNTS + 2 * (sample == TL_U8 ? 256 : 65536), 1, word};
+    state->words = (tl_frame){TL_OTSU_COUNTS + 2 * (sample == TL_U8 ? BYTE_BINS : 65536), 1, word};
     tl_filter_reserve(unit, state->words);
 
     tl_gpu_kernel_spec spec = {.file = "filters/otsu.cl",
                                .name = "otsu_apply",
                                .defines = sample == TL_U8 ? "BINS=256" : "BINS=65536",
-                               .threads = THREADS,
+                               .threads = tl_gpu_threads(unit->facts, THREADS),
                                .fused = TL_FUSE_BOTH};
     TL_TRY(tl_gpu_declare(unit, &spec, &state->apply));
     spec.name = "otsu_count";
@@ -49,8 +49,9 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
     tl_gpu_launch launch = {.kernel = state->range,
                             .from = from,
                             .extra = &words,
-                            .shared_bytes = THREADS * sizeof(uint32_t)};
-    tl_filter_cover(&launch, THREADS, tl_divide_up(from->width, TL_OTSU_RUN),
+                            .shared_bytes = BYTE_BINS * sizeof(uint32_t)};
+    tl_filter_cover(&launch, tl_gpu_threads(unit->facts, THREADS),
+                    tl_divide_up(from->width, TL_OTSU_RUN),
                     tl_divide_up(from->height, TL_OTSU_ROWS));
     if (state->range)
         TL_TRY(tl_gpu_enqueue(session, &launch));
@@ -65,7 +66,8 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
     TL_TRY(tl_gpu_enqueue(session, &pick));
 
     const tl_otsu *otsu = &unit->own.first->otsu;
-    const tl_otsu_parameters parameters = {otsu->half, otsu->below, otsu->above};
+    const tl_otsu_parameters parameters = {
+        .middle = otsu->half, .below = otsu->below, .above = otsu->above};
     launch.kernel = state->apply;
     launch.to = to;
     launch.parameters = &parameters;

@@ -5,7 +5,6 @@
 
 enum {
     RUN = TL_SEPARABLE_RUN,
-    LANES = TL_FILTER_LANES,
     DOWN_THREADS = 256, /* at most */
     TILE_THREADS = 256,
     LONGEST_RUN = 16,
@@ -20,7 +19,7 @@ typedef struct separable_state {
     size_t shared_bytes;
     /* Otherwise. */
     tl_gpu_kernel *across, *down;
-    int channels, down_threads;
+    int channels, lanes, down_threads;
     tl_frame between;
 } separable_state;
 
@@ -95,7 +94,7 @@ static int64_t span_of(const tl_stage *stage, int64_t outputs, int64_t taps) {
 }
 
 static int down_height(const separable_state *state) {
-    return state->down_threads / LANES / state->channels * RUN;
+    return state->down_threads / state->lanes / state->channels * RUN;
 }
 
 static tl_status make_rows(tl_gpu_unit *unit, const tl_stage *stage, separable_state *state) {
@@ -111,11 +110,12 @@ static tl_status make_rows(tl_gpu_unit *unit, const tl_stage *stage, separable_s
     return TL_OK;
 }
 
-static tl_status declare_line(tl_gpu_unit *unit, const tl_stage *stage, const char *name,
+static tl_status declare_line(tl_gpu_unit *unit, const separable_state *state, const char *name,
                               int threads, int32_t radius, tl_gpu_kernel **kernel) {
+    const tl_stage *stage = unit->own.first;
     tl_text defines = {0};
     print_form(&stage->separable, &defines);
-    tl_text_print(&defines, " HAS_BLOCKS=%d", 2 * radius >= TL_SUM_BLOCK);
+    tl_text_print(&defines, " HAS_BLOCKS=%d LANES=%d", 2 * radius >= TL_SUM_BLOCK, state->lanes);
     return tl_filter_declare(unit, name, threads, stage->window.alpha, &defines, kernel);
 }
 
@@ -124,16 +124,19 @@ static tl_status prepare_lines(tl_gpu_unit *unit, const tl_stage *stage, tl_samp
     const tl_window *window = &stage->window;
     unit->method = "across, then down";
     state->channels = tl_filtered_channels(stage);
-    const int team = LANES * state->channels;
+    state->lanes = TL_FILTER_LANES;
+    while (state->lanes * state->channels > unit->facts->max_threads)
+        state->lanes /= 2;
+    const int team = state->lanes * state->channels;
     state->down_threads = (int)tl_min(DOWN_THREADS, unit->facts->max_threads) / team * team;
-    state->between = (tl_frame){tl_round_up(stage->in.width, LANES),
+    state->between = (tl_frame){tl_round_up(stage->in.width, state->lanes),
                                 (stage->in.height + 1) * state->channels, (tl_pixel){between, 1}};
     tl_filter_reserve(unit, state->between);
     const int64_t segment = tl_min(2 * window->radius_x + 1, TL_SEPARABLE_SEGMENT);
-    state->parameters.staged_runs = (int32_t)(span_of(stage, LANES * RUN, segment) / RUN);
+    state->parameters.staged_runs = (int32_t)(span_of(stage, state->lanes * RUN, segment) / RUN);
     TL_TRY(make_rows(unit, stage, state));
-    TL_TRY(declare_line(unit, stage, "separable_across", team, window->radius_x, &state->across));
-    return declare_line(unit, stage, "separable_down", state->down_threads, window->radius_y,
+    TL_TRY(declare_line(unit, state, "separable_across", team, window->radius_x, &state->across));
+    return declare_line(unit, state, "separable_down", state->down_threads, window->radius_y,
                         &state->down);
 }
 
@@ -181,14 +184,14 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
     const tl_stage *stage = unit->own.first;
     launch.extra = &between;
     launch.kernel = state->across;
-    launch.groups_x = tl_divide_up(to->width, LANES * RUN);
+    launch.groups_x = tl_divide_up(to->width, state->lanes * RUN);
     launch.groups_y = to->height + 1;
     launch.shared_bytes = sizeof(uint32_t) * TL_SEPARABLE_PADDED_RUN *
                           (size_t)(parameters.staged_runs * state->channels);
     parameters.lead = lead_of(stage, stage->window.radius_x);
     TL_TRY(tl_gpu_enqueue(session, &launch));
     launch.kernel = state->down;
-    launch.groups_x = tl_divide_up(to->width, LANES);
+    launch.groups_x = tl_divide_up(to->width, state->lanes);
     launch.groups_y = tl_divide_up(to->height, down_height(state));
     launch.shared_bytes = sizeof(uint32_t) * RUN * (size_t)state->down_threads;
     return tl_gpu_enqueue(session, &launch);

@@ -86,8 +86,8 @@ static tl_status prepare(tl_gpu_unit *unit) {
                 has_blocks || sums == TL_SUMS_WIDE ? LONGEST_RUN / 2 : LONGEST_RUN, state,
                 &defines);
     if (!state->tile_width)
-        return tl_filter_declare(unit, "mask", MASK_THREADS, stage->window.alpha, &defines,
-                                 state->kernels.of);
+        return tl_filter_declare(unit, "mask", tl_gpu_threads(unit->facts, MASK_THREADS),
+                                 stage->window.alpha, &defines, state->kernels.of);
     unit->method = "on the chip";
     return tl_filter_declare_quads(unit, "stencil", TILE_THREADS, stage->window.alpha, &defines,
                                    &state->kernels);
@@ -107,7 +107,8 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
         launch.groups_x = tl_divide_up(to->width, state->tile_width);
         launch.groups_y = tl_divide_up(to->height, TL_FILTER_LANES);
     } else {
-        tl_filter_cover(&launch, MASK_THREADS, to->width, tl_divide_up(to->height, TL_MASK_RUN));
+        tl_filter_cover(&launch, tl_gpu_threads(unit->facts, MASK_THREADS), to->width,
+                        tl_divide_up(to->height, TL_MASK_RUN));
     }
     return tl_gpu_enqueue(session, &launch);
 }

@@ -67,7 +67,8 @@ static tl_status prepare(tl_gpu_unit *unit) {
                   is_wide ? "uint64_t" : "uint32_t");
 
     const size_t shared_bytes = sizeof(uint32_t) * (size_t)words * STRIP_SPAN;
-    if (radius <= STRIP_RADIUS && shared_bytes <= unit->facts->max_shared_bytes) {
+    if (radius <= STRIP_RADIUS && THREADS <= unit->facts->max_threads &&
+        shared_bytes <= unit->facts->max_shared_bytes) {
         unit->method = "on the chip";
         state->shared_bytes = shared_bytes;
         state->parameters.strip_width = (STRIP_SPAN - 2 * radius) / TL_STRIP_RUN * TL_STRIP_RUN;
@@ -82,8 +83,8 @@ static tl_status prepare(tl_gpu_unit *unit) {
         (tl_frame){(stage->in.width + chunks_of(stage->in.width, radius)) * words,
                    stage->in.height + chunks_of(stage->in.height, radius), (tl_pixel){TL_F32, 1}};
     tl_filter_reserve(unit, state->grid);
-    return tl_filter_declare(unit, "lines", THREADS, stage->window.alpha, &defines,
-                             &state->line_kernel);
+    return tl_filter_declare(unit, "lines", tl_gpu_threads(unit->facts, THREADS),
+                             stage->window.alpha, &defines, &state->line_kernel);
 }
 
 static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_view *from,
@@ -109,7 +110,8 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
         const bool slides = phase == TL_SLIDE_DOWN || phase == TL_SLIDE_ACROSS;
         const int64_t length = goes_down ? to->height : to->width;
         parameters.phase = phase;
-        launch.groups_x = tl_divide_up(goes_down ? to->width : to->height, THREADS);
+        launch.groups_x =
+            tl_divide_up(goes_down ? to->width : to->height, tl_gpu_threads(unit->facts, THREADS));
         launch.groups_y = slides ? tl_divide_up(length, TL_SUMS_CHUNK)
                                  : chunks_of(length, parameters.window.radius_x);
         TL_TRY(tl_gpu_enqueue(session, &launch));

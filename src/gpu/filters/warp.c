@@ -78,6 +78,8 @@ static size_t plan_box(const tl_gpu_facts *facts, const tl_stage *stage, int run
     parameters->box_pitch = choose_pitch(parameters, run);
     const int64_t bytes = tl_round_up(tl_pixel_bytes(stage->in.pixel), sizeof(uint32_t)) *
                           parameters->box_pitch * parameters->box_rows;
+    if (parameters->box_quads > tl_gpu_threads(facts, THREADS))
+        return 0;
     const bool is_dense = parameters->box_quads * TL_QUAD * parameters->box_rows <=
                           BOX_PIXELS_PER_TAP * taps * taps * TL_WARP_TILE * TL_WARP_TILE;
     return is_dense && bytes <= tl_min(BOX_BYTES, (int64_t)facts->max_shared_bytes) ? (size_t)bytes
@@ -107,13 +109,14 @@ static tl_status prepare(tl_gpu_unit *unit) {
     state->shared_bytes = plan_box(unit->facts, stage, run, parameters);
     const bool is_staged = state->shared_bytes != 0;
     const tl_alpha_rule alpha = is_real ? warp->alpha : TL_ALPHA_NONE;
+    const int threads = tl_gpu_threads(unit->facts, THREADS);
     tl_text defines = {0};
     tl_text_print(&defines, "TAPS=%d IS_FIXED=%d IS_STAGED=%d RUN=%d", warp->taps, is_fixed,
                   is_staged, is_staged || warp->taps == 1 ? run : 1);
     if (!is_staged)
-        return tl_filter_declare(unit, "warp", THREADS, alpha, &defines, state->kernels.of);
+        return tl_filter_declare(unit, "warp", threads, alpha, &defines, state->kernels.of);
     unit->method = "on the chip";
-    return tl_filter_declare_quads(unit, "warp", THREADS, alpha, &defines, &state->kernels);
+    return tl_filter_declare_quads(unit, "warp", threads, alpha, &defines, &state->kernels);
 }
 
 static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_view *from,

@@ -55,7 +55,7 @@ typedef struct tl_call {
 
 /* For a kernel that has none; the host passes NULL. */
 typedef struct tl_no_parameters {
-    int32_t unused;
+    int64_t unused;
 } tl_no_parameters;
 
 /* ---- The rest is how a kernel is entered. --------------------------------------------------- */
@@ -66,25 +66,33 @@ typedef struct tl_no_parameters {
 #define TL_LOCATE(buffer, address) ((buffer) + (address))
 #endif
 
-TL_FUNCTION tl_pixels tl_slice_of(tl_launch_view view, TL_GLOBAL uint8_t *buffer, int32_t slice) {
-    tl_pixels pixels;
-    pixels.base = TL_LOCATE(buffer, view.address) + slice * view.slice_stride;
-    pixels.x_stride = view.x_stride;
-    pixels.y_stride = view.y_stride;
-    pixels.channel_stride = view.channel_stride;
-    pixels.width = view.width;
-    pixels.height = view.height;
-    pixels.layout = view.layout;
-    pixels.alignment = view.alignment;
-    return pixels;
+/* No struct is copied on the way in: Mesa would then keep it in memory, not in registers. */
+TL_FUNCTION void tl_find_slice(const tl_launch_view *view, TL_GLOBAL uint8_t *buffer, int32_t slice,
+                               tl_pixels *pixels) {
+    pixels->base = TL_LOCATE(buffer, view->address) + slice * view->slice_stride;
+    pixels->x_stride = view->x_stride;
+    pixels->y_stride = view->y_stride;
+    pixels->channel_stride = view->channel_stride;
+    pixels->width = view->width;
+    pixels->height = view->height;
+    pixels->layout = view->layout;
+    pixels->alignment = view->alignment;
 }
 
+TL_FUNCTION void tl_take_operands(const tl_operands *from, tl_operands *to) {
+    UNROLL
+    for (int i = 0; i < TL_OPERAND_WORDS; i++)
+        to->word[i] = from->word[i];
+}
+
+/* Each part is a multiple of 8 bytes long, so that no compiler has a choice of padding. */
 #define TL_RECORD(name, type)                                                                      \
     typedef struct name##_record {                                                                 \
         tl_launch_head head;                                                                       \
-        type parameters __attribute__((aligned(8)));                                               \
-        tl_operands operands __attribute__((aligned(8)));                                          \
-    } name##_record;
+        type parameters;                                                                           \
+        tl_operands operands;                                                                      \
+    } name##_record;                                                                               \
+    TL_ASSERT_SIZE(name##_record, sizeof(tl_launch_head) + sizeof(type) + sizeof(tl_operands));
 
 /* Expects `record`, the buffers and `shared`. */
 #define TL_ENTER(name, place_x, place_y, place_z, thread_index)                                    \
@@ -95,12 +103,12 @@ TL_FUNCTION tl_pixels tl_slice_of(tl_launch_view view, TL_GLOBAL uint8_t *buffer
     call.slice = place_z;                                                                          \
     call.groups_x = record.head.groups_x;                                                          \
     call.groups_y = record.head.groups_y;                                                          \
-    call.from = tl_slice_of(record.head.from, from, call.slice);                                   \
-    call.to = tl_slice_of(record.head.to, to, call.slice);                                         \
-    call.extra = tl_slice_of(record.head.extra, extra, call.slice);                                \
+    tl_find_slice(&record.head.from, from, call.slice, &call.from);                                \
+    tl_find_slice(&record.head.to, to, call.slice, &call.to);                                      \
+    tl_find_slice(&record.head.extra, extra, call.slice, &call.extra);                             \
     call.tables = TL_LOCATE(tables, record.head.tables);                                           \
     call.shared = (TL_LOCAL uint8_t *)shared;                                                      \
-    call.operands = record.operands;                                                               \
+    tl_take_operands(&record.operands, &call.operands);                                            \
     TL_ENTER_MAP                                                                                   \
     name##_body(&call, &record.parameters);
 

@@ -1,7 +1,9 @@
 /* What the host hands a kernel, by value. The family's parameters follow it, and then the operands
- * of the point operations, each padded to 8 bytes. */
+ * of the point operations, padded to 8 bytes. */
 #ifndef TL_GPU_KERNELS_LAUNCH_H
 #define TL_GPU_KERNELS_LAUNCH_H
+
+#include "gpu/kernels/shared.h"
 
 enum {
     TL_LAYOUT_PACKED, /* each row is one run of interleaved pixels; so is one of one channel */
@@ -25,6 +27,7 @@ typedef struct tl_launch_view {
     int32_t width, height;
     int32_t layout, alignment;
 } tl_launch_view;
+TL_ASSERT_SIZE(tl_launch_view, 56);
 
 typedef struct tl_launch_head {
     tl_launch_view from, to, extra;
@@ -32,5 +35,6 @@ typedef struct tl_launch_head {
     int32_t groups_x, groups_y;
     int32_t first_group_y, first_slice; /* where a grid is too large for one launch */
 } tl_launch_head;
+TL_ASSERT_SIZE(tl_launch_head, 192);
 
 #endif

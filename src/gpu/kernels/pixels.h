@@ -52,7 +52,7 @@ TL_FUNCTION int tl_piece_of(int bytes) {
     return bytes % 16 == 0 ? 16 : bytes & -bytes;
 }
 
-TL_FUNCTION void tl_read_bytes(TL_GLOBAL const uint8_t *place, int bytes, uint32_t *raw) {
+TL_FUNCTION void tl_read_bytes(TL_GLOBAL const uint8_t *place, int bytes, TL_MEMBER uint32_t *raw) {
     const int piece = tl_piece_of(bytes);
     UNROLL
     for (int at = 0; at < bytes; at += piece) {
@@ -90,7 +90,7 @@ TL_FUNCTION uint32_t tl_take_sample(const uint32_t *raw, int index, int sample) 
     return sample == 4 ? raw[index] : raw[at / 4] >> (8 * (at % 4)) & (sample == 1 ? 0xFF : 0xFFFF);
 }
 
-TL_FUNCTION void tl_put_sample(uint32_t *raw, int index, int sample, uint32_t word) {
+TL_FUNCTION void tl_put_sample(TL_MEMBER uint32_t *raw, int index, int sample, uint32_t word) {
     const int at = index * sample;
     raw[at / 4] = at % 4 ? raw[at / 4] | word << (8 * (at % 4)) : word;
 }

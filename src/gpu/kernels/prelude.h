@@ -4,7 +4,7 @@
  *
  * Write plain C99 without compound literals or designated initializers. Pointers to device memory
  * are TL_GLOBAL, and those to shared memory TL_LOCAL. Always defined: TL_CUDA (0 or 1), TL_PTX,
- * TL_INTEGER_DOT and TL_IS_GPU as in tl_gpu_facts, and TL_THREADS. */
+ * TL_INTEGER_DOT, TL_MESA and TL_IS_GPU as in tl_gpu_facts, and TL_THREADS. */
 
 #if TL_CUDA
 
@@ -18,6 +18,7 @@ typedef long long int64_t;
 typedef unsigned long long uint64_t;
 
 #define TL_FUNCTION static __device__ __forceinline__
+#define TL_MEMBER
 #define TL_GLOBAL
 #define TL_LOCAL
 #define UNROLL _Pragma("unroll")
@@ -56,6 +57,16 @@ typedef unsigned long long uint64_t;
 #define uint32_t uint
 #define int64_t long
 #define uint64_t ulong
+
+/* Mesa's optimizer does not count the copy of a whole struct as a read. So in an unrolled
+ * `run[i] = f(...)` it drops f's stores to its result, as dead, for every i but the last. Volatile
+ * stores stay. Write to a struct's array through a pointer only if that is TL_MEMBER. */
+#if TL_MESA
+#define struct volatile struct
+#define TL_MEMBER volatile
+#else
+#define TL_MEMBER
+#endif
 
 #define TL_FUNCTION static inline __attribute__((always_inline))
 #define TL_GLOBAL __global

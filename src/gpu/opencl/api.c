@@ -4,7 +4,10 @@
 #include "base/thread.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 tl_cl_api tl_cl;
 static char problem[512];
@@ -33,6 +36,25 @@ tl_status tl_cl_start(void) {
     static tl_once once = TL_ONCE_INIT;
     tl_call_once(&once, load_once);
     return problem[0] ? TL_FAIL(TL_ERROR_DEVICE, "%s", problem) : TL_OK;
+}
+
+/* A loader from conda looks for drivers in its own environment alone. */
+tl_status tl_cl_explain_no_driver(void) {
+    Dl_info loader;
+    char marker[PATH_MAX];
+    void *function;
+    memcpy(&function, &tl_cl.GetPlatformIDs, sizeof function);
+    const char *slash = dladdr(function, &loader) ? strrchr(loader.dli_fname, '/') : NULL;
+    if (slash && !getenv("OCL_ICD_VENDORS")) {
+        snprintf(marker, sizeof marker, "%.*s/../conda-meta", (int)(slash - loader.dli_fname),
+                 loader.dli_fname);
+        if (access(marker, F_OK) == 0)
+            return TL_FAIL(TL_ERROR_DEVICE,
+                           "conda's OpenCL (%s) does not see the system's drivers: install conda's "
+                           "ocl-icd-system, or set OCL_ICD_VENDORS=/etc/OpenCL/vendors",
+                           loader.dli_fname);
+    }
+    return TL_FAIL(TL_ERROR_DEVICE, "OpenCL has no driver: install your GPU's, or pocl-opencl-icd");
 }
 
 static const char *meaning_of(int result) {

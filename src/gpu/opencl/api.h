@@ -15,6 +15,7 @@ enum {
     TL_CL_INVALID_BUFFER_SIZE = -61,
 
     TL_CL_PLATFORM_NAME = 0x0902,
+    TL_CL_PLATFORM_VENDOR = 0x0903,
     TL_CL_DEVICE_TYPE_CPU = 2,
     TL_CL_DEVICE_TYPE_GPU = 4,
     TL_CL_DEVICE_TYPE_ACCELERATOR = 8,
@@ -199,6 +200,8 @@ extern tl_cl_api tl_cl;
 
 /* Loads the OpenCL loader, once. */
 tl_status tl_cl_start(void);
+/* Always fails, with the remedy that suits the loader. */
+tl_status tl_cl_explain_no_driver(void);
 /* The status for a call's result, with a message that names the call. */
 tl_status tl_cl_check(int result, const char *call);
 #define TL_CL(call, ...) tl_cl_check(tl_cl.call(__VA_ARGS__), "cl" #call)

@@ -11,7 +11,8 @@ enum {
     /* Kernel arguments take some local memory on some devices. */
     RESERVED_SHARED_BYTES = 256,
     /* Larger groups are allowed only for kernels that happen to use few registers. */
-    MAX_THREADS = 256
+    MAX_THREADS = 256,
+    MIN_THREADS = 32
 };
 
 typedef struct device_list {
@@ -37,9 +38,11 @@ static tl_status find_devices(device_list *list) {
     tl_signals_restore(&signals);
     if (list->count)
         return TL_OK;
-    return TL_FAIL(TL_ERROR_DEVICE,
-                   count ? "OpenCL's drivers have no device"
-                         : "OpenCL has no driver: install your GPU's, or pocl-opencl-icd");
+    if (count)
+        return TL_FAIL(TL_ERROR_DEVICE,
+                       "OpenCL's drivers have no device. Mesa's shows none without "
+                       "RUSTICL_ENABLE=radeonsi, or iris for Intel's cards");
+    return tl_cl_explain_no_driver();
 }
 
 /* A property of 32 or 64 bits, or 0. Only little-endian hosts run Trilobe. */
@@ -78,6 +81,13 @@ static void *platform_of(void *device) {
     return (void *)(uintptr_t)number(device, TL_CL_DEVICE_PLATFORM);
 }
 
+static int largest_group(void *device) {
+    int threads = MAX_THREADS;
+    while ((uint64_t)threads > number(device, TL_CL_DEVICE_MAX_WORK_GROUP_SIZE))
+        threads /= 2;
+    return threads;
+}
+
 static const char *problem_of(void *device) {
     const property_text version = text_of(tl_cl.GetDeviceInfo, device, TL_CL_DEVICE_VERSION);
     if (strncmp(version.text, "OpenCL 1.0", 10) == 0 ||
@@ -87,6 +97,8 @@ static const char *problem_of(void *device) {
         return "its driver says that it is not available";
     if (!number(device, TL_CL_DEVICE_COMPILER_AVAILABLE))
         return "its driver has no compiler";
+    if (largest_group(device) < MIN_THREADS)
+        return "its work-groups hold fewer than 32 work-items";
     return number(device, TL_CL_DEVICE_ENDIAN_LITTLE) ? NULL : "it is big-endian";
 }
 
@@ -115,10 +127,12 @@ static void describe(void *device, int index, tl_gpu_description *about) {
     about->facts = (tl_gpu_facts){
         .api = TL_GPU_OPENCL,
         .is_gpu = is_gpu(device),
+        .is_mesa =
+            strstr(text_of(tl_cl.GetPlatformInfo, platform_of(device), TL_CL_PLATFORM_VENDOR).text,
+                   "Mesa") != NULL,
         .has_integer_dot = has_extension(device, "cl_khr_integer_dot_product"),
         .compute_units = (int)number(device, TL_CL_DEVICE_MAX_COMPUTE_UNITS),
-        .max_threads =
-            (int)tl_min((int64_t)number(device, TL_CL_DEVICE_MAX_WORK_GROUP_SIZE), MAX_THREADS),
+        .max_threads = largest_group(device),
         .max_shared_bytes = shared > RESERVED_SHARED_BYTES ? shared - RESERVED_SHARED_BYTES : 0,
         .unit_shared_bytes = shared,
         .cache_bytes = (size_t)number(device, TL_CL_DEVICE_GLOBAL_MEM_CACHE_SIZE)};

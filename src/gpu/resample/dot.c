@@ -98,7 +98,8 @@ static tl_status add_weights(tl_gpu_unit *unit, const tl_gpu_axis *axis, tl_axis
 static tl_status prepare(tl_gpu_unit *unit) {
     const tl_stage *stage = unit->own.first;
     const tl_gpu_facts *facts = unit->facts;
-    if (stage->in.pixel.sample != TL_U8 || (facts->ptx < FIRST_PTX && !facts->has_integer_dot))
+    if (stage->in.pixel.sample != TL_U8 || facts->max_threads < THREADS ||
+        (facts->ptx < FIRST_PTX && !facts->has_integer_dot))
         return TL_OK;
     const int32_t channels = stage->in.pixel.channels;
     tl_tiling tiling = tl_tiling_of(stage);

@@ -125,6 +125,8 @@ static tl_status add_weights(tl_gpu_unit *unit, const tl_gpu_axis *axis, uint32_
 static tl_status prepare(tl_gpu_unit *unit) {
     const tl_stage *stage = unit->own.first;
     const bool is_float = stage->in.pixel.sample == TL_F32;
+    if (unit->facts->max_threads < THREADS)
+        return TL_OK;
     fours_state plan = {.tiling = tl_tiling_of(stage)};
     tl_tiling *tiling = &plan.tiling;
     tl_tile_parameters *p = &tiling->parameters;

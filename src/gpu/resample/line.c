@@ -38,7 +38,7 @@ static tl_status prepare_pass(tl_gpu_unit *unit, bool vertical, unsigned fused, 
         .file = "resample/line.cl",
         .name = "resample_line",
         .defines = vertical ? "VERTICAL=1" : "VERTICAL=0",
-        .threads = THREADS,
+        .threads = tl_gpu_threads(unit->facts, THREADS),
         .fused = fused,
         .from = fused & TL_GPU_BEFORE ? unit->from.pixel : stage->in.pixel,
         .to = fused & TL_GPU_AFTER ? unit->to.pixel : stage->out.pixel};
@@ -64,15 +64,16 @@ static tl_status prepare(tl_gpu_unit *unit) {
     return prepare_pass(unit, true, TL_GPU_AFTER, &state->second);
 }
 
-static tl_status run_pass(tl_gpu_session *session, const line_pass *pass, const tl_view *from,
-                          const tl_view *to) {
-    const tl_gpu_launch launch = {.kernel = pass->kernel,
-                                  .from = from,
-                                  .to = to,
-                                  .groups_x = tl_divide_up(to->width, TL_LINE_LANES),
-                                  .groups_y = tl_divide_up(to->height, THREADS / TL_LINE_LANES),
-                                  .parameters = &pass->tables,
-                                  .parameter_bytes = sizeof pass->tables};
+static tl_status run_pass(tl_gpu_session *session, const tl_gpu_unit *unit, const line_pass *pass,
+                          const tl_view *from, const tl_view *to) {
+    const tl_gpu_launch launch = {
+        .kernel = pass->kernel,
+        .from = from,
+        .to = to,
+        .groups_x = tl_divide_up(to->width, TL_LINE_LANES),
+        .groups_y = tl_divide_up(to->height, tl_gpu_threads(unit->facts, THREADS) / TL_LINE_LANES),
+        .parameters = &pass->tables,
+        .parameter_bytes = sizeof pass->tables};
     return tl_gpu_enqueue(session, &launch);
 }
 
@@ -80,11 +81,11 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
                      const tl_view *to) {
     const line_state *state = unit->state;
     if (!state->second.kernel)
-        return run_pass(session, &state->first, from, to);
+        return run_pass(session, unit, &state->first, from, to);
     tl_view between;
     TL_TRY(tl_gpu_scratch(session, state->between, from->slices, &between));
-    TL_TRY(run_pass(session, &state->first, from, &between));
-    return run_pass(session, &state->second, &between, to);
+    TL_TRY(run_pass(session, unit, &state->first, from, &between));
+    return run_pass(session, unit, &state->second, &between, to);
 }
 
 const tl_gpu_family tl_gpu_resample_line_family = {prepare, run};

@@ -200,9 +200,10 @@ TL_FUNCTION void count_pixels(const tl_call *call, uint32_t bin, uint32_t count)
  * together, so that a flat image does not queue at one word for every pixel. */
 TL_KERNEL(otsu_count, tl_no_parameters) {
     block own;
-#if BINS == TL_THREADS
+#if BINS == 256
     TL_LOCAL uint32_t *counts = (TL_LOCAL uint32_t *)call->shared;
-    counts[call->thread] = 0;
+    for (int32_t bin = call->thread; bin < BINS; bin += TL_THREADS)
+        counts[bin] = 0;
     tl_barrier();
     fetch_block(call, &own);
     GPU_UNROLL
@@ -210,7 +211,8 @@ TL_KERNEL(otsu_count, tl_no_parameters) {
         if (i % RUN < own.width && i / RUN < own.height)
             tl_atomic_add(counts + own.pixel[i / RUN][i % RUN].c[0], 1u);
     tl_barrier();
-    count_pixels(call, call->thread, counts[call->thread]);
+    for (int32_t bin = call->thread; bin < BINS; bin += TL_THREADS)
+        count_pixels(call, bin, counts[bin]);
 #else
     fetch_block(call, &own);
     const binning bins = binning_of(call);

@@ -2,6 +2,8 @@
 #ifndef TL_GPU_KERNELS_FILTERS_PARAMETERS_H
 #define TL_GPU_KERNELS_FILTERS_PARAMETERS_H
 
+#include "gpu/kernels/shared.h"
+
 enum { TL_QUAD = 4 };          /* pixels side by side, which are read and written together */
 enum { TL_FILTER_LANES = 32 }; /* threads along a row, where a kernel says nothing else */
 
@@ -18,11 +20,13 @@ typedef struct tl_window_parameters {
     int32_t edge;
     uint32_t zero;
 } tl_window_parameters;
+TL_ASSERT_SIZE(tl_window_parameters, 16);
 
 /* Divides a number n under 2^31: the high word of 2 n `factor`, shifted right. */
 typedef struct tl_divisor {
     uint32_t factor, shift;
 } tl_divisor;
+TL_ASSERT_SIZE(tl_divisor, 8);
 
 /* ---- stencil.cl and mask.cl ----------------------------------------------------------------- */
 
@@ -37,7 +41,9 @@ typedef struct tl_stencil_parameters {
     int64_t bias, divisor;
     tl_divisor quotient;
     float offset;
+    int32_t unused;
 } tl_stencil_parameters;
+TL_ASSERT_SIZE(tl_stencil_parameters, 56);
 
 /* ---- chain.cl ------------------------------------------------------------------------------- */
 
@@ -62,10 +68,13 @@ typedef struct tl_chain_link {
     int32_t bias, ceiling; /* no sum above `ceiling` gives another result */
     uint32_t reciprocal;
 } tl_chain_link;
+TL_ASSERT_SIZE(tl_chain_link, 84);
 
 typedef struct tl_chain_parameters {
     tl_chain_link link[TL_CHAIN_LINKS];
+    int32_t unused;
 } tl_chain_parameters;
+TL_ASSERT_SIZE(tl_chain_parameters, 256);
 
 /* ---- separable.cl and blur.cl --------------------------------------------------------------- */
 
@@ -88,7 +97,9 @@ typedef struct tl_separable_parameters {
     int32_t fixed_amount;
     float offset, amount, threshold;
     float near_taps[TL_BLUR_RADIUS + 1]; /* the first fixed taps again, at no cost of a load */
+    int32_t unused;
 } tl_separable_parameters;
+TL_ASSERT_SIZE(tl_separable_parameters, 200);
 
 /* ---- strips.cl, lines.cl and box.cl ------------------------------------------ */
 
@@ -103,14 +114,18 @@ typedef struct tl_sums_parameters {
     int32_t phase;
     float to_level, inverse_count, keep, gain;
     uint32_t below, above;
+    int32_t unused;
 } tl_sums_parameters;
+TL_ASSERT_SIZE(tl_sums_parameters, 64);
 
 typedef struct tl_box_float_parameters {
     tl_window_parameters window;
     int32_t goes_down;
     int32_t lead; /* how far the first output is into its block */
     float inverse_count;
+    int32_t unused;
 } tl_box_float_parameters;
+TL_ASSERT_SIZE(tl_box_float_parameters, 32);
 
 /* ---- otsu.cl -------------------------------------------------------------------------------- */
 
@@ -122,7 +137,9 @@ enum { TL_OTSU_LEAST, TL_OTSU_GREATEST, TL_OTSU_THRESHOLD, TL_OTSU_COUNTS = 32 }
 typedef struct tl_otsu_parameters {
     float middle;
     uint32_t below, above;
+    int32_t unused;
 } tl_otsu_parameters;
+TL_ASSERT_SIZE(tl_otsu_parameters, 16);
 
 /* ---- warp.cl -------------------------------------------------------------------------------- */
 
@@ -132,6 +149,7 @@ typedef struct tl_warp_axis {
     int64_t start, per_x, per_y;
     int64_t least; /* over a tile, from its first pixel */
 } tl_warp_axis;
+TL_ASSERT_SIZE(tl_warp_axis, 32);
 
 typedef struct tl_warp_parameters {
     tl_warp_axis u, v;
@@ -140,5 +158,6 @@ typedef struct tl_warp_parameters {
     int32_t edge;
     int32_t box_quads, box_rows, box_pitch; /* what holds any tile's taps; the pitch is in pixels */
 } tl_warp_parameters;
+TL_ASSERT_SIZE(tl_warp_parameters, 104);
 
 #endif

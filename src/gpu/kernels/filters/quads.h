@@ -37,7 +37,8 @@ TL_FUNCTION bool has_quads(const tl_call *call, int32_t x, int32_t count) {
            x >= QUAD_MARGIN && x + count + QUAD_MARGIN <= call->from.width;
 }
 
-TL_FUNCTION void read_shifted(TL_GLOBAL const uint8_t *place, int count, uint32_t *words) {
+TL_FUNCTION void read_shifted(TL_GLOBAL const uint8_t *place, int count,
+                              TL_MEMBER uint32_t *words) {
     const uint32_t skew = TL_FROM_SAMPLE == 4 ? 0 : (uint32_t)(size_t)place % 4;
     TL_GLOBAL const uint32_t *aligned = (TL_GLOBAL const uint32_t *)(place - skew);
     uint32_t low = tl_read(aligned);

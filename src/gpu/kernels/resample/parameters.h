@@ -2,6 +2,8 @@
 #ifndef TL_GPU_KERNELS_RESAMPLE_PARAMETERS_H
 #define TL_GPU_KERNELS_RESAMPLE_PARAMETERS_H
 
+#include "gpu/kernels/shared.h"
+
 enum { TL_FIXED_BITS = 22, TL_FIXED_HALF = 1 << (TL_FIXED_BITS - 1) }; /* of an 8-bit weight */
 
 enum {
@@ -45,11 +47,13 @@ typedef struct tl_axis_tables {
     int32_t size;     /* of an output's weights or a group's, in the kernel's own unit */
     uint32_t initial; /* fours.cl: the bits that a sum starts with */
 } tl_axis_tables;
+TL_ASSERT_SIZE(tl_axis_tables, 24);
 
 /* Rows in shared memory, in bytes. */
 typedef struct tl_shared_rows {
     int32_t at, pitch;
 } tl_shared_rows;
+TL_ASSERT_SIZE(tl_shared_rows, 8);
 
 typedef struct tl_tile_parameters {
     tl_axis_tables x, y;
@@ -71,5 +75,6 @@ typedef struct tl_tile_parameters {
     int32_t mailbox_at;
     int32_t parts_at, part_bits; /* 2^part_bits warps share a horizontal band */
 } tl_tile_parameters;
+TL_ASSERT_SIZE(tl_tile_parameters, 144);
 
 #endif

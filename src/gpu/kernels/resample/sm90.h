@@ -7,6 +7,14 @@
 #define BULK 0
 #endif
 
+/* A group's own memory can be named from CUDA 12.8 on, and sm_120 has no fast way to a cluster's.
+ */
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+#define BULK_TARGET "shared::cta"
+#else
+#define BULK_TARGET "shared::cluster"
+#endif
+
 /* True in one lane of a warp. */
 TL_FUNCTION bool is_elected(void) {
     uint32_t is_chosen = 0;
@@ -40,11 +48,10 @@ TL_FUNCTION void announce_bytes(uint32_t mailbox, int32_t bytes) {
 /* Addresses and `bytes` are multiples of 16. */
 TL_FUNCTION void copy_bulk(uint32_t to, size_t from, int32_t bytes, uint32_t mailbox) {
 #if BULK
-    asm volatile(
-        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
-            "r"(to),
-        "l"(from), "r"(bytes), "r"(mailbox)
-        : "memory");
+    asm volatile("cp.async.bulk." BULK_TARGET ".global.mbarrier::complete_tx::bytes"
+                 " [%0], [%1], %2, [%3];" ::"r"(to),
+                 "l"(from), "r"(bytes), "r"(mailbox)
+                 : "memory");
 #endif
 }
 
@@ -52,7 +59,7 @@ TL_FUNCTION void copy_bulk(uint32_t to, size_t from, int32_t bytes, uint32_t mai
 TL_FUNCTION void copy_box(const tl_call *call, uint32_t to, int32_t x, int32_t y,
                           uint32_t mailbox) {
 #if TL_HAS_MAP
-    asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
+    asm volatile("cp.async.bulk.tensor.3d." BULK_TARGET ".global.mbarrier::complete_tx::bytes"
                  " [%0], [%1, {%2, %3, %4}], [%5];" ::"r"(to),
                  "l"(call->map), "r"(x), "r"(y), "r"(call->slice), "r"(mailbox)
                  : "memory");
