@@ -107,6 +107,17 @@ const option OPTIONS[OPTION_COUNT] = {
                        .subcommands = READS,
                        .source_key = "layout",
                        .sink_key = "layout"},
+    [OPTION_ORDER] = {.name = "order",
+                      .value = "ORDER",
+                      .help = "What an .npy file's channels are, such as bgr or rgba; or data, to "
+                              "filter all of any file's alike.",
+                      .subcommands = READS,
+                      .source_key = "order"},
+    [OPTION_PALETTE] = {.name = "palette",
+                        .value = "colours|indices",
+                        .help = "Read a palette image as its colours, or its indices as labels.",
+                        .subcommands = READS,
+                        .source_key = "palette"},
     [OPTION_MAX_PIXELS] = {.name = "max-pixels",
                            .value = "N",
                            .help = "The most pixels in a page or an image between steps; all pages "

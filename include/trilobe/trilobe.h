@@ -182,7 +182,12 @@ enum {
     TL_IMAGE_PREMULTIPLIED = 1, /* colour is already multiplied by alpha */
     TL_IMAGE_PLANAR = 2,        /* strides left at 0 give one plane a channel */
     TL_IMAGE_EXACT_STRIDES = 4, /* a stride of 0 means 0, as in a broadcast array */
-    TL_IMAGE_READ_ONLY = 8      /* refused as a destination */
+    TL_IMAGE_READ_ONLY = 8,     /* refused as a destination */
+    /* What a source's samples are. The last three hold until a step chooses a type. */
+    TL_IMAGE_DATA = 16,    /* filters take every channel alike, and none as alpha */
+    TL_IMAGE_LABELS = 32,  /* data, whose default filter is nearest */
+    TL_IMAGE_BOOLEAN = 64, /* unorm8 that is 0 or 255, and bool in an .npy file */
+    TL_IMAGE_WIDE = 128    /* 32-bit integers that have 64 bits in an .npy file */
 };
 
 /* Sample (x, y, slice, channel) lies at the sum of each index times its stride, in bytes from
@@ -297,6 +302,12 @@ TL_API tl_status tl_pipeline_parse(tl_pipeline *pipeline, const char *steps);
  * a step chooses. Set output->struct_size first. */
 TL_API tl_status tl_pipeline_output(const tl_pipeline *pipeline, const tl_image_desc *input,
                                     tl_image_desc *output);
+/* Sets *answer to 1 if each pixel of that image is one of the input's, or a fill; else to 0. */
+TL_API tl_status tl_pipeline_only_moves(const tl_pipeline *pipeline, const tl_image_desc *input,
+                                        int *answer);
+/* A step as tl_pipeline_add_keys would take it: its name, its value or "", its keys' names and
+ * values in turn, and NULL. Owned by the pipeline; NULL past the last. */
+TL_API const char *const *tl_pipeline_step_at(const tl_pipeline *pipeline, size_t index);
 TL_API void tl_pipeline_free(tl_pipeline *pipeline);
 
 /* ---- Running ------------------------------------------------------------------------------ */
@@ -390,8 +401,11 @@ TL_API tl_status tl_source_from_memory(const void *bytes, size_t size, tl_source
 TL_API tl_status tl_source_from_callback(tl_read_callback read, void *user, tl_source **source);
 TL_API tl_status tl_source_from_image(const tl_image *image, tl_source **source);
 /* Keys and values are the command's: "page" (N or all), "auto-orient" (yes, no), "layout",
- * "raw", "decode" (cpu, gpu); and "name", which messages call the source. */
+ * "order", "palette" (colours, indices), "raw", "decode" (cpu, gpu); "fallback-layout", for an .npy
+ * file whose axes are ambiguous; and "name", which messages call the source. */
 TL_API tl_status tl_source_set(tl_source *source, const char *key, const char *value);
+/* Gives a source over an image an ICC profile, which is copied. */
+TL_API tl_status tl_source_set_profile(tl_source *source, const void *profile, size_t size);
 
 typedef struct tl_source_info {
     const tl_image_desc *image; /* the chosen page, as a run's first step sees it */

@@ -34,12 +34,37 @@ static inline void scatter(const tl_shape *shape, const uint8_t *row, int64_t y,
     }
 }
 
+static tl_status write_samples(tl_encoder *encoder, const uint8_t *samples, size_t bytes) {
+    enum { PIECE = 1024 };
+    const uint32_t meaning = ((const tl_array_writer *)encoder->state)->meaning;
+    if (!(meaning & (TL_IMAGE_BOOLEAN | TL_IMAGE_WIDE)))
+        return tl_output_write(&encoder->output, samples, bytes);
+    const bool is_signed = TL_FORMAT_TYPE(encoder->page.shape.format) == TL_TYPE_SINT32;
+    for (size_t done = 0; done < bytes; done += PIECE) {
+        uint8_t items[2 * PIECE];
+        size_t length = 0;
+        for (size_t at = done; at < bytes && at < done + PIECE; at++) {
+            items[length++] = meaning & TL_IMAGE_BOOLEAN ? samples[at] > INT8_MAX : samples[at];
+            if (meaning & TL_IMAGE_WIDE && at % 4 == 3) {
+                memset(items + length, is_signed && samples[at] > INT8_MAX ? UINT8_MAX : 0, 4);
+                length += 4;
+            }
+        }
+        TL_TRY(tl_output_write(&encoder->output, items, length));
+    }
+    return TL_OK;
+}
+
 tl_status tl_array_write(tl_encoder *encoder, const uint8_t *rows, int64_t stride, int64_t count) {
     const tl_array_writer *array = encoder->state;
     const tl_shape *shape = &encoder->page.shape;
-    if (!array->planes)
+    if (!array->planes && !array->meaning)
         return tl_write_bare_rows(encoder, rows, stride, count);
     for (int64_t index = 0; index < count; index++, rows += stride) {
+        if (!array->planes) {
+            TL_TRY(write_samples(encoder, rows, tl_page_row_bytes(&encoder->page)));
+            continue;
+        }
         const int64_t y = (encoder->row + index) % shape->height;
         switch ((int)tl_format_pixel(shape->format).sample) {
         case 1: scatter(shape, rows, y, array->planes, 1); break;
@@ -47,8 +72,8 @@ tl_status tl_array_write(tl_encoder *encoder, const uint8_t *rows, int64_t strid
         default: scatter(shape, rows, y, array->planes, 4); break;
         }
         if (y + 1 == shape->height)
-            TL_TRY(tl_output_write(&encoder->output, array->planes,
-                                   tl_page_row_bytes(&encoder->page) * (size_t)shape->height));
+            TL_TRY(write_samples(encoder, array->planes,
+                                 tl_page_row_bytes(&encoder->page) * (size_t)shape->height));
     }
     return TL_OK;
 }

@@ -6,7 +6,8 @@
 
 /* The driver's state. */
 typedef struct tl_array_writer {
-    uint8_t *planes; /* of one slice */
+    uint8_t *planes;  /* of one slice */
+    uint32_t meaning; /* of samples that are written as bool, or in 64 bits */
 } tl_array_writer;
 
 bool tl_array_is_planar(const tl_encode_options *options, const tl_shape *shape);

@@ -84,8 +84,8 @@ typedef struct tl_origin {
 } tl_origin;
 
 typedef struct tl_decode_options {
-    uint64_t max_pixels; /* for each page */
-    tl_layout layout;
+    uint64_t max_pixels;               /* for each page */
+    tl_layout layout, fallback_layout; /* the second is for axes that are ambiguous */
     /* If it has a format, the input is bare pixels, whose rows lie raw_stride apart (0: tight). */
     tl_shape raw;
     int64_t raw_stride;

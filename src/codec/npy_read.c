@@ -17,11 +17,37 @@ typedef struct npy_reader {
     const uint8_t *items; /* all of them, lent by the input */
 } npy_reader;
 
+static bool is_ambiguous(const tl_npy_header *header) {
+    enum { MOST_USUAL_BANDS = 32 };
+    const int64_t *sizes = header->sizes;
+    return header->axes == 3 && sizes[2] > TL_MAX_CHANNELS &&
+           sizes[2] <= tl_min(MOST_USUAL_BANDS, tl_min(sizes[0], sizes[1]));
+}
+
+/* Only bytes are taken to have alpha, as Pillow takes them. */
+static uint32_t meaning_of(const tl_npy_header *header, int64_t channels) {
+    const bool is_bytes = header->kind == 'u' && header->item_bytes == 1;
+    const uint32_t data = !is_bytes && (channels == 2 || channels == 4) ? TL_IMAGE_DATA : 0;
+    if (header->kind == 'b')
+        return data | TL_IMAGE_LABELS | TL_IMAGE_BOOLEAN;
+    return header->kind != 'f' && header->item_bytes == 8 ? data | TL_IMAGE_LABELS | TL_IMAGE_WIDE
+                                                          : data;
+}
+
 /* A letter an axis, from "nhwc". */
-static tl_status name_axes(const tl_npy_header *header, tl_layout layout, const char **letters) {
+static tl_status name_axes(const tl_npy_header *header, const tl_decode_options *options,
+                           const char **letters) {
+    tl_layout layout = options->layout;
     if (header->axes < 2)
         return TL_FAIL(TL_ERROR_UNSUPPORTED, "an image needs 2 to 4 axes, and the array has %d",
                        header->axes);
+    if (layout == TL_LAYOUT_AUTO && is_ambiguous(header) && !(layout = options->fallback_layout))
+        return TL_FAIL(TL_ERROR_ARGUMENT,
+                       "its axes of %" PRId64 "x%" PRId64 "x%" PRId64
+                       " may be a picture's rows, columns and "
+                       "bands, or a stack's slices, rows and columns: say which with --layout hwc "
+                       "or --layout nhw",
+                       header->sizes[0], header->sizes[1], header->sizes[2]);
     if (header->axes == 3 && layout == TL_LAYOUT_AUTO)
         layout = header->sizes[2] <= TL_MAX_CHANNELS   ? TL_LAYOUT_HWC
                  : header->sizes[0] <= TL_MAX_CHANNELS ? TL_LAYOUT_CHW
@@ -66,7 +92,7 @@ static tl_status open_npy(tl_decoder *decoder) {
     npy_reader *npy = decoder->state;
     const char *letters;
     TL_TRY(tl_npy_header_read(&decoder->input, &npy->header));
-    TL_TRY(name_axes(&npy->header, decoder->options.layout, &letters));
+    TL_TRY(name_axes(&npy->header, &decoder->options, &letters));
     measure_axes(npy, letters);
     if (!npy->total_bytes)
         return TL_FAIL(TL_ERROR_DATA, "the array is empty");
@@ -82,12 +108,12 @@ static tl_status open_npy(tl_decoder *decoder) {
                    .height = npy->sizes[Y],
                    .slices = npy->sizes[SLICE],
                    .format = tl_file_pixel_format((int)npy->sizes[CHANNEL], type_of(&npy->header)),
-                   .kind = letters[0] == 'n' ? TL_KIND_2D_ARRAY : TL_KIND_2D};
+                   .kind = letters[0] == 'n' ? TL_KIND_2D_ARRAY : TL_KIND_2D,
+                   .meaning = meaning_of(&npy->header, npy->sizes[CHANNEL]),
+                   .bilevel = npy->header.kind == 'b' && npy->sizes[CHANNEL] == 1};
     decoder->coding.is_planar = strstr(letters, "chw") != NULL;
-    if (npy->header.item_bytes == 8)
+    if (npy->header.item_bytes == 8 && npy->header.kind == 'f')
         decoder->unread.depth = "its samples of 64 bits";
-    if (npy->header.kind == 'b')
-        decoder->unread.depth = "its type, bool";
     decoder->memory = npy->streams ? 0 : npy->total_bytes;
     return tl_input_expect(&decoder->input, npy->total_bytes);
 }

@@ -19,6 +19,10 @@ static tl_status begin_npy(tl_encoder *encoder) {
                                     : type->lowest < 0 ? 'i'
                                                        : 'u',
                             .item_bytes = (int)type->sample};
+    if (shape->meaning & TL_IMAGE_BOOLEAN)
+        header.kind = 'b';
+    if (shape->meaning & TL_IMAGE_WIDE)
+        header.item_bytes = sizeof(int64_t);
     if (shape->slices > 1 || shape->kind == TL_KIND_2D_ARRAY || shape->kind == TL_KIND_3D)
         header.sizes[header.axes++] = shape->slices;
     if (is_planar)
@@ -29,6 +33,7 @@ static tl_status begin_npy(tl_encoder *encoder) {
         header.sizes[header.axes++] = channels;
 
     TL_TRY(tl_array_begin(encoder));
+    ((tl_array_writer *)encoder->state)->meaning = shape->meaning;
     return tl_npy_header_write(&encoder->output, &header);
 }
 

@@ -18,6 +18,8 @@
 #include "plan/plan.h"
 
 enum { TL_ROW_SLACK = 128, TL_MAX_BATCH_ROWS = 64 };
+/* The most channels of a stage that tl_cpu_takes_bands. More would overflow the L1 cache. */
+enum { TL_MOST_BANDS = 32 };
 
 /* One stage of a pass, made ready once. It lasts as long as the plan, and threads share it. */
 typedef struct tl_cpu_setup {

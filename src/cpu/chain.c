@@ -80,7 +80,7 @@ static void destroy(tl_prepared *prepared) {
 }
 
 tl_status tl_chain_of(const tl_pass *pass, tl_isa isa, const tl_chain **chain) {
-    *chain = (const tl_chain *)tl_pass_prepared(pass, TL_BACK_END_CPU);
+    *chain = (const tl_chain *)tl_pass_prepared(pass, TL_PREPARED_CPU);
     if (*chain)
         return TL_OK;
     tl_chain *made = tl_allocate(1, sizeof *made + 2 * pass->count * sizeof(tl_link));
@@ -102,6 +102,6 @@ tl_status tl_chain_of(const tl_pass *pass, tl_isa isa, const tl_chain **chain) {
         }
         made->links[made->count - 1].ends_stage = true;
     }
-    *chain = (const tl_chain *)tl_pass_adopt(pass, TL_BACK_END_CPU, &made->prepared);
+    *chain = (const tl_chain *)tl_pass_adopt(pass, TL_PREPARED_CPU, &made->prepared);
     return TL_OK;
 }

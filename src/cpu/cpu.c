@@ -207,6 +207,23 @@ tl_status tl_cpu_run(tl_cpu *cpu, const tl_job *jobs, size_t count, tl_monitor *
     return tl_parallel(run.pool, monitor, count, run_job, &run);
 }
 
+static bool has_kernel_for_bands(const tl_stage *stage) {
+    for (size_t i = 0; stage->kind == TL_STAGE_POINT && i < stage->points.count; i++)
+        if (stage->points.ops[i].band_operands)
+            return false;
+    return !stage->by_band && stage->kind != TL_STAGE_WARP && stage->kind != TL_STAGE_BOX;
+}
+
+/* Groups of interleaved bands would each gather their own from all of the memory. Planes need not.
+ */
+bool tl_cpu_takes_bands(const tl_job *job) {
+    for (size_t i = 0; i < job->pass->count; i++)
+        if (!has_kernel_for_bands(&job->pass->stages[i]))
+            return false;
+    return job->from.pixel.channels <= TL_MOST_BANDS && tl_view_has_packed_rows(&job->from) &&
+           tl_view_has_packed_rows(&job->to);
+}
+
 tl_status tl_cpu_stream(tl_cpu *cpu, const tl_pass *pass, const tl_row_stream *rows,
                         tl_monitor *monitor) {
     tl_slice_work work = {.stream = rows, .workspaces = &cpu->workspaces, .monitor = monitor};

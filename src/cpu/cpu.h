@@ -18,6 +18,9 @@ void tl_cpu_free(tl_cpu *cpu);
 tl_status tl_cpu_run(tl_cpu *cpu, const tl_job *jobs, size_t count, tl_monitor *monitor,
                      double share);
 
+/* Whether it can run a job that tl_pass_needs_groups without them. */
+bool tl_cpu_takes_bands(const tl_job *job);
+
 /* Packed rows that come and go one at a time, from the top. */
 typedef struct tl_row_stream {
     /* Points *row at input row y, until the next call. y ascends, and may skip. */

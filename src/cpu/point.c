@@ -4,6 +4,7 @@
 
 #include "cpu/kinds.h"
 #include "cpu/words.h"
+#include "plan/bands.h"
 
 enum { CHUNK_PIXELS = 256, CHUNK_BYTES = CHUNK_PIXELS * TL_MAX_CHANNELS * TL_F32 };
 /* Short rows are taken several at a time, and as one row where they touch. */
@@ -12,7 +13,8 @@ enum { BATCH_BYTES = 32 << 10, BATCH_ROWS = 32 };
 typedef struct point_tables {
     const tl_pixel_kernels *kernels;
     size_t count;
-    size_t between[2]; /* in scratch: operations write to each in turn */
+    int64_t width, in_bytes, out_bytes; /* of a row and its pixels, as the kernels see them */
+    size_t between[2];                  /* in scratch: operations write to each in turn */
     tl_point_step steps[];
 } point_tables;
 
@@ -25,13 +27,22 @@ const tl_pixel_kernels *tl_pixel_kernels_for(tl_isa isa, int64_t width) {
 }
 
 static tl_status prepare(tl_cpu_setup *setup) {
-    const tl_points *points = &setup->stage->points;
+    tl_stage stage = *setup->stage;
+    if (stage.in.pixel.channels > TL_MAX_CHANNELS) { /* a row of bands is a longer row of one */
+        stage.in.width *= stage.in.pixel.channels;
+        if (!tl_stage_take_bands(setup->arena, &stage, 0, 1))
+            return TL_ERROR_MEMORY;
+    }
+    const tl_points *points = &stage.points;
     point_tables *tables =
         tl_arena_allocate(setup->arena, 1, sizeof *tables + points->count * sizeof(tl_point_step));
     if (!tables)
         return TL_ERROR_MEMORY;
-    const tl_pixel_kernels *kernels = tl_pixel_kernels_for(setup->isa, setup->stage->in.width);
+    const tl_pixel_kernels *kernels = tl_pixel_kernels_for(setup->isa, stage.in.width);
     tables->kernels = kernels;
+    tables->width = stage.in.width;
+    tables->in_bytes = tl_pixel_bytes(stage.in.pixel);
+    tables->out_bytes = tl_pixel_bytes(stage.out.pixel);
     for (size_t i = 0; i < points->count;) {
         tl_point_step *step = &tables->steps[tables->count++];
         step->op = &points->ops[i];
@@ -68,8 +79,7 @@ static void run_chunk(const tl_cpu_band *band, const uint8_t *in, uint8_t *out, 
 static void run_pixels(const tl_cpu_band *band, const uint8_t *in, uint8_t *out, int64_t pixels,
                        bool is_far) {
     const point_tables *tables = band->tables;
-    const int64_t in_bytes = tl_pixel_bytes(band->stage->in.pixel);
-    const int64_t out_bytes = tl_pixel_bytes(band->stage->out.pixel);
+    const int64_t in_bytes = tables->in_bytes, out_bytes = tables->out_bytes;
     const int64_t group = tables->kernels ? tables->kernels->group : 1, grouped = pixels & -group;
     const int64_t chunk = tables->count > 1 ? CHUNK_PIXELS : grouped, last = pixels - group;
     for (int64_t x = 0; x < grouped; x += chunk)
@@ -82,8 +92,7 @@ static void run_pixels(const tl_cpu_band *band, const uint8_t *in, uint8_t *out,
 static void run_far(const tl_cpu_band *band, const uint8_t *in, uint8_t *out, int64_t pixels,
                     tl_far_part far) {
     const point_tables *tables = band->tables;
-    const int64_t in_bytes = tl_pixel_bytes(band->stage->in.pixel);
-    const int64_t out_bytes = tl_pixel_bytes(band->stage->out.pixel);
+    const int64_t in_bytes = tables->in_bytes, out_bytes = tables->out_bytes;
     const int64_t done = far.first + far.count, last = pixels - TL_FAR_PIXELS;
     uint8_t *end = band->scratch + tables->between[(tables->count - 1) % 2];
     __builtin_prefetch(out + pixels * out_bytes - 1);
@@ -97,7 +106,7 @@ static void run_far(const tl_cpu_band *band, const uint8_t *in, uint8_t *out, in
 
 static void run_row(const tl_cpu_band *band, const uint8_t *in, uint8_t *out, int64_t pixels) {
     const point_tables *tables = band->tables;
-    const int64_t out_bytes = tl_pixel_bytes(band->stage->out.pixel);
+    const int64_t out_bytes = tables->out_bytes;
     if (tables->count == 0) {
         memcpy(out, in, (size_t)(pixels * out_bytes));
         return;
@@ -149,9 +158,10 @@ static void make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) 
             make_planes(band, y + i, rows[i]);
         return;
     }
+    const point_tables *tables = band->tables;
     const int together = count > 1 && rows_touch(band, y, count, rows) ? count : 1;
     for (int i = 0; i < count; i += together)
-        run_row(band, tl_cpu_input_row(band, y + i), rows[i], together * band->stage->in.width);
+        run_row(band, tl_cpu_input_row(band, y + i), rows[i], together * tables->width);
 }
 
 const tl_cpu_kind tl_cpu_point = {.prepare = prepare, .make = make};

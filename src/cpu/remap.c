@@ -7,7 +7,7 @@ enum { REPEATED_ROWS = 16 };
 
 typedef struct remap_tables {
     int64_t begin, end; /* the output columns that come from inside the input */
-    uint8_t fill[TL_MAX_CHANNELS * TL_F32];
+    uint8_t fill[TL_MOST_BANDS * TL_F32];
     const tl_pixel_kernels *kernels; /* NULL with an index, or in plain C */
     tl_shuffle shuffle;              /* a reversal, or a copy */
 } remap_tables;
@@ -42,9 +42,12 @@ static tl_status prepare(tl_cpu_setup *setup) {
         tables->begin = tl_clamp(begin, 0, stage->out.width);
         tables->end = tl_clamp(begin + stage->in.width, 0, stage->out.width);
     }
+    const bool has_bands = stage->out.pixel.channels > TL_MAX_CHANNELS;
     for (int c = 0; c < stage->out.pixel.channels; c++)
-        tl_set_word(tables->fill, stage->out.pixel.sample, c, stage->remap.fill[c]);
-    if (!x->index) {
+        tl_set_word(tables->fill, stage->out.pixel.sample, c,
+                    stage->band_fills ? stage->band_fills[c]
+                                      : stage->remap.fill[has_bands ? 0 : c]);
+    if (!x->index && !has_bands) {
         tables->kernels = tl_pixel_kernels_for(setup->isa, stage->out.width);
         tables->shuffle =
             x->step < 0 ? plan_reversal(tl_pixel_bytes(stage->out.pixel)) : plan_copy();
@@ -84,8 +87,14 @@ static void move_pixels(const tl_remap_axis *x, const uint8_t *in, uint8_t *out,
         move_each(*x, in, out, begin, end, 4, 4);
     else if (size <= 8)
         move_each(*x, in, out, begin, end, size, 8);
-    else
+    else if (size <= 16)
         move_each(*x, in, out, begin, end, size, 16);
+    else if (size <= 32)
+        move_each(*x, in, out, begin, end, size, 32);
+    else if (size <= 64)
+        move_each(*x, in, out, begin, end, size, 64);
+    else
+        move_each(*x, in, out, begin, end, size, (size_t)size);
 }
 
 /* `count` pixels, forwards or backwards, for the tables' shuffle. */

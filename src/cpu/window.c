@@ -18,7 +18,7 @@ INLINE void pad_pixels(uint8_t *row, int64_t width, int64_t radius, tl_edge edge
 
 void tl_pad_row(void *row, int64_t width, int64_t radius, int sample_bytes, int channels,
                 tl_edge edge, uint32_t zero) {
-    _Alignas(uint64_t) uint8_t pixel[TL_MAX_CHANNELS * sizeof(uint64_t)] = {0};
+    _Alignas(uint64_t) uint8_t pixel[TL_MOST_BANDS * sizeof(uint32_t)] = {0};
     for (int c = 0; zero && c < channels; c++)
         tl_set_word(pixel, (tl_sample)sample_bytes, c, zero);
     const int bytes = sample_bytes * channels;

@@ -93,10 +93,13 @@ static tl_view bytes_of_channel(const tl_view *view, int channel) {
 }
 
 tl_status tl_gpu_move(tl_gpu_session *session, const tl_view *from, const tl_view *to) {
-    if (tl_min(tl_gpu_alignment(from), tl_gpu_alignment(to)) >= to->pixel.sample)
-        return move_aligned(session, from, to);
-    for (int c = 0; c < to->pixel.channels; c++) {
-        const tl_view in = bytes_of_channel(from, c), out = bytes_of_channel(to, c);
+    const bool is_aligned =
+        tl_min(tl_gpu_alignment(from), tl_gpu_alignment(to)) >= to->pixel.sample;
+    for (int c = 0, count = 1; c < to->pixel.channels; c += count) {
+        count = is_aligned ? (int)tl_min(TL_MAX_CHANNELS, to->pixel.channels - c) : 1;
+        const tl_view in =
+            is_aligned ? tl_view_channels(from, c, count) : bytes_of_channel(from, c);
+        const tl_view out = is_aligned ? tl_view_channels(to, c, count) : bytes_of_channel(to, c);
         TL_TRY(move_aligned(session, &in, &out));
     }
     return TL_OK;

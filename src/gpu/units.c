@@ -191,14 +191,14 @@ void tl_gpu_steps_free(tl_gpu_steps *steps) {
 }
 
 tl_status tl_gpu_steps_of(tl_gpu *gpu, const tl_pass *pass, const tl_gpu_steps **found) {
-    tl_gpu_steps *first = (tl_gpu_steps *)tl_pass_prepared(pass, TL_BACK_END_GPU), *made;
+    tl_gpu_steps *first = (tl_gpu_steps *)tl_pass_prepared(pass, TL_PREPARED_GPU), *made;
     for (*found = first; *found; *found = (*found)->next)
         if ((*found)->gpu == gpu)
             return TL_OK;
     TL_TRY(tl_gpu_cut(&gpu->about.facts, pass, &made));
     made->gpu = tl_gpu_retain(gpu);
     if (!first) {
-        tl_pass_adopt(pass, TL_BACK_END_GPU, &made->prepared);
+        tl_pass_adopt(pass, TL_PREPARED_GPU, &made->prepared);
         return tl_gpu_steps_of(gpu, pass, found);
     }
     for (tl_gpu_steps *second = first->next;;) {

@@ -5,7 +5,8 @@
 #include "base/error.h"
 #include "image/arithmetic.h"
 
-/* Stages see at most four channels: an image with more bands goes through them a band at a time. */
+/* A pixel has at most four channels that differ in their roles. More are bands: see plan/bands.h.
+ */
 enum { TL_MAX_CHANNELS = 4, TL_MAX_BANDS = UINT16_MAX - TL_MAX_CHANNELS };
 
 typedef struct tl_pixel {

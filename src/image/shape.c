@@ -73,8 +73,8 @@ static bool fill_strides(tl_image_desc *desc) {
 }
 
 tl_status tl_desc_read(const tl_image_desc *theirs, tl_image_desc *desc) {
-    const uint32_t known =
-        TL_IMAGE_PREMULTIPLIED | TL_IMAGE_PLANAR | TL_IMAGE_EXACT_STRIDES | TL_IMAGE_READ_ONLY;
+    const uint32_t known = TL_IMAGE_PREMULTIPLIED | TL_IMAGE_PLANAR | TL_IMAGE_EXACT_STRIDES |
+                           TL_IMAGE_READ_ONLY | TL_IMAGE_MEANINGS;
     if (!theirs)
         return TL_FAIL(TL_ERROR_ARGUMENT, "the image's description is NULL");
     TL_TRY(TL_SIZED_READ(desc, theirs));
@@ -89,6 +89,11 @@ tl_status tl_desc_read(const tl_image_desc *theirs, tl_image_desc *desc) {
     TL_TRY(check_kind(desc));
     if (!tl_format_has_alpha(desc->format))
         desc->flags &= ~(uint32_t)TL_IMAGE_PREMULTIPLIED;
+    const tl_type type = TL_FORMAT_TYPE(desc->format);
+    if ((desc->flags & TL_IMAGE_BOOLEAN && type != TL_TYPE_UNORM8) ||
+        (desc->flags & TL_IMAGE_WIDE && type != TL_TYPE_SINT32 && type != TL_TYPE_UINT32))
+        return TL_FAIL(TL_ERROR_ARGUMENT,
+                       "TL_IMAGE_BOOLEAN needs unorm8, and TL_IMAGE_WIDE sint32 or uint32");
     if (!fill_strides(desc))
         return TL_FAIL(TL_ERROR_ARGUMENT, "the strides reach beyond any memory");
     return TL_OK;
@@ -100,13 +105,16 @@ tl_shape tl_shape_of_desc(const tl_image_desc *desc) {
                       .slices = desc->slices,
                       .format = desc->format,
                       .kind = (tl_kind)desc->kind,
-                      .premultiplied = desc->flags & TL_IMAGE_PREMULTIPLIED};
+                      .meaning = desc->flags & TL_IMAGE_MEANINGS,
+                      .premultiplied = desc->flags & TL_IMAGE_PREMULTIPLIED,
+                      .bilevel =
+                          desc->flags & TL_IMAGE_BOOLEAN && tl_format_channels(desc->format) == 1};
 }
 
 tl_image_desc tl_desc_of_shape(const tl_shape *shape) {
     tl_image_desc desc = {.struct_size = sizeof desc,
                           .flags = (shape->premultiplied ? TL_IMAGE_PREMULTIPLIED : 0u) |
-                                   (shape->planar ? TL_IMAGE_PLANAR : 0u),
+                                   (shape->planar ? TL_IMAGE_PLANAR : 0u) | shape->meaning,
                           .format = shape->format,
                           .kind = shape->kind,
                           .width = shape->width,

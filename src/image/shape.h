@@ -7,10 +7,13 @@
 enum { TL_MAX_SIDE = 1 << 24 };
 #define TL_DEFAULT_MAX_PIXELS ((uint64_t)1 << 30)
 
+enum { TL_IMAGE_MEANINGS = TL_IMAGE_DATA | TL_IMAGE_LABELS | TL_IMAGE_BOOLEAN | TL_IMAGE_WIDE };
+
 typedef struct tl_shape {
     int64_t width, height, slices;
     tl_format format;
     tl_kind kind;
+    uint32_t meaning; /* of the TL_IMAGE_MEANINGS */
     bool premultiplied;
     bool planar;  /* a step asked for one plane a channel, where the destination leaves a choice */
     bool bilevel; /* colour is only black and white, so a file may hold it in one bit */

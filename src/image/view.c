@@ -182,9 +182,25 @@ static inline void copy_samples(const tl_view *from, const uint8_t *in, const tl
                    in + (c * from->channel_stride + x * in_step), sample);
 }
 
+static inline void copy_pixels(const tl_view *from, const uint8_t *in, const tl_view *to,
+                               uint8_t *out, size_t bytes) {
+    const int64_t width = from->width, in_step = from->x_stride, out_step = to->x_stride;
+    for (int64_t x = 0; x < width; x++)
+        memcpy(out + x * out_step, in + x * in_step, bytes);
+}
+
 static void copy_row(const tl_view *from, const uint8_t *in, const tl_view *to, uint8_t *out) {
+    const bool has_whole_pixels =
+        from->channel_stride == from->pixel.sample && to->channel_stride == to->pixel.sample;
+    const int bytes = has_whole_pixels ? tl_pixel_bytes(from->pixel) : 0;
     if (tl_view_has_packed_rows(from) && tl_view_has_packed_rows(to))
         memmove(out, in, (size_t)tl_view_row_bytes(from));
+    else if (bytes == 4)
+        copy_pixels(from, in, to, out, 4);
+    else if (bytes == 8)
+        copy_pixels(from, in, to, out, 8);
+    else if (bytes == 16)
+        copy_pixels(from, in, to, out, 16);
     else if (from->pixel.sample == TL_U8) /* constant sizes make each memcpy one move */
         copy_samples(from, in, to, out, TL_U8);
     else if (from->pixel.sample == TL_U16)

@@ -155,16 +155,34 @@ double tl_key_number(tl_arguments *arguments, const char *key, double low, doubl
     return tl_read_number(arguments, key, tl_key_text(arguments, key), low, high);
 }
 
-tl_colour tl_read_colour(tl_arguments *arguments, const char *text) {
-    tl_colour colour = {0};
-    if (!tl_colour_parse(text, &colour))
-        tl_reject(arguments, "'%s' is no colour: use a CSS name or #rrggbb[aa]", text);
-    return colour;
+const double *tl_read_list(tl_arguments *arguments, const char *text, size_t *count) {
+    size_t most = 1;
+    for (const char *colon = text; (colon = strchr(colon, ':')); colon++)
+        most++;
+    double *values = tl_arena_allocate(arguments->arena, most, sizeof *values);
+    if (!values && arguments->status == TL_OK)
+        arguments->status = TL_ERROR_MEMORY;
+    *count = values ? tl_scan_list(text, values, most) : 0;
+    return *count ? values : NULL;
 }
 
-tl_colour tl_key_colour(tl_arguments *arguments, const char *key) {
+tl_fill tl_read_fill(tl_arguments *arguments, const char *text) {
+    static const double NO_DATA = NAN;
+    tl_fill fill = {.is_given = true};
+    if (tl_same_name(text, "nan"))
+        return (tl_fill){.is_given = true, .numbers = &NO_DATA, .count = 1};
+    if (!tl_colour_parse(text, &fill.colour) &&
+        !(fill.numbers = tl_read_list(arguments, text, &fill.count)))
+        tl_reject(
+            arguments,
+            "'%s' is no colour: use a CSS name, #rrggbb[aa], or numbers as in 255 or 255:128:0",
+            text);
+    return fill;
+}
+
+tl_fill tl_key_fill(tl_arguments *arguments, const char *key) {
     const char *text = tl_key_given(arguments, key);
-    return text ? tl_read_colour(arguments, text) : (tl_colour){0};
+    return text ? tl_read_fill(arguments, text) : (tl_fill){0};
 }
 
 const char *tl_read_text(tl_arguments *arguments, const char *path, const char *what) {

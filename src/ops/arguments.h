@@ -9,6 +9,14 @@ typedef struct tl_pair {
     const char *key, *value;
 } tl_pair;
 
+/* A colour, or else numbers, whose meaning depends on the image. Zeros are the default fill. */
+typedef struct tl_fill {
+    bool is_given;
+    tl_colour colour;
+    const double *numbers;
+    size_t count;
+} tl_fill;
+
 typedef struct tl_arguments {
     const char *value; /* NULL if none was given */
     const tl_pair *pairs;
@@ -37,8 +45,7 @@ const char *tl_key_text(const tl_arguments *arguments, const char *key);
 int tl_key_choice(tl_arguments *arguments, const char *key);
 bool tl_key_is_yes(tl_arguments *arguments, const char *key);
 double tl_key_number(tl_arguments *arguments, const char *key, double low, double high);
-/* Transparent black if it was not given. */
-tl_colour tl_key_colour(tl_arguments *arguments, const char *key);
+tl_fill tl_key_fill(tl_arguments *arguments, const char *key);
 
 /* `what` names the text in a message. */
 int tl_read_choice(tl_arguments *arguments, const char *what, const char *text,
@@ -47,7 +54,9 @@ double tl_read_number(tl_arguments *arguments, const char *what, const char *tex
                       double high);
 int64_t tl_read_integer(tl_arguments *arguments, const char *what, const char *text, int64_t low,
                         int64_t high);
-tl_colour tl_read_colour(tl_arguments *arguments, const char *text);
+tl_fill tl_read_fill(tl_arguments *arguments, const char *text);
+/* Any number of numbers parted by colons, in the arena; NULL if the text is something else. */
+const double *tl_read_list(tl_arguments *arguments, const char *text, size_t *count);
 /* A UTF-8 file's text, in the arena, or NULL. */
 const char *tl_read_text(tl_arguments *arguments, const char *path, const char *what);
 

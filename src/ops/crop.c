@@ -1,11 +1,13 @@
 #include "ops/crop.h"
 
+#include "ops/fill.h"
+
 #include <inttypes.h>
 
 typedef struct crop {
     tl_rect rect;
-    bool is_centred, to_even, has_fill;
-    tl_colour fill;
+    bool is_centred, to_even;
+    tl_fill fill;
 } crop;
 
 static const tl_key_info KEYS[] = {
@@ -32,8 +34,7 @@ static tl_status parse(tl_arguments *arguments, void *settings) {
                                             scan_offset(&cursor, &cut->rect.y) && !*cursor)))
         tl_reject(arguments, "'%s' is not WxH+X+Y or WxH", arguments->value);
     cut->to_even = tl_key_choice(arguments, "center") == 1;
-    cut->has_fill = tl_key_given(arguments, "fill") != NULL;
-    cut->fill = tl_key_colour(arguments, "fill");
+    cut->fill = tl_key_fill(arguments, "fill");
     return TL_OK;
 }
 
@@ -52,7 +53,7 @@ static tl_status shape(const void *settings, tl_flow *flow) {
     const tl_rect rect = place(cut, image);
     const bool reaches_past = rect.x < 0 || rect.y < 0 || rect.x + rect.width > image->width ||
                               rect.y + rect.height > image->height;
-    if (reaches_past && !cut->has_fill)
+    if (reaches_past && !cut->fill.is_given)
         return TL_FAIL(TL_ERROR_ARGUMENT,
                        "%" PRId64 "x%" PRId64 "%+" PRId64 "%+" PRId64 " reaches past the %" PRId64
                        "x%" PRId64 " image: add fill=COLOUR to allow that",
@@ -64,21 +65,22 @@ static tl_status shape(const void *settings, tl_flow *flow) {
     return TL_OK;
 }
 
-void tl_add_crop(tl_builder *builder, int64_t x, int64_t y, const tl_shape *out, tl_colour fill) {
+tl_status tl_add_crop(tl_builder *builder, const tl_flow *in, int64_t x, int64_t y,
+                      const tl_shape *out, const tl_fill *fill) {
     tl_stage stage = {.kind = TL_STAGE_REMAP,
                       .out = {.width = out->width, .height = out->height},
                       .remap = {.x = {.origin = x, .step = 1}, .y = {.origin = y, .step = 1}}};
-    tl_colour_stored(&fill, out, stage.remap.fill);
+    TL_TRY(tl_fill_stage(builder, in, fill, false, stage.remap.fill, &stage));
     if (x || y || out->width != builder->frame.width || out->height != builder->frame.height)
         tl_add_stage(builder, stage);
+    return TL_OK;
 }
 
 static tl_status lower(const void *settings, const tl_flow *in, const tl_shape *out,
                        tl_builder *builder) {
     const crop *cut = settings;
     const tl_rect rect = place(cut, &in->shape);
-    tl_add_crop(builder, rect.x, rect.y, out, tl_fill_for(in, cut->fill));
-    return TL_OK;
+    return tl_add_crop(builder, in, rect.x, rect.y, out, &cut->fill);
 }
 
 const tl_step_type tl_step_crop = {

@@ -5,6 +5,7 @@
 #include "ops/step.h"
 
 /* Takes a picture of the size of `out` from (x, y) on, with `fill` outside the image. */
-void tl_add_crop(tl_builder *builder, int64_t x, int64_t y, const tl_shape *out, tl_colour fill);
+tl_status tl_add_crop(tl_builder *builder, const tl_flow *in, int64_t x, int64_t y,
+                      const tl_shape *out, const tl_fill *fill);
 
 #endif

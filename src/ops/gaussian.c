@@ -1,10 +1,13 @@
 #include "ops/gaussian.h"
 
+#include "ops/sharpen_precisely.h"
+
 enum {
     MAX_SIGMA = 500,
     SIGMAS_SUMMED = 8,     /* the rest of the curve is under 1e-15 */
     MAX_FIXED_RADIUS = 40, /* past this, the dropped fractions could change a flat image */
-    FIXED_HALF = 1 << 15
+    FIXED_HALF = 1 << 15,
+    MAX_FLOAT_AMOUNT = 10 /* a blur in floats is good to a thirtieth of a 16-bit level */
 };
 
 /* Of the one level that a result may be off by before rounding, what approximations may use. */
@@ -124,9 +127,14 @@ tl_status tl_gaussian_lower(const void *settings, const tl_flow *in, const tl_sh
     curve bell;
     if (!make_curve(gaussian->sigma, &bell))
         return TL_ERROR_MEMORY;
-    const tl_status status = choose_taps(builder, gaussian, &bell, &stage);
+    tl_status status = choose_taps(builder, gaussian, &bell, &stage);
+    if (status == TL_OK && fabs(gaussian->amount) > MAX_FLOAT_AMOUNT &&
+        builder->frame.pixel.sample != TL_U8)
+        status = tl_add_precise_sharpening(builder, gaussian, bell.weight, stage.window.radius_x,
+                                           stage.window.alpha);
+    else
+        tl_add_stage(builder, stage);
     tl_free(bell.weight);
-    tl_add_stage(builder, stage);
     tl_add_pack(builder, out->format);
     return status;
 }

@@ -197,6 +197,7 @@ const tl_step_type tl_step_kernel = {
     .settings_size = sizeof(own_kernel),
     .parse = parse,
     .needs_picture = tl_always,
+    .takes_whole_pixels = true,
     .shape = shape,
     .lower = lower,
 };

@@ -32,6 +32,27 @@ bool tl_pipeline_has_step(const tl_pipeline *pipeline, const char *name) {
     return false;
 }
 
+const char *const *tl_pipeline_step_at(const tl_pipeline *pipeline, size_t index) {
+    const tl_step *step = pipeline ? pipeline->first : NULL;
+    for (; step && index; index--)
+        step = step->next;
+    return step ? step->words : NULL;
+}
+
+static const char *const *copy_words(tl_arena *arena, const tl_step_type *type,
+                                     const tl_arguments *arguments) {
+    const size_t count = 2 + 2 * arguments->count;
+    const char **words = tl_arena_allocate(arena, count + 1, sizeof *words);
+    for (size_t i = 0; words && i < count; i++) {
+        const tl_pair main = {type->info.name, arguments->value ? arguments->value : ""};
+        const tl_pair *pair = i < 2 ? &main : &arguments->pairs[i / 2 - 1];
+        const char *word = i % 2 ? pair->value : pair->key;
+        if (!(words[i] = tl_arena_duplicate(arena, word, strlen(word) + 1)))
+            return NULL;
+    }
+    return words;
+}
+
 static void identify_text(tl_text *identity, const char *text) {
     tl_text_append(identity, text ? text : "", text ? strlen(text) + 1 : 1);
 }
@@ -75,7 +96,10 @@ static tl_status append(tl_pipeline *pipeline, const tl_step_type *type, tl_argu
         TL_TRY(type->parse(arguments, settings));
     TL_TRY(arguments->status);
     TL_TRY(tl_text_status(&pipeline->identity));
-    *step = (tl_step){.type = type, .settings = settings};
+    *step = (tl_step){
+        .type = type, .settings = settings, .words = copy_words(&pipeline->arena, type, arguments)};
+    if (!step->words)
+        return TL_ERROR_MEMORY;
     *(pipeline->last ? &pipeline->last->next : &pipeline->first) = step;
     pipeline->last = step;
     return TL_OK;
@@ -96,7 +120,6 @@ static tl_status take_keys(tl_arguments *arguments, const char *const *keys) {
     return TL_OK;
 }
 
-/* The step's value and keys are in `text`, or else in `arguments` and `keys`. */
 static tl_status fail_on_unknown_step(const char *name) {
     tl_text known = {0};
     for (size_t i = 0; tl_step_at(i); i++)
@@ -107,6 +130,7 @@ static tl_status fail_on_unknown_step(const char *name) {
     return status;
 }
 
+/* The step's value and keys are in `text`, or else in `arguments` and `keys`. */
 static tl_status add(tl_pipeline *pipeline, const char *name, tl_arguments arguments,
                      const char *text, const char *const *keys) {
     if (!pipeline || !name)

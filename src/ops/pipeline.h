@@ -9,6 +9,8 @@ typedef struct tl_plan_request {
     const tl_pipeline *pipeline; /* NULL has no steps */
     tl_shape input;              /* as it lies in memory, or leaves the decoder */
 
+    bool is_picture_file; /* so that a fill's numbers are 8-bit colours */
+
     /* Before the steps. */
     int orientation; /* EXIF's 1 to 8, to be undone */
     int shrink;      /* the decoder shrank by this, as tl_pipeline_shrink allowed, */

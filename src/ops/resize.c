@@ -16,7 +16,7 @@ static const tl_key_info KEYS[] = {
     {"light", "encoded | linear | GAMMA", "encoded",
      "average the stored values, or light through the sRGB curve or a gamma"},
     {"precision", "default|high", "default", "high keeps floats between the passes"},
-    {"match", "pillow12|pillow13|torchvision", "pillow12", "whose bytes 8-bit images get"},
+    {"match", "pillow13|pillow12|torchvision", "pillow13", "whose bytes 8-bit images get"},
     TL_KEY_FILL,
 };
 
@@ -82,6 +82,7 @@ static tl_status parse(tl_arguments *arguments, void *settings) {
     read_target(arguments, resizing);
     const int filter = tl_key_choice(arguments, "filter");
     resizing->filter = filter > TL_FILTER_MITCHELL ? TL_FILTER_LANCZOS3 : (tl_filter)filter;
+    resizing->names_filter = tl_key_given(arguments, "filter") != NULL;
     resizing->fit = (tl_fit)tl_key_choice(arguments, "fit");
     resizing->rounds_down = tl_key_choice(arguments, "round") == 1;
     resizing->centres_to_even = tl_key_choice(arguments, "center") == 1;
@@ -89,7 +90,7 @@ static tl_status parse(tl_arguments *arguments, void *settings) {
     resizing->edge = edges[tl_key_choice(arguments, "edge")];
     resizing->is_precise = tl_key_choice(arguments, "precision") == 1;
     resizing->match = (tl_match)tl_key_choice(arguments, "match");
-    resizing->fill = tl_key_colour(arguments, "fill");
+    resizing->fill = tl_key_fill(arguments, "fill");
     read_region(arguments, resizing);
     read_light(arguments, resizing);
     check_combination(arguments, resizing);

@@ -12,7 +12,7 @@ typedef enum tl_fit {
     TL_FIT_PAD
 } tl_fit;
 
-typedef enum tl_match { TL_MATCH_PILLOW12, TL_MATCH_PILLOW13, TL_MATCH_TORCHVISION } tl_match;
+typedef enum tl_match { TL_MATCH_PILLOW13, TL_MATCH_PILLOW12, TL_MATCH_TORCHVISION } tl_match;
 typedef enum tl_light { TL_LIGHT_ENCODED, TL_LIGHT_LINEAR, TL_LIGHT_GAMMA } tl_light;
 
 typedef struct tl_resizing {
@@ -21,13 +21,14 @@ typedef struct tl_resizing {
     tl_filter filter;
     tl_fit fit;
     bool rounds_down, centres_to_even, never_enlarges, is_precise, makes_square;
+    bool names_filter;
     bool has_region;
     double region[4];
     tl_edge edge;
     tl_light light;
     double gamma;
     tl_match match;
-    tl_colour fill;
+    tl_fill fill;
 } tl_resizing;
 
 /* The input's `region` is resampled to width by height; `kept` is the part of that which the
@@ -39,6 +40,8 @@ typedef struct tl_resize_geometry {
     int64_t left, top, out_width, out_height;
 } tl_resize_geometry;
 
+/* The settings as they hold for an image: labels have their own default filter. */
+tl_resizing tl_resizing_for(const void *settings, const tl_shape *image);
 tl_status tl_resize_measure(const tl_resizing *resizing, const tl_flow *flow,
                             tl_resize_geometry *geometry);
 bool tl_resize_goes_down_first(const tl_resizing *resizing, const tl_shape *in,

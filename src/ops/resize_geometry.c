@@ -141,8 +141,15 @@ static void note_move(const tl_resizing *resizing, tl_flow *flow,
     flow->effects.made_square |= resizing->makes_square && flow->aspect;
 }
 
+tl_resizing tl_resizing_for(const void *settings, const tl_shape *image) {
+    tl_resizing resizing = *(const tl_resizing *)settings;
+    if (image->meaning & TL_IMAGE_LABELS && !resizing.names_filter)
+        resizing.filter = TL_FILTER_NEAREST;
+    return resizing;
+}
+
 tl_status tl_resize_shape(const void *settings, tl_flow *flow) {
-    const tl_resizing *resizing = settings;
+    const tl_resizing suited = tl_resizing_for(settings, &flow->shape), *resizing = &suited;
     tl_resize_geometry geometry;
     TL_TRY(tl_resize_measure(resizing, flow, &geometry));
     TL_TRY(

@@ -103,7 +103,7 @@ static tl_status add_filtering(tl_builder *builder, const tl_resizing *resizing,
 
 tl_status tl_resize_lower(const void *settings, const tl_flow *in, const tl_shape *out,
                           tl_builder *builder) {
-    const tl_resizing *resizing = settings;
+    const tl_resizing suited = tl_resizing_for(settings, &in->shape), *resizing = &suited;
     tl_resize_geometry geometry;
     TL_TRY(tl_resize_measure(resizing, in, &geometry));
     const axes all = sample_axes(resizing, &in->shape, &geometry);
@@ -113,7 +113,6 @@ tl_status tl_resize_lower(const void *settings, const tl_flow *in, const tl_shap
     else if (across || down || tl_sampling_changes(&all.depth))
         TL_TRY(add_filtering(builder, resizing, &all, &in->shape));
     /* A resampled axis has made only what is kept; another is still to be cropped. */
-    tl_add_crop(builder, (across ? 0 : geometry.kept.x) - geometry.left,
-                (down ? 0 : geometry.kept.y) - geometry.top, out, tl_fill_for(in, resizing->fill));
-    return TL_OK;
+    return tl_add_crop(builder, in, (across ? 0 : geometry.kept.x) - geometry.left,
+                       (down ? 0 : geometry.kept.y) - geometry.top, out, &resizing->fill);
 }

@@ -13,9 +13,11 @@ typedef struct tl_flow {
     tl_effects effects;
     tl_bytes profile;          /* empty once it no longer describes the pixels */
     const tl_palette *palette; /* if the samples are its indices, and a fill needs it */
+    bool numbers_are_colours;  /* of 8 bits, as in a picture file; otherwise they are samples */
     double aspect;             /* of the input's pixels, width over height; 0 if they are square */
     uint64_t max_pixels;
-    int bands;                    /* that go through the steps one by one, or 1 */
+    tl_order
+        bands; /* if this step is shown one band as a grey image: the order of them all; else 0 */
     bool was_bilevel, only_moves; /* before this step; and what it says of itself */
     /* Until the first step, if a decoder shrank the image: its upright size before that, and the
      * part x0, y0, x1, y1 of the pixels that it covers. */
@@ -29,8 +31,10 @@ typedef struct tl_step_type {
     bool takes_any_key;
     bool value_may_be_keys; /* keys alone will do, in place of the main value */
     size_t settings_size;
-    /* Optional. Whether it works on the picture's colours, so that other bands are left out. */
-    bool (*needs_picture)(const void *settings);
+    /* Optional. Whether it works on the colours of that image's picture, so that other bands are
+     * left out. Otherwise it takes data and bands as grey, each alike. */
+    bool (*needs_picture)(const void *settings, const tl_shape *image);
+    bool takes_whole_pixels; /* even of data, if they have no more bands */
     /* Fills zeroed settings. It may leave a failure in `arguments` and return TL_OK. */
     tl_status (*parse)(tl_arguments *arguments, void *settings);
     /* Checks that the step suits the image, and changes `flow` to its result. NULL: no change. */
@@ -49,13 +53,16 @@ extern const tl_step_type tl_step_resize, tl_step_thumbnail, tl_step_crop, tl_st
 const tl_step_type *tl_step_type_find(const char *name);
 
 /* For `needs_picture`. */
-bool tl_always(const void *settings);
+bool tl_always(const void *settings, const tl_shape *image);
+
+/* How many bands the step's one stands for, or 1. */
+static inline int tl_band_count(const tl_flow *flow) {
+    return flow->bands ? (int)tl_format_channels(TL_FORMAT(flow->bands, TL_TYPE_UNORM8)) : 1;
+}
 
 /* For `shape`: the output's pixels now look at the input's through `map`. `is_exact` says that each
- * takes one as it is; and `fill` is the colour of any that lie outside it, or NULL if none do. */
-void tl_note_move(tl_flow *flow, tl_map map, bool is_exact, const tl_colour *fill);
-/* For `lower`: the colour that gives the samples of that fill. */
-tl_colour tl_fill_for(const tl_flow *flow, tl_colour fill);
+ * takes one as it is; and `fill` is that of any that lie outside it, or NULL if none do. */
+void tl_note_move(tl_flow *flow, tl_map map, bool is_exact, const tl_fill *fill);
 
 /* Keys that several steps share. */
 #define TL_KEY_WINDOW_EDGE                                                                         \

@@ -8,6 +8,7 @@ typedef struct tl_step {
     struct tl_step *next;
     const tl_step_type *type;
     const void *settings;
+    const char *const *words; /* for tl_pipeline_step_at */
 } tl_step;
 
 struct tl_pipeline {

@@ -3,7 +3,7 @@
 
 static tl_status shape(const void *settings, tl_flow *flow) {
     const tl_plan_request *request = settings;
-    if (request->store_format && flow->bands > 1) {
+    if (request->store_format && flow->bands) {
         flow->shape.format = TL_FORMAT(TL_ORDER_GRAY, TL_FORMAT_TYPE(request->store_format));
     } else if (request->store_format) {
         flow->shape.format = request->store_format;
@@ -42,4 +42,5 @@ static tl_status lower(const void *settings, const tl_flow *in, const tl_shape *
     return TL_OK;
 }
 
-const tl_step_type tl_step_store = {.info.name = "store", .shape = shape, .lower = lower};
+const tl_step_type tl_step_store = {
+    .info.name = "store", .takes_whole_pixels = true, .shape = shape, .lower = lower};

@@ -1,5 +1,6 @@
 #include "ops/warp.h"
 
+#include "ops/fill.h"
 #include "plan/filters.h"
 
 #include <stdlib.h>
@@ -14,8 +15,9 @@ tl_warping tl_read_warping(tl_arguments *arguments) {
                                         TL_FILTER_LANCZOS3, TL_FILTER_LANCZOS3};
     static const tl_edge edges[] = {TL_EDGE_ZERO, TL_EDGE_CLAMP, TL_EDGE_MIRROR};
     tl_warping warping = {.filter = filters[tl_key_choice(arguments, "filter")]};
+    warping.names_filter = tl_key_given(arguments, "filter") != NULL;
     warping.edge = edges[tl_key_choice(arguments, "edge")];
-    warping.fill = tl_key_colour(arguments, "fill");
+    warping.fill = tl_key_fill(arguments, "fill");
     if (warping.edge != TL_EDGE_ZERO && tl_key_given(arguments, "fill"))
         tl_reject(arguments, "fill=COLOUR goes with edge=fill only");
     return warping;
@@ -110,6 +112,11 @@ static bool looks_outside(int64_t origin, int64_t per_x, int64_t per_y, const tl
            tl_warp_floor(origin + tl_max(across, 0) + tl_max(down, 0)) >= side;
 }
 
+static bool takes_nearest(const tl_warping *warping, const tl_shape *in, const tl_warp *warp) {
+    return warping->filter == TL_FILTER_NEAREST || lands_on_centres(warp) ||
+           (in->meaning & TL_IMAGE_LABELS && !warping->names_filter);
+}
+
 tl_status tl_note_warp(tl_flow *flow, const tl_warping *warping, tl_map map, const tl_shape *in) {
     const tl_shape *out = &flow->shape;
     TL_TRY(check_line(map.u, out));
@@ -119,8 +126,7 @@ tl_status tl_note_warp(tl_flow *flow, const tl_warping *warping, tl_map map, con
                        (looks_outside(warp.u0, warp.u_per_x, warp.u_per_y, out, in->width) ||
                         looks_outside(warp.v0, warp.v_per_x, warp.v_per_y, out, in->height));
     note_scales(&flow->effects, map.u, map.v);
-    tl_note_move(flow, map, warping->filter == TL_FILTER_NEAREST || lands_on_centres(&warp),
-                 fills ? &warping->fill : NULL);
+    tl_note_move(flow, map, takes_nearest(warping, in, &warp), fills ? &warping->fill : NULL);
     return TL_OK;
 }
 
@@ -150,9 +156,8 @@ tl_status tl_add_warp(tl_builder *builder, const tl_warping *warping, tl_map map
     const tl_shape *in = &flow->shape;
     tl_stage stage = {.kind = TL_STAGE_WARP, .out = {.width = out->width, .height = out->height}};
     tl_warp warp = fixed_map(warping, map);
-    if (warping->filter == TL_FILTER_NEAREST || lands_on_centres(&warp)) {
-        const tl_colour fill = tl_fill_for(flow, warping->fill);
-        tl_colour_stored(&fill, in, warp.fill);
+    if (takes_nearest(warping, in, &warp)) {
+        TL_TRY(tl_fill_stage(builder, flow, &warping->fill, false, warp.fill, &stage));
         if (!as_remap(&warp, in, &stage))
             stage.warp = warp;
         tl_add_stage(builder, stage);
@@ -163,7 +168,7 @@ tl_status tl_add_warp(tl_builder *builder, const tl_warping *warping, tl_map map
     warp.v0 -= PIXEL / 2;
     warp.taps = (int)(2 * tl_filter_shape_of(warping->filter)->radius);
     warp.alpha = tl_has_straight_alpha(in) ? TL_ALPHA_WEIGHTED : TL_ALPHA_NONE;
-    tl_colour_working(&warping->fill, in, warp.fill);
+    TL_TRY(tl_fill_stage(builder, flow, &warping->fill, true, warp.fill, &stage));
     TL_TRY(make_table(builder, warping->filter, &warp));
     stage.warp = warp;
     tl_add_stage(builder, stage);

@@ -7,7 +7,8 @@
 typedef struct tl_warping {
     tl_filter filter;
     tl_edge edge;
-    tl_colour fill;
+    tl_fill fill;
+    bool names_filter;
 } tl_warping;
 
 #define TL_KEYS_WARPING                                                                            \

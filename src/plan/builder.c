@@ -1,6 +1,7 @@
 #include "plan/builder.h"
 
 #include "plan/assemble.h"
+#include "plan/bands.h"
 
 #include <stdio.h>
 
@@ -98,6 +99,26 @@ void tl_add_point(tl_builder *builder, tl_point op) {
         *stored = op;
     tl_add_stage(builder,
                  (tl_stage){.kind = TL_STAGE_POINT, .out.pixel = op.out, .points = {stored, 1}});
+}
+
+void tl_builder_begin_bands(tl_builder *builder) {
+    builder->bands = builder->frame.pixel.channels;
+    builder->first_of_bands = builder->count;
+    builder->frame.pixel.channels = 1;
+}
+
+void tl_builder_end_bands(tl_builder *builder) {
+    bool by_band = false; /* the host's functions and users' kernels were made for one channel */
+    for (size_t i = builder->first_of_bands; i < builder->count; i++)
+        by_band |=
+            builder->stages[i].kind == TL_STAGE_SURVEY || builder->stages[i].kind == TL_STAGE_USER;
+    for (size_t i = builder->first_of_bands; i < builder->count && !builder->failed; i++) {
+        builder->stages[i].by_band = by_band;
+        builder->failed =
+            !tl_stage_take_bands(&builder->plan->arena, &builder->stages[i], 0, builder->bands);
+    }
+    builder->frame.pixel.channels = builder->bands;
+    builder->bands = 0;
 }
 
 void tl_builder_turn_volume(tl_builder *builder) {

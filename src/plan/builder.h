@@ -16,6 +16,9 @@ typedef struct tl_builder {
     bool along_depth;
     bool padding_is_set; /* any x channel and spare bits are as the format wants them */
 
+    int bands;             /* while stages are added for one of them */
+    size_t first_of_bands; /* the first such stage */
+
     const char *step;
     bool no_fuse, starts_pass;
 } tl_builder;
@@ -35,6 +38,9 @@ tl_status tl_builder_own(tl_builder *builder, void *object, void (*release)(void
 void tl_add_stage(tl_builder *builder, tl_stage stage);
 /* Likewise for one operation. */
 void tl_add_point(tl_builder *builder, tl_point op);
+/* Between these two, stages are added for one channel, and they come to take all that there are. */
+void tl_builder_begin_bands(tl_builder *builder);
+void tl_builder_end_bands(tl_builder *builder);
 /* Turns the volume so that vertical stages work along its depth, or back. */
 void tl_builder_turn_volume(tl_builder *builder);
 

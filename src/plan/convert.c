@@ -43,6 +43,20 @@ static void add_scale(tl_builder *builder, tl_point_kind kind, tl_format format)
         tl_add_full_scale(builder, kind, TL_FORMAT_TYPE(format), builder->frame.pixel.channels);
 }
 
+bool tl_conversion_keeps_codes(tl_format from, tl_format to) {
+    const tl_type_facts *old = tl_facts_of(from), *new = tl_facts_of(to);
+    return old->is_normalized != new->is_normalized && !old->is_float && !new->is_float;
+}
+
+/* For a channel of alpha that is added. */
+static uint32_t opaque_word(const tl_type_facts *old, const tl_type_facts *new) {
+    const double kept = old->is_packed ? UINT8_MAX : old->full;
+    return tl_encode((float)(new->is_normalized                     ? new->full
+                             : old->is_normalized && !new->is_float ? kept
+                                                                    : 1),
+                     new->encoding, 0);
+}
+
 void tl_add_conversion(tl_builder *builder, const tl_shape *from, const tl_shape *to,
                        tl_gray_method method) {
     const tl_type type = TL_FORMAT_TYPE(from->format);
@@ -54,6 +68,7 @@ void tl_add_conversion(tl_builder *builder, const tl_shape *from, const tl_shape
     const bool makes_gray = has_rgb(&working) && target.colours > 0 && !has_rgb(&target);
     const bool in_floats = old != new || (changes_alpha && old->encoding != TL_ENCODING_U8) ||
                            (makes_gray && old->encoding > TL_ENCODING_U16);
+    const bool is_scaled = old != new && !tl_conversion_keeps_codes(from->format, to->format);
     if (old == new && (old->is_packed || (from->format == to->format && !changes_alpha)))
         return;
 
@@ -62,20 +77,20 @@ void tl_add_conversion(tl_builder *builder, const tl_shape *from, const tl_shape
         tl_add_decode(builder, old->encoding);
     if (changes_alpha)
         tl_add_alpha_change(builder, type, to->premultiplied);
-    if (old != new)
+    if (is_scaled)
         add_scale(builder, TL_POINT_DIVIDE, from->format);
     if (makes_gray)
         add_gray(builder, &working, method);
     if (new->is_packed)
         tl_add_swizzle(builder, working.letters, "rgb", 0);
-    if (old != new)
+    if (is_scaled)
         add_scale(builder, TL_POINT_MULTIPLY, to->format);
     if (in_floats)
         tl_add_encode(builder, new->encoding);
     if (!new->is_packed)
         tl_add_swizzle(builder, working.letters,
                        tl_order_facts_of(TL_FORMAT_ORDER(to->format))->channels,
-                       tl_encode(new->is_normalized ? (float)new->full : 1, new->encoding, 0));
+                       opaque_word(old, new));
     builder->padding_is_set = true;
 }
 

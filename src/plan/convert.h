@@ -6,6 +6,8 @@
 
 typedef enum tl_gray_method { TL_GRAY_BT601, TL_GRAY_BT709, TL_GRAY_AVERAGE } tl_gray_method;
 
+/* Between a normalized type and an integer type, a sample's code stays. */
+bool tl_conversion_keeps_codes(tl_format from, tl_format to);
 /* Only the two shapes' formats and alpha count. `method` serves where colour becomes grey. */
 void tl_add_conversion(tl_builder *builder, const tl_shape *from, const tl_shape *to,
                        tl_gray_method method);

@@ -164,6 +164,7 @@ static tl_stage crop_after(const tl_stage *stage, tl_rect made, tl_rect wanted) 
                       .in = stage->out,
                       .out = {wanted.width, wanted.height, stage->out.pixel},
                       .slices = stage->slices,
+                      .by_band = stage->by_band,
                       .remap = {.x = {.origin = wanted.x - made.x, .step = 1},
                                 .y = {.origin = wanted.y - made.y, .step = 1}}};
 }

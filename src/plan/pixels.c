@@ -172,26 +172,29 @@ double tl_colour_code(const tl_colour *colour, const tl_shape *shape, char lette
            tl_type_full(TL_FORMAT_TYPE(shape->format), channel);
 }
 
-static uint32_t colour_word(const tl_colour *colour, const tl_shape *shape, char letter, int c) {
-    return tl_encode((float)tl_colour_code(colour, shape, letter, c),
-                     tl_facts_of(shape->format)->encoding, c);
+uint32_t tl_word_of_code(double code, tl_format format, int channel, bool is_working) {
+    const tl_type_facts *type = tl_facts_of(format);
+    const bool is_beyond_floats =
+        type->encoding == TL_ENCODING_U32 || type->encoding == TL_ENCODING_S32;
+    const uint32_t word = is_beyond_floats
+                              ? (uint32_t)llround(fmin(fmax(code, type->lowest), type->full))
+                              : tl_encode((float)code, type->encoding, channel);
+    return is_working && !works_as_stored(format)
+               ? tl_bits_of(tl_decode(word, type->encoding, channel))
+               : word;
 }
 
-void tl_colour_stored(const tl_colour *colour, const tl_shape *shape, uint32_t *words) {
+void tl_colour_words(const tl_colour *colour, const tl_shape *shape, bool is_working,
+                     uint32_t *words) {
     const tl_type_facts *type = tl_facts_of(shape->format);
-    const char *letters = type->is_packed ? "rgb" : stored_letters(shape->format);
+    const tl_working working = tl_working_of(shape->format);
+    const bool is_one_word = type->is_packed && !is_working;
+    const char *letters =
+        is_working || is_one_word ? working.letters : stored_letters(shape->format);
     memset(words, 0, TL_MAX_CHANNELS * sizeof *words);
     for (int c = 0; letters[c]; c++)
-        words[type->is_packed ? 0 : c] |= letters[c] == 'x'
-                                              ? UINT32_MAX >> (32 - 8 * type->sample)
-                                              : colour_word(colour, shape, letters[c], c);
-}
-
-void tl_colour_working(const tl_colour *colour, const tl_shape *shape, uint32_t *words) {
-    const tl_working working = tl_working_of(shape->format);
-    for (int c = 0; c < working.channels; c++) {
-        words[c] = colour_word(colour, shape, working.letters[c], c);
-        if (!works_as_stored(shape->format))
-            words[c] = tl_bits_of(tl_decode(words[c], tl_facts_of(shape->format)->encoding, c));
-    }
+        words[is_one_word ? 0 : c] |=
+            letters[c] == 'x' ? UINT32_MAX >> (32 - 8 * type->sample)
+                              : tl_word_of_code(tl_colour_code(colour, shape, letters[c], c),
+                                                shape->format, c, is_working);
 }

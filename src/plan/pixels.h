@@ -54,8 +54,10 @@ void tl_add_alpha_change(tl_builder *builder, tl_type type, bool premultiplied);
 
 /* A colour's code in the channel with that letter and place; grey is by BT.601. */
 double tl_colour_code(const tl_colour *colour, const tl_shape *shape, char letter, int channel);
-/* Its words as stored, and in the working form. */
-void tl_colour_stored(const tl_colour *colour, const tl_shape *shape, uint32_t *words);
-void tl_colour_working(const tl_colour *colour, const tl_shape *shape, uint32_t *words);
+/* A code's word as stored, or in the working form. */
+uint32_t tl_word_of_code(double code, tl_format format, int channel, bool is_working);
+/* A colour's words likewise. */
+void tl_colour_words(const tl_colour *colour, const tl_shape *shape, bool is_working,
+                     uint32_t *words);
 
 #endif

@@ -7,7 +7,6 @@ tl_status tl_plan_new(tl_plan *parent, tl_plan **plan) {
     if (!(*plan = TL_NEW(tl_plan)))
         return TL_ERROR_MEMORY;
     (*plan)->references = 1;
-    (*plan)->bands = parent ? parent->bands : 1;
     (*plan)->parent = parent ? tl_plan_retain(parent) : NULL;
     return TL_OK;
 }
@@ -17,14 +16,18 @@ tl_plan *tl_plan_retain(tl_plan *plan) {
     return plan;
 }
 
+void tl_pass_forget(tl_pass *pass) {
+    for (int kind = 0; kind < TL_PREPARED_KINDS; kind++) {
+        tl_prepared *prepared = pass->prepared[kind];
+        if (prepared)
+            prepared->destroy(prepared);
+    }
+}
+
 void tl_plan_release(tl_plan *plan) {
     while (plan && --plan->references == 0) {
         for (size_t i = 0; i < plan->count; i++)
-            for (int back_end = 0; back_end < TL_BACK_ENDS; back_end++) {
-                tl_prepared *prepared = plan->passes[i].prepared[back_end];
-                if (prepared)
-                    prepared->destroy(prepared);
-            }
+            tl_pass_forget(&plan->passes[i]);
         for (const tl_plan_cleanup *cleanup = plan->cleanups; cleanup; cleanup = cleanup->next)
             cleanup->release(cleanup->object);
         tl_plan *parent = plan->parent;
@@ -34,13 +37,13 @@ void tl_plan_release(tl_plan *plan) {
     }
 }
 
-tl_prepared *tl_pass_prepared(const tl_pass *pass, tl_back_end back_end) {
-    return ((tl_pass *)pass)->prepared[back_end];
+tl_prepared *tl_pass_prepared(const tl_pass *pass, tl_prepared_kind kind) {
+    return ((tl_pass *)pass)->prepared[kind];
 }
 
-tl_prepared *tl_pass_adopt(const tl_pass *pass, tl_back_end back_end, tl_prepared *prepared) {
+tl_prepared *tl_pass_adopt(const tl_pass *pass, tl_prepared_kind kind, tl_prepared *prepared) {
     tl_prepared *earlier = NULL;
-    if (atomic_compare_exchange_strong(&((tl_pass *)pass)->prepared[back_end], &earlier, prepared))
+    if (atomic_compare_exchange_strong(&((tl_pass *)pass)->prepared[kind], &earlier, prepared))
         return prepared;
     prepared->destroy(prepared);
     return earlier;

@@ -18,8 +18,13 @@ typedef struct tl_prepared {
     void (*destroy)(struct tl_prepared *prepared);
 } tl_prepared;
 
-/* A plan belongs to one context, which has one of each at most. */
-typedef enum tl_back_end { TL_BACK_END_CPU, TL_BACK_END_GPU, TL_BACK_ENDS } tl_back_end;
+/* A plan belongs to one context, which has one of each back end at most. */
+typedef enum tl_prepared_kind {
+    TL_PREPARED_CPU,
+    TL_PREPARED_GPU,
+    TL_PREPARED_GROUPS,
+    TL_PREPARED_KINDS
+} tl_prepared_kind;
 
 /* Stages between two whole images; a back end fuses them as far as it gains. There is at least
  * one, only the first may need its whole input, and a user kernel is alone. */
@@ -31,13 +36,15 @@ typedef struct tl_pass {
     /* Its frames are width by depth, and its slices the volume's rows: it runs on views that
      * went through tl_view_swap_y_and_slices. */
     bool along_depth;
-    _Atomic(tl_prepared *) prepared[TL_BACK_ENDS];
+    _Atomic(tl_prepared *) prepared[TL_PREPARED_KINDS];
 } tl_pass;
 
-tl_prepared *tl_pass_prepared(const tl_pass *pass, tl_back_end back_end);
+tl_prepared *tl_pass_prepared(const tl_pass *pass, tl_prepared_kind kind);
 /* Stores `prepared` and returns it; or, if another thread was first, destroys it and returns
  * that thread's. */
-tl_prepared *tl_pass_adopt(const tl_pass *pass, tl_back_end back_end, tl_prepared *prepared);
+tl_prepared *tl_pass_adopt(const tl_pass *pass, tl_prepared_kind kind, tl_prepared *prepared);
+/* Destroys all that was prepared for it. */
+void tl_pass_forget(tl_pass *pass);
 
 /* A pass on views of its frames, with any number of slices. They do not overlap, unless all of
  * its stages are point stages and the views coincide. */
@@ -66,13 +73,11 @@ typedef struct tl_effects {
 typedef struct tl_plan {
     tl_pass *passes; /* at least one */
     size_t count;
-    /* The part of the input that the first pass reads: crop the input's view to it. */
+    /* The part of the input that the first pass reads: crop the input's view to it. Bands beyond
+     * that pass's channels are left out. */
     tl_rect window;
     int64_t input_slices, output_slices;
     tl_shape input, output; /* of the whole pipeline; a part or tile has only its passes' frames */
-    /* The passes take each of this many bands by itself. If it is 1, they take the picture's
-     * channels together, and leave any other bands out. */
-    int bands;
 
     atomic_int references;
     struct tl_plan *parent; /* owns tables that the stages point to */

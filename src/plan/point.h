@@ -44,6 +44,7 @@ typedef enum tl_point_kind {
 typedef struct tl_point {
     tl_point_kind kind;
     tl_pixel in, out;
+    const float *band_operands; /* see bands.h; may be NULL */
     union {
         struct {
             int source[TL_MAX_CHANNELS];

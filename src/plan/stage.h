@@ -272,9 +272,11 @@ typedef struct tl_stage {
     char name[56]; /* the steps that it comes from, for --explain and --timings: "gray+threshold" */
     tl_frame in, out;
     int64_t slices;
-    tl_window window; /* all zero but for stencil, separable, box and Sauvola */
-    bool starts_pass; /* its input must be a whole image: the steps are not to be fused */
-    bool along_depth; /* its vertical axis is the volume's depth */
+    tl_window window;           /* all zero but for stencil, separable, box and Sauvola */
+    bool starts_pass;           /* its input must be a whole image: the steps are not to be fused */
+    bool along_depth;           /* its vertical axis is the volume's depth */
+    bool by_band;               /* it must get one channel at a time */
+    const uint32_t *band_fills; /* see bands.h; may be NULL */
     union {
         tl_points points;
         tl_remap remap;

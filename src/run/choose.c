@@ -78,7 +78,7 @@ tl_status tl_context_choose(tl_context *context, const tl_plan *plan, double tim
     if (started && tl_gpu_is_distrusted(started))
         return TL_OK;
     if (saved > COMPILE_SECONDS + (started ? 0 : START_SECONDS) ||
-        (started && saved > 0 && tl_pass_prepared(plan->passes, TL_BACK_END_GPU)))
+        (started && saved > 0 && tl_pass_prepared(plan->passes, TL_PREPARED_GPU)))
         *gpu = started ? started : start_real_gpu(context);
     return TL_OK;
 }

@@ -28,6 +28,8 @@ typedef struct tl_pass_runner {
     /* `share` is these jobs' part of all the passes. */
     tl_status (*run)(void *self, const tl_job *jobs, size_t count, double share);
     void *self;
+    /* Optional. Whether it runs a job that tl_pass_needs_groups as it is. */
+    bool (*takes_bands)(const tl_job *job);
 } tl_pass_runner;
 
 /* Runs every plan's first pass together, then every second pass, and so on. */

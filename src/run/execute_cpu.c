@@ -67,7 +67,8 @@ tl_status tl_execute_on_cpu(tl_context *context, const tl_work *work, size_t cou
         executor state = {context, monitor, share * (double)(end - first) / (double)count, NULL,
                           NULL};
         const tl_status status =
-            tl_run_passes(&(tl_pass_runner){intermediate, run, &state}, work + first, end - first);
+            tl_run_passes(&(tl_pass_runner){intermediate, run, &state, tl_cpu_takes_bands},
+                          work + first, end - first);
         let_go(state.read);
         let_go(state.written);
         TL_TRY(status);

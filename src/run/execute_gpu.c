@@ -2,6 +2,7 @@
 #include "run/execute_gpu.h"
 
 #include "base/numbers.h"
+#include "plan/bands.h"
 
 enum {
     /* Work goes in groups of this much device memory, which fill any device. Asking what is free
@@ -44,9 +45,11 @@ static need need_of(const tl_gpu *gpu, const tl_work *work) {
     for (size_t i = 0; i < work->plan->count; i++) {
         const tl_pass *pass = &work->plan->passes[i];
         const int64_t times = pass->along_depth ? pass->slices : slices;
-        size_t total, largest;
-        tl_gpu_scratch_bytes(gpu, pass, &total, &largest);
-        add_need(&sum, total, largest, times);
+        size_t total = 0, largest = 0;
+        tl_band_group widest;
+        if (tl_pass_group(pass, 0, &widest) == TL_OK)
+            tl_gpu_scratch_bytes(gpu, widest.pass, &total, &largest);
+        add_need(&sum, tl_size_product(total, tl_pass_group_count(pass)), largest, times);
         int64_t made;
         const tl_frame frame = tl_pass_result(pass, &made);
         slices = pass->along_depth ? made : slices;
@@ -82,7 +85,7 @@ static tl_status run(void *session, const tl_job *jobs, size_t count, double sha
 }
 
 static tl_status run_on_device(tl_gpu_session *session, const tl_work *work, size_t count) {
-    return tl_run_passes(&(tl_pass_runner){intermediate, run, session}, work, count);
+    return tl_run_passes(&(tl_pass_runner){intermediate, run, session, NULL}, work, count);
 }
 
 static tl_status run_staged(tl_gpu_session *session, const tl_work *work, tl_work *staged,

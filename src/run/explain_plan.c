@@ -1,6 +1,8 @@
 /* A plan in words. */
 #include "run/execute.h"
 
+#include "plan/bands.h"
+
 #include <inttypes.h>
 
 static void explain_device(tl_context *context, tl_gpu *gpu, tl_text *text) {
@@ -40,7 +42,10 @@ tl_status tl_explain_plan(tl_context *context, tl_gpu *gpu, const tl_plan *plan,
             tl_stage_explain(&pass->stages[j], text);
             tl_text_print(text, "\n");
         }
-        TL_TRY(gpu ? tl_gpu_explain(gpu, pass, text) : tl_cpu_explain(context->cpu, pass, text));
+        tl_band_group widest;
+        TL_TRY(tl_pass_group(pass, 0, &widest));
+        TL_TRY(gpu ? tl_gpu_explain(gpu, widest.pass, text)
+                   : tl_cpu_explain(context->cpu, widest.pass, text));
     }
     return tl_text_status(text);
 }

@@ -12,6 +12,8 @@ static tl_status describe_input(tl_page_plan *page, tl_reader *reader, const tl_
     const bool is_picture = tl_writer_makes_picture(writer);
     request->input = page->source.shape;
     request->orientation = tl_reader_orientation(reader);
+    request->is_picture_file = tl_reader_has_picture(reader);
+    request->palette = reader->labels;
     request->aspect = is_picture ? metadata->aspect : 0;
     int factor;
     TL_TRY(tl_reader_shrink(reader, tl_pipeline_shrink(request), &factor));

@@ -1,6 +1,8 @@
 /* Takes plans through their passes, on whichever device. */
 #include "run/execute.h"
 
+#include "plan/bands.h"
+
 static double cost_of(const tl_pass *pass) {
     return tl_pass_cost(pass) * (double)pass->slices;
 }
@@ -10,6 +12,7 @@ static tl_status make_job(const tl_pass_runner *runner, const tl_work *work, siz
                           tl_view *current, tl_job *job) {
     const tl_pass *pass = &work->plan->passes[index];
     *job = (tl_job){pass, index == 0 ? work->from : *current, work->to};
+    job->from.pixel.channels = pass->in.pixel.channels; /* a picture may be all that is needed */
     if (index + 1 < work->plan->count) {
         int64_t slices;
         const tl_frame frame = tl_pass_result(pass, &slices);
@@ -23,6 +26,45 @@ static tl_status make_job(const tl_pass_runner *runner, const tl_work *work, siz
         job->to = tl_view_swap_y_and_slices(&job->to);
     }
     return TL_OK;
+}
+
+static size_t count_parts(const tl_pass_runner *runner, const tl_job *job) {
+    const bool is_whole =
+        !tl_pass_needs_groups(job->pass) || (runner->takes_bands && runner->takes_bands(job));
+    return is_whole ? 1 : tl_pass_group_count(job->pass);
+}
+
+static tl_status split_jobs(const tl_pass_runner *runner, const tl_job *jobs, size_t count,
+                            tl_job *parts) {
+    for (const tl_job *job = jobs; job < jobs + count; job++)
+        for (size_t i = 0, groups = count_parts(runner, job); i < groups; i++) {
+            tl_band_group group;
+            *parts = *job;
+            if (groups > 1) {
+                TL_TRY(tl_pass_group(job->pass, i, &group));
+                *parts =
+                    (tl_job){group.pass, tl_view_channels(&job->from, group.first, group.count),
+                             tl_view_channels(&job->to, group.first, group.count)};
+            }
+            parts++;
+        }
+    return TL_OK;
+}
+
+/* Bands that the back end cannot take together become jobs of their own. */
+static tl_status run_jobs(const tl_pass_runner *runner, const tl_job *jobs, size_t count,
+                          double share) {
+    size_t part_count = 0;
+    for (size_t i = 0; i < count; i++)
+        part_count += count_parts(runner, &jobs[i]);
+    if (part_count == count)
+        return runner->run(runner->self, jobs, count, share);
+    tl_job *parts = tl_allocate(part_count, sizeof *parts);
+    tl_status status = parts ? split_jobs(runner, jobs, count, parts) : TL_ERROR_MEMORY;
+    if (status == TL_OK)
+        status = runner->run(runner->self, parts, part_count, share);
+    tl_free(parts);
+    return status;
 }
 
 static tl_status run_rounds(const tl_pass_runner *runner, const tl_work *work, size_t count,
@@ -41,7 +83,7 @@ static tl_status run_rounds(const tl_pass_runner *runner, const tl_work *work, s
             }
         if (made == 0)
             return TL_OK;
-        TL_TRY(runner->run(runner->self, jobs, made, cost / total));
+        TL_TRY(run_jobs(runner, jobs, made, cost / total));
     }
 }
 
@@ -60,39 +102,8 @@ tl_status tl_run_passes(const tl_pass_runner *runner, const tl_work *work, size_
     return status;
 }
 
-static tl_status execute_on(tl_context *context, tl_gpu *gpu, const tl_work *work, size_t count,
-                            tl_monitor *monitor, double share) {
-    return gpu ? tl_execute_on_gpu(context, gpu, work, count, monitor, share)
-               : tl_execute_on_cpu(context, work, count, monitor, share);
-}
-
-static int channels_taken(const tl_work *work) {
-    return work->plan->passes->in.pixel.channels;
-}
-
-/* Each band becomes work of its own, and a picture is parted from the bands that follow it. */
-static tl_work part_of(const tl_work *work, int band) {
-    return (tl_work){work->plan, tl_view_channels(&work->from, band, channels_taken(work)),
-                     work->plan->bands > 1 ? tl_view_channels(&work->to, band, 1) : work->to};
-}
-
 tl_status tl_execute(tl_context *context, tl_gpu *gpu, const tl_work *work, size_t count,
                      tl_monitor *monitor, double share) {
-    size_t part_count = 0;
-    bool has_bands = false;
-    for (size_t i = 0; i < count; i++) {
-        part_count += (size_t)work[i].plan->bands;
-        has_bands |= work[i].from.pixel.channels != channels_taken(&work[i]);
-    }
-    if (!has_bands)
-        return execute_on(context, gpu, work, count, monitor, share);
-    tl_work *parts = tl_allocate(part_count, sizeof *parts), *next = parts;
-    if (!parts)
-        return TL_ERROR_MEMORY;
-    for (size_t i = 0; i < count; i++)
-        for (int band = 0; band < work[i].plan->bands; band++)
-            *next++ = part_of(&work[i], band);
-    const tl_status status = execute_on(context, gpu, parts, part_count, monitor, share);
-    tl_free(parts);
-    return status;
+    return gpu ? tl_execute_on_gpu(context, gpu, work, count, monitor, share)
+               : tl_execute_on_cpu(context, work, count, monitor, share);
 }

@@ -38,12 +38,15 @@ static void take_page(tl_reader *reader) {
     if (reader->decoder)
         reader->page = *tl_decoder_page(reader->decoder);
     else
-        reader->page = (tl_page){.shape = tl_shape_of_desc(&reader->image->desc)};
+        reader->page = (tl_page){.shape = tl_shape_of_desc(&reader->image->desc),
+                                 .metadata.profile = reader->source->profile};
     tl_shape *shape = &reader->page.shape;
     tl_metadata *metadata = &reader->page.metadata;
     if (reader->page.is_upright && metadata->aspect &&
         metadata->orientation >= FIRST_TRANSPOSING_ORIENTATION)
         metadata->aspect = 1 / metadata->aspect;
+    if (reader->source->is_data)
+        shape->meaning |= TL_IMAGE_DATA;
     reader->next_row = 0;
     reader->rows = shape->height * shape->slices;
     if (reader->slice >= 0) {
@@ -62,6 +65,44 @@ bool tl_reader_is_animation(const tl_reader *reader) {
 
 const tl_codec *tl_reader_codec(const tl_reader *reader) {
     return reader->decoder ? tl_decoder_codec(reader->decoder) : NULL;
+}
+
+static bool reads_array(const tl_reader *reader) {
+    return !reader->decoder || tl_codec_has(tl_reader_codec(reader), TL_HOLDS_SLICES);
+}
+
+bool tl_reader_has_picture(const tl_reader *reader) {
+    return !reads_array(reader) && !reader->source->gives_indices;
+}
+
+/* Labels are also saved as grey, and those are taken as they are. */
+static tl_status take_labels(tl_reader *reader) {
+    tl_page *page = &reader->page;
+    if ((reader->labels = page->palette))
+        tl_reader_use_indices(reader);
+    if (tl_format_channels(page->shape.format) > 1)
+        return TL_FAIL(TL_ERROR_UNSUPPORTED, "it has no palette, so no indices: it is %s",
+                       tl_format_text(page->shape.format).text);
+    page->palette = NULL;
+    page->metadata.profile = page->metadata.own_colour = (tl_bytes){0};
+    page->shape.meaning |= TL_IMAGE_LABELS;
+    return TL_OK;
+}
+
+static tl_status take_order(tl_reader *reader) {
+    tl_shape *shape = &reader->page.shape;
+    const tl_format named = tl_format_complete(reader->source->order, shape->format);
+    if (!reads_array(reader))
+        return TL_FAIL(TL_ERROR_ARGUMENT,
+                       "a picture file has its own order: to change that, use --convert");
+    TL_TRY(tl_format_check(named));
+    if (!tl_same_pixel(tl_format_pixel(named), tl_format_pixel(shape->format)))
+        return TL_FAIL(TL_ERROR_ARGUMENT, "the array is %s, which cannot be taken as %s",
+                       tl_format_text(shape->format).text, tl_format_text(named).text);
+    shape->meaning &=
+        TL_FORMAT_TYPE(named) == TL_FORMAT_TYPE(shape->format) ? ~(uint32_t)TL_IMAGE_DATA : 0;
+    shape->format = named;
+    return TL_OK;
 }
 
 static tl_status check_pages(const tl_reader *reader) {
@@ -141,7 +182,9 @@ tl_status tl_reader_select(tl_reader *reader, int64_t index) {
         time_since(reader, start, 0);
     }
     take_page(reader);
-    return TL_OK;
+    if (reader->source->gives_indices)
+        TL_TRY(tl_source_blame(reader->source, take_labels(reader)));
+    return reader->source->order ? tl_source_blame(reader->source, take_order(reader)) : TL_OK;
 }
 
 int tl_reader_orientation(const tl_reader *reader) {
@@ -159,7 +202,7 @@ void tl_reader_use_indices(tl_reader *reader) {
 
 tl_status tl_reader_shrink(tl_reader *reader, int most, int *factor) {
     *factor = 1;
-    if (reader->image || most <= 1)
+    if (reader->image || most <= 1 || !tl_reader_has_picture(reader))
         return TL_OK;
     const tl_metadata full = reader->page.metadata;
     TL_TRY(tl_source_blame(reader->source, tl_decoder_shrink(reader->decoder, most, factor)));

@@ -16,6 +16,7 @@ typedef struct tl_reader {
     int64_t slice;        /* the one slice of an array that "page" picks, or -1 */
 
     tl_page page;
+    const tl_palette *labels; /* the palette whose indices the source asked for */
     /* If the page's pixels are already whole, in any memory, a run takes them from here and asks
      * for no rows. */
     const tl_image *image;
@@ -32,6 +33,8 @@ tl_status tl_reader_take_all(tl_reader *reader);
 /* Of the file, whichever were asked for. */
 int64_t tl_reader_page_count(const tl_reader *reader);
 bool tl_reader_is_animation(const tl_reader *reader);
+/* Whether it reads a file for people to look at: no array, image or labels. */
+bool tl_reader_has_picture(const tl_reader *reader);
 /* NULL for a source that is an image. */
 const tl_codec *tl_reader_codec(const tl_reader *reader);
 /* Goes on to page first + index. */

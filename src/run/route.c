@@ -23,9 +23,7 @@ enum {
 static const double SMALL_WASTE = 1.2, TOO_MUCH_WASTE = 2;
 
 tl_frame tl_leg_result(const tl_leg *leg, int64_t *slices) {
-    tl_frame frame = tl_pass_result(&leg->plan->passes[leg->plan->count - 1], slices);
-    frame.pixel.channels *= leg->plan->bands;
-    return frame;
+    return tl_pass_result(&leg->plan->passes[leg->plan->count - 1], slices);
 }
 
 static tl_frame result_of(const tl_leg *leg) {
@@ -54,8 +52,7 @@ static int64_t row_bytes(tl_frame frame) {
 static size_t result_bytes(const tl_plan *plan, size_t pass) {
     int64_t slices;
     const tl_frame frame = tl_pass_result(&plan->passes[pass], &slices);
-    return tl_size_product((size_t)(row_bytes(frame) * frame.height),
-                           (size_t)(slices * plan->bands));
+    return tl_size_product((size_t)(row_bytes(frame) * frame.height), (size_t)slices);
 }
 
 static size_t window_bytes(const tl_route_request *request) {

@@ -51,12 +51,38 @@ static tl_status set_page(tl_source *source, const char *value) {
     return TL_OK;
 }
 
+static tl_status set_order(tl_source *source, const char *value) {
+    tl_format order = 0;
+    const bool is_data = tl_same_name(value, "data");
+    if (!is_data && tl_format_parse_partial(value, &order) != TL_OK)
+        return TL_FAIL_IN(TL_ERROR_ARGUMENT, "--order, unless it is data");
+    source->is_data = is_data;
+    source->order = order;
+    source->decoding.fallback_layout =
+        source->decoding.fallback_layout ? source->decoding.fallback_layout : TL_LAYOUT_HWC;
+    return TL_OK;
+}
+
+tl_status tl_source_set_profile(tl_source *source, const void *profile, size_t size) {
+    if (!source || !source->image || !profile)
+        return TL_FAIL(TL_ERROR_ARGUMENT,
+                       "tl_source_set_profile needs a source over an image, and a profile");
+    void *copy = tl_duplicate(profile, size);
+    if (!copy)
+        return TL_ERROR_MEMORY;
+    tl_free((void *)source->profile.data);
+    source->profile = (tl_bytes){copy, size};
+    return TL_OK;
+}
+
 tl_status tl_source_set(tl_source *source, const char *key, const char *value) {
-    enum { PAGE, AUTO_ORIENT, DECODE, NAME, LAYOUT, RAW };
+    enum { PAGE, AUTO_ORIENT, DECODE, NAME, PALETTE, ORDER, LAYOUT, FALLBACK_LAYOUT, RAW };
     int index, choice;
     bool yes;
-    TL_TRY(tl_setting_find(source, "page|auto-orient|decode|name|layout|raw", key, value, &index));
-    if (source->is_spent && (index == LAYOUT || index == RAW))
+    TL_TRY(tl_setting_find(source,
+                           "page|auto-orient|decode|name|palette|order|layout|fallback-layout|raw",
+                           key, value, &index));
+    if (source->is_spent && index >= PALETTE)
         return TL_FAIL(TL_ERROR_ARGUMENT, "set '%s' before the callback is first read", key);
     switch (index) {
     case PAGE: return set_page(source, value);
@@ -69,6 +95,12 @@ tl_status tl_source_set(tl_source *source, const char *key, const char *value) {
         source->decodes_on_gpu = choice == 1;
         return TL_OK;
     case NAME: return tl_setting_text(value, &source->name);
+    case PALETTE:
+        TL_TRY(tl_setting_choice("palette", value, "colours|indices", &choice));
+        source->gives_indices = choice == 1;
+        return TL_OK;
+    case ORDER: return set_order(source, value);
+    case FALLBACK_LAYOUT: return tl_setting_layout(value, &source->decoding.fallback_layout);
     case LAYOUT: return tl_setting_layout(value, &source->decoding.layout);
     default: return tl_setting_raw(value, &source->decoding.raw, &source->decoding.raw_stride);
     }
@@ -90,6 +122,7 @@ void tl_source_free(tl_source *source) {
     if (source->waiting)
         tl_decoder_close(source->waiting);
     tl_free((char *)source->origin.path);
+    tl_free((void *)source->profile.data);
     tl_free(source->name);
     tl_free(source);
 }

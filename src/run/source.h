@@ -11,7 +11,10 @@ struct tl_source {
     const tl_image *image; /* in place of `origin` */
     char *name;
     int64_t page;
-    bool keeps_orientation, decodes_on_gpu;
+    bool keeps_orientation, decodes_on_gpu, gives_indices;
+    bool is_data;               /* "order" said so; */
+    tl_format order;            /* or said this, with a type that may be 0 */
+    tl_bytes profile;           /* of `image`; owned */
     tl_decode_options decoding; /* but for the limit and the pool, which are the context's */
 
     /* A callback's bytes come only once, so the decoder that inspected them waits for the run. */

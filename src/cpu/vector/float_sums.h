@@ -120,7 +120,10 @@ INLINE void sum_along_channels(const tl_taps *given, float *sums, int64_t count,
 }
 
 static void sum_floats_along(const tl_taps *taps, int channels, float *sums, int64_t count) {
-    FOR_CHANNELS(channels, sum_along_channels, taps, sums, count);
+    if (channels > TL_MAX_CHANNELS)
+        sum_floats(taps, 0, sums, count);
+    else
+        FOR_CHANNELS(channels, sum_along_channels, taps, sums, count);
 }
 
 INLINE void sum_rows_of(const tl_taps *given, int stagger, int64_t first, float *sums,

@@ -10,6 +10,8 @@ tl_status FOR_THIS_ISA(tl_choose_resampler)(tl_cpu_setup *setup, tl_resampler *s
     const bool is_u8 = setup->stage->in.pixel.sample == TL_U8;
     if (way == TL_RESAMPLE_LONG)
         self->add_block = is_u8 ? add_block_u8 : add_block_f32;
+    else if (is_u8 && way == TL_RESAMPLE_ACROSS && self->channels > MOST_CELLS)
+        return prepare_across_bands_u8(setup, self);
     else if (is_u8)
         return (way == TL_RESAMPLE_ACROSS ? prepare_across_u8 : prepare_down_u8)(setup, self);
     else

@@ -54,14 +54,14 @@ INLINE void slide_window(column_window *window, const uint8_t *const *in, int64_
 typedef struct tap_run {
     const f32v *columns;
     const float *weights;
-    int64_t count;
+    int64_t count, pixel; /* its taps, and the columns from one to the next */
 } tap_run;
 
 INLINE void add_tap(f32v *sums, tap_run run, int64_t j, int channels) {
     const f32v weight = repeat_float(run.weights[j]);
     UNROLL
     for (int c = 0; c < channels; c++)
-        sums[c] = multiply_add(weight, run.columns[j * channels + c], sums[c]);
+        sums[c] = multiply_add(weight, run.columns[j * run.pixel + c], sums[c]);
 }
 
 /* Taps `from` .. `to` - 1 of two outputs, as far as each has them. */
@@ -105,12 +105,26 @@ INLINE void sum_outputs(tap_run a, tap_run b, int channels, f32v *result) {
     }
 }
 
-INLINE void across_floats(const tl_resampler *self, const tl_resample_rows *rows, int channels) {
+/* Bands go four at a time, and the last four may overlap those before. */
+INLINE void sum_bands(tap_run a, tap_run b, int bands, f32v *result) {
+    for (int done = 0; done < bands; done += TL_MAX_CHANNELS) {
+        const int first = (int)tl_min(done, bands - TL_MAX_CHANNELS);
+        f32v sums[TOGETHER * TL_MAX_CHANNELS];
+        sum_outputs((tap_run){a.columns + first, a.weights, a.count, bands},
+                    (tap_run){b.columns + first, b.weights, b.count, bands}, TL_MAX_CHANNELS, sums);
+        UNROLL
+        for (int i = 0; i < TOGETHER * TL_MAX_CHANNELS; i++)
+            result[i / TL_MAX_CHANNELS * bands + first + i % TL_MAX_CHANNELS] = sums[i];
+    }
+}
+
+INLINE void across_floats(const tl_resampler *self, const tl_resample_rows *rows, int channels,
+                          bool has_bands) {
     const tl_axis axis = *self->axis;
     const int64_t outputs = self->outputs, start = (int64_t)axis.first[0] * channels;
     column_window window = {(f32v *)rows->scratch, window_capacity(self), start, start};
-    f32v results[CHUNK * TL_MAX_CHANNELS];
-    memset(results, 0, sizeof results);
+    f32v results[CHUNK * TL_MOST_BANDS];
+    memset(results, 0, CHUNK * (size_t)channels * sizeof *results);
     for (int64_t x = 0; x < outputs; x += CHUNK) {
         const int64_t count = tl_min(CHUNK, outputs - x);
         for (int64_t a = x; a < x + count; a += TOGETHER) {
@@ -118,11 +132,14 @@ INLINE void across_floats(const tl_resampler *self, const tl_resample_rows *rows
             const int64_t a_begin = (int64_t)axis.first[a] * channels;
             const int64_t b_begin = (int64_t)axis.first[b] * channels;
             slide_window(&window, rows->in, a_begin, b_begin + axis.count[b] * channels);
-            sum_outputs((tap_run){window.columns + (a_begin - window.begin),
-                                  axis.real + a * axis.taps, axis.count[a]},
-                        (tap_run){window.columns + (b_begin - window.begin),
-                                  axis.real + b * axis.taps, axis.count[b]},
-                        channels, results + (a - x) * channels);
+            const tap_run a_run = {window.columns + (a_begin - window.begin),
+                                   axis.real + a * axis.taps, axis.count[a], channels};
+            const tap_run b_run = {window.columns + (b_begin - window.begin),
+                                   axis.real + b * axis.taps, axis.count[b], channels};
+            if (has_bands)
+                sum_bands(a_run, b_run, channels, results + (a - x) * channels);
+            else
+                sum_outputs(a_run, b_run, channels, results + (a - x) * channels);
         }
         for (int64_t i = 0; i < count * channels; i += LANE_FLOATS) {
             u8v samples[LANE_FLOATS];
@@ -139,10 +156,11 @@ INLINE void across_floats(const tl_resampler *self, const tl_resample_rows *rows
 
 static void across_f32(const tl_resampler *self, const tl_resample_rows *rows) {
     switch (self->channels) {
-    case 1: across_floats(self, rows, 1); break;
-    case 2: across_floats(self, rows, 2); break;
-    case 3: across_floats(self, rows, 3); break;
-    default: across_floats(self, rows, 4); break;
+    case 1: across_floats(self, rows, 1, false); break;
+    case 2: across_floats(self, rows, 2, false); break;
+    case 3: across_floats(self, rows, 3, false); break;
+    case 4: across_floats(self, rows, 4, false); break;
+    default: across_floats(self, rows, self->channels, true); break;
     }
 }
 

@@ -204,6 +204,104 @@ static tl_status prepare_across_u8(tl_cpu_setup *setup, tl_resampler *self) {
     return TL_OK;
 }
 
+/* ---- Across, with more bands than a sum has cells ----------------------------------------- */
+
+/* A pair has a cell for each band. They come LANE_SAMPLES at a time, from both of its pixels. */
+NOT_INLINED void fill_bands(ring_filler *filler, const tl_paired_axis *axis, int64_t end,
+                            int bands) {
+    for (; filler->entered < end; filler->entered++, filler->offset += filler->step_bytes) {
+        const int64_t swap = tl_pair_is_swapped(axis, filler->entered) ? bands : 0;
+        for (int first = 0; first < bands; first += LANE_BYTES) {
+            u8v low[LANE_SAMPLES], high[LANE_SAMPLES];
+            UNROLL
+            for (int i = 0; i < LANE_SAMPLES; i++) {
+                const u8v a =
+                    load_lanes(filler->in + i, LANE_SAMPLES, filler->offset + first + swap);
+                const u8v b =
+                    load_lanes(filler->in + i, LANE_SAMPLES, filler->offset + first + bands - swap);
+                low[i] = zip_low(a, b, 1);
+                high[i] = zip_high(a, b, 1);
+            }
+            zip_rounds(low, LANE_SAMPLES, 2, 3);
+            UNROLL
+            for (int i = 0; i < LANE_SAMPLES; i++)
+                set_cell(filler->next, first + i, low[i], axis->is_folded);
+            if (first + LANE_SAMPLES >= bands)
+                break;
+            zip_rounds(high, LANE_SAMPLES, 2, 3);
+            UNROLL
+            for (int i = 0; i < LANE_SAMPLES; i++)
+                set_cell(filler->next, first + LANE_SAMPLES + i, high[i], axis->is_folded);
+        }
+        filler->next += axis->pair_bytes;
+        filler->next = filler->next == filler->ring_end ? filler->ring : filler->next;
+    }
+}
+
+/* `levels` has a chunk of outputs for each group of cells in turn. */
+NOT_INLINED void transpose_bands(const i16v *levels, int bands, int64_t outputs,
+                                 uint8_t *const *rows, int64_t offset) {
+    i16v in_order[CHUNK_OUTPUTS * TL_MOST_BANDS + MOST_CELLS];
+    for (int x = 0; x < CHUNK_OUTPUTS; x++)
+        for (int first = 0; first < bands; first += MOST_CELLS) {
+            const i16v *group =
+                levels + first * CHUNK_OUTPUTS + x * tl_min(MOST_CELLS, bands - first);
+            UNROLL
+            for (int c = 0; c < MOST_CELLS; c++)
+                in_order[x * bands + first + c] = group[c];
+        }
+    for (int piece = 0; piece * LANE_BYTES < outputs * bands; piece++)
+        transpose_channels(in_order + piece * LANE_BYTES, 1, rows, offset + piece * LANE_BYTES, 1);
+}
+
+static void across_bands_u8(const tl_resampler *self, const tl_resample_rows *rows) {
+    const tl_paired_axis *axis = self->weights;
+    const int bands = self->channels;
+    ring_filler filler = {.in = rows->in,
+                          .ring = rows->scratch,
+                          .ring_end = tl_start_ring(axis, rows->scratch),
+                          .next = rows->scratch,
+                          .offset = axis->origin * bands,
+                          .step_bytes = (int64_t)axis->spacing * bands};
+    read_ahead ahead = {.in = rows->in, .offset = filler.offset, .rows = CELL_SAMPLES};
+    const int64_t lead = axis->ring_pairs * filler.step_bytes + TL_ALIGNMENT;
+    i16v levels[CHUNK_OUTPUTS * (TL_MOST_BANDS + MOST_CELLS)];
+    memset(levels, 0, CHUNK_OUTPUTS * (size_t)(bands + MOST_CELLS) * sizeof *levels);
+    for (int64_t chunk = 0; chunk < self->outputs; chunk += CHUNK_OUTPUTS) {
+        const int64_t end = tl_min(chunk + CHUNK_OUTPUTS, self->outputs);
+        for (int64_t x = chunk; x < end; x += axis->run) {
+            const int64_t count = tl_min(axis->run, end - x);
+            fill_bands(&filler, axis, axis->spans[x + count - 1].end, bands);
+            ahead.offset = tl_max(ahead.offset, filler.offset);
+            const int64_t lines = (filler.offset + lead - ahead.offset) * ahead.rows / TL_ALIGNMENT;
+            ahead.lines_per_output =
+                (int)((lines - ahead.row) / (axis->run * (bands / MOST_CELLS)));
+            for (int first = 0; first < bands; first += MOST_CELLS) {
+                const int cells = (int)tl_min(MOST_CELLS, bands - first);
+                sum_run(axis, rows->scratch + first * cell_bytes(axis->is_folded), x, count, &ahead,
+                        levels + first * CHUNK_OUTPUTS + (x - chunk) * cells, cells);
+            }
+        }
+        transpose_bands(levels, bands, end - chunk, rows->out, chunk * bands);
+    }
+}
+
+static tl_status prepare_across_bands_u8(tl_cpu_setup *setup, tl_resampler *self) {
+    const tl_pair_ring ring = {.pair_bytes =
+                                   (int)tl_round_up(self->channels, LANE_SAMPLES) * VECTOR_BYTES,
+                               .most_multiple = 1,
+                               .longest_run = CHUNK_OUTPUTS,
+                               .cached_bytes = RING_BYTES,
+                               .step = 1,
+                               .effort = 1.7};
+    TL_TRY(tl_pair_taps(setup, self, ring));
+    if (self->weights) {
+        self->kernel = across_bands_u8;
+        setup->batch_rows = CELL_SAMPLES;
+    }
+    return TL_OK;
+}
+
 /* ---- Down --------------------------------------------------------------------------------- */
 
 /* A strip is a few blocks wide, and the ring holds it for one output row. */

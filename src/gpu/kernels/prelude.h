@@ -71,8 +71,15 @@ typedef unsigned long long uint64_t;
 #define TL_FUNCTION static inline __attribute__((always_inline))
 #define TL_GLOBAL __global
 #define TL_LOCAL __local
+
+/* Hints on nested loops can become SPIR-V that Mesa aborts on. It unrolls short loops by itself. */
+#if TL_MESA
+#define UNROLL
+#define NO_UNROLL
+#else
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
+#endif
 
 #define tl_barrier() barrier(CLK_LOCAL_MEM_FENCE)
 #define tl_read(pointer) (*(pointer))

@@ -70,7 +70,7 @@ static void draw_resize(drawing *draw) {
     }
     maybe_say(draw, 2,
               ",filter=", "bicubic bilinear hamming box nearest lanczos2 lanczos4 mitchell");
-    maybe_say(draw, 4, ",", "edge=mirror edge=clamp match=pillow13 match=torchvision");
+    maybe_say(draw, 4, ",", "edge=mirror edge=clamp match=pillow12 match=torchvision");
     maybe_say(draw, 6, ",", "light=linear light=2.2 precision=high");
     if (one_in(draw, 8))
         tl_text_print(&draw->text, ",region=%g:%g:%g:%g", 0.13 * (double)image->width,
@@ -217,16 +217,36 @@ static void draw_fused(drawing *draw) {
     maybe_say(draw, 3, " --threshold ", "100");
 }
 
+static void say_for_each_band(drawing *draw, const char *before) {
+    for (uint32_t band = 0; band < tl_format_channels(draw->image.format); band++)
+        say_number(draw, band ? ":" : before, between(draw, 1, 100));
+}
+
+static void draw_for_bands(drawing *draw) {
+    static void (*const kinds[])(drawing *) = {draw_resize,  draw_resize, draw_resize, draw_move,
+                                               draw_stencil, draw_blur,   draw_warp};
+    switch (between(draw, 0, 11)) {
+    case 0:
+        say_one(draw, "", "--convert=:float --convert=:unorm16 --levels=auto --levels=9:99");
+        break;
+    case 1: say_for_each_band(draw, "--normalize mean="); break;
+    case 2:
+        say_for_each_band(draw, one_in(draw, 2) ? "--crop 90x70-9-5,fill=" : "--rotate 20,fill=");
+        break;
+    default: kinds[between(draw, 0, TL_COUNT(kinds) - 1)](draw);
+    }
+}
+
 static const struct {
     const char *name;
     void (*draw)(drawing *);
-    int most_steps, odd_format_chance;
+    int most_steps, odd_format_chance; /* the chance is 0 for data and bands */
 } SUITES[] = {
     {"resize", draw_resize, 1, 10}, {"move", draw_move, 2, 4},
     {"point", draw_point, 2, 2},    {"stencil", draw_stencil, 1, 8},
     {"blur", draw_blur, 1, 8},      {"threshold", draw_threshold, 1, 6},
     {"warp", draw_warp, 1, 8},      {"fused", draw_fused, 1, 20},
-    {"chain", draw_any, 5, 4},
+    {"chain", draw_any, 5, 4},      {"bands", draw_for_bands, 3, 0},
 };
 
 const char *suite_name(size_t index) {
@@ -235,8 +255,15 @@ const char *suite_name(size_t index) {
 
 static tl_image_desc draw_image(drawing *draw, int odd_format_chance) {
     tl_image_desc image = {.struct_size = sizeof image, .slices = 1};
-    image.format = draw_format(draw, odd_format_chance);
+    image.format = draw_format(draw, odd_format_chance ? odd_format_chance : 1000);
     image.flags = one_in(draw, 4) ? TL_IMAGE_PREMULTIPLIED : 0;
+    if (!odd_format_chance) {
+        const int bands = one_in(draw, 6) ? between(draw, 17, 34) : between(draw, 0, 16);
+        image.flags = TL_IMAGE_DATA;
+        if (bands > 1)
+            image.format =
+                TL_FORMAT(TL_ORDER_WITH_BANDS(TL_ORDER_GRAY, bands), TL_FORMAT_TYPE(image.format));
+    }
     image.width = draw_side(draw);
     image.height = draw_side(draw);
     if (one_in(draw, 12)) { /* long and thin, for long filters */
