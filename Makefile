@@ -33,12 +33,16 @@ test: $(VENV)/tests-installed ## run the C and Python tests on every device that
 	for suite in tests/python tests/package; do \
 		TRILOBE_BUILD=$(BUILD) $(VENV)/bin/pytest -q --numprocesses $(JOBS) $$suite || status=1; \
 	done; \
+	PYTHONPATH=$(VENV)/pillow12 TRILOBE_BUILD=$(BUILD) $(VENV)/bin/pytest -q --numprocesses $(JOBS) \
+		tests/python/test_resize_pillow.py || status=1; \
 	exit $$status
 
 $(VENV)/tests-installed: tests/requirements.txt
 	@scripts/install-packages test
 	python3 -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --upgrade -r $<
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --upgrade --target $(VENV)/pillow12 \
+		pillow==12.3.0
 	@touch $@
 
 tools: $(VENV)/tests-installed ## install the linters and the other tools of .ci/checks

@@ -16,9 +16,15 @@ endif()
 file(GLOB sources CONFIGURE_DEPENDS core/*.c)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/trilobe)
 add_library(trilobe_python MODULE ${sources})
-set_target_properties(trilobe_python PROPERTIES OUTPUT_NAME _core PREFIX "" SUFFIX .abi3.so
+set_target_properties(trilobe_python PROPERTIES OUTPUT_NAME _core PREFIX ""
                                                 LIBRARY_OUTPUT_DIRECTORY ${package})
-target_compile_definitions(trilobe_python PRIVATE Py_LIMITED_API=0x030B0000 PY_SSIZE_T_CLEAN)
+target_compile_definitions(trilobe_python PRIVATE PY_SSIZE_T_CLEAN)
+if(Python_SOABI MATCHES "^cpython-[0-9]+t") # free-threaded, which has no stable ABI
+  set_target_properties(trilobe_python PROPERTIES SUFFIX .${Python_SOABI}.so)
+else()
+  set_target_properties(trilobe_python PROPERTIES SUFFIX .abi3.so)
+  target_compile_definitions(trilobe_python PRIVATE Py_LIMITED_API=0x030B0000)
+endif()
 target_link_libraries(trilobe_python PRIVATE trilobe_static Python::Module)
 # Our copy of the library must not meet another in the process.
 target_link_options(trilobe_python PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)

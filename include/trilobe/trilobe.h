@@ -348,7 +348,9 @@ typedef enum tl_filter {
     TL_FILTER_NEAREST = 5,
     TL_FILTER_LANCZOS2 = 6,
     TL_FILTER_LANCZOS4 = 7,
-    TL_FILTER_MITCHELL = 8
+    TL_FILTER_MITCHELL = 8,
+    TL_FILTER_MKS2013 = 9,
+    TL_FILTER_MKS2021 = 10
 } tl_filter;
 
 /* Resize `from` to the size of `to`; convert it to the format of `to`. */

@@ -13,7 +13,7 @@ static const struct {
     {"int16", TL_TYPE_SNORM16},      {"uint16", TL_TYPE_UNORM565}, {"uint16", TL_TYPE_UNORM555},
     {"uint32", TL_TYPE_UNORM101010},
 };
-enum { TYPE_COUNT = sizeof TYPES / sizeof *TYPES, MAX_CHANNELS = 4 };
+enum { TYPE_COUNT = sizeof TYPES / sizeof *TYPES, MAX_CHANNELS = 4, MAX_BANDS = 65532 };
 
 const char *dtype_of(tl_type type) {
     for (size_t i = 0; i < TYPE_COUNT; i++)
@@ -38,28 +38,42 @@ static bool choose_type(const char *dtype, tl_type *type) {
                      dtype_of(*type));
     else
         PyErr_Format(PyExc_TypeError,
-                     "the samples are %s: convert them to uint8, uint16 or float32 (or int8, "
-                     "int16, int32, uint32, float16, bfloat16)",
-                     dtype);
+                     "the samples are %s: convert them to uint8, uint16 or float32", dtype);
     return false;
 }
 
-/* Completes a format of which either half may be 0. */
-static bool choose_format(const array *found, const char *axes, int64_t channels,
-                          tl_format *format) {
+static uint32_t order_for(int64_t channels) {
     static const tl_order ORDERS[] = {TL_ORDER_GRAY, TL_ORDER_GRAYA, TL_ORDER_RGB, TL_ORDER_RGBA};
+    return channels > MAX_CHANNELS ? TL_ORDER_WITH_BANDS(TL_ORDER_GRAY, channels - 1)
+                                   : ORDERS[channels - 1];
+}
+
+/* Many channels at one end and a picture's few at the other are more likely the other layout. */
+static bool check_channels(const array *found, const char *axes, int64_t channels,
+                           bool is_guessed) {
+    const int64_t other_end = found->sides[found->axes - (axes[found->axes - 1] == 'c' ? 3 : 1)];
+    if (channels <= MAX_CHANNELS ||
+        (channels <= MAX_BANDS && !(is_guessed && other_end <= MAX_CHANNELS)))
+        return true;
+    PyErr_Format(PyExc_ValueError,
+                 "read as '%s', the array has %lld channels: say how its axes lie with "
+                 "layout='hwc', 'chw' or 'nhw'",
+                 axes, (long long)channels);
+    return false;
+}
+
+/* Completes a format of which either half may be 0. Only bytes have alpha unless they say so. */
+static bool choose_format(const array *found, int64_t channels, tl_image_desc *desc) {
+    tl_format *format = &desc->format;
     tl_type type = TL_FORMAT_TYPE(*format);
     if (!choose_type(found->dtype, &type))
         return false;
-    if (channels > MAX_CHANNELS && !TL_FORMAT_BANDS(*format)) {
-        PyErr_Format(PyExc_ValueError,
-                     "read as '%s', the array has %lld channels, and the most is 4: say how its "
-                     "axes lie with layout='hwc', 'chw' or 'nhw'",
-                     axes, (long long)channels);
-        return false;
-    }
     const tl_order order = TL_FORMAT_ORDER(*format);
-    *format = TL_FORMAT(order ? order : ORDERS[channels - 1], type);
+    const bool is_bytes = type == TL_TYPE_UNORM8 && !(desc->flags & TL_IMAGE_BOOLEAN);
+    if (!order && !is_bytes && (channels == 2 || channels == 4) &&
+        !(desc->flags & TL_IMAGE_PREMULTIPLIED))
+        desc->flags |= TL_IMAGE_DATA;
+    *format = TL_FORMAT(order ? order : order_for(channels), type);
     if (words_of(*format) == channels)
         return true;
     PyErr_Format(PyExc_ValueError, "the array has %lld channels, but %s:%s has %lld",
@@ -105,14 +119,15 @@ static bool describe(const array *found, const char *axes, tl_image_desc *desc) 
         }
     }
     desc->flags |= found->is_read_only ? TL_IMAGE_READ_ONLY : 0;
-    return choose_format(found, axes, channels, &desc->format);
+    const bool is_guessed = desc->flags & LAYOUT_IS_GUESSED;
+    desc->flags &= ~(uint32_t)LAYOUT_IS_GUESSED;
+    return check_channels(found, axes, channels, is_guessed) &&
+           choose_format(found, channels, desc);
 }
 
 static bool wrap(handle *made, tl_context *context, const array *found, const char *layout,
-                 unsigned format, bool is_premultiplied) {
-    tl_image_desc desc = {.struct_size = sizeof desc,
-                          .flags = is_premultiplied ? TL_IMAGE_PREMULTIPLIED : 0,
-                          .format = format};
+                 unsigned format, unsigned flags) {
+    tl_image_desc desc = {.struct_size = sizeof desc, .flags = flags, .format = format};
     if (!name_axes(layout, found->axes, made->axes) || !describe(found, made->axes, &desc))
         return false;
     tl_image *image;
@@ -127,16 +142,15 @@ bool wrap_array(handle *made, tl_context *context, PyObject *object, meaning mea
     array found;
     const bool is_read = PyCapsule_CheckExact(object) ? read_dlpack(object, &found)
                                                       : read_buffer(object, &made->buffer, &found);
-    return is_read &&
-           wrap(made, context, &found, meant.layout, meant.format, meant.is_premultiplied);
+    return is_read && wrap(made, context, &found, meant.layout, meant.format, meant.flags);
 }
 
 CORE_FUNCTION(wrap) {
     tl_context *context;
     PyObject *object;
     meaning meant;
-    if (!PyArg_ParseTuple(arguments, "O&OsIp", to_context, &context, &object, &meant.layout,
-                          &meant.format, &meant.is_premultiplied))
+    if (!PyArg_ParseTuple(arguments, "O&O(sII)", to_context, &context, &object, &meant.layout,
+                          &meant.format, &meant.flags))
         return NULL;
     handle *made;
     PyObject *capsule = new_handle(IMAGE, object, &made);
@@ -153,10 +167,9 @@ typedef struct arrow_array {
 CORE_FUNCTION(wrap_arrow) {
     PyObject *object;
     long long width, height, channels, channel_stride;
-    unsigned format;
-    int is_premultiplied;
-    if (!PyArg_ParseTuple(arguments, "O(LL)LLIp", &object, &width, &height, &channels,
-                          &channel_stride, &format, &is_premultiplied))
+    unsigned format, flags;
+    if (!PyArg_ParseTuple(arguments, "O(LL)LLII", &object, &width, &height, &channels,
+                          &channel_stride, &format, &flags))
         return NULL;
     const arrow_array *pixels = PyCapsule_GetPointer(object, "arrow_array");
     if (!pixels)
@@ -174,8 +187,7 @@ CORE_FUNCTION(wrap_arrow) {
                          .is_read_only = true};
     handle *made;
     PyObject *capsule = new_handle(IMAGE, object, &made);
-    if (!capsule ||
-        !finish_handle(capsule, wrap(made, NULL, &found, "hwc", format, is_premultiplied)))
+    if (!capsule || !finish_handle(capsule, wrap(made, NULL, &found, "hwc", format, flags)))
         return NULL;
     if (channels == 1)
         strcpy(made->axes, "hw");

@@ -61,11 +61,13 @@ typedef struct array {
     bool is_on_cuda, is_read_only;
 } array;
 
+enum { LAYOUT_IS_GUESSED = 1 << 30 };
+
 /* What the caller says an array's axes and samples are. Either half of the format may be 0. */
 typedef struct meaning {
     const char *layout;
     unsigned format;
-    int is_premultiplied;
+    unsigned flags; /* TL_IMAGE_*, and LAYOUT_IS_GUESSED */
 } meaning;
 
 /* Fills an empty handle with an image over a buffer or a DLPack capsule. */
@@ -79,6 +81,9 @@ int64_t words_of(tl_format format);
 
 /* ---- The module's functions --------------------------------------------------------------- */
 
+/* Takes the reference to `item`, which may be NULL. After a failure the list is NULL. */
+void append(PyObject **list, PyObject *item);
+
 #define CORE_FUNCTIONS(X)                                                                          \
     X(version)                                                                                     \
     X(devices)                                                                                     \
@@ -89,12 +94,15 @@ int64_t words_of(tl_format format);
     X(add_step)                                                                                    \
     X(add_kernel)                                                                                  \
     X(add_command)                                                                                 \
+    X(parsed_steps)                                                                                \
+    X(only_moves)                                                                                  \
     X(wrap)                                                                                        \
     X(wrap_arrow)                                                                                  \
     X(split)                                                                                       \
     X(image_result)                                                                                \
     X(source_result)                                                                               \
     X(source)                                                                                      \
+    X(set_profile)                                                                                 \
     X(sink)                                                                                        \
     X(take_bytes)                                                                                  \
     X(explain)                                                                                     \

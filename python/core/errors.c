@@ -22,6 +22,7 @@ PyObject *message_of(const char *message) {
     static const char *const REMEDIES[][2] = {
         {"with --max-pixels", "with set_max_pixels()"},
         {"--page N or --page all", "page=N or page='all'"},
+        {"--layout hwc or --layout nhw", "layout='hwc' or layout='nhw'"},
         {"drop --page", "drop page="},
         {"with --allow-loss", "with allow_loss=True"},
         {"--metadata all", "metadata='all'"},

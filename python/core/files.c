@@ -60,6 +60,18 @@ CORE_FUNCTION(source) {
     return make_end(SOURCE, arguments);
 }
 
+CORE_FUNCTION(set_profile) {
+    PyObject *capsule;
+    const char *profile;
+    Py_ssize_t size;
+    tl_source *source = PyArg_ParseTuple(arguments, "Oy#", &capsule, &profile, &size)
+                            ? pointer_of(capsule, SOURCE)
+                            : NULL;
+    return source && succeeded(tl_source_set_profile(source, profile, (size_t)size))
+               ? Py_NewRef(Py_None)
+               : NULL;
+}
+
 CORE_FUNCTION(sink) {
     return make_end(SINK, arguments);
 }

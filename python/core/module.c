@@ -1,8 +1,7 @@
 /* The module, and what it tells of the library and the machine. */
 #include "core.h"
 
-/* Takes the reference to `item`, which may be NULL. After a failure the list is NULL. */
-static void append(PyObject **list, PyObject *item) {
+void append(PyObject **list, PyObject *item) {
     if (!item || PyList_Append(*list, item) != 0)
         Py_CLEAR(*list);
     Py_XDECREF(item);
@@ -90,5 +89,9 @@ PyMODINIT_FUNC PyInit__core(void) {
     PyObject *module = PyModule_Create(&definition);
     if (module && !add_exceptions(module))
         Py_CLEAR(module);
+#ifdef Py_GIL_DISABLED /* handles never change once they are made */
+    if (module && PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED) != 0)
+        Py_CLEAR(module);
+#endif
     return module;
 }

@@ -53,17 +53,49 @@ CORE_FUNCTION(add_command) {
     return none_unless_failed(tl_pipeline_parse(pipeline, steps));
 }
 
+static PyObject *list_words(const char *const *words) {
+    PyObject *list = PyList_New(0);
+    for (; list && *words; words++)
+        append(&list, PyUnicode_DecodeFSDefault(*words));
+    return list;
+}
+
+CORE_FUNCTION(parsed_steps) {
+    tl_pipeline *pipeline;
+    PyObject *list =
+        PyArg_ParseTuple(arguments, "O&", to_pipeline, &pipeline) ? PyList_New(0) : NULL;
+    for (size_t i = 0; list && tl_pipeline_step_at(pipeline, i); i++)
+        append(&list, list_words(tl_pipeline_step_at(pipeline, i)));
+    return list;
+}
+
+CORE_FUNCTION(only_moves) {
+    tl_pipeline *pipeline;
+    long long width, height;
+    unsigned flags;
+    int answer;
+    if (!PyArg_ParseTuple(arguments, "O&(LL)I", to_pipeline, &pipeline, &width, &height, &flags))
+        return NULL;
+    const tl_image_desc input = {.struct_size = sizeof input,
+                                 .flags = flags,
+                                 .format = TL_FORMAT(TL_ORDER_GRAY, TL_TYPE_UNORM8),
+                                 .width = width,
+                                 .height = height};
+    return succeeded(tl_pipeline_only_moves(pipeline, &input, &answer)) ? PyBool_FromLong(answer)
+                                                                        : NULL;
+}
+
 static PyObject *describe_result(const tl_pipeline *pipeline, tl_image_desc input, const char *axes,
                                  bool is_planar) {
     tl_image_desc result = {.struct_size = sizeof result};
     input.flags = (input.flags & ~(uint32_t)TL_IMAGE_PLANAR) | (is_planar ? TL_IMAGE_PLANAR : 0);
     if (!succeeded(tl_pipeline_output(pipeline, &input, &result)))
         return NULL;
-    return Py_BuildValue("sLLLLLsINN", axes, (long long)words_of(input.format),
+    return Py_BuildValue("sLLLLLsIIN", axes, (long long)words_of(input.format),
                          (long long)result.slices, (long long)result.height,
                          (long long)result.width, (long long)words_of(result.format),
                          dtype_of(TL_FORMAT_TYPE(result.format)), (unsigned)result.format,
-                         PyBool_FromLong(result.flags & TL_IMAGE_PREMULTIPLIED),
+                         (unsigned)(result.flags & ~(uint32_t)TL_IMAGE_PLANAR),
                          PyBool_FromLong(result.flags & TL_IMAGE_PLANAR));
 }
 

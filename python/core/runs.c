@@ -106,10 +106,9 @@ CORE_FUNCTION(run_array) {
     run self = {.count = 1};
     PyObject *from, *to, *stream;
     meaning given, made;
-    if (!PyArg_ParseTuple(arguments, "O&O&O(sIp)O(sIp)O", to_context, &self.context, to_pipeline,
-                          &self.pipeline, &from, &given.layout, &given.format,
-                          &given.is_premultiplied, &to, &made.layout, &made.format,
-                          &made.is_premultiplied, &stream))
+    if (!PyArg_ParseTuple(arguments, "O&O&O(sII)O(sII)O", to_context, &self.context, to_pipeline,
+                          &self.pipeline, &from, &given.layout, &given.format, &given.flags, &to,
+                          &made.layout, &made.format, &made.flags, &stream))
         return NULL;
     handle ends[2] = {0};
     set_options(&self);

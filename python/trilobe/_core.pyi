@@ -9,8 +9,10 @@ Source = NewType("Source", object)
 Sink = NewType("Sink", object)
 
 # The input's axes and channels; then the result's slices, height, width, channels, dtype and
-# pixel format, and whether it is premultiplied and planar.
-Description = tuple[str, int, int, int, int, int, str, int, bool, bool]
+# pixel format, its flags, and whether it is planar.
+Description = tuple[str, int, int, int, int, int, str, int, int, bool]
+# An array's axes, pixel format and flags. The array fills in a format's zero halves.
+Meaning = tuple[str, int, int]
 
 class UnsupportedError(OSError, ValueError):
     """An image is over the limits, or beyond its file format or this build."""
@@ -26,8 +28,12 @@ def pipeline() -> Steps: ...
 def add_step(steps: Steps, name: str, value: bytes, keys: tuple[bytes, ...], /) -> None: ...
 def add_kernel(steps: Steps, source: str, value: bytes, /) -> None: ...
 def add_command(steps: Steps, text: bytes, /) -> None: ...
-def wrap(context: Context, array: Any, layout: str, format: int, premultiplied: bool, /) -> Image:
-    """An image over a buffer or a DLPack capsule. The array fills in a format's zero halves."""
+def parsed_steps(steps: Steps, /) -> list[list[str]]:
+    """Each step's name, value, and then its keys' names and values in turn."""
+
+def only_moves(steps: Steps, size: tuple[int, int], flags: int, /) -> bool: ...
+def wrap(context: Context, array: Any, meaning: Meaning, /) -> Image:
+    """An image over a buffer or a DLPack capsule."""
 
 def wrap_arrow(
     capsule: Any,
@@ -35,7 +41,7 @@ def wrap_arrow(
     channels: int,
     channel_stride: int,
     format: int,
-    premultiplied: bool,
+    flags: int,
     /,
 ) -> Image:
     """An image over the 8-bit samples that Pillow exports through Arrow."""
@@ -50,6 +56,7 @@ def source_result(
 def source(origin: Image | str | bytes | memoryview, keys: dict[str, bytes], /) -> Source:
     """Over an image, a path (`str`) or a file's content."""
 
+def set_profile(source: Source, profile: bytes, /) -> None: ...
 def sink(target: Image | bytes | None, keys: dict[str, bytes], /) -> Sink:
     """Into an image, a path, or memory (`None`)."""
 
@@ -59,9 +66,9 @@ def run_array(
     context: Context,
     steps: Steps,
     array: Any,
-    meaning: tuple[str, int, bool],
+    meaning: Meaning,
     result: Any,
-    result_meaning: tuple[str, int, bool],
+    result_meaning: Meaning,
     stream: int | None,
     /,
 ) -> None:

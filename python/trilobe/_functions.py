@@ -121,7 +121,7 @@ def levels(
     return _apply(Pipeline.levels, image, ends, keys)
 
 
-def convert(image: Any, format: str, **keys: Unpack[_keys.ConvertCall]) -> Any:
+def convert(image: Any, format: Any, **keys: Unpack[_keys.ConvertCall]) -> Any:
     """Change the pixel format to "ORDER:TYPE", "ORDER" or ":TYPE". See `Pipeline.convert`."""
     return _apply(Pipeline.convert, image, format, keys)
 
@@ -132,7 +132,7 @@ def flatten(image: Any, color: Colour = "white", **keys: Unpack[_keys.Call]) -> 
 
 
 def srgb(image: Any, **keys: Unpack[_keys.Call]) -> Any:
-    """Read a file, converted to sRGB from its ICC profile."""
+    """Convert to sRGB from the profile of a file or a Pillow image."""
     return _NO_STEPS.srgb()(image, **keys)
 
 

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._kinds import NUMPY, CuPy, Foreign, Kind, Torch
+from ._flags import PREMULTIPLIED
+from ._kinds import NUMPY, CuPy, Input, Kind, Other, Torch
 from ._pillow import Pillow
+from ._program import Program
 from ._settings import Settings
 
 
@@ -20,14 +22,20 @@ class Files(Kind):
         self.result_kind = NUMPY
 
     def open(
-        self, context: "_core.Context", array: Any, settings: Settings, stream: int | None
-    ) -> Any:
-        return self.open_as(array, settings, "the input")
+        self,
+        context: "_core.Context",
+        array: Any,
+        program: Program,
+        settings: Settings,
+        stream: int | None,
+        is_written: bool = False,
+    ) -> Input:
+        return Input(program, source=self.open_as(array, settings, "the input"))
 
     def open_as(self, file: Any, settings: Settings, name: str) -> "_core.Source":
         """Messages call it `name`, unless it is a path."""
-        if settings.format or settings.premultiplied:
-            raise ValueError("order and premultiplied describe arrays: for a file, use convert")
+        if settings.flags & PREMULTIPLIED:
+            raise ValueError("premultiplied describes arrays: for a file, use convert")
         if isinstance(file, str | os.PathLike):
             return _core.source(os.fsdecode(file), settings.source_keys)
         content = file.read() if hasattr(file, "read") else file
@@ -37,7 +45,7 @@ class Files(Kind):
 
 
 FILES = Files()
-_FOREIGN = Foreign()
+_OTHER = Other()
 _FRAMEWORKS = {
     "torch": ("torch", "Tensor", Torch),
     "cupy": ("cupy", "ndarray", CuPy),
@@ -61,7 +69,7 @@ def _kind_of_type(cls: type) -> Kind | None:
         return NUMPY
     if issubclass(cls, str | os.PathLike | bytes | bytearray) or hasattr(cls, "read"):
         return FILES
-    return _FOREIGN if hasattr(cls, "__dlpack__") else None
+    return _OTHER if hasattr(cls, "__dlpack__") else None
 
 
 def kind_of(item: Any) -> Kind:

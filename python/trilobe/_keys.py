@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from typing import Any, Literal, TypedDict
 
 Size = Sequence[int | None] | str
-Colour = str | int | Sequence[int]
+Colour = str | float | Sequence[float]
 Layout = Literal["hwc", "chw", "nhw", "nhwc", "nchw", "dhw", "dhwc", "cdhw"]
 Filter = Literal[
     "lanczos3", "bicubic", "hamming", "bilinear", "box", "nearest",
-    "lanczos2", "lanczos4", "mitchell", "lanczos",
+    "lanczos2", "lanczos4", "mitchell", "mks2013", "mks2021", "lanczos", "nearest-exact",
 ]  # fmt: skip
 
 
@@ -23,7 +23,9 @@ class _Options(TypedDict, total=False):
     to: Literal["numpy", "torch", "cupy", "pillow"] | None
     """The result's kind. Default: the input's; NumPy for a file."""
     order: str | None
-    """What an array's channels are, such as "bgr". Default: gray, graya, rgb or rgba."""
+    """What an array's channels are, such as "bgr"; or "data", which filters them all alike."""
+    palette: Literal["colours", "indices"]
+    """With "indices", a palette image gives its labels."""
     premultiplied: bool
     """Whether an array's colour is already multiplied by alpha."""
     page: int | Literal["all"] | None
@@ -59,7 +61,7 @@ class FileCall(FileKeys, Options, total=False): ...
 
 
 class ResizeKeys(TypedDict, total=False):
-    filter: Filter | enum.Enum
+    filter: Filter | enum.Enum | int
     fit: Literal["stretch", "inside", "outside", "cover", "pad"]
     round: Literal["nearest", "down"]
     center: Literal["down", "even"]
@@ -68,7 +70,7 @@ class ResizeKeys(TypedDict, total=False):
     edge: Literal["renormalize", "mirror", "clamp"]
     light: Literal["encoded", "linear"] | float
     precision: Literal["default", "high"]
-    match: Literal["pillow12", "pillow13", "torchvision"]
+    match: Literal["pillow13", "pillow12", "torchvision"]
     fill: Colour
 
 
@@ -83,7 +85,7 @@ class CropKeys(TypedDict, total=False):
 
 
 class _WarpKeys(TypedDict, total=False):
-    filter: Literal["bicubic", "nearest", "bilinear", "lanczos3", "lanczos"] | enum.Enum
+    filter: Literal["bicubic", "nearest", "bilinear", "lanczos3", "lanczos"] | enum.Enum | int
     edge: Literal["fill", "clamp", "mirror"]
     fill: Colour
 
@@ -123,7 +125,8 @@ class ConvertKeys(TypedDict, total=False):
 class NormalizeKeys(TypedDict, total=False):
     mean: float | Sequence[float]
     std: float | Sequence[float]
-    type: Literal["float", "half", "bfloat16"]
+    type: Literal["float", "half", "bfloat16"] | Any
+    """Or such a type of NumPy's or PyTorch's."""
     layout: Literal["chw", "hwc"]
 
 

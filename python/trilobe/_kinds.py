@@ -5,12 +5,16 @@ No framework but NumPy is imported before the caller uses it.
 
 import contextlib
 import functools
+import sys
 from collections.abc import Callable
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _core
+from ._flags import BOOLEAN, DATA, LABELS, LAYOUT_IS_GUESSED, WIDE
+from ._program import Program, for_masks, for_tensors
 from ._results import Result
 from ._settings import Settings
 
@@ -18,6 +22,24 @@ HOST = -1  # in place of a CUDA device's index
 DLPACK_CUDA = (2, 13)  # plain and managed memory
 DLPACK_DEFAULT_STREAM = 1
 _PLANAR_LAYOUTS = frozenset(("chw", "nchw", "cdhw"))
+
+
+class Input(NamedTuple):
+    """One image of a call, made ready."""
+
+    program: Program
+    image: "_core.Image | None" = None
+    source: "_core.Source | None" = None
+    """For a file, or for an image whose profile counts."""
+    like: Any = None
+    """What the result is to resemble."""
+    meaning: "_core.Meaning | None" = None
+    """Of an array that was taken as it is."""
+
+
+@functools.cache
+def _waiter() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(1, "trilobe")
 
 
 class Kind:
@@ -50,16 +72,55 @@ class Kind:
         """The same for an array of our own making, which needs no checks."""
         return self.export(array, None)
 
+    def event(self, gpu: int) -> Any:
+        """One that follows the current stream's work; None while a graph is captured."""
+
+    def hold(self, items: Any, gpu: int) -> None:
+        """Keeps another framework's arrays until the current stream is done with them."""
+        if event := self.event(gpu):
+            _waiter().submit(lambda _: event.synchronize(), items)
+
+    def dtype_of(self, array: Any) -> str:
+        return str(getattr(array, "dtype", ""))
+
+    def cast(self, array: Any, dtype: str) -> Any:
+        return array.astype(dtype)
+
+    def _narrowed(self, array: Any) -> tuple[Any, int]:
+        """The array in a type that the steps have, and the flags that remember its own."""
+        dtype = self.dtype_of(array)
+        if dtype == "bool":
+            return self.cast(array, "uint8") * 255, LABELS | BOOLEAN
+        if dtype == "float64":
+            return self.cast(array, "float32"), 0
+        if dtype not in ("int64", "uint64"):
+            return array, 0
+        narrow = self.cast(array, dtype.replace("64", "32"))
+        if (self.cast(narrow, dtype) != array).any():
+            raise ValueError("the array has integers that need over 32 bits")
+        return narrow, LABELS | WIDE
+
+    def suit(self, array: Any, program: Program) -> tuple[Program, int]:
+        """The steps as this array needs them, and its flags."""
+        return program, 0
+
     def open(
-        self, context: "_core.Context", array: Any, settings: Settings, stream: int | None
-    ) -> Any:
-        return _core.wrap(
-            context,
-            self.export(array, stream),
-            settings.layout or self.layout,
-            settings.format,
-            settings.premultiplied,
-        )
+        self,
+        context: "_core.Context",
+        array: Any,
+        program: Program,
+        settings: Settings,
+        stream: int | None,
+        is_written: bool = False,
+    ) -> Input:
+        program, flags = self.suit(array, program)
+        flags |= settings.flags
+        if not (settings.layout or settings.format or flags & DATA):
+            flags |= LAYOUT_IS_GUESSED
+        samples, of_type = self._narrowed(array)
+        meaning = (settings.layout or self.layout, settings.format, flags | of_type)
+        image = _core.wrap(context, self.export(samples, stream), meaning)
+        return Input(program, image, None, array, meaning if samples is array else None)
 
     def empty(self, result: Result, gpu: int) -> Any:
         if result.dtype == "bfloat16":
@@ -77,16 +138,22 @@ class Kind:
     def stacks(self, result: Result) -> bool:
         return True
 
-    def finish(self, array: Any, result: Result, original: Any) -> Any:
-        """What the caller gets for a filled array."""
-        return array
+    def restore(self, array: Any, result: Result) -> Any:
+        """A filled array, in the caller's type."""
+        if result.flags & BOOLEAN:
+            return array > 127
+        return self.cast(array, result.final_dtype) if result.flags & WIDE else array
+
+    def finish(self, array: Any, result: Result, like: Any) -> Any:
+        """What the caller gets for it."""
+        return self.restore(array, result)
 
 
 NUMPY = Kind()
 
 
 class Foreign(Kind):
-    """Any other array with DLPack. Its results are NumPy's."""
+    """An array with DLPack. Its results are NumPy's."""
 
     def __init__(self) -> None:
         self.result_kind = NUMPY
@@ -103,10 +170,24 @@ class Foreign(Kind):
         return array.__dlpack__(**keys)
 
 
+class Other(Foreign):
+    """An array of a framework that we do not know, which NumPy converts where that is needed."""
+
+    def _narrowed(self, array: Any) -> tuple[Any, int]:
+        needs_cast = self.dtype_of(array) in ("bool", "int64", "uint64", "float64")
+        if needs_cast and self.gpu_of(array) == HOST:
+            return super()._narrowed(np.from_dlpack(array))
+        return array, 0
+
+
 def _named_gpu(device: str | None) -> int | None:
     """The index in "cuda:N"; None for "cuda"; HOST for any other device."""
     family, _, index = (device or "").partition(":")
     return HOST if family != "cuda" else int(index) if index.isdecimal() else None
+
+
+def _is_of_torchvision(array: Any, name: str) -> bool:
+    return isinstance(array, getattr(sys.modules.get("torchvision.tv_tensors"), name, ()))
 
 
 class Torch(Foreign):
@@ -143,6 +224,30 @@ class Torch(Foreign):
 
     def wait(self, gpu: int) -> None:
         self.torch.cuda.current_stream(gpu).synchronize()
+
+    def event(self, gpu: int) -> Any:
+        if self.torch.cuda.is_current_stream_capturing():
+            return None
+        return self.torch.cuda.current_stream(gpu).record_event(
+            self.torch.cuda.Event(blocking=True)
+        )
+
+    def dtype_of(self, array: Any) -> str:
+        return str(array.dtype).removeprefix("torch.")
+
+    def cast(self, array: Any, dtype: str) -> Any:
+        return array.to(getattr(self.torch, dtype))
+
+    def suit(self, array: Any, program: Program) -> tuple[Program, int]:
+        if _is_of_torchvision(array, "BoundingBoxes") or _is_of_torchvision(array, "KeyPoints"):
+            raise TypeError(f"{type(array).__name__} are coordinates, and the steps take pixels")
+        if _is_of_torchvision(array, "Mask"):
+            return program.rewritten(for_masks), LABELS | DATA
+        return program.rewritten(for_tensors), 0
+
+    def finish(self, array: Any, result: Result, like: Any) -> Any:
+        array = self.restore(array, result)
+        return array.as_subclass(type(like)) if _is_of_torchvision(like, "Mask") else array
 
     def export(self, array: Any, stream: int | None) -> Any:
         if array.requires_grad:
@@ -187,6 +292,12 @@ class CuPy(Foreign):
 
     def wait(self, gpu: int) -> None:
         self.cupy.cuda.get_current_stream(gpu).synchronize()
+
+    def event(self, gpu: int) -> Any:
+        stream = self.cupy.cuda.get_current_stream(gpu)
+        with self.cupy.cuda.Device(gpu):
+            is_capturing = stream.ptr and stream.is_capturing()
+            return None if is_capturing else stream.record(self.cupy.cuda.Event(block=True))
 
     def export(self, array: Any, stream: int | None) -> Any:
         if stream is not None:

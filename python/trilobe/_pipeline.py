@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self, Unpack
 
-from . import _core, _keys, _paths, _run, _text
+from . import _keys, _paths, _run, _text
 from ._inputs import ARRAY_KINDS
 from ._keys import Colour, Size
+from ._program import Program
 from ._repeats import Repeats
 from ._settings import Settings, settings_for
 from ._steps import Step, key_texts, make_step
@@ -22,7 +23,7 @@ class Pipeline:
     >>> steps = Pipeline(to="torch").resize((224, 224), filter="bilinear").normalize("imagenet")
     """
 
-    __slots__ = ("_compiled", "_options", "_repeats", "_settings", "_steps")
+    __slots__ = ("_options", "_program", "_repeats", "_settings", "_steps")
 
     def __init__(self, **options: Unpack[_keys.Options]) -> None:
         self.__setstate__(((), dict(options)))
@@ -40,10 +41,8 @@ class Pipeline:
     def __setstate__(self, state: tuple[tuple[Step, ...], dict[str, Any]]) -> None:
         self._steps, self._options = state
         self._settings = settings_for(**self._options)
-        self._compiled = _core.pipeline()
+        self._program = Program(self._steps)
         self._repeats = Repeats()
-        for step in self._steps:
-            step.add_to(self._compiled)
 
     def __repr__(self) -> str:
         options = "".join(f", {name}={value!r}" for name, value in self._options.items())
@@ -68,18 +67,18 @@ class Pipeline:
         if they agree in shape and type, and are a list otherwise.
         """
         if out is None and not options and (kind := ARRAY_KINDS.get(type(images))):
-            call = (kind, images.shape, images.dtype, kind.gpu_of(images))
+            call = (type(images), images.shape, images.dtype, kind.gpu_of(images))
             if repeat := self._repeats.get(call):
                 return repeat(images)
-            return self._repeats.run_first(call, self._compiled, images, self._settings)
+            return self._repeats.run_first(call, self._program, images, self._settings)
         settings = self._settings_with(options) if options else self._settings
         run = _run.run_many if isinstance(images, (list, tuple)) else _run.run_one
-        return run(self._compiled, images, settings, out)
+        return run(self._program, images, settings, out)
 
     def _encode(self, images: Any, paths: Any, keys: dict[str, Any]) -> list[bytes]:
         texts = key_texts({name: keys.pop(name) for name in _FILE_KEYS if name in keys})
         file_keys = {name.replace("_", "-"): text.encode() for name, text in texts}
-        return _run.encode(self._compiled, images, paths, self._settings_with(keys), file_keys)
+        return _run.encode(self._program, images, paths, self._settings_with(keys), file_keys)
 
     def save(
         self, images: Any, paths: Any, format: str | None = None, **keys: Unpack[_keys.FileCall]
@@ -105,7 +104,7 @@ class Pipeline:
 
     def explain(self, image: Any, **options: Unpack[_keys.Options]) -> str:
         """Describe the plan for an image: device, fused stages and scratch memory."""
-        return _run.explain(self._compiled, image, self._settings_with(options))
+        return _run.explain(self._program, image, self._settings_with(options))
 
     # ---- Steps ------------------------------------------------------------------------------
 
@@ -175,19 +174,20 @@ class Pipeline:
         """Stretch the values (low, high) to black..white. "auto" takes the image's own."""
         return self._then(Step("levels", _text.general(ends)))
 
-    def convert(self, format: str, **keys: Unpack[_keys.ConvertKeys]) -> Self:
+    def convert(self, format: Any, **keys: Unpack[_keys.ConvertKeys]) -> Self:
         """Change the pixel format to "ORDER:TYPE", "ORDER" or ":TYPE", such as "rgb" or ":float".
 
-        As in Pillow, alpha is dropped without compositing.
+        A type of NumPy's or PyTorch's will do too. As in Pillow, alpha is dropped without
+        compositing.
         """
-        return self._then(make_step("convert", _text.general(format), keys))
+        return self._then(make_step("convert", _text.pixel_format(format), keys))
 
     def flatten(self, color: Colour = "white") -> Self:
         """Composite over a colour, and drop alpha."""
         return self._then(Step("flatten", _text.colour(color)))
 
     def srgb(self) -> Self:
-        """Convert to sRGB from a file's ICC profile."""
+        """Convert to sRGB from the profile of a file or a Pillow image."""
         return self._then(Step("srgb", ""))
 
     def normalize(
@@ -195,7 +195,8 @@ class Pipeline:
     ) -> Self:
         """Make a model's input, (v/255 - mean) / std, as torchvision's ToTensor and Normalize do.
 
-        The result is RGB, and C×H×W whatever the input was, unless `layout` is "hwc".
+        A picture becomes RGB, and data keeps its channels. The result is C×H×W whatever the input
+        was, unless `layout` is "hwc".
         """
         return self._then(make_step("normalize", _text.general(model or ""), keys))
 

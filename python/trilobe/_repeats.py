@@ -5,7 +5,9 @@ from typing import Any
 
 from . import _core
 from ._contexts import contexts
+from ._flags import LABELS
 from ._kinds import HOST
+from ._program import Program
 from ._results import Result
 from ._run import Route
 from ._settings import Settings
@@ -13,11 +15,11 @@ from ._settings import Settings
 _MOST_KEPT = 64
 
 
-def _repeat_of(route: Route, result: Result) -> Callable[[Any], Any]:
-    kind, gpu, steps, settings = route.kind, route.gpu, route.steps, route.settings
-    device = settings.device if gpu == HOST else f"cuda:{gpu}"
-    given = (settings.layout or kind.layout, settings.format, settings.premultiplied)
-    made = (result.axes, result.format, result.premultiplied)
+def _repeat_of(
+    route: Route, program: Program, given: "_core.Meaning", result: Result
+) -> Callable[[Any], Any]:
+    kind, gpu, steps, made = route.kind, route.gpu, program.handle, result.meaning
+    device = route.settings.device if gpu == HOST else f"cuda:{gpu}"
     allocate, stream = kind.allocator(result, gpu), kind.stream
     export, export_new = kind.export, kind.export_new
 
@@ -35,15 +37,16 @@ def _repeat_of(route: Route, result: Result) -> Callable[[Any], Any]:
 
 
 class Repeats(dict[tuple[Any, ...], Callable[[Any], Any]]):
-    """A pipeline's, by the kind, shape, type and device of an array."""
+    """A pipeline's, by the class, shape, type and device of an array."""
 
     def run_first(
-        self, call: tuple[Any, ...], steps: "_core.Steps", item: Any, settings: Settings
+        self, call: tuple[Any, ...], program: Program, item: Any, settings: Settings
     ) -> Any:
-        route = Route(steps, item, settings, None)
-        array, result = route.run_one(item, None)
-        if route.target is route.kind and route.target_gpu == route.gpu:
+        route = Route(program, item, settings, None)
+        array, opened, result = route.run_one(item, None)
+        stays = route.target is route.kind and route.target_gpu == route.gpu
+        if stays and opened.meaning and not opened.meaning[2] & LABELS:
             if len(self) >= _MOST_KEPT:
                 self.clear()
-            self[call] = _repeat_of(route, result)
+            self[call] = _repeat_of(route, opened.program, opened.meaning, result)
         return array

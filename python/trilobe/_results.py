@@ -4,6 +4,7 @@ import functools
 from typing import NamedTuple
 
 from . import _core
+from ._flags import BOOLEAN, DATA, WIDE
 
 
 class Result(NamedTuple):
@@ -11,7 +12,18 @@ class Result(NamedTuple):
     dtype: str
     axes: str
     format: int
-    premultiplied: bool
+    flags: int
+
+    @property
+    def meaning(self) -> "_core.Meaning":
+        return self.axes, self.format, self.flags
+
+    @property
+    def final_dtype(self) -> str:
+        """The caller's, where the steps work in another."""
+        if self.flags & BOOLEAN:
+            return "bool"
+        return self.dtype.replace("32", "64") if self.flags & WIDE else self.dtype
 
     def stacked(self, count: int) -> "Result":
         return self._replace(shape=(count, *self.shape), axes="n" + self.axes)
@@ -24,7 +36,7 @@ def result_of(description: "_core.Description", keeps_kind: bool, max_pixels: in
     A picture that turns grey is H×W, as in NumPy, Pillow and OpenCV, unless it is planar or one
     of a batch, where the lone channel keeps the other axes from being misread.
     """
-    given, given_channels, slices, height, width, channels, dtype, format, premultiplied, planar = (
+    given, given_channels, slices, height, width, channels, dtype, format, flags, planar = (
         description
     )
     if width * height * slices > max_pixels:  # the run would say so, but after the allocation
@@ -44,4 +56,4 @@ def result_of(description: "_core.Description", keeps_kind: bool, max_pixels: in
     else:
         axes = outer + "hwc"
     sides = {outer: slices, "h": height, "w": width, "c": channels}
-    return Result(tuple(sides[axis] for axis in axes), dtype, axes, format, premultiplied)
+    return Result(tuple(sides[axis] for axis in axes), dtype, axes, format, flags & ~DATA)

@@ -6,6 +6,7 @@ import typing
 from typing import Any
 
 from . import _core, _text
+from ._flags import DATA, PREMULTIPLIED
 from ._keys import Layout, Options
 
 OPTION_NAMES = frozenset(Options.__annotations__)
@@ -43,7 +44,16 @@ def _decoding_device(device: str | None) -> str:
 
 
 class Settings:
-    __slots__ = ("all_pages", "device", "format", "layout", "premultiplied", "source_keys", "to")
+    __slots__ = (
+        "all_pages",
+        "device",
+        "flags",
+        "format",
+        "gives_indices",
+        "layout",
+        "source_keys",
+        "to",
+    )
 
     def __init__(self, **options: Any) -> None:
         for name in options.keys() - OPTION_NAMES:
@@ -53,13 +63,17 @@ class Settings:
         self.device = _name("device", str(device) if hasattr(device, "type") else device)
         self.layout = _name("layout", options.get("layout"), LAYOUTS)
         self.to = _name("to", options.get("to"), KIND_NAMES)
-        self.format = pixel_format(order) if order else 0
-        self.premultiplied = bool(options.get("premultiplied"))
+        self.format = pixel_format(order) if order and order != "data" else 0
+        self.flags = DATA if order == "data" else 0
+        self.flags |= PREMULTIPLIED if options.get("premultiplied") else 0
         self.source_keys = {
             name.replace("_", "-"): _text.key(name, options[name]).encode()
-            for name in ("page", "auto_orient", "decode")
+            for name in ("page", "auto_orient", "decode", "order", "palette")
             if options.get(name) is not None
         }
+        if self.layout in ("hwc", "chw", "nhw"):
+            self.source_keys["fallback-layout"] = self.layout.encode()
+        self.gives_indices = self.source_keys.get("palette", b"").lower() == b"indices"
         self.all_pages = self.source_keys.get("page", b"").lower() == b"all"
         _core.source(b"", self.source_keys)  # which checks their values
         if self.source_keys.get("decode", b"").lower() == b"gpu":

@@ -17,6 +17,17 @@ class Step(NamedTuple):
     keys: tuple[tuple[str, str], ...] = ()
     source: str | None = None
     """A kernel's, if it is in no file."""
+    torchvision_filter: str | None = None
+    """The name of that library's constant, if one was given. Its NEAREST is not Pillow's."""
+
+    def key(self, name: str) -> str | None:
+        return next((value for key, value in self.keys if key.lower() == name), None)
+
+    def with_keys(self, **changes: str | None) -> "Step":
+        """None takes a key away."""
+        kept = [(key, value) for key, value in self.keys if key.lower() not in changes]
+        added = [(key, value) for key, value in changes.items() if value is not None]
+        return self._replace(keys=(*kept, *added))
 
     def joined(self) -> str:
         """Value and keys, as the command takes them."""
@@ -47,4 +58,6 @@ def make_step(name: str, value: str, keys: Mapping[str, Any]) -> Step:
     for key in keys.keys() - KEY_NAMES[name]:
         known = ", ".join(sorted(KEY_NAMES[name])) or "none"
         raise TypeError(f"{name} has no keyword {key!r}: its own are {known}")
-    return Step(name, value, key_texts(keys))
+    chosen: Any = keys.get("filter")
+    is_torchvision = name == "resize" and type(chosen).__module__.startswith("torchvision")
+    return Step(name, value, key_texts(keys), None, chosen.name if is_torchvision else None)

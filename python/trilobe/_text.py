@@ -2,10 +2,27 @@
 
 import enum
 import numbers
-import operator
 import os
 from collections.abc import Iterable
 from typing import Any
+
+import numpy as np
+
+_PILLOW_FILTERS = (
+    "nearest",
+    "lanczos",
+    "bilinear",
+    "bicubic",
+    "box",
+    "hamming",
+    "mks2013",
+    "mks2021",
+)
+_TYPES = {
+    "uint8": "unorm8", "uint16": "unorm16", "uint32": "uint32", "int8": "sint8", "int16": "sint16",
+    "int32": "sint32", "float16": "half", "bfloat16": "bfloat16", "float32": "float",
+    "float64": "float",
+}  # fmt: skip
 
 
 def _plain(value: Any) -> Any:
@@ -36,7 +53,7 @@ def _numbers(values: Iterable[Any], separator: str) -> str:
 
 def general(value: Any) -> str:
     """A name, a number, a switch, or numbers that the command joins with colons."""
-    if isinstance(value, enum.Enum):  # the filters of Pillow and torchvision
+    if isinstance(value, enum.Enum):
         return value.name
     value = _plain(value)
     if isinstance(value, bool):
@@ -80,10 +97,31 @@ def colour(value: Any) -> str:
     value = _plain(value)
     if isinstance(value, str):
         return value
-    levels = [operator.index(level) for level in (value if _is_sequence(value) else [value] * 3)]
-    if len(levels) not in (3, 4) or not all(0 <= level <= 255 for level in levels):
-        raise ValueError(f"a colour is a name, or 3 or 4 levels from 0 to 255, not {value!r}")
-    return "#" + bytes(levels).hex()
+    levels = [_plain(level) for level in (value if _is_sequence(value) else [value])]
+    return ":".join(number(int(level) if isinstance(level, bool) else level) for level in levels)
+
+
+def sample_type(value: Any) -> str:
+    """The library's name for a type of NumPy's or PyTorch's."""
+    is_torch = type(value).__module__ == "torch"
+    name = str(value).removeprefix("torch.") if is_torch else np.dtype(value).name
+    if name not in _TYPES:
+        raise ValueError(f"no step makes {name}: use one of {', '.join(_TYPES)}")
+    return _TYPES[name]
+
+
+def pixel_format(value: Any) -> str:
+    return value if isinstance(value, str) else ":" + sample_type(value)
+
+
+def _filter(value: Any) -> str:
+    if isinstance(value, enum.Enum):
+        return value.name.removesuffix("_EXACT")
+    if isinstance(value, numbers.Integral) and not isinstance(value, bool):
+        if not 0 <= int(value) < len(_PILLOW_FILTERS):
+            raise ValueError(f"filter {value} is none of Pillow's constants, which go from 0 to 7")
+        return _PILLOW_FILTERS[int(value)]
+    return general(value)
 
 
 def mask(value: Any) -> str:
@@ -101,6 +139,10 @@ def key(name: str, value: Any) -> str:
     try:
         if name == "fill":
             return colour(value)
+        if name == "filter":
+            return _filter(value)
+        if name == "type" and not isinstance(value, str):
+            return sample_type(value)
         if name == "size" and _is_sequence(value):
             return size(value)
         return general(value)

@@ -74,10 +74,31 @@ class _Actor:
         return outcomes
 
 
+class _FirstType:
+    """Tells every actor the type of the first result that any of them made."""
+
+    dtype: str | None = None
+
+    def settle(self, dtype: str) -> str:
+        self.dtype = self.dtype or dtype
+        return self.dtype
+
+
 class _ToTensors(_Actor):
-    def __init__(self, *common: Any, into: str, on_error: Callable[[Row, Exception], None]) -> None:
+    def __init__(
+        self, *common: Any, into: str, on_error: Callable[[Row, Exception], None], first: Any
+    ) -> None:
         super().__init__(*common)
-        self.into, self.on_error = into, on_error
+        self.into, self.on_error, self.first = into, on_error, first
+        self.dtype = ""
+
+    def check_types(self, arrays: list[Any]) -> None:
+        self.dtype = self.dtype or ray.get(self.first.settle.remote(arrays[0].dtype.name))
+        for other in {array.dtype.name for array in arrays} - {self.dtype}:
+            raise ValueError(
+                f"some images give {self.dtype} and others {other}: end the steps with convert() "
+                "to one type, or with normalize()"
+            )
 
     def run(self, row: Row) -> Any:
         return self.steps(row[self.column], device=self.device, to="numpy")
@@ -94,7 +115,8 @@ class _ToTensors(_Actor):
         if not good:
             return {}
         arrays = [outcomes[index] for index in good]
-        are_alike = len({(array.shape, array.dtype) for array in arrays}) == 1
+        self.check_types(arrays)
+        are_alike = len({array.shape for array in arrays}) == 1
         kept = {name: values[good] for name, values in batch.items() if _is_kept(name, self.column)}
         return {**kept, self.into: np.stack(arrays) if are_alike else _objects(arrays)}
 
@@ -250,12 +272,14 @@ def to_tensors(
 
     `column` holds arrays, files' bytes or paths; the default is the first of "image", "bytes" and
     "path" that exists. It is dropped, unless it is "path". A row whose image is bad is left out,
-    and its actor calls `on_error(row, exception)`, which by default logs a warning.
+    and its actor calls `on_error(row, exception)`, which by default logs a warning. Results of
+    different types are a ValueError.
 
     `device` is by default the pipeline's, else "cpu"; on "cuda" each actor asks for a GPU.
     `ray_args` go to `Dataset.map_batches`. An actor has a thread for each of its `num_cpus`.
     """
-    own = {"into": into, "on_error": on_error}
+    shared: Any = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1)(_FirstType)
+    own = {"into": into, "on_error": on_error, "first": shared.remote()}
     return _map(_ToTensors, own, dataset, steps, _choose_column(dataset, column), device, ray_args)
 
 

@@ -20,7 +20,7 @@ typedef struct warp_tables {
     tl_warp warp; /* the stage's, with slack after `fixed` */
     tl_warp_kernel kernel;
     bool is_real, converts;
-    bool fills_alike;           /* every pixel whose taps all read `fill` comes out the same */
+    bool rounds_fill;           /* the kernel's sums of it may be off in their last bit */
     size_t patch, floats, sums; /* in scratch */
 } warp_tables;
 
@@ -38,7 +38,6 @@ static tl_status prepare(tl_cpu_setup *setup) {
         return TL_ERROR_MEMORY;
     const tl_filter_kernels *kernels = tables->kernels = tl_filter_kernels_for(setup->isa);
     tables->warp = *warp;
-    tables->fills_alike = true;
     if (warp->taps == 1) {
         tables->kernel = is_quarter_turn(warp) ? kernels->warp_turn : kernels->warp_nearest;
     } else if (warp->fixed) {
@@ -52,9 +51,8 @@ static tl_status prepare(tl_cpu_setup *setup) {
         tables->kernel = kernels->warp_real;
         tables->is_real = true;
         tables->converts = pixel.sample != TL_F32 || warp->alpha == TL_ALPHA_WEIGHTED;
-        /* Weights sum to 1 only nearly, which rounding to an integer hides. */
         for (int c = 0; c < pixel.channels; c++)
-            tables->fills_alike &= pixel.sample != TL_F32 || !warp->fill[c];
+            tables->rounds_fill |= warp->fill[c] != 0;
         tables->floats = tl_cpu_reserve(setup, PATCH_BYTES, 1);
         tables->sums = tl_cpu_reserve(setup, (size_t)TL_WARP_BLOCK * (TL_WARP_BLOCK + 1),
                                       (size_t)pixel.channels * sizeof(float));
@@ -217,7 +215,7 @@ static void make_part(const tl_cpu_band *band, tl_rect part, uint8_t *const *row
     const tl_view *image = band->whole;
     const int64_t bytes = tl_pixel_bytes(image->pixel), skip = part.x * bytes;
     const tl_rect area = footprint_of(warp, part), inside = inside_of(area, image);
-    if (warp->edge == TL_EDGE_ZERO && tables->fills_alike && !(inside.width && inside.height)) {
+    if (warp->edge == TL_EDGE_ZERO && !(inside.width && inside.height)) {
         tl_warp_plain(warp, image, part.x, part.y, 1, rows[0]);
         repeat_pixel(rows[0] + skip, part.width, bytes);
         for (int64_t y = 1; y < part.height; y++)
@@ -270,6 +268,8 @@ static void make_part(const tl_cpu_band *band, tl_rect part, uint8_t *const *row
         run_in_floats(band, area, block);
     else
         tables->kernel(warp, &block);
+    for (int64_t y = 0; tables->rounds_fill && !in_place && y < part.height; y++)
+        tl_warp_restore_fill(warp, image, part.x, part.y + y, part.width, rows[y]);
 }
 
 static void make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) {

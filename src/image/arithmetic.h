@@ -303,6 +303,11 @@ TL_FUNCTION int32_t tl_warp_floor(int64_t position) {
     return (int32_t)(position >> TL_WARP_BITS);
 }
 
+/* Whether `taps` pixels from `first` on all lie outside a side. */
+TL_FUNCTION bool tl_warp_misses(int32_t first, int32_t taps, int32_t side) {
+    return first <= -taps || first >= side;
+}
+
 /* The top 32 bits of the fraction: all that the weights depend on. */
 TL_FUNCTION uint32_t tl_warp_fraction(int64_t position) {
     return (uint32_t)(position >> (TL_WARP_BITS - 32));

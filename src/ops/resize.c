@@ -2,9 +2,11 @@
 #include "ops/resize.h"
 
 static const tl_key_info KEYS[] = {
-    /* In the order of tl_filter, and then the short name of the first. */
-    {"filter", "lanczos3|bicubic|hamming|bilinear|box|nearest|lanczos2|lanczos4|mitchell|lanczos",
-     "lanczos3", "the first six are Pillow's; lanczos is lanczos3"},
+    /* In the order of tl_filter, and then two more names. */
+    {"filter",
+     "lanczos3|bicubic|hamming|bilinear|box|nearest|lanczos2|lanczos4|mitchell|mks2013|mks2021|"
+     "lanczos",
+     "lanczos3", "all but lanczos2, lanczos4 and mitchell are Pillow's; lanczos is lanczos3"},
     {"fit", "stretch|inside|outside|cover|pad", "stretch",
      "exactly WxH; keep the ratio inside or outside it; outside and crop; inside and pad"},
     {"round", "nearest|down", "nearest", "how a derived side is rounded"},
@@ -80,8 +82,12 @@ static tl_status parse(tl_arguments *arguments, void *settings) {
     static const tl_edge edges[] = {TL_EDGE_ZERO, TL_EDGE_MIRROR, TL_EDGE_CLAMP};
     tl_resizing *resizing = settings;
     read_target(arguments, resizing);
+    enum { LANCZOS = TL_FILTER_MKS2021 + 1, NEAREST_EXACT };
     const int filter = tl_key_choice(arguments, "filter");
-    resizing->filter = filter > TL_FILTER_MITCHELL ? TL_FILTER_LANCZOS3 : (tl_filter)filter;
+    resizing->is_nearest_exact = filter == NEAREST_EXACT;
+    resizing->filter = filter == LANCZOS         ? TL_FILTER_LANCZOS3
+                       : filter == NEAREST_EXACT ? TL_FILTER_NEAREST
+                                                 : (tl_filter)filter;
     resizing->names_filter = tl_key_given(arguments, "filter") != NULL;
     resizing->fit = (tl_fit)tl_key_choice(arguments, "fit");
     resizing->rounds_down = tl_key_choice(arguments, "round") == 1;

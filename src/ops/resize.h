@@ -21,7 +21,7 @@ typedef struct tl_resizing {
     tl_filter filter;
     tl_fit fit;
     bool rounds_down, centres_to_even, never_enlarges, is_precise, makes_square;
-    bool names_filter;
+    bool names_filter, is_nearest_exact;
     bool has_region;
     double region[4];
     tl_edge edge;

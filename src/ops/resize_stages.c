@@ -9,6 +9,13 @@ typedef struct axes {
     bool down_first;
 } axes;
 
+/* Pillow then takes the pixels as they are, which only its MKS filters would not. */
+static bool is_crop(const tl_resize_geometry *geometry) {
+    const float *region = geometry->region;
+    return region[0] == floorf(region[0]) && region[2] - region[0] == (float)geometry->width &&
+           region[1] == floorf(region[1]) && region[3] - region[1] == (float)geometry->height;
+}
+
 static axes sample_axes(const tl_resizing *resizing, const tl_shape *in,
                         const tl_resize_geometry *geometry) {
     const bool in_bytes = tl_facts_of(in->format)->encoding == TL_ENCODING_U8 &&
@@ -16,18 +23,21 @@ static axes sample_axes(const tl_resizing *resizing, const tl_shape *in,
     const bool as_torch = resizing->match == TL_MATCH_TORCHVISION;
     const tl_weight_form form = !in_bytes && resizing->filter != TL_FILTER_NEAREST
                                     ? TL_WEIGHTS_FLOAT
-                                : as_torch ? TL_WEIGHTS_TORCHVISION
-                                           : TL_WEIGHTS_PILLOW;
+                                : !as_torch                  ? TL_WEIGHTS_PILLOW
+                                : resizing->is_nearest_exact ? TL_WEIGHTS_TORCH_EXACT
+                                                             : TL_WEIGHTS_TORCHVISION;
     const tl_rect kept = geometry->kept;
     const float *region = geometry->region;
-    const tl_filter filter = resizing->filter;
+    const bool is_mks =
+        resizing->filter == TL_FILTER_MKS2013 || resizing->filter == TL_FILTER_MKS2021;
+    const tl_filter filter = is_mks && is_crop(geometry) ? TL_FILTER_BOX : resizing->filter;
     const tl_edge edge = resizing->edge;
     return (axes){
         {in->width, geometry->width, region[0], region[2], kept.x, kept.width, filter, edge, form},
         {in->height, geometry->height, region[1], region[3], kept.y, kept.height, filter, edge,
          form},
-        {in->slices, geometry->slices, 0, (float)in->slices, 0, geometry->slices, filter, edge,
-         form},
+        {in->slices, geometry->slices, 0, (float)in->slices, 0, geometry->slices, resizing->filter,
+         edge, form},
         tl_resize_goes_down_first(resizing, in, geometry)};
 }
 

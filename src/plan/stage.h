@@ -197,7 +197,8 @@ typedef struct tl_otsu {
  *        taps gives h = (sum of w * p + 128) >> 8, which fits 16 bits, and the output is
  *        clamp((sum of w * h + 2^19) >> 20). Two taps are always 2^14 - 16 phase and 16 phase.
  *   `real`: tl_warp_weight between row tl_warp_phase and the next, and the output is
- *        tl_store(SUM(wy, SUM(wx, p))). Weighted alpha is as in a separable stage. */
+ *        tl_store(SUM(wy, SUM(wx, p))). Weighted alpha is as in a separable stage. Weights sum
+ *        to 1 only nearly, so an F32 pixel whose taps all read `fill` is `fill` itself. */
 typedef struct tl_warp {
     int64_t u0, u_per_x, u_per_y;
     int64_t v0, v_per_x, v_per_y;

@@ -197,10 +197,12 @@ tl_status tl_make_nearest(tl_builder *builder, const tl_sampling *sampling, tl_r
     /* Pillow's position gathers rounding errors as it goes, and so must ours. */
     const double scale = scale_of(sampling);
     const float torch_scale = (float)sampling->inputs / (float)sampling->outputs;
+    const double torch_shift = sampling->form == TL_WEIGHTS_TORCH_EXACT ? 0.5 : 0;
     double position = sampling->start + scale * 0.5;
     for (int64_t i = 0; i < sampling->first + sampling->count; i++) {
-        const double at =
-            sampling->form == TL_WEIGHTS_TORCHVISION ? (double)((float)i * torch_scale) : position;
+        const double at = sampling->form == TL_WEIGHTS_PILLOW
+                              ? position
+                              : (float)(((double)i + torch_shift) * torch_scale);
         if (i >= sampling->first)
             index[i - sampling->first] = (int32_t)tl_min((int64_t)at, sampling->inputs - 1);
         position += scale;

@@ -7,6 +7,7 @@
 typedef enum tl_weight_form {
     TL_WEIGHTS_PILLOW,      /* 22 bits of fraction */
     TL_WEIGHTS_TORCHVISION, /* as many bits as let the largest fit 16 */
+    TL_WEIGHTS_TORCH_EXACT, /* for nearest alone: PyTorch's "nearest-exact" */
     TL_WEIGHTS_FLOAT
 } tl_weight_form;
 

@@ -1,4 +1,5 @@
 /* The commonest jobs, in one call. */
+#include "base/numbers.h"
 #include "ops/pipeline.h"
 #include "run/image.h"
 
@@ -17,11 +18,12 @@ static tl_status run_one_step(tl_context *context, const char *step, const char 
 }
 
 tl_status tl_resize(tl_context *context, const tl_image *from, tl_image *to, tl_filter filter) {
-    static const char *const names[] = {"lanczos3", "bicubic",  "hamming",  "bilinear", "box",
-                                        "nearest",  "lanczos2", "lanczos4", "mitchell"};
+    static const char *const names[] = {"lanczos3", "bicubic", "hamming",  "bilinear",
+                                        "box",      "nearest", "lanczos2", "lanczos4",
+                                        "mitchell", "mks2013", "mks2021"};
     if (!from || !to)
         return TL_FAIL(TL_ERROR_ARGUMENT, "tl_resize: an image is NULL");
-    if ((unsigned)filter > TL_FILTER_MITCHELL)
+    if ((unsigned)filter >= TL_COUNT(names))
         return TL_FAIL(TL_ERROR_ARGUMENT, "tl_resize: %d is no filter", (int)filter);
     char value[96];
     const tl_image_desc *size = &to->desc;

@@ -14,7 +14,7 @@ BUILD = os.environ.get("TRILOBE_BUILD", str(ROOT / "build"))
 
 if BUILD != "installed":
     PACKAGES = Path(BUILD).resolve() / "python"
-    if not (PACKAGES / "trilobe" / "_core.abi3.so").exists():
+    if not any(PACKAGES.glob("trilobe/_core.*.so")):
         raise pytest.UsageError(f"no package was built in {PACKAGES}: it needs python3-dev")
     sys.path.insert(0, str(PACKAGES))
     os.environ["PYTHONPATH"] = os.pathsep.join(

@@ -47,7 +47,7 @@ def _torchvision(recipe):
     )
 
 
-def reference(recipe):
+def reference(recipe, **settings):
     """The real library's function from an RGB Pillow image to an array."""
     if library_of(recipe) == "torchvision":
         transform = _torchvision(recipe)
@@ -56,7 +56,9 @@ def reference(recipe):
 
     # From version 5 on, the plain name means the torchvision path.
     name = "CLIPImageProcessor" if recipe == "huggingface-clip" else "ViTImageProcessor"
-    processor = (getattr(transformers, f"{name}Pil", None) or getattr(transformers, name))()
+    processor = (getattr(transformers, f"{name}Pil", None) or getattr(transformers, name))(
+        **settings
+    )
     return lambda image: np.asarray(processor(image)["pixel_values"][0])
 
 

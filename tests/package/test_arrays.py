@@ -91,8 +91,8 @@ def test_a_repeated_call_looks_at_its_array_anew(device):
     results = [steps(view) for view in views * 2]
     for result, view in zip(results, views * 2, strict=True):
         assert_same(result, resized(Image.fromarray(view[..., ::-1].copy()).convert("L"), SIZE))
-    with pytest.raises(TypeError, match="float64"):
-        steps(PIXELS.astype(float))
+    with pytest.raises(TypeError, match="complex"):
+        steps(PIXELS.astype(complex))
 
 
 def test_arrays_are_not_copied():
@@ -122,9 +122,6 @@ def test_misaligned_floats():
 @pytest.mark.parametrize(
     ("dtype", "message"),
     [
-        ("f8", "float64"),
-        ("i8", "int64"),
-        ("?", "bool"),
         ("c8", "complex64"),
         (">u2", "byte order"),
         ("O", "another type"),
@@ -235,8 +232,8 @@ def test_a_list_is_stacked_if_its_results_agree(device):
 
 
 def test_a_list_s_errors_name_the_image():
-    with pytest.raises(TypeError, match=r"image 1: .*float64"):
-        trilobe.resize([PIXELS, PIXELS / 2], SIZE)
+    with pytest.raises(TypeError, match=r"image 1: .*complex"):
+        trilobe.resize([PIXELS, PIXELS * 1j], SIZE)
     with pytest.raises(TypeError, match="image 1: a list must hold one kind"):
         trilobe.resize([PIXELS, Image.fromarray(PIXELS)], SIZE)
     with pytest.raises(ValueError, match=r"image 2: .*alpha"):

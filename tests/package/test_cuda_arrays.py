@@ -91,8 +91,8 @@ def test_cupy_arrays_of_wide_samples_backwards(cupy, dtype):
 
 
 def test_cupy_arrays_that_are_no_images(cupy):
-    with pytest.raises(TypeError, match="float64"):
-        STEPS(cupy.zeros((4, 4, 3)))
+    with pytest.raises(TypeError, match="complex"):
+        STEPS(cupy.zeros((4, 4, 3), "c8"))
     with pytest.raises(ValueError, match="empty"):
         STEPS(cupy.zeros((0, 4, 3), "u1"))
 
@@ -121,3 +121,18 @@ def test_from_one_framework_to_the_other(cupy, cuda_torch):
         late.copy_(given)
         assert_same(STEPS(late, to="cupy").get(), EXPECTED)
     assert_same(STEPS(cupy.asarray(PIXELS), to="torch").cpu().numpy(), EXPECTED)
+
+
+def test_another_framework_s_input_lasts_until_the_kernel_has_run(cupy, cuda_torch):
+    torch, given = cuda_torch, cupy.asarray(PIXELS)
+    STEPS(given, to="torch")
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda._sleep(LONG_SLEEP // 4)
+        result = STEPS(given.copy(), to="torch")
+        cupy.zeros_like(given)  # which would get the copy's memory
+        assert_same(result.cpu().numpy(), EXPECTED)
+
+
+def test_cupy_labels(cupy):
+    for labels in PIXELS[..., 0].astype("i8"), PIXELS[..., 0] > 99:
+        assert_same(STEPS(cupy.asarray(labels)).get(), STEPS(labels, device="cpu"))

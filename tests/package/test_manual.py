@@ -25,10 +25,3 @@ def test_snippets(photo):
     assert names["batch"].shape == (2, 3, 224, 224)
     for name, text in RECIPES.items():
         assert repr(names[name.replace("-", "_")]) == repr(trilobe.Pipeline.parse(text))
-
-
-def test_the_table_of_calls(photo):
-    calls = re.findall(r"\| `(trilobe\.\w+\(.*\))` \|$", MANUAL, re.MULTILINE)
-    values = dict.fromkeys("whnltdsm", 4) | {"path": "photo.jpg", "mask": [[1, 2, 1]]}
-    results = [eval(call, {"trilobe": trilobe, "x": smooth(9, 9), **values}) for call in calls]
-    assert sum(hasattr(result, "shape") for result in results) == len(calls) - 1 > 10

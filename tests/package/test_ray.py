@@ -150,6 +150,15 @@ def test_arrays_of_mixed_sizes_to_tensors_and_on_to_files(tl_ray, tmp_path):
         assert written.info["dpi"] == (254, 254)
 
 
+def test_tensors_have_one_type(tl_ray):
+    files = [encoded(noise(9, 9, dtype=dtype)) for dtype in ("u1", "u2")]
+    rows = ray.data.from_items([{"bytes": file} for file in files], override_num_blocks=2)
+    with pytest.raises(Exception, match=r"some images give uint.*convert\(\)"):
+        tl_ray.to_tensors(rows, SHRINK, ray_args={"batch_size": 1}).take_all()
+    converted = tl_ray.to_tensors(rows, SHRINK.convert(":float"), ray_args={"batch_size": 1})
+    assert [row["image"].dtype for row in converted.take_all()] == [np.float32] * 2
+
+
 def test_ray_s_own_reader_and_a_function_for_names(tl_ray, tmp_path):
     write_inputs(tmp_path / "in", 4)
     files = ray.data.read_binary_files(str(tmp_path / "in"), include_paths=True)

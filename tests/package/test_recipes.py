@@ -5,7 +5,7 @@ import json
 
 import pytest
 import trilobe
-from pictures import assert_same
+from pictures import assert_same, noise
 from PIL import Image
 from record_recipes import (
     RECIPES,
@@ -58,3 +58,15 @@ def test_tensors_on_cuda_as_recorded(recipe, memory, cuda_torch):
     batch = trilobe.Pipeline.parse(RECIPES[recipe])(images)
     assert batch.is_cuda
     assert list(map(digest, batch.cpu().numpy())) == RECORDS[recipe]["seeded"].split()
+
+
+@pytest.mark.parametrize("mode", ["RGBA", "LA", "L"])
+def test_pictures_that_are_not_rgb(recipe, mode):
+    """torchvision's loaders drop alpha, and transformers lays it over white."""
+    pytest.importorskip(library_of(recipe), reason=f"{library_of(recipe)} is not installed")
+    image = Image.fromarray(noise(300, 260, 4)).convert(mode)
+    if library_of(recipe) == "torchvision":
+        first, expected = "--convert rgb", reference(recipe)(image.convert("RGB"))
+    else:
+        first, expected = "--flatten", reference(recipe, do_convert_rgb=True)(image)
+    assert_same(trilobe.Pipeline.parse(f"{first} {RECIPES[recipe]}")(image), expected)

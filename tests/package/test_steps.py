@@ -130,7 +130,7 @@ def test_values_that_change_are_read_again(tmp_path):
         (lambda: trilobe.resize(PIXELS, (2, 3), device="cuda:999"), OSError, "cuda|NVIDIA"),
         (lambda: trilobe.resize(PIXELS, (2, 3), layout="whc"), ValueError, "layout"),
         (lambda: trilobe.rotate(PIXELS, float("nan")), ValueError, "rotate"),
-        (lambda: trilobe.rotate(PIXELS, 5, fill=(300, 0, 0)), ValueError, "colour"),
+        (lambda: trilobe.rotate(PIXELS, 5, fill=(300, 0, 0)), ValueError, "0 to 255"),
         (lambda: trilobe.blur(PIXELS, None), TypeError, "number"),
         (lambda: trilobe.crop(PIXELS, (99, 99)), ValueError, "fill"),
         (lambda: trilobe.convolve(PIXELS, [[1, 1], [1, 1]]), ValueError, "odd"),

@@ -112,8 +112,8 @@ def test_tensors_that_are_no_images(torch, place):
         trilobe.gray(torch.zeros((3, 4, 4), device=place))
     with pytest.raises(ValueError, match="detach"):
         trilobe.gray(torch.zeros((3, 4, 4), device=place, requires_grad=True))
-    with pytest.raises(TypeError, match="int64"):
-        trilobe.gray(torch.zeros((3, 4, 4), device=place, dtype=torch.int64))
+    with pytest.raises(TypeError, match="complex"):
+        trilobe.gray(torch.zeros((3, 4, 4), device=place, dtype=torch.complex64))
     with pytest.raises(ValueError, match="empty"):
         trilobe.gray(torch.zeros((3, 0, 4), device=place))
     with pytest.raises(ValueError, match="layout="):
@@ -165,3 +165,44 @@ def test_a_transform_for_a_data_loader(run_script, torch, start):
         TRILOBE_DEVICE="auto",
     )
     assert printed == "True"
+
+
+@pytest.mark.parametrize("name", ["NEAREST", "NEAREST_EXACT", "BILINEAR"])
+def test_torchvision_s_nearest_and_masks(torch, place, name):
+    v2 = pytest.importorskip("torchvision.transforms.v2", reason="torchvision is not installed")
+    from torchvision.tv_tensors import Mask
+
+    chosen, labels = v2.InterpolationMode[name], torch.tensor(noise(2, 37, 50))
+    inputs = [Mask(labels), Mask(labels[0].long()), Mask(labels > 99)]
+    for given in inputs + ([] if name == "BILINEAR" else [labels[:1], labels.float()]):
+        for size in ((21, 29), (77, 61), (20, 74), (15, 10), (35, 6)):
+            expected = v2.functional.resize(given, size[::-1], chosen)
+            found = trilobe.resize(given.to(place), size, filter=chosen)
+            assert (type(found), found.dtype) == (type(expected), expected.dtype)
+            assert torch.equal(found.cpu(), expected)
+
+
+def test_coordinates_are_refused(torch):
+    types = pytest.importorskip("torchvision.tv_tensors", reason="torchvision is not installed")
+    boxes = types.BoundingBoxes(torch.ones(5, 4), format="XYXY", canvas_size=(9, 9))
+    for coordinates in boxes, types.KeyPoints(torch.ones(5, 2), canvas_size=(9, 9)):
+        with pytest.raises(TypeError, match="coordinates"):
+            trilobe.flip(coordinates, "horizontal")
+
+
+@pytest.mark.parametrize("channels", [2, 4, 13])
+def test_float_channels_are_filtered_as_by_pytorch(torch, place, channels):
+    cube = torch.tensor(noise(channels, 37, 51, dtype="f4"))
+    expected = torch.nn.functional.interpolate(
+        cube[None], (30, 20), mode="bilinear", antialias=True
+    )[0]
+    found = trilobe.resize(cube.to(place), (20, 30), filter="bilinear")
+    torch.testing.assert_close(found.cpu(), expected, rtol=0, atol=3e-3)
+
+
+def test_pytorch_s_types_name_types(torch, tensor_of):
+    pixels = noise(9, 11, 3)
+    floats = trilobe.convert(tensor_of(pixels), torch.float32)
+    assert_same(pixels_of(floats), pixels / np.float32(255))
+    assert_same(pixels_of(trilobe.convert(floats, torch.uint8)), pixels)
+    assert trilobe.normalize(floats, "clip", type=torch.bfloat16).dtype == torch.bfloat16

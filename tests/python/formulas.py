@@ -68,7 +68,13 @@ def resample(values, axis, outputs, filter_name="lanczos3", edge="renormalize", 
 
 
 def resize(values, width, height, **keys):
-    return resample(resample(values.astype(float), 1, width, **keys), 0, height, **keys)
+    """The passes go in Pillow 13's order, which matters where they are rounded."""
+    values, passes = values.astype(float), [(1, width), (0, height)]
+    if values.shape[0] - height > max(0, 2 * (values.shape[1] - width)):
+        passes.reverse()
+    for axis, outputs in passes:
+        values = resample(values, axis, outputs, **keys)
+    return values
 
 
 def weighted_by_alpha(operation, values):

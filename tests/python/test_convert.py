@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from library import DTYPES, PACKED, run
+from library import DTYPES, PACKED, TrilobeError, run
 from PIL import Image
 from pixel_formats import (
     FIELDS,
@@ -74,10 +74,32 @@ def test_any_format_to_any_other(quick_device):
         source = random.choice(FORMATS)
         target = "rgb:unorm565" if random.random() < 0.1 else f"rgba:{random.choice(SMALL_TYPES)}"
         pixels, type_name = random_pixels(random, 3, 41, source), target.split(":")[1]
+        types = (source.split(":")[1], type_name)
+        if sum("norm" in name for name in types) == 1 and not any(map(is_float, types)):
+            continue  # these keep their codes
         actual = np.atleast_3d(run(f"--convert {target}", pixels, quick_device, pixel=source))
         with np.errstate(over="ignore"):
             expected = encode(as_rgba(pixels, source), type_name)
         assert_same(decode(actual, type_name), decode(expected, type_name), (source, target))
+
+
+@pytest.mark.parametrize(
+    ("normalized", "integer"),
+    [("unorm8", "uint8"), ("unorm8", "sint16"), ("unorm16", "uint16"), ("unorm16", "sint32")],
+)
+def test_codes_stay_between_normalized_types_and_integers(quick_device, normalized, integer):
+    codes = all_codes(normalized)
+    numbers = run(f"--convert :{integer}", codes, quick_device)
+    assert numbers.dtype == DTYPES[integer]
+    assert_same(numbers, codes)
+    assert_same(
+        run(f"--convert :{normalized}", numbers, quick_device, pixel=f"gray:{integer}"), codes
+    )
+
+
+def test_codes_that_do_not_fit_are_an_error():
+    with pytest.raises(TrilobeError, match=":unorm8"):
+        run("--convert :uint8", all_codes("unorm16"))
 
 
 def test_sixteen_bits_are_scaled_to_eight(device):

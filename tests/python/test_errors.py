@@ -49,7 +49,7 @@ RGBA = noise(np.random.default_rng(0), 20, 30, 4)
         ("--convert rgba:unorm565", "unorm565"),
         ("--convert cmyk", "cmyk"),
         ("--normalize imagenet", "alpha.*--convert rgb"),
-        ("--normalize mean=1:2", "R:G:B"),
+        ("--normalize mean=1:2", "4 channels.*not 2"),
         ("--normalize std=0", "std"),
         ("--convolve '1 2 1", "quote"),
         ("--convolve 2e9", "1e9"),
@@ -93,7 +93,7 @@ def test_the_pixel_limit_covers_the_image_between_the_passes():
     small = library.Context(max_pixels=700)
     assert run("--resize 35x20", RGBA, small).shape == (20, 35, 4)
     with pytest.raises(TrilobeError, match="between its two passes") as caught:
-        run("--resize 100x2", RGBA, small)
+        run("--resize 100x2,match=pillow12", RGBA, small)
     assert caught.value.status == library.LIMIT
 
 

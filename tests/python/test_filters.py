@@ -210,7 +210,7 @@ def test_blur_of_an_edge_agrees_with_scipy(device, sigma, dtype):
 def test_sharpen(quick_device, dtype):
     for random in seeds(48, quick_device):
         pixels, edge = random_image(random, dtype), random.choice(list(PADDING))
-        sigma, amount = round(random.uniform(0.3, 4), 2), random.choice([0.3, 1, 2.5, 7, 20])
+        sigma, amount = round(random.uniform(0.3, 4), 2), random.choice([0.3, 1, 2.5, 7, 20, 100])
         threshold = random.choice([0, 0.1]) * full_scale(dtype)
         steps = f"--sharpen {sigma},amount={amount},threshold={threshold},edge={edge}"
         detail = pixels - gaussian(pixels, sigma, edge)
@@ -218,3 +218,12 @@ def test_sharpen(quick_device, dtype):
         actual = run(steps, pixels, quick_device).reshape(exact.shape)
         ties = np.abs(np.abs(detail) - threshold) < 1e-5 * threshold
         assert_within_a_level(actual, np.where(ties, actual, exact), f"{pixels.shape} {steps}")
+
+
+@pytest.mark.parametrize("amount", [100, -100, 9])
+def test_sharpen_does_not_magnify_its_rounding(quick_device, amount):
+    """Faint detail on a bright ground is where floats have too few digits."""
+    pixels = np.random.default_rng(0).integers(50_000, 50_200, (90, 110, 1), np.uint16)
+    exact = pixels + amount * (pixels - gaussian(pixels, 1, "mirror"))
+    actual = run(f"--sharpen 1,amount={amount}", pixels, quick_device)
+    assert_within_a_level(actual.reshape(exact.shape), exact)

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from cli_support import decode, noise, pixels_of
+from PIL import Image
 
 
 def numbers(shape, dtype="u1"):
@@ -20,12 +21,41 @@ def test_every_type_keeps_its_values(cli, dtype, order):
     np.save("in.npy", array)
     found = decode(cli, "in.npy")
     assert np.array_equal(found, array)
-    assert (found.dtype.kind, found.itemsize) == (array.dtype.kind, min(array.itemsize, 4))
+    assert found.dtype == ("f4" if dtype == ">f8" else array.dtype.newbyteorder("="))
 
 
 def test_truth_is_white(cli):
     np.save("in.npy", np.array([[True, False]]))
-    assert decode(cli, "in.npy").tolist() == [[255, 0]]
+    cli.ok("in.npy", "-o", "out.png")
+    assert np.asarray(Image.open("out.png").convert("L")).tolist() == [[255, 0]]
+    assert repr(decode(cli, "in.npy")) == repr(np.array([[True, False]]))
+
+
+def test_a_short_last_axis_is_ambiguous(cli):
+    cube = numbers((40, 60, 13))
+    np.save("in.npy", cube)
+    cli.fails(2, "--layout", "in.npy", "-o", "out.npy", "--resize", "30x20")
+    bands = [
+        Image.fromarray(band).resize((30, 20), Image.LANCZOS) for band in cube.transpose(2, 0, 1)
+    ]
+    assert np.array_equal(
+        decode(cli, "in.npy", "--layout", "hwc", "--resize", "30x20"), np.dstack(bands)
+    )
+
+
+def test_only_bytes_have_alpha_unless_order_says_so(cli):
+    cases = ("f4", [], 5), ("f4", ["--order=graya"], 0), ("u1", [], 0), ("u1", ["--order=data"], 5)
+    for dtype, order, expected in cases:
+        np.save("in.npy", np.full((8, 8, 2), (5, 0), dtype))
+        assert np.allclose(decode(cli, "in.npy", *order, "--resize", "4x4"), (expected, 0))
+
+
+def test_a_number_is_a_sample_in_an_array_and_a_colour_in_a_picture(cli):
+    np.save("in.npy", np.zeros((2, 2), "u2"))
+    cli.ok("in.npy", "-o", "in.png")
+    for name, expected in (("in.npy", 255), ("in.png", 65535)):
+        assert decode(cli, name, "--crop", "1x1-1+0,fill=255").tolist() == [[expected]]
+        assert decode(cli, name, "--crop", "1x1-1+0,fill=white").tolist() == [[65535]]
 
 
 @pytest.mark.parametrize(
@@ -34,7 +64,8 @@ def test_truth_is_white(cli):
         ((5, 7), None, (1, 5, 7, "gray")),
         ((3, 7, 4), None, (1, 3, 7, "rgba")),
         ((3, 7, 5), None, (1, 7, 5, "rgb")),
-        ((6, 7, 5), None, (6, 7, 5, "gray")),
+        ((6, 7, 8), None, (6, 7, 8, "gray")),
+        ((40, 50, 33), None, (40, 50, 33, "gray")),
         ((6, 7, 5, 2), None, (6, 7, 5, "graya")),
         ((3, 7, 4), "chw", (1, 7, 4, "rgb")),
         ((3, 7, 4), "nhw", (3, 7, 4, "gray")),

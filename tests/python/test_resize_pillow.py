@@ -1,4 +1,4 @@
-"""--resize gives the bytes of the real Pillow."""
+"""--resize gives the bytes of the real Pillow: by default the newest, and on request 12.3."""
 
 import numpy as np
 import PIL
@@ -7,14 +7,14 @@ from library import run
 from PIL import Image
 from samples import assert_same, noise, seeds, side
 
-FILTERS = ("lanczos", "bicubic", "hamming", "bilinear", "box", "nearest")
+FILTERS = [member.name.lower() for member in Image.Resampling]
 MODES = ("L", "LA", "RGB", "RGBA")
-MATCH = "pillow13" if int(PIL.__version__.split(".")[0]) >= 13 else "pillow12"
+MATCH = ",match=pillow12" if PIL.__version__.startswith("12.") else ""
 
 
 def check(device, pixels, width, height, filter_name, region=None, mode=None):
     mode = mode or MODES[pixels.shape[2] - 1]
-    steps = f"--resize {width}x{height},filter={filter_name},match={MATCH}"
+    steps = f"--resize {width}x{height},filter={filter_name}{MATCH}"
     if region:
         steps += ",region=" + ":".join(map(str, region))
     image = Image.frombytes(mode, pixels.shape[1::-1], pixels.tobytes())
@@ -103,5 +103,5 @@ def test_a_line_too_long_for_a_table_of_weights(device, channels, is_tall):
     image = Image.fromarray(pixels[..., 0] if channels == 1 else pixels)
     for length in (777, 1_300_001):
         size = (1, length) if is_tall else (length, 1)
-        found = run("--resize {}x{}".format(*size), pixels, device)
+        found = run("--resize {}x{}".format(*size) + MATCH, pixels, device)
         assert np.array_equal(found.ravel(), np.ravel(image.resize(size, Image.LANCZOS)))

@@ -72,6 +72,20 @@ static void blend_real(const tl_warp *warp, tl_pixel pixel, footprint words, int
     }
 }
 
+void tl_warp_restore_fill(const tl_warp *warp, const tl_view *from, int64_t x, int64_t y,
+                          int64_t count, uint8_t *row) {
+    if (from->pixel.sample != TL_F32 || warp->edge != TL_EDGE_ZERO)
+        return;
+    const int32_t taps = warp->taps, lead = tl_warp_lead(taps);
+    const int64_t bytes = tl_pixel_bytes(from->pixel);
+    for (const int64_t end = x + count; x < end; x++)
+        if (tl_warp_misses(tl_warp_floor(tl_warp_u(warp, x, y)) - lead, taps,
+                           (int32_t)from->width) ||
+            tl_warp_misses(tl_warp_floor(tl_warp_v(warp, x, y)) - lead, taps,
+                           (int32_t)from->height))
+            memcpy(row + x * bytes, warp->fill, (size_t)bytes);
+}
+
 void tl_warp_plain(const tl_warp *warp, const tl_view *from, int64_t x, int64_t y, int64_t count,
                    uint8_t *row) {
     const tl_pixel pixel = from->pixel;
@@ -87,6 +101,7 @@ void tl_warp_plain(const tl_warp *warp, const tl_view *from, int64_t x, int64_t 
             blend_fixed(warp, pixel.channels, words, u, v, out);
         } else {
             blend_real(warp, pixel, words, u, v, out);
+            tl_warp_restore_fill(warp, from, x, y, 1, row);
         }
     }
 }

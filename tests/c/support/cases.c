@@ -68,8 +68,8 @@ static void draw_resize(drawing *draw) {
             say_number(draw, "x", between(draw, 1, 6));
         maybe_say(draw, 5, ",fit=", "cover cover pad inside");
     }
-    maybe_say(draw, 2,
-              ",filter=", "bicubic bilinear hamming box nearest lanczos2 lanczos4 mitchell");
+    maybe_say(draw, 2, ",filter=",
+              "bicubic bilinear hamming box nearest lanczos2 lanczos4 mitchell mks2013 mks2021");
     maybe_say(draw, 4, ",", "edge=mirror edge=clamp match=pillow12 match=torchvision");
     maybe_say(draw, 6, ",", "light=linear light=2.2 precision=high");
     if (one_in(draw, 8))

@@ -175,6 +175,12 @@ TL_FUNCTION void read_weights(const tl_call *call, const tl_warp_parameters *par
 
 TL_FUNCTION tl_words resample(const tl_call *call, const tl_warp_parameters *parameters, tile box,
                               int64_t u, int64_t v) {
+    const int32_t left = tl_warp_floor(u) + (IS_STAGED ? box.place.left : 0);
+    const int32_t top = tl_warp_floor(v) + (IS_STAGED ? box.place.top : 0);
+    if (SAMPLE == TL_F32 && parameters->edge == TL_EDGE_ZERO &&
+        (tl_warp_misses(left, TAPS, call->from.width) ||
+         tl_warp_misses(top, TAPS, call->from.height)))
+        return fill_of(parameters);
     float across[TAPS], down[TAPS], sums[4] = {0.0f, 0.0f, 0.0f, 0.0f};
     read_weights(call, parameters, u, across);
     read_weights(call, parameters, v, down);
