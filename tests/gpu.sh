@@ -41,7 +41,7 @@ list_c() {
 }
 
 list_agreement() {
-    for suite in chain fused resize stencil blur warp threshold point move; do
+    for suite in chain fused resize stencil blur warp threshold point move bands; do
         for device in cuda opencl; do
             echo "TRILOBE_TEST_DEVICES=$device $tests/test_agreement $suite $cases"
         done

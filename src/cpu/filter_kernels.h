@@ -99,6 +99,12 @@ typedef struct tl_warp_block {
 
 typedef void (*tl_warp_kernel)(const tl_warp *warp, const tl_warp_block *block);
 
+/* `turn` is for one tap, with x and y swapped. `real` reads floats, and writes them to scratch; the
+ * others write exactly. */
+typedef struct tl_warp_kernels {
+    tl_warp_kernel nearest, turn, fixed, real;
+} tl_warp_kernels;
+
 /* Running sums of columns, for a box or for Sauvola. A box has one plane: its samples, colours
  * times alpha if that weighs them. Sauvola has two: its levels, and their squares. */
 enum { TL_MAX_PLANES = 2 };
@@ -177,9 +183,7 @@ typedef struct tl_filter_kernels {
     void (*finish_flat)(const tl_flat_mask *mask, const uint16_t *columns, const uint8_t *middle,
                         tl_cpu_ahead ahead, uint8_t *out, int64_t count);
 
-    /* `warp_turn` is for one tap, with x and y swapped. `warp_real` reads floats, and writes them
-     * to scratch; the others write exactly. */
-    tl_warp_kernel warp_nearest, warp_turn, warp_fixed, warp_real;
+    tl_warp_kernels warp, warp_bands; /* for up to TL_MAX_CHANNELS, and for more */
 } tl_filter_kernels;
 
 const tl_filter_kernels *tl_filter_kernels_for(tl_isa isa);

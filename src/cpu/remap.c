@@ -2,6 +2,7 @@
 #include "cpu/kinds.h"
 #include "cpu/point.h"
 #include "cpu/words.h"
+#include "plan/bands.h"
 
 enum { REPEATED_ROWS = 16 };
 
@@ -45,8 +46,7 @@ static tl_status prepare(tl_cpu_setup *setup) {
     const bool has_bands = stage->out.pixel.channels > TL_MAX_CHANNELS;
     for (int c = 0; c < stage->out.pixel.channels; c++)
         tl_set_word(tables->fill, stage->out.pixel.sample, c,
-                    stage->band_fills ? stage->band_fills[c]
-                                      : stage->remap.fill[has_bands ? 0 : c]);
+                    tl_fill_word(stage, stage->remap.fill, c));
     if (!x->index && !has_bands) {
         tables->kernels = tl_pixel_kernels_for(setup->isa, stage->out.width);
         tables->shuffle =

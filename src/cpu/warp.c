@@ -4,6 +4,7 @@
 #include "cpu/c/warp.h"
 #include "cpu/kinds.h"
 #include "cpu/window.h"
+#include "plan/bands.h"
 
 #include <stdlib.h>
 
@@ -18,6 +19,7 @@ enum {
 typedef struct warp_tables {
     const tl_filter_kernels *kernels;
     tl_warp warp; /* the stage's, with slack after `fixed` */
+    uint32_t fill[TL_MOST_BANDS];
     tl_warp_kernel kernel;
     bool is_real, converts;
     bool rounds_fill;           /* the kernel's sums of it may be off in their last bit */
@@ -37,22 +39,26 @@ static tl_status prepare(tl_cpu_setup *setup) {
     if (!tables)
         return TL_ERROR_MEMORY;
     const tl_filter_kernels *kernels = tables->kernels = tl_filter_kernels_for(setup->isa);
+    const bool has_bands = pixel.channels > TL_MAX_CHANNELS;
+    const tl_warp_kernels *warps = has_bands ? &kernels->warp_bands : &kernels->warp;
     tables->warp = *warp;
+    for (int c = 0; c < pixel.channels; c++)
+        tables->fill[c] = tl_fill_word(setup->stage, warp->fill, c);
     if (warp->taps == 1) {
-        tables->kernel = is_quarter_turn(warp) ? kernels->warp_turn : kernels->warp_nearest;
+        tables->kernel = is_quarter_turn(warp) ? warps->turn : warps->nearest;
     } else if (warp->fixed) {
         const size_t bytes = (size_t)(TL_WARP_PHASES + 1) * (size_t)warp->taps * sizeof(int16_t);
         void *copy = tl_arena_allocate(setup->arena, bytes + TL_ROW_SLACK, 1);
         if (!copy)
             return TL_ERROR_MEMORY;
         tables->warp.fixed = memcpy(copy, warp->fixed, bytes);
-        tables->kernel = kernels->warp_fixed;
+        tables->kernel = warps->fixed;
     } else {
-        tables->kernel = kernels->warp_real;
+        tables->kernel = warps->real;
         tables->is_real = true;
         tables->converts = pixel.sample != TL_F32 || warp->alpha == TL_ALPHA_WEIGHTED;
         for (int c = 0; c < pixel.channels; c++)
-            tables->rounds_fill |= warp->fill[c] != 0;
+            tables->rounds_fill |= pixel.sample == TL_F32 && tables->fill[c];
         tables->floats = tl_cpu_reserve(setup, PATCH_BYTES, 1);
         tables->sums = tl_cpu_reserve(setup, (size_t)TL_WARP_BLOCK * (TL_WARP_BLOCK + 1),
                                       (size_t)pixel.channels * sizeof(float));
@@ -140,12 +146,15 @@ static void copy_columns(const uint8_t *row, const int32_t *columns, uint8_t *ou
     case 6: pick_columns(row, columns, out, count, 6); break;
     case 8: pick_columns(row, columns, out, count, 8); break;
     case 12: pick_columns(row, columns, out, count, 12); break;
-    default: pick_columns(row, columns, out, count, 16);
+    case 16: pick_columns(row, columns, out, count, 16); break;
+    default: pick_columns(row, columns, out, count, bytes);
     }
 }
 
 /* Copies `area` as the edge mode extends the image, into tight rows. */
-static void make_patch(const tl_warp *warp, const tl_view *image, tl_rect area, uint8_t *patch) {
+static void make_patch(const warp_tables *tables, const tl_view *image, tl_rect area,
+                       uint8_t *patch) {
+    const tl_warp *warp = &tables->warp;
     const int64_t bytes = tl_pixel_bytes(image->pixel), stride = area.width * bytes;
     const tl_rect inside = inside_of(area, image);
     const int64_t before = tl_min(inside.x - area.x, area.width), after = before + inside.width;
@@ -153,7 +162,7 @@ static void make_patch(const tl_warp *warp, const tl_view *image, tl_rect area, 
     int32_t columns[PATCH_SIDE];
     if (fills) {
         for (int c = 0; c < image->pixel.channels; c++)
-            tl_set_word(patch, image->pixel.sample, c, warp->fill[c]);
+            tl_set_word(patch, image->pixel.sample, c, tables->fill[c]);
         repeat_pixel(patch, area.width * area.height, bytes);
     } else {
         for (int64_t i = 0; i < area.width; i++)
@@ -216,7 +225,7 @@ static void make_part(const tl_cpu_band *band, tl_rect part, uint8_t *const *row
     const int64_t bytes = tl_pixel_bytes(image->pixel), skip = part.x * bytes;
     const tl_rect area = footprint_of(warp, part), inside = inside_of(area, image);
     if (warp->edge == TL_EDGE_ZERO && !(inside.width && inside.height)) {
-        tl_warp_plain(warp, image, part.x, part.y, 1, rows[0]);
+        tl_warp_plain(warp, tables->fill, image, part.x, part.y, 1, rows[0]);
         repeat_pixel(rows[0] + skip, part.width, bytes);
         for (int64_t y = 1; y < part.height; y++)
             memcpy(rows[y] + skip, rows[0] + skip, (size_t)(part.width * bytes));
@@ -227,7 +236,7 @@ static void make_part(const tl_cpu_band *band, tl_rect part, uint8_t *const *row
         const int64_t pixels = area.width * area.height;
         if (pixels > SPARSE_PATCH * part.width * part.height) {
             for (int64_t y = 0; y < part.height; y++)
-                tl_warp_plain(warp, image, part.x, part.y + y, part.width, rows[y]);
+                tl_warp_plain(warp, tables->fill, image, part.x, part.y + y, part.width, rows[y]);
             return;
         }
         const int64_t patch_bytes = tables->converts ? image->pixel.channels * TL_F32 : bytes;
@@ -262,21 +271,21 @@ static void make_part(const tl_cpu_band *band, tl_rect part, uint8_t *const *row
         block.source = tl_view_row(image, area.y, 0) + area.x * bytes;
         block.stride = (int32_t)image->y_stride;
     } else {
-        make_patch(warp, image, area, band->scratch + tables->patch);
+        make_patch(tables, image, area, band->scratch + tables->patch);
     }
     if (tables->is_real)
         run_in_floats(band, area, block);
     else
         tables->kernel(warp, &block);
     for (int64_t y = 0; tables->rounds_fill && !in_place && y < part.height; y++)
-        tl_warp_restore_fill(warp, image, part.x, part.y + y, part.width, rows[y]);
+        tl_warp_restore_fill(warp, tables->fill, image, part.x, part.y + y, part.width, rows[y]);
 }
 
 static void make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) {
     const warp_tables *tables = band->tables;
     const int64_t width = band->stage->out.width;
     if (!tables->kernel) {
-        tl_warp_plain(&tables->warp, band->whole, 0, y, width, rows[0]);
+        tl_warp_plain(&tables->warp, tables->fill, band->whole, 0, y, width, rows[0]);
         return;
     }
     for (int64_t x = 0; x < width; x += TL_WARP_BLOCK)

@@ -5,7 +5,7 @@ static const tl_key_info KEYS[] = {
     /* In the order of tl_filter, and then two more names. */
     {"filter",
      "lanczos3|bicubic|hamming|bilinear|box|nearest|lanczos2|lanczos4|mitchell|mks2013|mks2021|"
-     "lanczos",
+     "lanczos|nearest-exact",
      "lanczos3", "all but lanczos2, lanczos4 and mitchell are Pillow's; lanczos is lanczos3"},
     {"fit", "stretch|inside|outside|cover|pad", "stretch",
      "exactly WxH; keep the ratio inside or outside it; outside and crop; inside and pad"},

@@ -9,6 +9,12 @@
 
 #include "plan/plan.h"
 
+/* A channel's word of a remap's or warp's `fill`. */
+static inline uint32_t tl_fill_word(const tl_stage *stage, const uint32_t *fill, int channel) {
+    return stage->band_fills ? stage->band_fills[channel]
+                             : fill[stage->out.pixel.channels > TL_MAX_CHANNELS ? 0 : channel];
+}
+
 /* Makes a stage take `count` of the bands, from `first` on. False if memory ran out. */
 bool tl_stage_take_bands(tl_arena *arena, tl_stage *stage, int first, int count);
 

@@ -37,7 +37,7 @@ def test_a_card_that_nvrtc_has_dropped_is_passed_over(cli):
     Path("in.pgm").write_bytes(b"P5 1 1 255 x")
     job = ("in.pgm", "-o", "out.pgm", "--resize", "20000x20000", "--blur", "99", "--explain")
     assert re.search(rb"device: cpu", cli.ok(*job, "--device", "auto", env=environment).stdout)
-    cli.fails(3, "nvidia-cuda-nvrtc-cu12", *job, "--device", "cuda", env=environment)
+    cli.fails(1, "nvidia-cuda-nvrtc-cu12", *job, "--device", "cuda", env=environment)
 
 
 def test_the_missing_nvrtc_is_named_for_the_driver(cli):

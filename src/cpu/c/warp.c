@@ -1,13 +1,14 @@
 #include "cpu/c/warp.h"
 
 #include "base/numbers.h"
+#include "cpu/band.h"
 #include "cpu/filter_kernels.h"
 
 /* The words under one output pixel's taps, by row and column. */
-typedef uint32_t footprint[TL_MAX_WARP_TAPS][TL_MAX_WARP_TAPS][TL_MAX_CHANNELS];
+typedef uint32_t footprint[TL_MAX_WARP_TAPS][TL_MAX_WARP_TAPS][TL_MOST_BANDS];
 
-static void read_footprint(const tl_warp *warp, const tl_view *from, int64_t u, int64_t v,
-                           footprint words) {
+static void read_footprint(const tl_warp *warp, const uint32_t *fill, const tl_view *from,
+                           int64_t u, int64_t v, footprint words) {
     const int32_t left = tl_warp_floor(u) - tl_warp_lead(warp->taps);
     const int32_t top = tl_warp_floor(v) - tl_warp_lead(warp->taps);
     const tl_pixel pixel = from->pixel;
@@ -16,7 +17,7 @@ static void read_footprint(const tl_warp *warp, const tl_view *from, int64_t u, 
         for (int i = 0; i < warp->taps; i++) {
             const int64_t x = tl_edge_index(left + i, (int32_t)from->width, warp->edge);
             for (int c = 0; c < pixel.channels; c++)
-                words[j][i][c] = x < 0 || y < 0 ? warp->fill[c]
+                words[j][i][c] = x < 0 || y < 0 ? fill[c]
                                                 : tl_word_at(tl_view_row(from, y, 0), pixel.sample,
                                                              x * pixel.channels + c);
         }
@@ -72,8 +73,8 @@ static void blend_real(const tl_warp *warp, tl_pixel pixel, footprint words, int
     }
 }
 
-void tl_warp_restore_fill(const tl_warp *warp, const tl_view *from, int64_t x, int64_t y,
-                          int64_t count, uint8_t *row) {
+void tl_warp_restore_fill(const tl_warp *warp, const uint32_t *fill, const tl_view *from, int64_t x,
+                          int64_t y, int64_t count, uint8_t *row) {
     if (from->pixel.sample != TL_F32 || warp->edge != TL_EDGE_ZERO)
         return;
     const int32_t taps = warp->taps, lead = tl_warp_lead(taps);
@@ -83,17 +84,17 @@ void tl_warp_restore_fill(const tl_warp *warp, const tl_view *from, int64_t x, i
                            (int32_t)from->width) ||
             tl_warp_misses(tl_warp_floor(tl_warp_v(warp, x, y)) - lead, taps,
                            (int32_t)from->height))
-            memcpy(row + x * bytes, warp->fill, (size_t)bytes);
+            memcpy(row + x * bytes, fill, (size_t)bytes);
 }
 
-void tl_warp_plain(const tl_warp *warp, const tl_view *from, int64_t x, int64_t y, int64_t count,
-                   uint8_t *row) {
+void tl_warp_plain(const tl_warp *warp, const uint32_t *fill, const tl_view *from, int64_t x,
+                   int64_t y, int64_t count, uint8_t *row) {
     const tl_pixel pixel = from->pixel;
     footprint words = {{{0}}};
     for (const int64_t end = x + count; x < end; x++) {
         const int64_t u = tl_warp_u(warp, x, y), v = tl_warp_v(warp, x, y);
         uint8_t *out = row + x * tl_pixel_bytes(pixel);
-        read_footprint(warp, from, u, v, words);
+        read_footprint(warp, fill, from, u, v, words);
         if (warp->taps == 1) {
             for (int c = 0; c < pixel.channels; c++)
                 tl_set_word(out, pixel.sample, c, words[0][0][c]);
@@ -101,7 +102,7 @@ void tl_warp_plain(const tl_warp *warp, const tl_view *from, int64_t x, int64_t 
             blend_fixed(warp, pixel.channels, words, u, v, out);
         } else {
             blend_real(warp, pixel, words, u, v, out);
-            tl_warp_restore_fill(warp, from, x, y, 1, row);
+            tl_warp_restore_fill(warp, fill, from, x, y, 1, row);
         }
     }
 }

@@ -26,11 +26,12 @@ static inline int tl_warp_lead(int taps) {
 }
 
 /* Writes the fill to those of pixels x .. x + count - 1 of row y whose taps all lie outside. */
-void tl_warp_restore_fill(const tl_warp *warp, const tl_view *from, int64_t x, int64_t y,
-                          int64_t count, uint8_t *row);
+void tl_warp_restore_fill(const tl_warp *warp, const uint32_t *fill, const tl_view *from, int64_t x,
+                          int64_t y, int64_t count, uint8_t *row);
 
-/* Writes pixels x .. x + count - 1 of output row y, which starts at `row`. */
-void tl_warp_plain(const tl_warp *warp, const tl_view *from, int64_t x, int64_t y, int64_t count,
-                   uint8_t *row);
+/* Writes pixels x .. x + count - 1 of output row y, which starts at `row`. `fill` stands for
+ * the warp's, and has a word for each channel. */
+void tl_warp_plain(const tl_warp *warp, const uint32_t *fill, const tl_view *from, int64_t x,
+                   int64_t y, int64_t count, uint8_t *row);
 
 #endif

@@ -7,7 +7,7 @@
 #include "cpu/vector/float_box.h"
 #include "cpu/vector/float_sums.h"
 #include "cpu/vector/running_sums.h"
-#include "cpu/vector/warp.h"
+#include "cpu/vector/warp_bands.h"
 
 static void copy_alpha(const uint8_t *in, tl_pixel pixel, uint8_t *out, int64_t pixels) {
     const int bytes = tl_pixel_bytes(pixel);
@@ -64,10 +64,8 @@ const tl_filter_kernels FOR_THIS_ISA(tl_filter_kernels) = {
                   [TL_INTEGERS] = sum_integers},
     .slide_bytes = slide_bytes,
     .finish_flat = finish_flat,
-    .warp_nearest = warp_nearest,
-    .warp_turn = warp_turn,
-    .warp_fixed = warp_fixed,
-    .warp_real = warp_real,
+    .warp = {warp_nearest, warp_turn, warp_fixed, warp_real},
+    .warp_bands = {warp_bands_nearest, warp_bands_nearest, warp_bands_fixed, warp_bands_real},
 };
 
 #endif

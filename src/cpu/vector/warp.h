@@ -112,9 +112,8 @@ INLINE void store_fours(uint8_t *out, u8v v, int pixel_bytes, int64_t pixels_lef
 /* ---- One tap ------------------------------------------------------------------------------ */
 
 /* All but a row's last pixel move a size that is one instruction; the next covers the excess. */
-INLINE void pick_pixels(const tl_warp *warp, const tl_warp_block *given, int bytes) {
+INLINE void pick_pixels(const tl_warp *warp, const tl_warp_block *given, int bytes, int moved) {
     const tl_warp_block block = *given;
-    const size_t moved = (size_t)(bytes % 3 ? bytes : bytes / 3 * 4);
     warp_row row;
     start_block(warp, &row);
     for (int y = 0; y < block.height; y++) {
@@ -123,21 +122,21 @@ INLINE void pick_pixels(const tl_warp *warp, const tl_warp_block *given, int byt
         const int64_t last = block.width - 1;
 #pragma GCC unroll 4
         for (int64_t x = 0; x < last; x++)
-            memcpy(out + x * bytes, block.source + row.source[x], moved);
+            memcpy(out + x * bytes, block.source + row.source[x], (size_t)moved);
         memcpy(out + last * bytes, block.source + row.source[last], (size_t)bytes);
     }
 }
 
 static void warp_nearest(const tl_warp *warp, const tl_warp_block *block) {
     switch (tl_pixel_bytes(block->pixel)) {
-    case 1: pick_pixels(warp, block, 1); break;
-    case 2: pick_pixels(warp, block, 2); break;
-    case 3: pick_pixels(warp, block, 3); break;
-    case 4: pick_pixels(warp, block, 4); break;
-    case 6: pick_pixels(warp, block, 6); break;
-    case 8: pick_pixels(warp, block, 8); break;
-    case 12: pick_pixels(warp, block, 12); break;
-    default: pick_pixels(warp, block, 16);
+    case 1: pick_pixels(warp, block, 1, 1); break;
+    case 2: pick_pixels(warp, block, 2, 2); break;
+    case 3: pick_pixels(warp, block, 3, 4); break;
+    case 4: pick_pixels(warp, block, 4, 4); break;
+    case 6: pick_pixels(warp, block, 6, 8); break;
+    case 8: pick_pixels(warp, block, 8, 8); break;
+    case 12: pick_pixels(warp, block, 12, 16); break;
+    default: pick_pixels(warp, block, 16, 16);
     }
 }
 
@@ -245,6 +244,12 @@ INLINE void fixed_weights(const tl_warp *warp, const int32_t *offsets, int taps,
     pairs[0] = (u8v)((TL_WARP_ONE - second) | second << 16);
 }
 
+/* Two rows' sums, rounded, as pairs of halves. */
+INLINE i16v join_rows(u32v upper, u32v lower) {
+    return (i16v)choose((i32v)repeat_word(UINT16_MAX), upper >> TL_WARP_ROW_SHIFT,
+                        lower << (16 - TL_WARP_ROW_SHIFT));
+}
+
 INLINE u8v blend_fixed(const tl_warp *warp, const tl_warp_block *block, const warp_row *row, int x,
                        int taps, int channels) {
     u8v across[4], down[4];
@@ -270,12 +275,9 @@ INLINE u8v blend_fixed(const tl_warp *warp, const tl_warp_block *block, const wa
                                sums[j]);
         }
         UNROLL
-        for (int c = 0; c < channels; c++) {
-            const u32v both =
-                choose((i32v)repeat_word(UINT16_MAX), (u32v)sums[0][c] >> TL_WARP_ROW_SHIFT,
-                       (u32v)sums[1][c] << (16 - TL_WARP_ROW_SHIFT));
-            totals[c] = (i32v)add_pairs((u32v)totals[c], (i16v)both, (i16v)down[pair]);
-        }
+        for (int c = 0; c < channels; c++)
+            totals[c] = (i32v)add_pairs(
+                (u32v)totals[c], join_rows((u32v)sums[0][c], (u32v)sums[1][c]), (i16v)down[pair]);
     }
     return pack_bytes(
         pack_halves(totals[0] >> TL_WARP_COLUMN_SHIFT, totals[1] >> TL_WARP_COLUMN_SHIFT),
