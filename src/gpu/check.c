@@ -111,7 +111,9 @@ tl_status tl_gpu_run_checked(tl_gpu_session *session, const tl_gpu_step *step, c
         if (session->obstacle == TL_NEEDS_CHECK && !was_whole &&
             (status = check(session, step, from, to, scale, &was_whole)) == TL_OK)
             continue;
-        return session->obstacle == TL_IS_REFUSED ? go_on_without(session, step, from, to, status)
-                                                  : status;
+        if (session->obstacle == TL_IS_REFUSED)
+            status = go_on_without(session, step, from, to, status);
+        session->obstacle = TL_NO_OBSTACLE; /* it is none of a unit that called this one */
+        return status;
     }
 }

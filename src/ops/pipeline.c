@@ -44,9 +44,10 @@ static const char *const *copy_words(tl_arena *arena, const tl_step_type *type,
     const size_t count = 2 + 2 * arguments->count;
     const char **words = tl_arena_allocate(arena, count + 1, sizeof *words);
     for (size_t i = 0; words && i < count; i++) {
-        const tl_pair main = {type->info.name, arguments->value ? arguments->value : ""};
+        const tl_pair main = {type->info.name, arguments->value};
         const tl_pair *pair = i < 2 ? &main : &arguments->pairs[i / 2 - 1];
         const char *word = i % 2 ? pair->value : pair->key;
+        word = word ? word : "";
         if (!(words[i] = tl_arena_duplicate(arena, word, strlen(word) + 1)))
             return NULL;
     }

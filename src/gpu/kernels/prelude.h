@@ -83,7 +83,6 @@ typedef unsigned long long uint64_t;
 
 #define tl_barrier() barrier(CLK_LOCAL_MEM_FENCE)
 #define tl_read(pointer) (*(pointer))
-#define tl_fma(a, b, c) fma((float)(a), (float)(b), (float)(c))
 #define tl_rint(value) rint((float)(value))
 #define tl_bits_of(value) as_uint((float)(value))
 #define tl_float_of(bits) as_float((uint)(bits))
@@ -94,6 +93,11 @@ typedef unsigned long long uint64_t;
 #define tl_atomic_max(pointer, value) atomic_max(pointer, value)
 #define make_uint2(x, y) ((uint2)(x, y))
 #define make_uint4(x, y, z, w) ((uint4)(x, y, z, w))
+
+/* Mesa's fma does not add a zero, so a product of -0 would keep its sign. */
+TL_FUNCTION float tl_fma(float a, float b, float c) {
+    return TL_MESA && c == 0.0f ? a * b + c : fma(a, b, c);
+}
 
 #if TL_EXACT_DIVIDE
 #define tl_divide(a, b) ((float)(a) / (float)(b))

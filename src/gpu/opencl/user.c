@@ -3,6 +3,7 @@
 #include "gpu/opencl/user.h"
 
 #include "base/numbers.h"
+#include "gpu/check.h"
 #include "gpu/families.h"
 #include "gpu/interop.h"
 #include "gpu/session.h"
@@ -155,8 +156,7 @@ static tl_status enqueue(user_run *job) {
 
 static tl_status convert(const user_run *job, const tl_user_end *end, const tl_view *from,
                          const tl_view *to) {
-    const tl_gpu_step *step = end->steps->first;
-    return step->family->run(job->session, &step->unit, from, to);
+    return tl_gpu_run_checked(job->session, end->steps->first, from, to);
 }
 
 static tl_status run_once(user_run *job, const tl_view *from, const tl_view *to) {

@@ -58,6 +58,7 @@ void tl_widening_none(tl_format format, tl_widening *widening);
 typedef struct tl_user_end {
     int parameter; /* -1: the kernel does not take it */
     tl_widening widening;
+    tl_plan *plan;
     struct tl_gpu_steps *steps;
 } tl_user_end;
 

@@ -15,7 +15,7 @@ static tl_point *add_op(tl_widening *widening, tl_point_kind kind, tl_pixel out)
 }
 
 static void start(tl_widening *widening, tl_format first) {
-    const tl_frame frame = {1, 1, tl_format_pixel(first)};
+    const tl_frame frame = {TL_MAX_SIDE, TL_MAX_SIDE, tl_format_pixel(first)}; /* or smaller */
     widening->stage = (tl_stage){TL_STAGE_POINT, "convert", .in = frame, .out = frame};
     widening->stage.points.ops = widening->ops;
 }

@@ -18,7 +18,9 @@ static void free_program(tl_user_program *program) {
     if (program->sampler)
         tl_cl.ReleaseSampler(program->sampler);
     tl_gpu_steps_free(program->in.steps);
+    tl_plan_release(program->in.plan);
     tl_gpu_steps_free(program->out.steps);
+    tl_plan_release(program->out.plan);
     tl_free(program->parameters);
     tl_free(program->key.data);
     tl_free(program);
@@ -174,8 +176,9 @@ static tl_status prepare_end(tl_gpu *gpu, const tl_user_kernel *user, tl_user_pr
                                tl_user_numbers_of(user, access), &end->widening));
     else
         tl_widening_none(format, &end->widening);
-    const tl_pass pass = {.stages = &end->widening.stage, .count = 1, .slices = 1};
-    return tl_gpu_cut(&gpu->about.facts, &pass, &end->steps);
+    /* Fused as a plan's stages are, it gets the program that its check does. */
+    TL_TRY(tl_plan_miniature(&end->widening.stage, 1, TL_MAX_SIDE, TL_MAX_SIDE, &end->plan));
+    return tl_gpu_cut(&gpu->about.facts, end->plan->passes, &end->steps);
 }
 
 static tl_status build(tl_gpu *gpu, const tl_user_kernel *user, tl_user_program *program) {

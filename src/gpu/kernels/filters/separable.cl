@@ -1,9 +1,9 @@
 /* A separable stage of any radius, in two launches: across into call->extra, and down from there.
  * That holds row y of channel c as its row y * FILTERED + c, and then what a row of zeros becomes.
  *
- * Each channel has LANES threads of its own. A thread makes RUN outputs along the axis, and takes taps
- * and inputs RUN at a time, so nearly all that it does is multiply and add. Positions along a line
- * count from parameters->lead before the group's first output. */
+ * Each channel has LANES threads of its own. A thread makes RUN outputs along the axis, and takes
+ * taps and inputs RUN at a time, so nearly all that it does is multiply and add. Positions along a
+ * line count from parameters->lead before the group's first output. */
 #include "gpu/kernels/filters/taps.h"
 
 enum {

@@ -38,7 +38,8 @@ TL_FUNCTION uint32_t pack_four(const limb_sums *sums) {
 /* ---- Staging -------------------------------------------------------------------------------- */
 
 /* Reads `count` words from any address. It may touch 3 bytes before them and 4 after. */
-TL_FUNCTION void read_shifted(TL_GLOBAL const uint8_t *place, int count, TL_MEMBER uint32_t *words) {
+TL_FUNCTION void read_shifted(TL_GLOBAL const uint8_t *place, int count,
+                              TL_MEMBER uint32_t *words) {
     const uint32_t skew = (uint32_t)(size_t)place & 3;
     TL_GLOBAL const uint32_t *aligned = (TL_GLOBAL const uint32_t *)(place - skew);
     UNROLL
