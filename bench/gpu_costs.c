@@ -3,10 +3,10 @@
  *     gpu_costs DEVICE [start|points|calls|stream|break-even]...
  *
  * `start` means something only as a process's first part. */
+#include "api/context.h"
 #include "base/numbers.h"
 #include "base/system.h"
 #include "gpu/cuda/api.h"
-#include "run/context.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,7 +1,8 @@
 # The command sees the public header and nothing else of the library.
-file(GLOB command_sources CONFIGURE_DEPENDS *.c)
+file(GLOB command_sources CONFIGURE_DEPENDS *.c batch/*.c commands/*.c)
 list(FILTER command_sources EXCLUDE REGEX "/main\\.c$")
 add_library(trilobe_command_parts STATIC ${command_sources})
+target_include_directories(trilobe_command_parts PUBLIC .)
 target_link_libraries(trilobe_command_parts PUBLIC trilobe_static m)
 
 add_executable(trilobe_command main.c)

@@ -1,6 +1,6 @@
 # The CPU back end. Only files named for an instruction set are compiled for it, so that one
 # binary runs on any processor.
-trilobe_add_folders(cpu cpu/c)
+trilobe_add_folders(cpu cpu/engine cpu/stages cpu/c)
 
 function(trilobe_instruction_set suffix)
   file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/cpu/x86/*_${suffix}.c")

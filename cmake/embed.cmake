@@ -10,5 +10,5 @@ foreach(file IN LISTS FILES)
   string(APPEND arrays "static const unsigned char ${name}[] = {\n${bytes}0};\n")
   string(APPEND entries "    {\"${path}\", ${name}},\n")
 endforeach()
-file(WRITE ${OUTPUT} "#include \"gpu/source.h\"\n\n${arrays}\n"
+file(WRITE ${OUTPUT} "#include \"gpu/compile/source.h\"\n\n${arrays}\n"
                      "const tl_gpu_file tl_gpu_files[] = {\n${entries}    {NULL, NULL}};\n")

@@ -1,7 +1,8 @@
 # The GPU back end needs nothing to build: drivers are opened at run time, and kernels are embedded
 # as text.
-file(GLOB gpu_sources CONFIGURE_DEPENDS src/gpu/*.c src/gpu/*/*.c)
-file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS src/gpu/kernels/*.h src/gpu/kernels/*.cl)
+file(GLOB_RECURSE gpu_sources CONFIGURE_DEPENDS src/gpu/*.c)
+file(GLOB kernel_files CONFIGURE_DEPENDS src/gpu/kernels/*.h src/gpu/stages/*/*.cl
+     src/gpu/stages/*/*.clh src/gpu/stages/*/parameters.h)
 list(APPEND kernel_files ${PROJECT_SOURCE_DIR}/src/image/arithmetic.h)
 
 set(embedded ${PROJECT_BINARY_DIR}/kernel_files.c)

@@ -9,13 +9,13 @@ set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-re
 add_compile_options(-O1 -g -Wall -Wextra ${sanitizers} -fsanitize=fuzzer-no-link)
 add_link_options(${sanitizers} -fsanitize=fuzzer)
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
-include_directories(${root}/include ${root}/src)
+include_directories(${root}/include ${root}/src ${root}/cli)
 
-foreach(folder base image plan ops codec)
-  file(GLOB found CONFIGURE_DEPENDS ${root}/src/${folder}/*.c)
+foreach(folder base image plan steps codec)
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS ${root}/src/${folder}/*.c)
   list(APPEND sources ${found})
 endforeach()
-list(FILTER sources EXCLUDE REGEX "/codec/(heif_read|avif_sequence).c$")
+list(FILTER sources EXCLUDE REGEX "/codec/(heif/read|avif/sequence).c$")
 add_library(parsers STATIC ${sources} decoding.c copying.c)
 
 find_package(PNG REQUIRED)
@@ -27,4 +27,4 @@ foreach(name bmp pnm npy png gif jpeg webp tiff heif exif metadata steps masks l
   add_executable(${name} ${name}.c)
   target_link_libraries(${name} PRIVATE parsers)
 endforeach()
-target_sources(lists PRIVATE ${root}/cli/list_file.c ${root}/cli/report.c ${root}/cli/text.c)
+target_sources(lists PRIVATE ${root}/cli/batch/list_file.c ${root}/cli/report.c ${root}/cli/text.c)

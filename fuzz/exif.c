@@ -1,7 +1,7 @@
 /* Any bytes are accepted as EXIF, and what is written from them says what it was told to. */
 #include "fuzz.h"
 
-#include "codec/exif_page.h"
+#include "codec/metadata/exif_page.h"
 
 enum { SHORT_LIMIT = 200, ORIGIN = 1000 };
 

@@ -1,7 +1,7 @@
 /* The boxes of HEIC and AVIF, as far as they are parsed here. */
 #include "fuzz.h"
 
-#include "codec/heif_boxes.h"
+#include "codec/heif/boxes.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const tl_bytes file = {data, size};

@@ -1,8 +1,8 @@
 /* The command's lists of files: no name is empty, or longer than the list. */
 #include "fuzz.h"
 
-#include "../cli/list_file.h"
 #include "base/file.h"
+#include "batch/list_file.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

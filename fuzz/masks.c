@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "base/text.h"
-#include "ops/mask.h"
+#include "steps/mask.h"
 
 #include <math.h>
 

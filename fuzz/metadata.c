@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "codec/metadata.h"
-#include "codec/photoshop.h"
+#include "codec/metadata/photoshop.h"
 #include "image/profile.h"
 
 static void fit(tl_metadata metadata, const char *format, size_t choice) {

@@ -1,7 +1,7 @@
 #include "fuzz.h"
 
 #include "codec/bytes.h"
-#include "codec/png_chunks.h"
+#include "codec/png/chunks.h"
 
 #include <zlib.h>
 

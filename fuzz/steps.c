@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "base/numbers.h"
-#include "ops/pipeline.h"
+#include "steps/pipeline.h"
 
 enum { MOST_PIXELS = 1 << 14 };
 

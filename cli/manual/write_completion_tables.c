@@ -1,5 +1,5 @@
 /* Prints the tables that completion.bash works from. */
-#include "../options.h"
+#include "options.h"
 
 #include <stdio.h>
 #include <string.h>

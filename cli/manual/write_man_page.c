@@ -1,5 +1,5 @@
 /* Prints trilobe(1). */
-#include "../options.h"
+#include "options.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -12,20 +12,20 @@ tl_status tl_make_folders(const char *path);
 tl_status tl_fail_from_errno(void);
 
 /* A file, pipe or device that is open for reading. */
-typedef struct tl_old_file {
+typedef struct tl_input_file {
     int descriptor; /* -1 when closed */
     bool is_seekable;
     uint64_t size; /* if it is seekable */
-} tl_old_file;
+} tl_input_file;
 
-tl_status tl_old_file_open(tl_old_file *file, const char *path);
+tl_status tl_input_file_open(tl_input_file *file, const char *path);
 /* Gets some bytes, or none at the end. `position` matters only if the file is seekable. */
-tl_status tl_old_file_read(const tl_old_file *file, uint64_t position, void *bytes, size_t capacity,
-                           size_t *got);
-void tl_old_file_close(tl_old_file *file);
+tl_status tl_input_file_read(const tl_input_file *file, uint64_t position, void *bytes,
+                             size_t capacity, size_t *got);
+void tl_input_file_close(tl_input_file *file);
 
 /* Adds to the end of a file that has no name, and is made on first need. */
-tl_status tl_old_file_spool(tl_old_file *file, const void *bytes, size_t size);
+tl_status tl_input_file_spool(tl_input_file *file, const void *bytes, size_t size);
 
 tl_status tl_write_all(int descriptor, const void *bytes, size_t size);
 /* Whether both paths lead to one regular file. */

@@ -11,7 +11,7 @@ enum { BLOCK_BYTES = 64 << 10, HELD_BYTES = 8 << 20 };
 tl_status tl_input_open(tl_input *input, const tl_origin *origin) {
     *input = (tl_input){.origin = *origin, .file.descriptor = -1, .size = TL_UNKNOWN_SIZE};
     if (origin->path) {
-        TL_TRY(tl_old_file_open(&input->file, origin->path));
+        TL_TRY(tl_input_file_open(&input->file, origin->path));
         if (input->file.is_seekable)
             input->size = input->file.size;
     } else if (!origin->read) {
@@ -23,7 +23,7 @@ tl_status tl_input_open(tl_input *input, const tl_origin *origin) {
 }
 
 void tl_input_close(tl_input *input) {
-    tl_old_file_close(&input->file);
+    tl_input_file_close(&input->file);
     tl_free(input->buffer);
     input->buffer = NULL;
 }
@@ -34,7 +34,8 @@ static tl_status fetch(tl_input *input, uint8_t *bytes, size_t capacity, size_t 
     if (input->has_ended)
         return TL_OK;
     if (input->file.descriptor >= 0) {
-        TL_TRY(tl_old_file_read(&input->file, input->start + input->filled, bytes, capacity, got));
+        TL_TRY(
+            tl_input_file_read(&input->file, input->start + input->filled, bytes, capacity, got));
     } else {
         errno = 0;
         const int64_t count = input->origin.read(input->origin.user, bytes, capacity);
@@ -156,12 +157,12 @@ tl_status tl_input_seek(tl_input *input, uint64_t position) {
 }
 
 /* Empties the window into `spool` until the input ends. */
-static tl_status drain_into(tl_input *input, tl_old_file *spool) {
+static tl_status drain_into(tl_input *input, tl_input_file *spool) {
     for (input->used = input->filled;; input->used = input->filled) {
         TL_TRY(fill(input, 1));
         if (!input->filled)
             return TL_OK;
-        TL_TRY(tl_old_file_spool(spool, input->window, input->filled));
+        TL_TRY(tl_input_file_spool(spool, input->window, input->filled));
     }
 }
 
@@ -170,9 +171,9 @@ tl_status tl_input_make_seekable(tl_input *input) {
     if (input->size != TL_UNKNOWN_SIZE)
         return TL_OK;
     TL_TRY(tl_input_peek(input, HELD_BYTES, &seen));
-    tl_old_file spool = {.descriptor = -1};
-    if (input->has_ended || tl_old_file_spool(&spool, seen.data, seen.size) != TL_OK) {
-        tl_old_file_close(&spool);
+    tl_input_file spool = {.descriptor = -1};
+    if (input->has_ended || tl_input_file_spool(&spool, seen.data, seen.size) != TL_OK) {
+        tl_input_file_close(&spool);
         return tl_input_whole(input, &seen);
     }
     const tl_status status = drain_into(input, &spool);

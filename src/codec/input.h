@@ -9,7 +9,7 @@
 
 typedef struct tl_input {
     tl_origin origin;
-    tl_old_file file;
+    tl_input_file file;
     uint64_t size;         /* TL_UNKNOWN_SIZE for a pipe or callback that was not made seekable */
     const uint8_t *window; /* `filled` bytes from position `start` on, of which `used` are read */
     uint64_t start;

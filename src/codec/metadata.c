@@ -1,8 +1,8 @@
 #include "codec/metadata.h"
 
-#include "codec/exif_page.h"
-#include "codec/photoshop.h"
-#include "codec/xmp.h"
+#include "codec/metadata/exif_page.h"
+#include "codec/metadata/photoshop.h"
+#include "codec/metadata/xmp.h"
 #include "image/profile.h"
 
 #include <math.h>

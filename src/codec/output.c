@@ -98,8 +98,8 @@ tl_status tl_output_read(tl_output *output, void *bytes, size_t size, size_t *go
         *got = size;
     } else {
         TL_TRY(flush(output));
-        const tl_old_file written = {.descriptor = output->file.descriptor, .is_seekable = true};
-        TL_TRY(tl_old_file_read(&written, output->position, bytes, size, got));
+        const tl_input_file written = {.descriptor = output->file.descriptor, .is_seekable = true};
+        TL_TRY(tl_input_file_read(&written, output->position, bytes, size, got));
     }
     return tl_output_seek(output, output->position + *got);
 }

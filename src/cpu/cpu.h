@@ -15,11 +15,11 @@ void tl_cpu_free(tl_cpu *cpu);
 
 /* Spreads the jobs, their slices and their bands over the threads. It polls `monitor` (which may
  * be NULL), gives it each stage's time if asked, and advances it by `share` in all. */
-tl_status tl_cpu_run(tl_cpu *cpu, const tl_job *jobs, size_t count, tl_monitor *monitor,
+tl_status tl_cpu_run(tl_cpu *cpu, const tl_pass_job *jobs, size_t count, tl_monitor *monitor,
                      double share);
 
 /* Whether it can run a job that tl_pass_needs_groups without them. */
-bool tl_cpu_takes_bands(const tl_job *job);
+bool tl_cpu_takes_bands(const tl_pass_job *job);
 
 /* Packed rows that come and go one at a time, from the top. */
 typedef struct tl_row_stream {

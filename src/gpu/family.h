@@ -84,7 +84,7 @@ void *tl_gpu_table(tl_gpu_unit *unit, size_t count, size_t size, int64_t *offset
 /* All of this keys a program, so none of it may follow from a size or a weight but by a few
  * classes. A program is one kernel; only those that are launched are compiled. */
 typedef struct tl_gpu_kernel_spec {
-    const char *file;    /* below src/gpu/kernels: "warp.cl" */
+    const char *file;    /* in a folder of stages/: "warp.cl" */
     const char *name;    /* as in TL_KERNEL */
     const char *defines; /* "TAPS=8 ALIGNED=1", with no space in a value; or NULL */
     int threads;         /* in a group, along one axis: at most max_threads */
@@ -129,7 +129,7 @@ typedef struct tl_gpu_launch {
     const tl_view *from, *to, *extra; /* any but one may be NULL; all have as many slices */
     int64_t groups_x, groups_y;       /* for each slice; each from 1 to 2^31 - 1 */
     size_t shared_bytes;
-    /* The kernel's own struct, copied. Declare it once, in a header under kernels/, from
+    /* The kernel's own struct, copied. Declare it once, in a parameters.h, from
      * int32_t, uint32_t, int64_t and float alone, in a multiple of 8 bytes with no gaps. */
     const void *parameters;
     size_t parameter_bytes;

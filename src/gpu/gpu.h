@@ -71,7 +71,7 @@ bool tl_gpu_is_planar(const tl_view *view);
 tl_status tl_gpu_copy(tl_gpu_session *session, const tl_view *from, const tl_view *to);
 /* Jobs on TL_MEMORY_DEVICE views. Those that can share a launch do. Their passes must last until
  * the next wait, or the session's end. */
-tl_status tl_gpu_run(tl_gpu_session *session, const tl_job *jobs, size_t count);
+tl_status tl_gpu_run(tl_gpu_session *session, const tl_pass_job *jobs, size_t count);
 
 /* ---- Benchmarks --------------------------------------------------------------------------- */
 

@@ -48,10 +48,10 @@ void tl_pass_forget(tl_pass *pass);
 
 /* A pass on views of its frames, with any number of slices. They do not overlap, unless all of
  * its stages are point stages and the views coincide. */
-typedef struct tl_job {
+typedef struct tl_pass_job {
     const tl_pass *pass;
     tl_view from, to;
-} tl_job;
+} tl_pass_job;
 
 enum { TL_MAX_FILLS = 4 };
 

@@ -1,9 +1,9 @@
 /* tl_bench: the steps alone, beside only moving their bytes. */
+#include "api/image_checks.h"
 #include "base/numbers.h"
 #include "base/sized.h"
 #include "base/system.h"
 #include "run/execute_gpu.h"
-#include "run/images.h"
 
 #include <stdio.h>
 #include <stdlib.h>

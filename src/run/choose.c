@@ -1,5 +1,5 @@
 /* Where "auto" runs a plan. It decides before any driver is loaded. */
-#include "run/context.h"
+#include "api/context.h"
 
 #include "base/system.h"
 

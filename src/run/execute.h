@@ -2,7 +2,7 @@
 #ifndef TL_RUN_EXECUTE_H
 #define TL_RUN_EXECUTE_H
 
-#include "run/context.h"
+#include "api/context.h"
 
 /* `from` is the plan's window of the input, and `to` all of its output. */
 typedef struct tl_work {
@@ -26,10 +26,10 @@ typedef struct tl_pass_runner {
     /* An image between two passes. It lasts until the pass that reads it has run, at least. */
     tl_status (*intermediate)(void *self, tl_frame frame, int64_t slices, tl_view *view);
     /* `share` is these jobs' part of all the passes. */
-    tl_status (*run)(void *self, const tl_job *jobs, size_t count, double share);
+    tl_status (*run)(void *self, const tl_pass_job *jobs, size_t count, double share);
     void *self;
     /* Optional. Whether it runs a job that tl_pass_needs_groups as it is. */
-    bool (*takes_bands)(const tl_job *job);
+    bool (*takes_bands)(const tl_pass_job *job);
 } tl_pass_runner;
 
 /* Runs every plan's first pass together, then every second pass, and so on. */

@@ -41,7 +41,7 @@ static tl_status intermediate(void *self, tl_frame frame, int64_t slices, tl_vie
     return TL_OK;
 }
 
-static tl_status run(void *self, const tl_job *jobs, size_t count, double share) {
+static tl_status run(void *self, const tl_pass_job *jobs, size_t count, double share) {
     executor *state = self;
     const tl_status status =
         tl_cpu_run(state->context->cpu, jobs, count, state->monitor, state->share * share);

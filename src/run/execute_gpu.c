@@ -79,7 +79,7 @@ static tl_status intermediate(void *session, tl_frame frame, int64_t slices, tl_
     return tl_gpu_scratch(session, frame, slices, view);
 }
 
-static tl_status run(void *session, const tl_job *jobs, size_t count, double share) {
+static tl_status run(void *session, const tl_pass_job *jobs, size_t count, double share) {
     (void)share;
     return tl_gpu_run(session, jobs, count);
 }
@@ -139,7 +139,7 @@ static tl_status execute(tl_gpu_executor *executor, const tl_work *work, size_t 
             TL_TRY(tl_execute_together(executor, work + first, taken));
             tl_monitor_advance(executor->monitor, share * (double)taken / (double)count);
         } else {
-            TL_TRY(tl_execute_in_tiles(executor, work + first, share / (double)count));
+            TL_TRY(tl_execute_split(executor, work + first, share / (double)count));
             taken = 1;
         }
         /* Such a call waits anyway, and a long queue would outlast a request to stop. */

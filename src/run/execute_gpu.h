@@ -17,6 +17,6 @@ bool tl_work_fits(tl_gpu_executor *executor, const tl_work *work);
 /* Runs work that fits together: it is uploaded once and downloaded once. */
 tl_status tl_execute_together(tl_gpu_executor *executor, const tl_work *work, size_t count);
 /* Runs work that does not fit, in parts that do, and waits for it. */
-tl_status tl_execute_in_tiles(tl_gpu_executor *executor, const tl_work *work, double share);
+tl_status tl_execute_split(tl_gpu_executor *executor, const tl_work *work, double share);
 
 #endif

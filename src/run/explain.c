@@ -32,7 +32,7 @@ static tl_status explain_page(tl_context *context, const tl_pipeline *pipeline, 
         explain_input(reader, &page, text);
         if (writer && writer->codec)
             tl_text_print(text, "write: %s\n", tl_codec_info(writer->codec)->name);
-        tl_route_explain(&page.route, &page.ends, text);
+        tl_stream_plan_explain(&page.streaming, &page.ends, text);
         tl_text_print(text, "host memory for pixels: %.1f MiB\n", (double)page.memory / (1 << 20));
         status = tl_text_status(text);
     }

@@ -1,8 +1,8 @@
 #include "run/gpu_decoding.h"
 
+#include "api/image.h"
 #include "base/system.h"
 #include "gpu/jpeg.h"
-#include "run/image.h"
 
 /* Each thread of a batch holds a whole image. One over this part of the device's memory is left to
  * libjpeg, whose rows stream. */

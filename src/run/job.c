@@ -3,7 +3,7 @@
 #include "base/numbers.h"
 #include "run/gpu_decoding.h"
 #include "run/loss.h"
-#include "run/transit.h"
+#include "run/stream.h"
 
 typedef struct file_job {
     tl_lane *lane;
@@ -26,16 +26,16 @@ static tl_status move_pixels(file_job *job) {
     const int parts = 1 + page->ends.decodes + page->ends.encodes;
     const double share = 1 / ((double)lane->jobs * (double)reader->count * parts);
     reader->share = writer->share = share;
-    const tl_transit transit = {.context = lane->context,
-                                .gpu = page->gpu,
-                                .monitor = lane->monitor,
-                                .reader = reader,
-                                .writer = writer,
-                                .buffers = &lane->buffers,
-                                .share = share};
+    const tl_stream stream = {.context = lane->context,
+                              .gpu = page->gpu,
+                              .monitor = lane->monitor,
+                              .reader = reader,
+                              .writer = writer,
+                              .buffers = &lane->buffers,
+                              .share = share};
     TL_TRY(tl_writer_begin(writer, &page->result));
     TL_TRY(check_losses(job));
-    TL_TRY(tl_transit_run(&transit, &page->route));
+    TL_TRY(tl_stream_run(&stream, &page->streaming));
     TL_TRY(check_losses(job));
     return tl_writer_end(writer);
 }

@@ -2,9 +2,9 @@
 #ifndef TL_RUN_JOB_H
 #define TL_RUN_JOB_H
 
+#include "api/context.h"
 #include "run/budget.h"
 #include "run/buffer.h"
-#include "run/context.h"
 
 /* What the jobs that one thread runs in turn have in common. */
 typedef struct tl_lane {

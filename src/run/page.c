@@ -1,9 +1,9 @@
 #include "run/page.h"
 
+#include "api/image_checks.h"
 #include "base/numbers.h"
 #include "image/profile.h"
-#include "run/carry.h"
-#include "run/images.h"
+#include "run/metadata.h"
 
 /* Says what comes before the steps, and lets the decoder shrink where the first one allows. */
 static tl_status describe_input(tl_page_plan *page, tl_reader *reader, const tl_writer *writer) {
@@ -129,16 +129,16 @@ static tl_status plan_work(tl_page_plan *page, tl_context *context, const tl_rea
     TL_TRY(
         tl_context_choose(context, page->plan, (double)jobs * (double)reader->count, &page->gpu));
     const int threads = tl_pool_threads(context->pool);
-    page->ends = (tl_route_request){.plan = page->plan,
-                                    .decodes = !reader->image,
-                                    .encodes = !writer || writer->codec,
-                                    .on_gpu = page->gpu != NULL,
-                                    .in_batch = jobs >= (uint64_t)tl_max(threads, 2),
-                                    .threads = threads};
-    TL_TRY(tl_route_choose(&page->ends, &page->route));
-    page->memory =
-        tl_size_sum(tl_size_sum(page->route.memory, tl_writer_memory(writer, &page->result.shape)),
-                    reader->image ? 0 : tl_decoder_memory(reader->decoder));
+    page->ends = (tl_stream_request){.plan = page->plan,
+                                     .decodes = !reader->image,
+                                     .encodes = !writer || writer->codec,
+                                     .on_gpu = page->gpu != NULL,
+                                     .in_batch = jobs >= (uint64_t)tl_max(threads, 2),
+                                     .threads = threads};
+    TL_TRY(tl_stream_plan_make(&page->ends, &page->streaming));
+    page->memory = tl_size_sum(
+        tl_size_sum(page->streaming.memory, tl_writer_memory(writer, &page->result.shape)),
+        reader->image ? 0 : tl_decoder_memory(reader->decoder));
     return TL_OK;
 }
 
@@ -160,7 +160,7 @@ tl_status tl_page_plan_make(tl_page_plan *page, tl_context *context, const tl_pi
 }
 
 void tl_page_plan_free(tl_page_plan *page) {
-    tl_route_free(&page->route);
+    tl_stream_plan_free(&page->streaming);
     tl_arena_free(&page->arena);
     if (page->plan)
         tl_plan_release(page->plan);

@@ -3,7 +3,7 @@
 #define TL_RUN_PAGE_H
 
 #include "run/reader.h"
-#include "run/route.h"
+#include "run/stream_plan.h"
 #include "run/writer.h"
 
 typedef struct tl_page_plan {
@@ -22,9 +22,9 @@ typedef struct tl_page_plan {
 
     tl_plan *plan;
     tl_gpu *gpu; /* NULL for the CPU */
-    tl_route_request ends;
-    tl_route route;
-    size_t memory; /* the decoder's, the route's and the encoder's */
+    tl_stream_request ends;
+    tl_stream_plan streaming;
+    size_t memory; /* the decoder's, the bands' and the encoder's */
 } tl_page_plan;
 
 /* Plans the page that the reader is on, for a run of `jobs` like it. `writer` may be NULL. Do not

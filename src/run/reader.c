@@ -1,9 +1,9 @@
 #include "run/reader.h"
 
+#include "api/image_checks.h"
 #include "base/numbers.h"
 #include "base/system.h"
 #include "image/profile.h"
-#include "run/images.h"
 
 #include <inttypes.h>
 

@@ -3,8 +3,8 @@
 #ifndef TL_RUN_READER_H
 #define TL_RUN_READER_H
 
-#include "run/context.h"
-#include "run/source.h"
+#include "api/context.h"
+#include "api/source.h"
 
 typedef struct tl_reader {
     tl_source *source;

@@ -1,7 +1,7 @@
 /* The commonest jobs, in one call. */
+#include "api/image.h"
 #include "base/numbers.h"
-#include "ops/pipeline.h"
-#include "run/image.h"
+#include "steps/pipeline.h"
 
 #include <inttypes.h>
 #include <stdio.h>

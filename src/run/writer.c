@@ -1,9 +1,9 @@
 #include "run/writer.h"
 
+#include "api/image_checks.h"
 #include "base/file.h"
 #include "base/numbers.h"
 #include "base/system.h"
-#include "run/images.h"
 
 #include <inttypes.h>
 #include <string.h>

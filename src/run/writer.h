@@ -3,8 +3,8 @@
 #ifndef TL_RUN_WRITER_H
 #define TL_RUN_WRITER_H
 
+#include "api/sink.h"
 #include "run/reader.h"
-#include "run/sink.h"
 
 typedef enum tl_sheets {
     TL_SHEETS_AS_SLICES, /* of one image, or of one array in a file */

@@ -1,6 +1,6 @@
 /* The known-answer check, against drivers that lie: the real one, with a compiler that spoils the
  * source. Each scene opens the device anew, and they share a cache as processes would. */
-#include "gpu/driver.h"
+#include "gpu/device/driver.h"
 #include "run/execute.h"
 #include "support/trial.h"
 

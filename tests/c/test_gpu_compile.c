@@ -5,10 +5,10 @@
  *
  * By default each kernel is compiled once, for the architectures in turn; with "all", for each of
  * them. "deep" takes every variant that the samples declare, alone and for batches. */
+#include "api/context.h"
 #include "base/numbers.h"
+#include "gpu/compile/source.h"
 #include "gpu/cuda/nvrtc.h"
-#include "gpu/source.h"
-#include "run/context.h"
 #include "support/trial.h"
 
 /* With one more number, too wide for a tile on the chip. */
@@ -114,18 +114,18 @@ static void visit_kernel(survey *all, const tl_gpu_facts *device, const tl_gpu_k
 
 static void visit_pass(survey *all, const tl_gpu_facts *device, const tl_pass *pass,
                        bool is_first) {
-    tl_gpu_steps *steps;
+    tl_gpu_ready_pass *steps;
     tl_gpu_kernel *plain;
     CHECK_OK(tl_gpu_cut(device, pass, &steps));
     for (int i = 0; is_first && i < 2; i++) { /* these belong to no stage */
-        const tl_gpu_kernel_spec spec = {"plain.cl", i ? "clear" : "touch", "PIECES=4", 128,
+        const tl_gpu_kernel_spec spec = {"fill.cl", i ? "clear" : "touch", "PIECES=4", 128,
                                          .fused = 0};
         CHECK_OK(tl_gpu_declare(&steps->first->unit, &spec, &plain));
     }
-    for (const tl_gpu_step *step = steps->first; step; step = step->next)
+    for (const tl_gpu_ready_unit *step = steps->first; step; step = step->next)
         for (const tl_gpu_kernel *kernel = step->kernels; kernel; kernel = kernel->next)
             visit_kernel(all, device, kernel);
-    tl_gpu_steps_free(steps);
+    tl_gpu_ready_pass_free(steps);
 }
 
 static void visit_sample(survey *all, tl_context *context, size_t index) {

@@ -1,10 +1,10 @@
 /* Makes each call of a run into the driver fail in turn: once, as when memory runs out, and for
  * good, as when the device is lost. The run gives an error with the cause, or the right pixels, and
  * in the end all that the driver gave has gone back to it. */
+#include "api/context.h"
 #include "base/numbers.h"
 #include "gpu/cuda/api.h"
 #include "gpu/opencl/api.h"
-#include "run/context.h"
 #include "support/trial.h"
 
 #include <unistd.h>

@@ -1,9 +1,9 @@
 /* Images beyond what a device holds or a launch reaches. The largest need a real GPU.
  *
  *     test_gpu_limits [tiles|long|huge] */
+#include "api/context.h"
 #include "base/numbers.h"
-#include "gpu/driver.h"
-#include "run/context.h"
+#include "gpu/device/driver.h"
 #include "support/trial.h"
 
 #define RGB "rgb:unorm8"

@@ -1,10 +1,10 @@
 /* What GPUs must leave alone in a process, and what they keep between processes. Each check runs in
  * a child, so that it starts with no driver loaded. */
+#include "api/context.h"
 #include "base/file.h"
 #include "base/numbers.h"
+#include "gpu/compile/program.h"
 #include "gpu/opencl/opencl.h"
-#include "gpu/program.h"
-#include "run/context.h"
 #include "support/trial.h"
 
 #include <glob.h>

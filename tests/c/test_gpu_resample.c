@@ -5,7 +5,7 @@
  *
  * $TRILOBE_GPU_PORTABLE chooses among the 8-bit kernels of an NVIDIA GPU. */
 #include "base/numbers.h"
-#include "gpu/program.h"
+#include "gpu/compile/program.h"
 #include "support/guarded.h"
 
 #include <inttypes.h>

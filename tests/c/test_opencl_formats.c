@@ -1,8 +1,8 @@
 /* Holds Trilobe's packing to what a device's own write_image stores, and its unpacking to what
  * read_image gives, for every format that the device has as an image object. */
+#include "api/context.h"
 #include "base/numbers.h"
 #include "gpu/opencl/opencl.h"
-#include "run/context.h"
 #include "support/opencl_host.h"
 
 #include <math.h>

@@ -3,7 +3,7 @@
 #define TL_GPU_CUDA_CUDA_H
 
 #include "gpu/cuda/api.h"
-#include "gpu/driver.h"
+#include "gpu/device/driver.h"
 
 /* An event after work that nobody waited for; or published memory that such work may still read. */
 typedef struct tl_cuda_milestone {

@@ -5,8 +5,8 @@
 #include "base/numbers.h"
 #include "gpu/cuda/cuda.h"
 #include "gpu/cuda/nvjpeg_api.h"
+#include "gpu/device/session.h"
 #include "gpu/jpeg.h"
-#include "gpu/session.h"
 
 enum {
     MAX_ENGINES = 32,

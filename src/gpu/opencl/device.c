@@ -1,7 +1,7 @@
 /* OpenCL devices, numbered through all platforms; their contexts and queues. */
 #include "base/numbers.h"
+#include "base/signals.h"
 #include "gpu/opencl/opencl.h"
-#include "gpu/opencl/signals.h"
 
 #include <stdio.h>
 

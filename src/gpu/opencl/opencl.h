@@ -2,7 +2,7 @@
 #ifndef TL_GPU_OPENCL_OPENCL_H
 #define TL_GPU_OPENCL_OPENCL_H
 
-#include "gpu/driver.h"
+#include "gpu/device/driver.h"
 #include "gpu/opencl/api.h"
 
 enum { TL_OPENCL_SPARE_BUFFERS = 32 };

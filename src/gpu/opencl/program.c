@@ -1,7 +1,7 @@
 /* Building and launching OpenCL programs. */
 #include "base/numbers.h"
+#include "base/signals.h"
 #include "gpu/opencl/opencl.h"
-#include "gpu/opencl/signals.h"
 
 typedef struct opencl_code {
     void *kernel;  /* keeps its program */

@@ -1,8 +1,8 @@
 #include "support/opencl_host.h"
 
+#include "api/context.h"
 #include "base/numbers.h"
 #include "gpu/opencl/opencl.h"
-#include "run/context.h"
 
 opencl_host opencl_host_open(const char *device) {
     static const char *const SYMBOLS[] = {MORE_CL_FUNCTIONS(TL_FUNCTION_SYMBOL)};

@@ -1,6 +1,6 @@
 #include "support/trial.h"
 
-#include "run/context.h"
+#include "api/context.h"
 
 #include <string.h>
 

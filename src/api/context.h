@@ -1,0 +1,35 @@
+/* A context: the device, threads, limits and plan cache that runs share. */
+#ifndef TL_API_CONTEXT_H
+#define TL_API_CONTEXT_H
+
+#include "cpu/cpu.h"
+#include "gpu/gpu.h"
+#include "steps/pipeline.h"
+
+struct tl_context {
+    char device[32];
+    bool is_auto, no_fuse;
+    uint64_t max_pixels, max_device_memory; /* the second is 0 unless the caller set it */
+    tl_pool *pool;
+    tl_cpu *cpu;
+    tl_gpu *gpu; /* the named one */
+    /* With "auto": the GPUs that some run found worth starting, or needed for a user's kernel.
+     * Plans with a user's kernel run only on the second, so no plan is prepared for both. */
+    _Atomic(tl_gpu *) for_speed, for_kernels;
+    atomic_bool no_gpu_found;
+    unsigned fork_generation; /* of the process that made the context */
+    struct tl_plan_cache *plans;
+};
+
+/* The named GPU, or NULL for "cpu" and "auto". */
+tl_gpu *tl_context_named_gpu(const tl_context *context);
+
+/* A plan from the cache, or a new one; release it. The context supplies the request's `no_fuse`
+ * and `max_pixels`. */
+tl_status tl_context_plan(tl_context *context, const tl_plan_request *request, tl_plan **plan);
+
+/* Where to run `plan` on host pixels `times` over: *gpu is NULL for the CPU, and otherwise
+ * borrowed from the context. "auto" opens a GPU only where that pays. */
+tl_status tl_context_choose(tl_context *context, const tl_plan *plan, double times, tl_gpu **gpu);
+
+#endif

@@ -1,0 +1,34 @@
+/* A source: where pixels come from, and how they are to be read. */
+#ifndef TL_API_SOURCE_H
+#define TL_API_SOURCE_H
+
+#include "codec/codec.h"
+
+enum { TL_PAGE_UNSET = -1, TL_PAGE_ALL = -2 };
+
+struct tl_source {
+    tl_origin origin;      /* its path is owned */
+    const tl_image *image; /* in place of `origin` */
+    char *name;
+    int64_t page;
+    bool keeps_orientation, decodes_on_gpu, gives_indices;
+    bool is_data;               /* "order" said so; */
+    tl_format order;            /* or said this, with a type that may be 0 */
+    tl_bytes profile;           /* of `image`; owned */
+    tl_decode_options decoding; /* but for the limit and the pool, which are the context's */
+
+    /* A callback's bytes come only once, so the decoder that inspected them waits for the run. */
+    bool is_spent;
+    tl_decoder *waiting;
+    int64_t waiting_page;
+
+    tl_source_info info;
+    tl_image_desc desc;
+    char profile_name[256];
+};
+
+/* Puts the source's name before the message of a failure, and gives `status` back. */
+tl_status tl_source_blame(const tl_source *source, tl_status status);
+const char *tl_source_name(const tl_source *source);
+
+#endif

@@ -1,3 +1,0 @@
-#include "codec/webp_library.h"
-
-TL_DEFINE_LIBRARY(tl_webp, TL_WEBP_FUNCTIONS, TL_WEBP_SONAME)

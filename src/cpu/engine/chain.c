@@ -1,0 +1,107 @@
+#include "cpu/engine/chain.h"
+
+#include "cpu/stages/kinds.h"
+
+tl_row_range tl_stage_input_rows(const tl_stage *stage, tl_row_range output) {
+    const int64_t height = stage->in.height, last = output.bottom - 1;
+    tl_row_range input = {output.top - stage->window.radius_y,
+                          output.bottom + stage->window.radius_y};
+    if (output.top > last)
+        return (tl_row_range){0, 0};
+    if (stage->kind == TL_STAGE_REMAP) {
+        const int64_t a = tl_remap_source(&stage->remap.y, output.top);
+        const int64_t b = tl_remap_source(&stage->remap.y, last);
+        input = (tl_row_range){tl_min(a, b), tl_max(a, b) + 1};
+    } else if (stage->kind == TL_STAGE_RESAMPLE && stage->resample.y.taps) {
+        const tl_axis *axis = &stage->resample.y;
+        input = (tl_row_range){axis->first[output.top], axis->first[last] + axis->count[last]};
+    } else if (tl_stage_needs_whole_input(stage)) {
+        return (tl_row_range){0, height};
+    }
+    return (tl_row_range){tl_clamp(input.top, 0, height), tl_clamp(input.bottom, 0, height)};
+}
+
+/* The rows that two neighbouring bands both need are work done twice. */
+static double band_overhead(const tl_pass *pass) {
+    const int64_t middle = pass->out.height / 2;
+    tl_row_range upper = {0, middle}, lower = {middle, pass->out.height};
+    double most = 0;
+    for (size_t i = pass->count; i-- > 0;) {
+        const tl_stage *stage = &pass->stages[i];
+        if (tl_stage_needs_whole_input(stage)) {
+            const double share = 2.0 * stage->window.radius_y / (double)stage->in.height;
+            return share > most ? share : most;
+        }
+        upper = tl_stage_input_rows(stage, upper);
+        lower = tl_stage_input_rows(stage, lower);
+        const double share = (double)(upper.bottom - lower.top) / (double)stage->in.height;
+        most = share > most ? share : most;
+    }
+    return most;
+}
+
+static tl_status add_link(tl_chain *chain, const tl_stage *stage, const tl_cpu_kind *kind) {
+    tl_link *link = &chain->links[chain->count++];
+    link->kind = kind;
+    link->setup = (tl_cpu_setup){
+        .stage = stage, .isa = chain->isa, .arena = &chain->arena, .held_rows = 1, .batch_rows = 1};
+    return kind->prepare(&link->setup);
+}
+
+static tl_status add_both_axes(tl_chain *chain, const tl_stage *stage) {
+    tl_stage *halves = tl_arena_allocate(&chain->arena, 2, sizeof *halves);
+    if (!halves)
+        return TL_ERROR_MEMORY;
+    halves[0] = halves[1] = *stage;
+    halves[0].resample.y = halves[1].resample.x = (tl_axis){0};
+    halves[0].out.height = stage->in.height;
+    halves[1].in.width = stage->out.width;
+    TL_TRY(add_link(chain, &halves[0], tl_cpu_resample_kind(&halves[0])));
+    return add_link(chain, &halves[1], tl_cpu_resample_kind(&halves[1]));
+}
+
+static tl_status add_stage(tl_chain *chain, const tl_stage *stage) {
+    if (stage->kind == TL_STAGE_RESAMPLE)
+        return stage->resample.x.taps && stage->resample.y.taps
+                   ? add_both_axes(chain, stage)
+                   : add_link(chain, stage, tl_cpu_resample_kind(stage));
+    const tl_cpu_kind *kind = tl_cpu_kind_of(stage->kind);
+    if (!kind)
+        return TL_FAIL(TL_ERROR_UNSUPPORTED,
+                       "%s needs an OpenCL device, and cannot run on the CPU: use --device opencl",
+                       stage->name);
+    return add_link(chain, stage, kind);
+}
+
+static void destroy(tl_prepared *prepared) {
+    tl_chain *chain = (tl_chain *)prepared;
+    tl_arena_free(&chain->arena);
+    tl_free(chain);
+}
+
+tl_status tl_chain_of(const tl_pass *pass, tl_isa isa, const tl_chain **chain) {
+    *chain = (const tl_chain *)tl_pass_prepared(pass, TL_PREPARED_CPU);
+    if (*chain)
+        return TL_OK;
+    tl_chain *made = tl_allocate(1, sizeof *made + 2 * pass->count * sizeof(tl_link));
+    if (!made)
+        return TL_ERROR_MEMORY;
+    made->prepared.destroy = destroy;
+    made->isa = isa;
+    made->cost = tl_slice_cost(pass);
+    made->overhead = band_overhead(pass);
+    for (size_t i = 0; i < pass->count; i++) {
+        const tl_stage_kind kind = pass->stages[i].kind;
+        made->windows +=
+            kind == TL_STAGE_STENCIL || kind == TL_STAGE_SEPARABLE || kind == TL_STAGE_BOX;
+        made->links[made->count].starts_stage = true;
+        const tl_status status = add_stage(made, &pass->stages[i]);
+        if (status != TL_OK) {
+            destroy(&made->prepared);
+            return status;
+        }
+        made->links[made->count - 1].ends_stage = true;
+    }
+    *chain = (const tl_chain *)tl_pass_adopt(pass, TL_PREPARED_CPU, &made->prepared);
+    return TL_OK;
+}

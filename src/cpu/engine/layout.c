@@ -1,0 +1,89 @@
+#include "cpu/engine/layout.h"
+
+#include "base/numbers.h"
+#include "cpu/point.h"
+
+#include <stdlib.h>
+
+bool tl_view_has_plain_rows(const tl_view *view) {
+    const uintptr_t unaligned = view->pixel.sample - 1;
+    if (!tl_view_has_packed_rows(view) || ((uintptr_t)tl_view_row(view, 0, 0) & unaligned))
+        return false;
+    return view->height == 1 || (llabs(view->y_stride) >= tl_view_row_bytes(view) &&
+                                 !((uintptr_t)view->y_stride & unaligned));
+}
+
+bool tl_view_has_plain_planes(const tl_view *view) {
+    return view->pixel.channels > 1 && view->x_stride == view->pixel.sample &&
+           view->channel_stride != 0;
+}
+
+static tl_view one_row(const tl_view *view, int64_t y) {
+    tl_view row = tl_view_crop(view, (tl_rect){0, y, view->width, 1});
+    row.slices = 1;
+    return row;
+}
+
+static tl_view packed_row(const uint8_t *row, const tl_view *like) {
+    return tl_view_of_rows(TL_MEMORY_HOST, (void *)row, like->pixel, like->width, 1, 1, 0);
+}
+
+/* NULL unless the row is aligned planes that the kernels can take. */
+static const tl_pixel_kernels *plane_kernels(tl_isa isa, const tl_view *view, const uint8_t *row) {
+    const uintptr_t unaligned = view->pixel.sample - 1;
+    if (view->pixel.channels == 1 || view->x_stride != view->pixel.sample ||
+        (((uintptr_t)row | (uintptr_t)view->channel_stride) & unaligned))
+        return NULL;
+    return tl_pixel_kernels_for(isa, view->width);
+}
+
+/* Packs pixels that are padded, like Pillow's RGB, or whose channels go backwards. It gives how
+ * many it did: it leaves the row's end, past which a shuffle would read. */
+static int64_t shuffle_pixels(tl_isa isa, const tl_view *from, const uint8_t *theirs,
+                              uint8_t *row) {
+    const int64_t size = from->pixel.sample, pixel = tl_pixel_bytes(from->pixel);
+    const int64_t step = from->x_stride, last = (from->pixel.channels - 1) * from->channel_stride;
+    const int64_t lowest = tl_min(last, 0), span = llabs(last) + size;
+    tl_shuffle plan = {0};
+    const int64_t lane = sizeof plan.order;
+    if (step < span || step > lane || tl_view_has_packed_rows(from))
+        return 0;
+    const int64_t count = from->width - tl_divide_up(TL_ROW_SLACK, step);
+    const tl_pixel_kernels *kernels = tl_pixel_kernels_for(isa, from->width);
+    if (!kernels || count <= 0)
+        return 0;
+    const int64_t pixels = lane / tl_max(step, pixel);
+    for (int64_t x = 0, at = 0; x < pixels; x++)
+        for (int c = 0; c < from->pixel.channels; c++)
+            for (int64_t byte = 0; byte < size; byte++)
+                plan.order[at++] = (uint8_t)(x * step + c * from->channel_stride - lowest + byte);
+    plan.in_step = (int)(pixels * step);
+    plan.out_step = (int)(pixels * pixel);
+    kernels->shuffle(&plan, theirs + lowest, row, count * pixel);
+    return count;
+}
+
+void tl_read_row(tl_isa isa, const tl_view *from, int64_t y, uint8_t *row) {
+    const uint8_t *theirs = tl_view_row(from, y, 0);
+    const tl_pixel_kernels *kernels = plane_kernels(isa, from, theirs);
+    if (kernels) {
+        kernels->join(theirs, from->channel_stride, from->pixel, from->width, row);
+        return;
+    }
+    const int64_t done = shuffle_pixels(isa, from, theirs, row);
+    const tl_view whole = one_row(from, y);
+    const tl_view source = tl_view_crop(&whole, (tl_rect){done, 0, from->width - done, 1});
+    const tl_view destination = packed_row(row + done * tl_pixel_bytes(from->pixel), &source);
+    tl_view_copy(&source, &destination);
+}
+
+void tl_write_row(tl_isa isa, const uint8_t *row, const tl_view *to, int64_t y) {
+    uint8_t *theirs = tl_view_row(to, y, 0);
+    const tl_pixel_kernels *kernels = plane_kernels(isa, to, theirs);
+    if (kernels) {
+        kernels->split(row, to->pixel, to->width, theirs, to->channel_stride);
+        return;
+    }
+    const tl_view source = packed_row(row, to), destination = one_row(to, y);
+    tl_view_copy(&source, &destination);
+}

@@ -1,0 +1,140 @@
+#include "gpu/compile/source.h"
+
+#include <string.h>
+
+static void define_pixel(tl_text *text, const char *name, tl_pixel pixel) {
+    tl_text_print(text, "#define TL_%s_SAMPLE %d\n#define TL_%s_CHANNELS %d\n", name,
+                  (int)pixel.sample, name, pixel.channels);
+}
+
+static void define_each(tl_text *text, const char *defines) {
+    while (*(defines += strspn(defines, " "))) {
+        const int length = (int)strcspn(defines, " "), name = (int)strcspn(defines, " =");
+        if (name == length)
+            tl_text_print(text, "#define %.*s 1\n", name, defines);
+        else
+            tl_text_print(text, "#define %.*s %.*s\n", name, defines, length - name - 1,
+                          defines + name + 1);
+        defines += length;
+    }
+}
+
+static void write_function(tl_text *text, const char *name, const char *more, const char *body) {
+    tl_text_print(text, "TL_FUNCTION tl_words %s(const tl_call *call, %stl_words p) {\n%s", name,
+                  more, body ? "tl_words q;\n" : "");
+    tl_text_print(text, "%sreturn p;\n}\n", body ? body : "");
+}
+
+static void define_lookups(tl_text *text, const tl_gpu_point_code *code, bool is_shared) {
+    tl_text_print(text, "#define LOOK_UP(type, table, first, i) tl_read(TL_TABLE(call, type, "
+                        "WORD(table)) + first + i)\n");
+    if (!is_shared || !code->lookup_bytes) {
+        tl_text_print(text, "#define FIRST_LOOK_UP LOOK_UP\n#define tl_share_lookup(call)\n");
+        return;
+    }
+    tl_text_print(
+        text,
+        "#define FIRST_LOOK_UP(type, table, first, i) ((TL_LOCAL type *)call->shared + first)[i]\n"
+        "TL_FUNCTION void tl_share_lookup(const tl_call *call) {\n"
+        "for (int i = call->thread; i < %zu / 16; i += TL_THREADS)\n"
+        "((TL_LOCAL uint4 *)call->shared)[i] = LOOK_UP(uint4, %zu, 0, i);\n"
+        "tl_barrier();\n}\n",
+        code->lookup_bytes, code->lookup_operand);
+}
+
+tl_status tl_gpu_write_outline(const tl_gpu_kernel *kernel, tl_text *text) {
+    const tl_gpu_kernel_spec *spec = &kernel->spec;
+    const tl_gpu_unit *unit = &kernel->ready->unit;
+    const tl_gpu_point_code *code = &kernel->ready->code;
+    const char *before = spec->fused & TL_GPU_BEFORE ? code->before.data : NULL;
+    const char *after = spec->fused & TL_GPU_AFTER ? code->after.data : NULL;
+    const size_t operands = code->operands.length / sizeof(uint32_t);
+
+    tl_text_print(
+        text,
+        "#define TL_KERNEL_%s 1\n#define TL_THREADS %d\n#define TL_RESIDENT_GROUPS %d\n"
+        "#define TL_OPERAND_WORDS %zu\n#define TL_HAS_BEFORE %d\n#define TL_HAS_AFTER %d\n",
+        spec->name, spec->threads, spec->resident_groups, operands ? operands + operands % 2 : 2,
+        before != NULL, after != NULL);
+    tl_text_print(text, "#define TL_STARTS_EARLY %d\n#define TL_TAKES_MAP %d\n", spec->starts_early,
+                  spec->takes_map);
+    define_pixel(text, "FROM", spec->from);
+    define_pixel(text, "IN", before ? unit->own.first->in.pixel : spec->from);
+    define_pixel(text, "OUT", after ? unit->after.first->in.pixel : spec->to);
+    define_pixel(text, "TO", spec->to);
+    tl_text_print(text, "#include \"gpu/kernels/prelude.h\"\n#include \"image/arithmetic.h\"\n"
+                        "#include \"gpu/kernels/curve.h\"\n"
+                        "#include \"gpu/kernels/launch.h\"\n#include \"gpu/kernels/call.h\"\n");
+
+    tl_text_print(
+        text, "#define WORD(i) %s\n",
+        code->operand_table < 0
+            ? "call->operands.word[i]"
+            : "tl_read(TL_TABLE(call, uint32_t, (int64_t)128 * call->operands.word[0]) + i)");
+    tl_text_print(text,
+                  "#define REAL(i) tl_float_of(WORD(i))\n#define IN(i) tl_float_of(q.c[i])\n");
+    define_lookups(text, code, spec->shares_lookup);
+    write_function(text, "tl_before", "", before);
+    write_function(text, "tl_between", "int stage, ", code->between.data);
+    write_function(text, "tl_after", "", after);
+    tl_text_print(text, "#undef WORD\n#undef REAL\n#undef IN\n#include \"gpu/kernels/pixels.h\"\n");
+
+    define_each(text, spec->defines);
+    tl_text_print(text, "#include \"%s\"\nTL_ENTRY(%s)\n", spec->file, spec->name);
+    return tl_text_status(text);
+}
+
+/* Copies `text`, with each quoted #include replaced by its file. An include guard of our making
+ * leaves it to the compiler whether that is the first time; `open` stops cycles. */
+typedef struct open_file {
+    const char *path;
+    const struct open_file *outer;
+} open_file;
+
+static tl_status expand(const char *text, const open_file *open, tl_text *source);
+
+static tl_status include(const char *path, size_t length, const open_file *outer, tl_text *source) {
+    const tl_gpu_file *file = tl_gpu_files;
+    while (file->path && !tl_same_name_n(path, length, file->path) &&
+           !tl_same_name_n(path, length, strrchr(file->path, '/') + 1))
+        file++;
+    if (!file->path)
+        return TL_FAIL(TL_ERROR_DEVICE, "no kernel source is called %.*s", (int)length, path);
+    for (const open_file *open = outer; open; open = open->outer)
+        if (open->path == file->path)
+            return TL_OK;
+    const unsigned long long guard = tl_hash(path, length, 0);
+    tl_text_print(source, "#ifndef TL_SEEN_%llx\n#define TL_SEEN_%llx\n#line 1 \"%s\"\n", guard,
+                  guard, file->path);
+    TL_TRY(expand((const char *)file->text, &(open_file){file->path, outer}, source));
+    tl_text_print(source, "#endif\n");
+    return TL_OK;
+}
+
+static tl_status expand(const char *text, const open_file *open, tl_text *source) {
+    static const char DIRECTIVE[] = "#include \"";
+    for (int line = 1; *text; line++) {
+        const size_t length = strcspn(text, "\n"), whole = length + (text[length] != '\0');
+        if (strncmp(text, DIRECTIVE, sizeof DIRECTIVE - 1) == 0) {
+            const char *path = text + sizeof DIRECTIVE - 1;
+            TL_TRY(include(path, strcspn(path, "\"\n"), open, source));
+            tl_text_print(source, "#line %d \"%s\"\n", line + 1, open ? open->path : "outline");
+        } else {
+            tl_text_append(source, text, whole);
+        }
+        text += whole;
+    }
+    return TL_OK;
+}
+
+tl_status tl_gpu_write_source(const tl_gpu_facts *facts, bool has_exact_divide, bool is_batch,
+                              const char *outline, tl_text *source) {
+    tl_text_print(source,
+                  "#define TL_CUDA %d\n#define TL_PTX %d\n#define TL_INTEGER_DOT %d\n"
+                  "#define TL_IS_GPU %d\n#define TL_EXACT_DIVIDE %d\n#define TL_BATCH %d\n"
+                  "#define TL_MESA %d\n",
+                  facts->api == TL_GPU_CUDA, facts->ptx, facts->has_integer_dot, facts->is_gpu,
+                  has_exact_divide, is_batch, facts->is_mesa);
+    TL_TRY(expand(outline, NULL, source));
+    return tl_text_status(source);
+}

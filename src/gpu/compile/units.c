@@ -1,0 +1,230 @@
+#include "gpu/compile/units.h"
+
+#include "base/numbers.h"
+#include "gpu/stages/families.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { TABLE_ALIGNMENT = 128 };
+
+struct tl_gpu_table_entry {
+    const void *bytes;
+    size_t size, offset;
+    tl_gpu_table_entry *next;
+};
+
+/* ---- What families call -----------------------------------------------------------------------
+ */
+
+static size_t count_points(const tl_stage *first, const tl_stage *end) {
+    const tl_stage *stage = first;
+    while (stage < end && stage->kind == TL_STAGE_POINT)
+        stage++;
+    return (size_t)(stage - first);
+}
+
+void tl_gpu_claim(tl_gpu_unit *unit, size_t count, unsigned fused) {
+    tl_gpu_ready_unit *ready = (tl_gpu_ready_unit *)unit;
+    const tl_stage *own = ready->offered.first, *end = own + ready->offered.count;
+    ready->is_claimed = true;
+    unit->before = fused & TL_GPU_BEFORE ? ready->offered_before : (tl_gpu_stages){own, 0};
+    unit->own = (tl_gpu_stages){own, count};
+    unit->after.first = own + count;
+    unit->after.count = fused & TL_GPU_AFTER ? count_points(own + count, end) : 0;
+    unit->from = unit->before.first->in;
+    unit->to = (unit->after.first + unit->after.count - 1)->out;
+}
+
+void tl_gpu_decline(tl_gpu_unit *unit) {
+    tl_gpu_ready_unit *ready = (tl_gpu_ready_unit *)unit;
+    *ready = (tl_gpu_ready_unit){.unit = {.facts = unit->facts,
+                                          .slices = unit->slices,
+                                          .before = ready->offered_before,
+                                          .own = ready->offered,
+                                          .arena = unit->arena},
+                                 .offered_before = ready->offered_before,
+                                 .offered = ready->offered};
+}
+
+void *tl_gpu_table(tl_gpu_unit *unit, size_t count, size_t size, int64_t *offset) {
+    tl_gpu_ready_unit *ready = (tl_gpu_ready_unit *)unit;
+    tl_gpu_table_entry *entry = tl_arena_allocate(unit->arena, 1, sizeof *entry);
+    void *bytes = entry ? tl_arena_allocate(unit->arena, count, size) : NULL;
+    if (!bytes)
+        return NULL;
+    *entry = (tl_gpu_table_entry){bytes, count * size, ready->table_bytes, ready->tables};
+    *offset = (int64_t)entry->offset;
+    ready->tables = entry;
+    ready->table_bytes += (size_t)tl_round_up((int64_t)entry->size, TABLE_ALIGNMENT);
+    return bytes;
+}
+
+static const char *keep_text(tl_arena *arena, const char *text) {
+    return text ? tl_arena_duplicate(arena, text, strlen(text) + 1) : "";
+}
+
+tl_status tl_gpu_declare(tl_gpu_unit *unit, const tl_gpu_kernel_spec *spec,
+                         tl_gpu_kernel **declared) {
+    tl_gpu_ready_unit *ready = (tl_gpu_ready_unit *)unit;
+    tl_gpu_kernel *kernel = *declared = tl_arena_allocate(unit->arena, 1, sizeof *kernel);
+    if (!kernel)
+        return TL_ERROR_MEMORY;
+    *kernel = (tl_gpu_kernel){.spec = *spec, .ready = ready, .next = ready->kernels};
+    ready->kernels = kernel;
+    kernel->spec.from = spec->from.channels ? spec->from : unit->from.pixel;
+    kernel->spec.to = spec->to.channels ? spec->to : unit->to.pixel;
+    kernel->spec.file = keep_text(unit->arena, spec->file);
+    kernel->spec.name = keep_text(unit->arena, spec->name);
+    kernel->spec.defines = keep_text(unit->arena, spec->defines);
+    return kernel->spec.file && kernel->spec.name && kernel->spec.defines ? TL_OK : TL_ERROR_MEMORY;
+}
+
+/* ---- Cutting ----------------------------------------------------------------------------------
+ */
+
+static void name_unit(tl_gpu_ready_unit *ready) {
+    const tl_stage *end = ready->unit.after.first + ready->unit.after.count;
+    const char *last = "";
+    for (const tl_stage *stage = ready->unit.before.first; stage < end; stage++) {
+        const size_t length = strlen(ready->name);
+        if (stage->name[0] && strcmp(stage->name, last) != 0)
+            snprintf(ready->name + length, sizeof ready->name - length, "%s%s", length ? "+" : "",
+                     last = stage->name);
+    }
+}
+
+/* `like` has what all units of the pass share. The unit is linked in first, to be freed anyhow. */
+static tl_status add_unit(const tl_gpu_unit *like, tl_gpu_stages before, tl_gpu_stages offered,
+                          tl_gpu_ready_unit **link) {
+    tl_gpu_ready_unit *ready = *link = tl_arena_allocate(like->arena, 1, sizeof *ready);
+    if (!ready)
+        return TL_ERROR_MEMORY;
+    *ready = (tl_gpu_ready_unit){.unit = *like, .offered_before = before, .offered = offered};
+    const tl_gpu_offer *offer;
+    for (size_t i = 0; (offer = tl_gpu_offer_at(i)); i++) {
+        if (offer->kind != offered.first->kind)
+            continue;
+        tl_gpu_decline(&ready->unit);
+        TL_TRY(offer->family->prepare(&ready->unit));
+        if (ready->is_claimed) {
+            ready->family = offer->family;
+            name_unit(ready);
+            return tl_gpu_write_point_code(ready);
+        }
+    }
+    return TL_FAIL(TL_ERROR_UNSUPPORTED, "%s has no kernel for this device", offered.first->name);
+}
+
+static void add_scratch(tl_gpu_ready_pass *units, size_t total, size_t largest) {
+    units->scratch_bytes = tl_size_sum(units->scratch_bytes, total);
+    if (largest > units->largest_scratch)
+        units->largest_scratch = largest;
+}
+
+static tl_status cut(const tl_gpu_facts *facts, const tl_pass *pass, tl_gpu_ready_pass *units) {
+    const tl_gpu_unit like = {.facts = facts, .slices = pass->slices, .arena = &units->arena};
+    const tl_stage *next = pass->stages, *end = next + pass->count;
+    for (tl_gpu_ready_unit **link = &units->first; next < end;) {
+        const tl_gpu_stages points = {next, count_points(next, end)}, none = {next, 0};
+        const tl_gpu_stages rest = {next + points.count, (size_t)(end - next) - points.count};
+        tl_gpu_ready_unit *ready = NULL;
+        if (rest.count) {
+            TL_TRY(add_unit(&like, points, rest, link));
+            ready = *link;
+        }
+        if (!ready || ready->unit.before.count < points.count) {
+            const tl_status status = add_unit(&like, none, points, link);
+            if (!*link) {
+                *link = ready;
+                return TL_ERROR_MEMORY;
+            }
+            (*link)->next = ready;
+            TL_TRY(status);
+        }
+        ready = ready ? ready : *link;
+        next = ready->unit.after.first + ready->unit.after.count;
+        link = &ready->next;
+    }
+    for (const tl_gpu_ready_unit *ready = units->first; ready; ready = ready->next) {
+        const size_t result = ready->next ? tl_gpu_image_bytes(ready->unit.to, 1) : 0;
+        add_scratch(units, result, result);
+        add_scratch(units, ready->unit.scratch_bytes, ready->unit.largest_scratch);
+    }
+    return TL_OK;
+}
+
+static void destroy_prepared(tl_prepared *prepared) {
+    tl_gpu_ready_pass_free((tl_gpu_ready_pass *)prepared);
+}
+
+tl_status tl_gpu_cut(const tl_gpu_facts *facts, const tl_pass *pass, tl_gpu_ready_pass **units) {
+    if (!(*units = TL_NEW(tl_gpu_ready_pass)))
+        return TL_ERROR_MEMORY;
+    (*units)->prepared.destroy = destroy_prepared;
+    const tl_status status = cut(facts, pass, *units);
+    if (status != TL_OK) {
+        tl_gpu_ready_pass_free(*units);
+        *units = NULL;
+    }
+    return status;
+}
+
+void tl_gpu_ready_pass_free(tl_gpu_ready_pass *units) {
+    for (tl_gpu_ready_pass *next; units; units = next) {
+        tl_gpu *gpu = units->gpu;
+        for (tl_gpu_ready_unit *ready = units->first; ready; ready = ready->next) {
+            if (gpu && ready->device_tables && tl_gpu_enter_to_free(gpu)) {
+                gpu->driver->retire(gpu, ready->device_tables, ready->is_in_a_graph);
+                gpu->driver->leave(gpu);
+            }
+            tl_free(ready->code.before.data);
+            tl_free(ready->code.between.data);
+            tl_free(ready->code.after.data);
+            tl_free(ready->code.operands.data);
+        }
+        next = units->next;
+        tl_gpu_release(gpu);
+        tl_arena_free(&units->arena);
+        tl_free(units);
+    }
+}
+
+tl_status tl_gpu_ready_pass_of(tl_gpu *gpu, const tl_pass *pass, const tl_gpu_ready_pass **found) {
+    tl_gpu_ready_pass *first = (tl_gpu_ready_pass *)tl_pass_prepared(pass, TL_PREPARED_GPU), *made;
+    for (*found = first; *found; *found = (*found)->next)
+        if ((*found)->gpu == gpu)
+            return TL_OK;
+    TL_TRY(tl_gpu_cut(&gpu->about.facts, pass, &made));
+    made->gpu = tl_gpu_retain(gpu);
+    if (!first) {
+        tl_pass_adopt(pass, TL_PREPARED_GPU, &made->prepared);
+        return tl_gpu_ready_pass_of(gpu, pass, found);
+    }
+    for (tl_gpu_ready_pass *second = first->next;;) {
+        made->next = second;
+        if (atomic_compare_exchange_weak(&first->next, &second, made))
+            break;
+    }
+    *found = made;
+    return TL_OK;
+}
+
+tl_status tl_gpu_tables_of(tl_gpu *gpu, tl_gpu_ready_unit *ready, void **base) {
+    if ((*base = ready->device_tables) || !ready->table_bytes)
+        return TL_OK;
+    uint8_t *joined = tl_allocate(ready->table_bytes, 1);
+    if (!joined)
+        return TL_ERROR_MEMORY;
+    for (const tl_gpu_table_entry *entry = ready->tables; entry; entry = entry->next)
+        memcpy(joined + entry->offset, entry->bytes, entry->size);
+    const tl_status status = gpu->driver->publish(gpu, joined, ready->table_bytes, base);
+    tl_free(joined);
+    void *earlier = NULL;
+    if (status == TL_OK &&
+        !atomic_compare_exchange_strong(&ready->device_tables, &earlier, *base)) {
+        gpu->driver->retire(gpu, *base, false);
+        *base = earlier;
+    }
+    return status;
+}

@@ -1,0 +1,61 @@
+/* A pass, cut into units and made ready to launch. Cutting needs only the facts of a device. */
+#ifndef TL_GPU_COMPILE_UNITS_H
+#define TL_GPU_COMPILE_UNITS_H
+
+#include "gpu/device/driver.h"
+
+enum { TL_GPU_MAX_OPERAND_WORDS = 64 }; /* more than these go into a table */
+
+/* Generated source for a unit's point stages: the statements of each function of pixels.h. */
+typedef struct tl_gpu_point_code {
+    tl_text before, between, after;
+    tl_text operands;                    /* 32-bit words */
+    int64_t operand_table;               /* where they lie if there are too many to pass; else -1 */
+    size_t lookup_bytes, lookup_operand; /* of the first table in `before`, and where it is */
+} tl_gpu_point_code;
+
+typedef struct tl_gpu_table_entry tl_gpu_table_entry;
+
+typedef struct tl_gpu_ready_unit {
+    tl_gpu_unit unit; /* first, so that a family's pointer leads here */
+    const tl_gpu_family *family;
+    bool is_claimed;
+    tl_gpu_stages offered_before, offered;
+    tl_gpu_point_code code;
+    tl_gpu_kernel *kernels;
+    char name[128];
+
+    tl_gpu_table_entry *tables;
+    size_t table_bytes;
+    _Atomic(void *) device_tables;
+    atomic_bool is_in_a_graph;
+    struct tl_gpu_ready_unit *next;
+} tl_gpu_ready_unit;
+
+struct tl_gpu_kernel {
+    tl_gpu_kernel_spec spec; /* with `from` and `to` filled in */
+    tl_gpu_ready_unit *ready;
+    _Atomic(struct tl_gpu_program *) program;
+    tl_gpu_kernel *next;
+};
+
+typedef struct tl_gpu_ready_pass {
+    tl_prepared prepared;
+    tl_gpu *gpu; /* retained; NULL if they were cut for no device */
+    tl_gpu_ready_unit *first;
+    size_t scratch_bytes, largest_scratch; /* for one slice */
+    tl_arena arena;
+    _Atomic(struct tl_gpu_ready_pass *) next; /* the same pass on another GPU */
+} tl_gpu_ready_pass;
+
+/* `facts` must outlive the result. */
+tl_status tl_gpu_cut(const tl_gpu_facts *facts, const tl_pass *pass, tl_gpu_ready_pass **units);
+void tl_gpu_ready_pass_free(tl_gpu_ready_pass *units);
+/* Cuts a pass once, and keeps the result with it. */
+tl_status tl_gpu_ready_pass_of(tl_gpu *gpu, const tl_pass *pass, const tl_gpu_ready_pass **found);
+/* Uploads a unit's tables at its first launch. *base is NULL if it has none. */
+tl_status tl_gpu_tables_of(tl_gpu *gpu, tl_gpu_ready_unit *ready, void **base);
+
+tl_status tl_gpu_write_point_code(tl_gpu_ready_unit *ready);
+
+#endif

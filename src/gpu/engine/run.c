@@ -1,0 +1,75 @@
+/* Runs the units of passes in turn, and tells what that will take. */
+#include "gpu/engine/check.h"
+
+enum { MIN_JOINED = 3 }; /* fewer jobs go out faster alone than their records upload */
+
+static bool has_aligned_samples(const tl_view *view) {
+    return tl_gpu_alignment(view) >= (int)view->pixel.sample;
+}
+
+static tl_status run_job(tl_gpu_session *session, const tl_pass_job *job) {
+    const tl_gpu_ready_pass *units;
+    TL_TRY(tl_gpu_ready_pass_of(session->gpu, job->pass, &units));
+    const bool writes_directly = has_aligned_samples(&job->to);
+    tl_view from = job->from;
+    if (!has_aligned_samples(&from)) {
+        TL_TRY(tl_gpu_scratch(session, tl_gpu_frame_of(&job->from), job->from.slices, &from));
+        TL_TRY(tl_gpu_copy(session, &job->from, &from));
+    }
+    for (const tl_gpu_ready_unit *ready = units->first; ready; ready = ready->next) {
+        tl_view to = job->to;
+        if (ready->next || !writes_directly)
+            TL_TRY(tl_gpu_scratch(session, ready->unit.to, from.slices, &to));
+        session->stage = ready->name;
+        session->stage_bytes = tl_gpu_bytes_of(&from) + tl_gpu_bytes_of(&to);
+        const tl_status status = tl_gpu_run_checked(session, ready, &from, &to);
+        session->stage = NULL;
+        TL_TRY(status);
+        from = to;
+    }
+    return writes_directly ? TL_OK : tl_gpu_copy(session, &from, &job->to);
+}
+
+tl_status tl_gpu_run(tl_gpu_session *session, const tl_pass_job *jobs, size_t count) {
+    /* OpenCL 1.2 cannot hand a kernel a list of buffers, and timings need each launch alone. */
+    const bool joins = count >= MIN_JOINED && tl_gpu_api_of(session->gpu) == TL_GPU_CUDA &&
+                       !tl_monitor_wants_timings(session->monitor);
+    const size_t mark = tl_gpu_scratch_mark(session);
+    tl_status status = TL_OK;
+    session->batch_size = joins ? count : 1;
+    for (size_t i = 0; i < count && status == TL_OK; i++) {
+        session->round = 0;
+        if ((status = tl_monitor_poll(session->monitor)) == TL_OK)
+            status = run_job(session, &jobs[i]);
+        if (!joins)
+            tl_gpu_release_scratch(session, mark);
+    }
+    if (status == TL_OK)
+        status = tl_gpu_flush(session);
+    session->deferred.length = 0;
+    session->batch_size = 1;
+    tl_gpu_release_scratch(session, mark);
+    return status;
+}
+
+void tl_gpu_scratch_bytes(const tl_gpu *gpu, const tl_pass *pass, size_t *total, size_t *largest) {
+    const tl_gpu_ready_pass *units;
+    /* A pass that cannot be cut takes nothing: running it gives the error. */
+    const bool is_cut = tl_gpu_ready_pass_of((tl_gpu *)gpu, pass, &units) == TL_OK;
+    *total = is_cut ? units->scratch_bytes : 0;
+    *largest = is_cut ? units->largest_scratch : 0;
+}
+
+tl_status tl_gpu_explain(tl_gpu *gpu, const tl_pass *pass, tl_text *text) {
+    const tl_gpu_ready_pass *units;
+    TL_TRY(tl_gpu_ready_pass_of(gpu, pass, &units));
+    for (const tl_gpu_ready_unit *ready = units->first; ready; ready = ready->next) {
+        const tl_gpu_unit *unit = &ready->unit;
+        const tl_stage_kind kind = unit->own.first->kind;
+        const bool is_host = kind == TL_STAGE_HOST || kind == TL_STAGE_SURVEY;
+        tl_text_print(text, "  %s: %s", is_host ? "on the host" : "kernel", ready->name);
+        tl_text_print(text, unit->method ? " (%s)\n" : "\n", unit->method);
+    }
+    tl_text_print(text, "  scratch: %zu bytes\n", units->scratch_bytes);
+    return tl_text_status(text);
+}

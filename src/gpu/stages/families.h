@@ -1,0 +1,31 @@
+/* The kernel families. A new one is a line here and a line in families.c. */
+#ifndef TL_GPU_STAGES_FAMILIES_H
+#define TL_GPU_STAGES_FAMILIES_H
+
+#include "gpu/family.h"
+
+extern const tl_gpu_family tl_gpu_point_family;
+extern const tl_gpu_family tl_gpu_remap_family;
+extern const tl_gpu_family tl_gpu_host_family, tl_gpu_survey_family;
+extern const tl_gpu_family tl_gpu_user_family;
+extern const tl_gpu_family tl_gpu_chain_family;
+extern const tl_gpu_family tl_gpu_stencil_family;
+extern const tl_gpu_family tl_gpu_separable_family;
+extern const tl_gpu_family tl_gpu_sums_family;
+extern const tl_gpu_family tl_gpu_box_float_family;
+extern const tl_gpu_family tl_gpu_otsu_family;
+extern const tl_gpu_family tl_gpu_warp_family;
+extern const tl_gpu_family tl_gpu_resample_tensor_family;
+extern const tl_gpu_family tl_gpu_resample_dot_family;
+extern const tl_gpu_family tl_gpu_resample_scalar_family;
+extern const tl_gpu_family tl_gpu_resample_line_family;
+
+typedef struct tl_gpu_offer {
+    tl_stage_kind kind;
+    const tl_gpu_family *family;
+} tl_gpu_offer;
+
+/* In the order of asking, so the last for a kind takes whatever is left. NULL past the end. */
+const tl_gpu_offer *tl_gpu_offer_at(size_t index);
+
+#endif

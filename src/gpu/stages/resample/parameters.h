@@ -1,0 +1,80 @@
+/* What the resampling kernels share with the host. An int64_t is the offset of a table. */
+#ifndef TL_GPU_STAGES_RESAMPLE_PARAMETERS_H
+#define TL_GPU_STAGES_RESAMPLE_PARAMETERS_H
+
+#include "gpu/kernels/shared.h"
+
+enum { TL_FIXED_BITS = 22, TL_FIXED_HALF = 1 << (TL_FIXED_BITS - 1) }; /* of an 8-bit weight */
+
+enum {
+    TL_LINE_LANES = 32, /* line.cl: threads along a row */
+    TL_QUAD = 4,        /* 8-bit samples in a word: neighbours in a row, or in a column */
+    TL_CHUNK_ROWS = 32, /* source rows that a tile takes at a time, unless they are too large */
+    TL_SHORTEST_CHUNK = 8,
+    TL_CHUNK_QUADS = TL_CHUNK_ROWS / TL_QUAD,
+    TL_PIECE_BYTES = 16, /* the widest access to memory */
+    TL_FOUR = 4,         /* scalar.cl: neighbouring outputs that a thread makes together, */
+    TL_FOUR_INPUTS = 2   /* and the inputs that it reads at once */
+};
+
+#define TL_SLOT_BYTES(words) ((words) == 3 ? 16 : 4 * (words))
+#define TL_DOT_WIDEST(channels) ((channels) == 1 ? 128 : 64) /* dot.cl: columns of a tile */
+#define TL_LAST_QUAD 1u       /* dot.cl: marks the end of an output's weights */
+#define TL_NO_TAP 0x7FC00000u /* scalar.cl: a float weight that is not applied */
+
+/* On tensor cores a band is the weights of 8 outputs: a header, then for each slab of 16 inputs
+ * and each limb, a word for each lane. */
+enum {
+    TL_WARP_LANES = 32,
+    TL_BAND_OUTPUTS = 8,
+    TL_SLAB_INPUTS = 16,
+    TL_LIMBS = 3,
+    TL_BAND_START = 0, /* the header's words: the input where the first slab starts, */
+    TL_BAND_END = 1,   /* and the one past the last that counts */
+    TL_BAND_HEADER_WORDS = 4,
+    TL_SLAB_WORDS = TL_LIMBS * TL_WARP_LANES,
+    TL_WORD_SAMPLES = 32, /* of a row, that a warp filters vertically at once: a word a lane */
+    TL_SEGMENT_WORDS = 2,
+    TL_SEGMENT_SAMPLES = TL_SEGMENT_WORDS * TL_WORD_SAMPLES,
+    TL_ALPHAS = 256
+};
+
+#define TL_SEGMENT_COLUMNS(channels) (TL_SEGMENT_SAMPLES / ((channels) == 3 ? 4 : (channels)))
+
+typedef struct tl_axis_tables {
+    int64_t spans; /* for each output, two words: its first input, and the one past its last */
+    int64_t weights;
+    int32_t size;     /* of an output's weights or a group's, in the kernel's own unit */
+    uint32_t initial; /* scalar.cl: the bits that a sum starts with */
+} tl_axis_tables;
+TL_ASSERT_SIZE(tl_axis_tables, 24);
+
+/* Rows in shared memory, in bytes. */
+typedef struct tl_shared_rows {
+    int32_t at, pitch;
+} tl_shared_rows;
+TL_ASSERT_SIZE(tl_shared_rows, 8);
+
+typedef struct tl_tile_parameters {
+    tl_axis_tables x, y;
+    int64_t finished;      /* [q]: how many output rows need only the first 4 q source rows */
+    int32_t columns, rows; /* outputs of a group */
+    int32_t chunk_rows;
+    int32_t ring_bytes;
+    tl_shared_rows ring; /* horizontal results */
+    tl_shared_rows in;   /* a chunk of the source */
+    tl_shared_rows out;  /* 8-bit results on their way out; a pitch of 0 if they go directly */
+    int32_t across_at, down_at; /* copies of the tile's weights */
+
+    /* Tensor cores only. */
+    int64_t restorers;               /* TL_ALPHAS words: 2^16 times 255 / alpha, rounded up */
+    int32_t restorers_at;            /* their copy */
+    int32_t quad_pitch, plane_pitch; /* of `in` */
+    int32_t skew_mask;               /* the bits of its address that a byte keeps there */
+    int32_t box_bytes;               /* of a row, if chunks come through a tensor map; or 0 */
+    int32_t mailbox_at;
+    int32_t parts_at, part_bits; /* 2^part_bits warps share a horizontal band */
+} tl_tile_parameters;
+TL_ASSERT_SIZE(tl_tile_parameters, 144);
+
+#endif

@@ -1,0 +1,97 @@
+#include "steps/crop.h"
+
+#include "steps/fill.h"
+
+#include <inttypes.h>
+
+typedef struct crop {
+    tl_rect rect;
+    bool is_centred, to_even;
+    tl_fill fill;
+} crop;
+
+static const tl_key_info KEYS[] = {
+    TL_KEY_CENTER,
+    {"fill", "COLOUR", NULL,
+     "the colour outside the image; without it, reaching there is an error"},
+};
+
+/* "+5", "-5" or "+-5". */
+static bool scan_offset(const char **cursor, int64_t *offset) {
+    *cursor += strncmp(*cursor, "+-", 2) == 0;
+    return (**cursor == '+' || **cursor == '-') && tl_scan_integer(cursor, offset) &&
+           *offset >= -TL_MAX_SIDE && *offset <= TL_MAX_SIDE;
+}
+
+static tl_status parse(tl_arguments *arguments, void *settings) {
+    crop *cut = settings;
+    const char *cursor = arguments->value;
+    int64_t sides[3];
+    const bool has_size = tl_scan_sides(arguments, &cursor, sides) == 2 && sides[0] && sides[1];
+    cut->rect = (tl_rect){.width = sides[0], .height = sides[1]};
+    cut->is_centred = !*cursor;
+    if (!has_size || (!cut->is_centred && !(scan_offset(&cursor, &cut->rect.x) &&
+                                            scan_offset(&cursor, &cut->rect.y) && !*cursor)))
+        tl_reject(arguments, "'%s' is not WxH+X+Y or WxH", arguments->value);
+    cut->to_even = tl_key_choice(arguments, "center") == 1;
+    cut->fill = tl_key_fill(arguments, "fill");
+    return TL_OK;
+}
+
+static tl_rect place(const crop *cut, const tl_shape *image) {
+    tl_rect rect = cut->rect;
+    if (cut->is_centred) {
+        rect.x = tl_half_margin(image->width - rect.width, cut->to_even);
+        rect.y = tl_half_margin(image->height - rect.height, cut->to_even);
+    }
+    return rect;
+}
+
+static tl_status shape(const void *settings, tl_flow *flow) {
+    const crop *cut = settings;
+    tl_shape *image = &flow->shape;
+    const tl_rect rect = place(cut, image);
+    const bool reaches_past = rect.x < 0 || rect.y < 0 || rect.x + rect.width > image->width ||
+                              rect.y + rect.height > image->height;
+    if (reaches_past && !cut->fill.is_given)
+        return TL_FAIL(TL_ERROR_ARGUMENT,
+                       "%" PRId64 "x%" PRId64 "%+" PRId64 "%+" PRId64 " reaches past the %" PRId64
+                       "x%" PRId64 " image: add fill=COLOUR to allow that",
+                       rect.width, rect.height, rect.x, rect.y, image->width, image->height);
+    image->width = rect.width;
+    image->height = rect.height;
+    tl_note_move(flow, (tl_map){{1, 0, (double)rect.x}, {0, 1, (double)rect.y}}, true,
+                 reaches_past ? &cut->fill : NULL);
+    return TL_OK;
+}
+
+tl_status tl_add_crop(tl_builder *builder, const tl_flow *in, int64_t x, int64_t y,
+                      const tl_shape *out, const tl_fill *fill) {
+    tl_stage stage = {.kind = TL_STAGE_REMAP,
+                      .out = {.width = out->width, .height = out->height},
+                      .remap = {.x = {.origin = x, .step = 1}, .y = {.origin = y, .step = 1}}};
+    TL_TRY(tl_fill_stage(builder, in, fill, false, stage.remap.fill, &stage));
+    if (x || y || out->width != builder->frame.width || out->height != builder->frame.height)
+        tl_add_stage(builder, stage);
+    return TL_OK;
+}
+
+static tl_status lower(const void *settings, const tl_flow *in, const tl_shape *out,
+                       tl_builder *builder) {
+    const crop *cut = settings;
+    const tl_rect rect = place(cut, &in->shape);
+    return tl_add_crop(builder, in, rect.x, rect.y, out, &cut->fill);
+}
+
+const tl_step_type tl_step_crop = {
+    .info = {.name = "crop",
+             .value = "WxH+X+Y | WxH",
+             .help = "Cut out a rectangle, centred unless it has a place",
+             .example = "224x224,center=even",
+             .key_count = TL_COUNT(KEYS)},
+    .keys = KEYS,
+    .settings_size = sizeof(crop),
+    .parse = parse,
+    .shape = shape,
+    .lower = lower,
+};
