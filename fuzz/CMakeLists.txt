@@ -8,7 +8,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
 add_compile_options(-O1 -g -Wall -Wextra ${sanitizers} -fsanitize=fuzzer-no-link)
 add_link_options(${sanitizers} -fsanitize=fuzzer)
-add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+add_compile_definitions(TL_SANITIZED _GNU_SOURCE _FILE_OFFSET_BITS=64)
 include_directories(${root}/include ${root}/src ${root}/cli)
 
 foreach(folder base image plan steps codec)

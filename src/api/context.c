@@ -1,15 +1,26 @@
 #include "api/context.h"
 
-#include "api/plan_cache.h"
 #include "base/numbers.h"
 #include "base/sized.h"
 #include "base/system.h"
+#include "plan/weights.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { MAX_THREADS = 4096, MAX_DEVICE_INDEX = 9999 };
+
+static void retain_plan(void *plan) {
+    tl_plan_retain(plan);
+}
+
+static void release_plan(void *plan) {
+    tl_plan_release(plan);
+}
+
+/* Room for a large batch of mixed sizes. Back ends keep about as many bytes again. */
+static const tl_lru_rules PLAN_CACHE = {1024, 32 << 20, 32, retain_plan, release_plan};
 
 #define TEXT_OF(number) #number
 #define VERSION_OF(major, minor, patch) TEXT_OF(major) "." TEXT_OF(minor) "." TEXT_OF(patch)
@@ -73,7 +84,8 @@ static tl_status start(tl_context *context, const tl_context_options *theirs) {
     TL_TRY(
         tl_pool_create(options.threads ? (int)options.threads : tl_usable_cpus(), &context->pool));
     TL_TRY(tl_cpu_create(context->pool, &context->cpu));
-    TL_TRY(tl_plan_cache_create(&context->plans));
+    TL_TRY(tl_lru_create(&PLAN_CACHE, &context->plans));
+    TL_TRY(tl_lru_create(&tl_weight_cache, &context->weights));
     return open_device(context, &options);
 }
 
@@ -97,7 +109,8 @@ const char *tl_context_device(const tl_context *context) {
 void tl_context_free(tl_context *context) {
     if (!context)
         return;
-    tl_plan_cache_free(context->plans);
+    tl_lru_free(context->plans);
+    tl_lru_free(context->weights);
     tl_gpu *const gpus[] = {context->gpu, context->for_speed, context->for_kernels};
     for (size_t i = 0; i < TL_COUNT(gpus); i++)
         if (gpus[i])
@@ -116,5 +129,14 @@ tl_status tl_context_plan(tl_context *context, const tl_plan_request *request, t
     tl_plan_request complete = *request;
     complete.no_fuse = context->no_fuse;
     complete.max_pixels = context->max_pixels;
-    return tl_plan_cache_get(context->plans, &complete, plan);
+    complete.weights = context->weights;
+    tl_text key = {0};
+    tl_plan_request_key(&complete, &key);
+    tl_status status = tl_text_status(&key);
+    *plan = status == TL_OK ? tl_lru_find(context->plans, tl_text_bytes(&key)) : NULL;
+    if (status == TL_OK && !*plan && (status = tl_pipeline_plan(&complete, plan)) == TL_OK)
+        tl_lru_offer(context->plans, tl_text_bytes(&key), *plan,
+                     (*plan)->arena.bytes + (*plan)->shared_bytes);
+    tl_free(key.data);
+    return status;
 }

@@ -18,14 +18,14 @@ struct tl_context {
     _Atomic(tl_gpu *) for_speed, for_kernels;
     atomic_bool no_gpu_found;
     unsigned fork_generation; /* of the process that made the context */
-    struct tl_plan_cache *plans;
+    tl_lru *plans, *weights;
 };
 
 /* The named GPU, or NULL for "cpu" and "auto". */
 tl_gpu *tl_context_named_gpu(const tl_context *context);
 
-/* A plan from the cache, or a new one; release it. The context supplies the request's `no_fuse`
- * and `max_pixels`. */
+/* A plan from the cache, or a new one; release it. The context supplies the request's last three
+ * fields. */
 tl_status tl_context_plan(tl_context *context, const tl_plan_request *request, tl_plan **plan);
 
 /* Where to run `plan` on host pixels `times` over: *gpu is NULL for the CPU, and otherwise

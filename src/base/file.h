@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 
+enum { TL_PATH_BYTES = 4096 };
+
 /* Appends the file to `content`; one of more than `limit` bytes is TL_ERROR_LIMIT. */
 tl_status tl_file_read_all(const char *path, size_t limit, tl_text *content);
 /* Makes a folder and its parents. */
@@ -30,6 +32,7 @@ tl_status tl_input_file_spool(tl_input_file *file, const void *bytes, size_t siz
 tl_status tl_write_all(int descriptor, const void *bytes, size_t size);
 /* Whether both paths lead to one regular file. */
 bool tl_same_file(const char *a, const char *b);
+bool tl_path_exists(const char *path);
 /* Whether the path leads to a regular file that is not empty. */
 bool tl_file_has_content(const char *path);
 /* How many more files the process can open, if that is less than `enough`. */

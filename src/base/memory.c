@@ -4,14 +4,18 @@
 #include "base/numbers.h"
 #include "base/system.h"
 
-#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { HUGE_PAGE = 2 << 20 };
+#ifdef TL_SANITIZED /* which can only guard whole blocks */
+enum { MOST_SHARING_BYTES = 0 };
+#else
+enum { MOST_SHARING_BYTES = 4 << 10 };
+#endif
+enum { SHARED_BLOCK_BYTES = 8 << 10 };
 
 struct tl_arena_block {
-    _Alignas(TL_ALIGNMENT) struct tl_arena_block *next;
+    struct tl_arena_block *next;
 };
 
 static void *checked(void *memory, size_t bytes) {
@@ -28,12 +32,6 @@ void tl_free(void *memory) {
     free(memory);
 }
 
-void tl_return_free_memory(void) {
-#ifdef __GLIBC__
-    malloc_trim(0);
-#endif
-}
-
 void *tl_allocate(size_t count, size_t size) {
     const size_t bytes = tl_size_product(count, size);
     return checked(is_possible(bytes) ? calloc(1, bytes ? bytes : 1) : NULL, bytes);
@@ -41,12 +39,8 @@ void *tl_allocate(size_t count, size_t size) {
 
 void *tl_allocate_aligned(size_t count, size_t size) {
     const size_t bytes = tl_size_product(count, size);
-    void *memory = NULL;
-    if (!is_possible(bytes) || posix_memalign(&memory, TL_ALIGNMENT, bytes ? bytes : 1) != 0)
-        return checked(NULL, bytes);
-    if (bytes >= (size_t)8 * HUGE_PAGE)
-        tl_prefer_huge_pages(memory, bytes);
-    return memory;
+    return checked(is_possible(bytes) ? tl_system_allocate(bytes ? bytes : 1, TL_ALIGNMENT) : NULL,
+                   bytes);
 }
 
 void *tl_reallocate(void *memory, size_t count, size_t size) {
@@ -63,16 +57,35 @@ char *tl_duplicate_text(const char *text) {
     return tl_duplicate(text, strlen(text) + 1);
 }
 
-void *tl_arena_allocate(tl_arena *arena, size_t count, size_t size) {
-    const size_t bytes = tl_size_sum(tl_size_product(count, size), sizeof(struct tl_arena_block));
-    struct tl_arena_block *block = tl_allocate_aligned(bytes, 1);
+/* Plain malloc is several times as fast as an aligned allocation. */
+static uint8_t *add_block(tl_arena *arena, size_t bytes) {
+    bytes = tl_size_sum(bytes, sizeof *arena->blocks + TL_ALIGNMENT - 1);
+    struct tl_arena_block *block = tl_reallocate(NULL, bytes, 1);
     if (!block)
         return NULL;
-    memset(block, 0, bytes);
     block->next = arena->blocks;
     arena->blocks = block;
     arena->bytes += bytes;
-    return block + 1;
+    return (uint8_t *)(block + 1) + -(uintptr_t)(block + 1) % TL_ALIGNMENT;
+}
+
+void *tl_arena_allocate(tl_arena *arena, size_t count, size_t size) {
+    const size_t bytes = tl_size_product(count, size);
+    if (bytes > MOST_SHARING_BYTES) {
+        uint8_t *own = add_block(arena, bytes);
+        return own ? memset(own, 0, bytes) : NULL;
+    }
+    const size_t taken = (bytes / TL_ALIGNMENT + 1) * TL_ALIGNMENT;
+    if (arena->spare_bytes < taken) {
+        uint8_t *shared = add_block(arena, SHARED_BLOCK_BYTES);
+        if (!shared)
+            return NULL;
+        arena->spare = shared;
+        arena->spare_bytes = SHARED_BLOCK_BYTES;
+    }
+    arena->spare += taken;
+    arena->spare_bytes -= taken;
+    return memset(arena->spare - taken, 0, taken);
 }
 
 void *tl_arena_duplicate(tl_arena *arena, const void *bytes, size_t size) {
@@ -86,5 +99,23 @@ void tl_arena_free(tl_arena *arena) {
         arena->blocks = block->next;
         tl_free(block);
     }
-    arena->bytes = 0;
+    *arena = (tl_arena){0};
+}
+
+void *tl_array_add(tl_array *array, size_t size) {
+    if (array->count == array->capacity) {
+        void *items = tl_reallocate(array->items, 2 * array->capacity + 8, size);
+        if (!items)
+            return NULL;
+        array->items = items;
+        array->capacity = 2 * array->capacity + 8;
+    }
+    return (uint8_t *)array->items + array->count++ * size;
+}
+
+tl_status tl_array_append(tl_array *array, const void *item, size_t size) {
+    void *place = tl_array_add(array, size);
+    if (place)
+        memcpy(place, item, size);
+    return place ? TL_OK : TL_ERROR_MEMORY;
 }

@@ -26,6 +26,8 @@ char *tl_duplicate_text(const char *text);
 typedef struct tl_arena {
     struct tl_arena_block *blocks;
     size_t bytes;
+    uint8_t *spare;
+    size_t spare_bytes;
 } tl_arena;
 
 /* Zeroed, and aligned to TL_ALIGNMENT. */
@@ -33,7 +35,14 @@ void *tl_arena_allocate(tl_arena *arena, size_t count, size_t size);
 void *tl_arena_duplicate(tl_arena *arena, const void *bytes, size_t size);
 void tl_arena_free(tl_arena *arena);
 
-/* The allocator keeps what each thread has freed, for that thread. This gives it to the system. */
-void tl_return_free_memory(void);
+/* A growing list of items of one size. Zero it to start, and free `items`. */
+typedef struct tl_array {
+    void *items;
+    size_t count, capacity;
+} tl_array;
+
+/* Room for one more, which is not cleared. Adding may move them all. */
+void *tl_array_add(tl_array *array, size_t size);
+tl_status tl_array_append(tl_array *array, const void *item, size_t size);
 
 #endif

@@ -13,14 +13,16 @@ int tl_usable_cpus(void);
 /* The machine's memory, capped by the cgroup's limit. */
 uint64_t tl_usable_memory(void);
 void tl_cpu_model(char *name, size_t capacity);
-void tl_prefer_huge_pages(void *memory, size_t bytes);
+/* Memory for free(), on huge pages if it is large. NULL if there is none. */
+void *tl_system_allocate(size_t bytes, size_t alignment);
+/* The allocator keeps what each thread has freed, for that thread. This gives it to the system. */
+void tl_return_free_memory(void);
 
 /* Differs in a forked child from what its parent saw. Costs no system call. */
 unsigned tl_fork_generation(void);
 
-/* Libraries stay loaded for good. On failure the message says why. */
-void *tl_library_open(const char *name);
-typedef void (*tl_function)(void);
-tl_function tl_library_function(void *library, const char *name);
+/* Makes this thread read and write numbers as in the C locale, and then as before. */
+void *tl_enter_plain_locale(void);
+void tl_leave_plain_locale(void *before);
 
 #endif

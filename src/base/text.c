@@ -2,27 +2,13 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "base/thread.h"
+#include "base/system.h"
 
-#include <locale.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-static locale_t plain_locale;
-
-static void make_plain_locale(void) {
-    plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-}
-
-/* Returns the thread's locale, for uselocale to put back. */
-static locale_t enter_plain_locale(void) {
-    static tl_once once = TL_ONCE_INIT;
-    tl_call_once(&once, make_plain_locale);
-    return uselocale(plain_locale);
-}
 
 static bool reserve(tl_text *text, size_t more) {
     const size_t needed = tl_size_sum(tl_size_sum(text->length, more), 1);
@@ -48,7 +34,7 @@ void tl_text_append(tl_text *text, const void *bytes, size_t size) {
 }
 
 void tl_text_print(tl_text *text, const char *format, ...) {
-    const locale_t before = enter_plain_locale();
+    void *before = tl_enter_plain_locale();
     va_list arguments, again;
     va_start(arguments, format);
     va_copy(again, arguments);
@@ -59,7 +45,7 @@ void tl_text_print(tl_text *text, const char *format, ...) {
     }
     va_end(again);
     va_end(arguments);
-    uselocale(before);
+    tl_leave_plain_locale(before);
 }
 
 tl_status tl_text_status(const tl_text *text) {
@@ -133,9 +119,9 @@ bool tl_scan_number(const char **cursor, double *value) {
         return false;
     memcpy(copy, *cursor, length);
     copy[length] = '\0';
-    const locale_t before = enter_plain_locale();
+    void *before = tl_enter_plain_locale();
     const double number = strtod(copy, NULL);
-    uselocale(before);
+    tl_leave_plain_locale(before);
     if (!isfinite(number))
         return false;
     *value = number;

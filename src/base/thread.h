@@ -2,7 +2,7 @@
 #ifndef TL_BASE_THREAD_H
 #define TL_BASE_THREAD_H
 
-#include <pthread.h>
+#include <pthread.h> /* MinGW has it too */
 #include <stdbool.h>
 
 typedef pthread_mutex_t tl_mutex;
@@ -10,12 +10,25 @@ typedef pthread_cond_t tl_condition;
 typedef pthread_t tl_thread;
 typedef pthread_once_t tl_once;
 
-#define TL_MUTEX_INIT ((tl_mutex)PTHREAD_MUTEX_INITIALIZER)
+#define TL_STATIC_MUTEX PTHREAD_MUTEX_INITIALIZER
+#define TL_MUTEX_INIT ((tl_mutex)TL_STATIC_MUTEX)
 #define TL_CONDITION_INIT ((tl_condition)PTHREAD_COND_INITIALIZER)
 #define TL_ONCE_INIT PTHREAD_ONCE_INIT
 
 static inline void tl_lock(tl_mutex *mutex) {
     pthread_mutex_lock(mutex);
+}
+
+/* For a lock that is held for less time than it takes to sleep and wake. */
+static inline void tl_lock_briefly(tl_mutex *mutex) {
+    enum { TRIES = 100, PAUSE = 64 };
+    for (int i = 0; i < TRIES; i++) {
+        if (pthread_mutex_trylock(mutex) == 0)
+            return;
+        for (volatile int pause = 0; pause < PAUSE; pause++)
+            continue;
+    }
+    tl_lock(mutex);
 }
 
 static inline void tl_unlock(tl_mutex *mutex) {

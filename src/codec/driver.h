@@ -159,6 +159,9 @@ void tl_set_resolution(tl_metadata *metadata, double across, double down, double
 /* For a page with an aspect and no resolution: dots across and down that have that ratio. */
 void tl_dots_of_aspect(double aspect, uint32_t dots[2]);
 
+/* Whether it is a DIB, which lacks the file's own header. */
+bool tl_bmp_is_headerless(tl_bytes start);
+
 extern const tl_read_driver tl_avif_sequence_reader, tl_bmp_reader, tl_gif_reader, tl_heif_reader,
     tl_jpeg_reader, tl_npy_reader, tl_png_reader, tl_pnm_reader, tl_raw_reader, tl_tiff_reader,
     tl_webp_reader;

@@ -11,19 +11,16 @@
 #ifndef TL_CODEC_LAZY_H
 #define TL_CODEC_LAZY_H
 
-#include "base/error.h"
-#include "base/system.h"
-#include "base/thread.h"
+#include "base/library.h"
+#include "base/numbers.h"
 
-typedef struct tl_lazy_library {
-    const char *soname;
-    void *handle;
-    char problem[256]; /* "" if all is well */
-} tl_lazy_library;
-
-/* Opens the library if need be. A failure is noted in `problem`. */
-tl_function tl_lazy_function(tl_lazy_library *library, const char *name);
-tl_status tl_lazy_status(const tl_lazy_library *library);
+static inline tl_status tl_load_codec(const char *soname, const char *const *symbols, size_t count,
+                                      void *table) {
+    void *library = tl_library_open(soname);
+    if (library && tl_find_functions(library, symbols, count, table))
+        return TL_OK;
+    return TL_FAIL_IN(TL_ERROR_UNSUPPORTED, "this format needs the package that has %s", soname);
+}
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
 #define TL_LIBRARY_FIELD(function) __typeof__(function) *function;
@@ -39,18 +36,16 @@ tl_status tl_lazy_status(const tl_lazy_library *library);
         return TL_OK;                                                                              \
     }
 #else
-#define TL_LIBRARY_ENTRY(function) (__typeof__(function) *)tl_lazy_function(library, #function),
+#define TL_LIBRARY_ENTRY(function) #function,
 #define TL_DEFINE_LIBRARY(name, FUNCTIONS, library_soname)                                         \
     struct name##_functions name;                                                                  \
-    static tl_lazy_library name##_library = {.soname = (library_soname)};                          \
-    static void name##_resolve(void) {                                                             \
-        tl_lazy_library *library = &name##_library;                                                \
-        name = (struct name##_functions){FUNCTIONS(TL_LIBRARY_ENTRY)};                             \
+    static tl_status name##_resolve(void) {                                                        \
+        static const char *const SYMBOLS[] = {FUNCTIONS(TL_LIBRARY_ENTRY)};                        \
+        return tl_load_codec(library_soname, SYMBOLS, TL_COUNT(SYMBOLS), &name);                   \
     }                                                                                              \
     tl_status name##_load(void) {                                                                  \
-        static tl_once once = TL_ONCE_INIT;                                                        \
-        tl_call_once(&once, name##_resolve);                                                       \
-        return tl_lazy_status(&name##_library);                                                    \
+        static tl_loader loader = TL_LOADER(name##_resolve);                                       \
+        return tl_load_once(&loader);                                                              \
     }
 #endif
 // NOLINTEND(bugprone-macro-parentheses)

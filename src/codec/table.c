@@ -1,7 +1,6 @@
 #include "codec/table.h"
 
 #include "base/numbers.h"
-#include "codec/bmp/header.h"
 #include "codec/bytes.h"
 
 #include <string.h>

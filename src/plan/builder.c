@@ -3,7 +3,7 @@
 #include "plan/assemble.h"
 #include "plan/bands.h"
 
-#include <stdio.h>
+#include <string.h>
 
 tl_status tl_builder_start(tl_builder *builder, const tl_shape *input, bool no_fuse) {
     *builder = (tl_builder){.frame = {input->width, input->height, tl_format_pixel(input->format)},
@@ -67,7 +67,7 @@ static tl_pixel pixel_or(tl_pixel given, tl_pixel fallback) {
 }
 
 void tl_add_stage(tl_builder *builder, tl_stage stage) {
-    snprintf(stage.name, sizeof stage.name, "%s", builder->step);
+    strncpy(stage.name, builder->step, sizeof stage.name - 1);
     stage.in = builder->frame;
     stage.out = (tl_frame){stage.out.width ? stage.out.width : stage.in.width,
                            stage.out.height ? stage.out.height : stage.in.height,
@@ -108,10 +108,9 @@ void tl_builder_begin_bands(tl_builder *builder) {
 }
 
 void tl_builder_end_bands(tl_builder *builder) {
-    bool by_band = false; /* the host's functions and users' kernels were made for one channel */
+    bool by_band = false;
     for (size_t i = builder->first_of_bands; i < builder->count; i++)
-        by_band |=
-            builder->stages[i].kind == TL_STAGE_SURVEY || builder->stages[i].kind == TL_STAGE_USER;
+        by_band |= tl_type_of(&builder->stages[i])->takes_one_band;
     for (size_t i = builder->first_of_bands; i < builder->count && !builder->failed; i++) {
         builder->stages[i].by_band = by_band;
         builder->failed =

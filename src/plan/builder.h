@@ -3,10 +3,12 @@
 #ifndef TL_PLAN_BUILDER_H
 #define TL_PLAN_BUILDER_H
 
+#include "base/lru.h"
 #include "plan/plan.h"
 
 typedef struct tl_builder {
     tl_plan *plan;
+    tl_lru *weights; /* a cache of them, or NULL */
     tl_stage *stages;
     size_t count, capacity;
     bool failed;

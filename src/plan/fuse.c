@@ -39,7 +39,7 @@ static void append_name(tl_stage *stage, const tl_stage *previous, const tl_stag
 
 static bool must_part(const tl_stage *before, const tl_stage *stage) {
     return stage->starts_pass || stage->along_depth != before->along_depth ||
-           stage->by_band != before->by_band || before->kind == TL_STAGE_USER ||
+           stage->by_band != before->by_band || tl_type_of(before)->runs_alone ||
            tl_stage_needs_whole_input(stage);
 }
 

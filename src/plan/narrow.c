@@ -29,8 +29,11 @@ static span clipped(int64_t a, int64_t b, int64_t size) {
 }
 
 static span remap_needs(const tl_remap_axis *axis, span out, int64_t size) {
-    return clipped(tl_remap_source(axis, out.start),
-                   tl_remap_source(axis, out.start + out.length - 1), size);
+    int64_t first = tl_remap_source(axis, out.start),
+            last = tl_remap_source(axis, out.start + out.length - 1);
+    for (int64_t i = out.start; axis->is_shuffled && i < out.start + out.length; i++)
+        first = tl_min(first, axis->index[i]), last = tl_max(last, axis->index[i]);
+    return clipped(first, last, size);
 }
 
 static span resample_needs(const tl_axis *axis, span out, int64_t alignment) {
@@ -65,24 +68,24 @@ tl_rect tl_stage_needs(const tl_stage *stage, tl_rect rect) {
     const tl_warp *warp = &stage->warp;
     if (stage->along_depth)
         return rect;
-    switch (stage->kind) {
-    case TL_STAGE_REMAP:
-        return rect_of(remap_needs(&stage->remap.x, columns(rect), width),
-                       remap_needs(&stage->remap.y, rows(rect), height));
-    case TL_STAGE_RESAMPLE:
-        return rect_of(resample_needs(&stage->resample.x, columns(rect), COLUMN_ALIGNMENT),
-                       resample_needs(&stage->resample.y, rows(rect), 1));
-    case TL_STAGE_WARP:
-        return rect_of(warp_needs(warp, warp->u0, warp->u_per_x, warp->u_per_y, rect, width),
-                       warp_needs(warp, warp->v0, warp->v_per_x, warp->v_per_y, rect, height));
-    case TL_STAGE_OTSU:
-    case TL_STAGE_SURVEY:
-    case TL_STAGE_USER: return (tl_rect){0, 0, width, height};
-    default:
+    switch (tl_type_of(stage)->reach) {
+    case TL_REACH_WINDOW:
         return rect_of(
             window_needs(columns(rect), stage->window.radius_x, width, stage->window.edge),
             window_needs(rows(rect), stage->window.radius_y, height, stage->window.edge));
+    case TL_REACH_REMAP:
+        return rect_of(remap_needs(&stage->remap.x, columns(rect), width),
+                       remap_needs(&stage->remap.y, rows(rect), height));
+    case TL_REACH_RESAMPLE:
+        return rect_of(resample_needs(&stage->resample.x, columns(rect), COLUMN_ALIGNMENT),
+                       resample_needs(&stage->resample.y, rows(rect), 1));
+    case TL_REACH_WARP:
+        return rect_of(warp_needs(warp, warp->u0, warp->u_per_x, warp->u_per_y, rect, width),
+                       warp_needs(warp, warp->v0, warp->v_per_x, warp->v_per_y, rect, height));
+    case TL_REACH_ALL_INPUT:
+    case TL_REACH_ALL: break;
     }
+    return (tl_rect){0, 0, width, height};
 }
 
 /* The entries of `out`, counted from the start of `in`. */
@@ -105,6 +108,8 @@ static bool narrow_remap(tl_arena *arena, tl_remap_axis *axis, span out, span in
 static bool narrow_resample(tl_arena *arena, tl_axis *axis, span out, span in) {
     if (!axis->taps)
         return true;
+    axis->origin.lost_outputs += (int32_t)out.start;
+    axis->origin.lost_inputs += (int32_t)in.start;
     axis->count += out.start;
     if (axis->fixed)
         axis->fixed += out.start * axis->taps;
@@ -127,18 +132,20 @@ static bool narrow_stage(tl_arena *arena, tl_stage *stage, tl_rect in, tl_rect *
         stage->slices = in.height;
         return true;
     }
-    if (stage->kind == TL_STAGE_REMAP)
+    switch (tl_type_of(stage)->reach) {
+    case TL_REACH_REMAP:
         done = narrow_remap(arena, &stage->remap.x, columns(*out), columns(in)) &&
                narrow_remap(arena, &stage->remap.y, rows(*out), rows(in));
-    else if (stage->kind == TL_STAGE_RESAMPLE)
+        break;
+    case TL_REACH_RESAMPLE:
         done = narrow_resample(arena, &stage->resample.x, columns(*out), columns(in)) &&
                narrow_resample(arena, &stage->resample.y, rows(*out), rows(in));
-    else if (stage->kind == TL_STAGE_WARP)
-        narrow_warp(&stage->warp, *out, in);
-    else if (stage->kind == TL_STAGE_USER || stage->kind == TL_STAGE_SURVEY)
-        *out = (tl_rect){0, 0, stage->out.width, stage->out.height};
-    else
-        *out = in; /* what a cut edge spoils lies in the margin, which is cropped off */
+        break;
+    case TL_REACH_WARP: narrow_warp(&stage->warp, *out, in); break;
+    case TL_REACH_WINDOW: /* what a cut edge spoils lies in the margin, which is cropped off */
+    case TL_REACH_ALL_INPUT: *out = in; break;
+    case TL_REACH_ALL: *out = (tl_rect){0, 0, stage->out.width, stage->out.height};
+    }
     if (stage->kind == TL_STAGE_BOX) {
         stage->box.anchor_x += in.x;
         stage->box.anchor_y += in.y;

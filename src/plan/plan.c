@@ -122,8 +122,8 @@ static tl_status shrink(tl_plan *plan, const tl_stage *originals, size_t count, 
     width = tl_min(width, out.width), height = tl_min(height, out.height);
     bool moves = false;
     for (size_t i = 0; i < count; i++) {
-        const tl_stage_kind kind = copies[i].kind;
-        moves |= kind == TL_STAGE_REMAP || kind == TL_STAGE_RESAMPLE || kind == TL_STAGE_WARP;
+        const tl_reach reach = tl_type_of(&copies[i])->reach;
+        moves |= reach > TL_REACH_WINDOW && reach < TL_REACH_ALL_INPUT;
         copies[i].along_depth = copies[i].starts_pass = false;
         copies[i].slices = 1;
     }
@@ -152,17 +152,6 @@ tl_status tl_plan_miniature(const tl_stage *stages, size_t count, int64_t width,
     return status;
 }
 
-bool tl_stage_needs_whole_input(const tl_stage *stage) {
-    switch (stage->kind) {
-    case TL_STAGE_WARP:
-    case TL_STAGE_OTSU:
-    case TL_STAGE_SURVEY:
-    case TL_STAGE_USER: return true;
-    case TL_STAGE_REMAP: return !stage->remap.y.index && stage->remap.y.step < 0;
-    default: return stage->window.edge == TL_EDGE_WRAP && stage->window.radius_y > 0;
-    }
-}
-
 bool tl_pass_streams(const tl_pass *pass) {
     return !pass->along_depth && !tl_stage_needs_whole_input(pass->stages);
 }
@@ -184,5 +173,8 @@ bool tl_plan_is_pointwise(const tl_plan *plan) {
 }
 
 bool tl_plan_needs_host(const tl_plan *plan) {
-    return tl_plan_has(plan, TL_STAGE_HOST) || tl_plan_has(plan, TL_STAGE_SURVEY);
+    for (size_t i = count_stages(plan->passes, plan->count); i-- > 0;)
+        if (tl_type_of(&plan->passes->stages[i])->needs_host)
+            return true;
+    return false;
 }

@@ -82,6 +82,7 @@ typedef struct tl_plan {
     atomic_int references;
     struct tl_plan *parent; /* owns tables that the stages point to */
     tl_arena arena;
+    size_t shared_bytes; /* of the weights that it keeps alive */
     struct tl_plan_cleanup *cleanups;
 } tl_plan;
 

@@ -12,6 +12,7 @@
 #define TL_PLAN_STAGE_H
 
 #include "base/pool.h"
+#include "base/text.h"
 #include "image/view.h"
 #include "plan/point.h"
 
@@ -48,6 +49,7 @@ typedef struct tl_points {
 typedef struct tl_remap_axis {
     const int32_t *index;
     int64_t origin, step;
+    bool is_shuffled; /* across only: the table need not ascend */
 } tl_remap_axis;
 
 typedef struct tl_remap {
@@ -69,10 +71,15 @@ static inline int64_t tl_remap_source(const tl_remap_axis *axis, int64_t i) {
  *   F32: SUM(real, p). */
 typedef struct tl_axis {
     int32_t taps;    /* 0: this axis is not resampled */
-    int32_t largest; /* the greatest magnitude in `fixed` */
+    int32_t largest; /* no magnitude in `fixed` is greater */
     const int32_t *first, *count;
     const int32_t *fixed;
     const float *real;
+    /* Axes with the same origin have the same tables, as far as both go. */
+    struct tl_axis_origin {
+        uint64_t serial;                   /* of the weights that it is cut from */
+        int32_t lost_outputs, lost_inputs; /* at their start */
+    } origin;
 } tl_axis;
 
 enum { TL_WEIGHT_BITS = 22 };
@@ -293,6 +300,37 @@ typedef struct tl_stage {
         tl_user_kernel user;
     };
 } tl_stage;
+
+/* How the part of the input that a stage reads follows from the part of the output that it makes.
+ */
+typedef enum tl_reach {
+    TL_REACH_WINDOW, /* the same place, and the stage's `window` around it */
+    TL_REACH_REMAP,
+    TL_REACH_RESAMPLE,
+    TL_REACH_WARP,
+    TL_REACH_ALL_INPUT, /* so no part costs less than the whole */
+    TL_REACH_ALL        /* and it makes all of its output too */
+} tl_reach;
+
+/* All that the planner knows of a kind of stage. To add one, give it a row in kinds.c, and one in
+ * each back end: cpu/stages/kinds.c and gpu/stages/families.c. */
+typedef struct tl_stage_type {
+    const char *name;
+    tl_reach reach;
+    /* Multiply-adds for each output sample, or what takes as long: so many, and those counted. */
+    double taps, (*count_taps)(const tl_stage *stage);
+    void (*describe)(const tl_stage *stage, tl_text *text); /* may be NULL */
+    bool reads_ahead;    /* of the row that it makes, through a ring of rows */
+    bool needs_host;     /* on a GPU too */
+    bool takes_one_band; /* at a time, as it was made for one channel */
+    bool runs_alone;     /* in its pass */
+} tl_stage_type;
+
+extern const tl_stage_type tl_stage_types[TL_STAGE_KINDS];
+
+static inline const tl_stage_type *tl_type_of(const tl_stage *stage) {
+    return &tl_stage_types[stage->kind];
+}
 
 /* Whether it reads its input's rows out of order, so that it can only be first in a pass: warps,
  * Otsu, surveys, user kernels, vertical flips, and windows that wrap vertically. */

@@ -44,20 +44,21 @@ static void resample(const tl_axis *axis, int64_t output, const tl_view *from, c
     *out = tl_resampled_byte(sum);
 }
 
-static tl_status resample_piece(const thin_work *work, int64_t first, tl_arena *arena) {
+static tl_status resample_piece(const thin_work *work, int64_t first) {
     tl_sampling piece = work->thin->sampling;
     piece.first += first;
     piece.count = tl_min(work->piece_outputs, piece.count - first);
-    tl_axis axis;
+    tl_weights *weights;
     TL_TRY(tl_monitor_poll(work->monitor));
-    TL_TRY(tl_make_weights(arena, &piece, &axis));
+    TL_TRY(tl_make_weights(&piece, &weights));
     const int64_t sample = work->to.pixel.sample;
     for (int64_t y = 0; y < work->to.height; y++)
         for (int64_t x = 0; x < piece.count; x++)
             for (int64_t c = 0; c < work->to.pixel.channels; c++)
-                resample(&axis, x, &work->from, tl_view_row(&work->from, y, 0) + c * sample,
-                         tl_view_row(&work->to, y, 0) + (first + x) * work->to.x_stride +
-                             c * sample);
+                resample(
+                    &weights->axis, x, &work->from, tl_view_row(&work->from, y, 0) + c * sample,
+                    tl_view_row(&work->to, y, 0) + (first + x) * work->to.x_stride + c * sample);
+    tl_weights_release(weights);
     return TL_OK;
 }
 
@@ -65,12 +66,9 @@ static tl_status resample_pieces(void *argument, size_t index) {
     (void)index;
     thin_work *work = argument;
     tl_status status = TL_OK;
-    for (int64_t first; status == TL_OK && (first = work->next++ * work->piece_outputs) <
-                                               work->thin->sampling.count;) {
-        tl_arena arena = {0};
-        status = resample_piece(work, first, &arena);
-        tl_arena_free(&arena);
-    }
+    for (int64_t first; status == TL_OK &&
+                        (first = work->next++ * work->piece_outputs) < work->thin->sampling.count;)
+        status = resample_piece(work, first);
     return status;
 }
 

@@ -1,9 +1,10 @@
 #include "plan/weights.h"
 
 #include "base/numbers.h"
-#include "plan/filters.h"
+#include "plan/quick_weights.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* One output's taps, before any are folded back into the image. */
 typedef struct taps {
@@ -23,10 +24,15 @@ static double scale_of(const tl_sampling *sampling) {
     return (double)(sampling->end - sampling->start) / (double)sampling->outputs;
 }
 
+/* Without a call, which floor() is on a plain x86-64. */
+static int64_t round_down(double value) {
+    return (int64_t)value - (value < (double)(int64_t)value);
+}
+
 static void locate(taps *row, const tl_sampling *sampling, int64_t output) {
     row->centre = sampling->start + ((double)output + 0.5) * row->scale;
-    int64_t end = (int64_t)floor(row->centre + row->support + 0.5);
-    row->first = (int64_t)floor(row->centre - row->support + 0.5);
+    int64_t end = round_down(row->centre + row->support + 0.5);
+    row->first = round_down(row->centre - row->support + 0.5);
     if (sampling->edge == TL_EDGE_ZERO) {
         row->first = tl_clamp(row->first, 0, sampling->inputs - 1);
         end = tl_min(end, sampling->inputs);
@@ -50,42 +56,6 @@ static void weigh(taps *row) {
     for (int64_t j = 0; j < row->count; j++)
         row->weight[j] = row->filter->weight(distance(row, j));
     normalize(row);
-}
-
-typedef struct turn {
-    double sine, cosine;
-} turn;
-
-static turn turn_of(double angle) {
-    return (turn){sin(angle), cos(angle)};
-}
-
-static turn add_turns(turn a, turn b) {
-    return (turn){a.sine * b.cosine + a.cosine * b.sine, a.cosine * b.cosine - a.sine * b.sine};
-}
-
-/* Sines are most of the cost of a Lanczos table, so this steps them from tap to tap. That is off
- * by about 1e-13, and so it gives up if a weight comes near a tie of the 22-bit rounding. */
-static bool weigh_lanczos_quickly(taps *row, turn step) {
-    const double near_tie = 0.4999, near_zero = 0.01;
-    const int lobes = (int)row->filter->radius;
-    turn window = turn_of(distance(row, 0) * M_PI / lobes);
-    for (int64_t j = 0; j < row->count; j++, window = add_turns(window, step)) {
-        const double x = distance(row, j);
-        turn wave = window;
-        for (int lobe = 1; lobe < lobes; lobe++)
-            wave = add_turns(wave, window);
-        row->weight[j] = fabs(x) < near_zero || fabs(x) >= lobes
-                             ? row->filter->weight(x)
-                             : wave.sine * window.sine * (lobes / (M_PI * M_PI)) / (x * x);
-    }
-    normalize(row);
-    bool is_sure = true;
-    for (int64_t j = 0; j < row->count; j++) {
-        const double scaled = fabs(row->weight[j]) * (1 << TL_WEIGHT_BITS);
-        is_sure &= fabs(scaled - (double)(int64_t)(scaled + 0.5)) < near_tie;
-    }
-    return is_sure;
 }
 
 static int torchvision_bits(taps *row, const tl_sampling *sampling) {
@@ -129,40 +99,48 @@ static const double *fold(taps *row, const tl_sampling *sampling) {
     return kept;
 }
 
-static tl_status fill_tables(tl_arena *arena, const tl_sampling *sampling, taps *row,
-                             tl_axis *axis) {
-    const size_t outputs = (size_t)sampling->count, entries = outputs * (size_t)axis->taps;
-    const bool is_float = sampling->form == TL_WEIGHTS_FLOAT;
-    int32_t *first = tl_arena_allocate(arena, 2 * outputs, sizeof *first);
-    float *real = is_float ? tl_arena_allocate(arena, entries, sizeof *real) : NULL;
-    int32_t *fixed = is_float ? NULL : tl_arena_allocate(arena, entries, sizeof *fixed);
-    if (!first || (!real && !fixed))
-        return TL_ERROR_MEMORY;
-    int32_t *count = first + outputs, largest = 0;
+/* Writes all of the axis's `taps`, and gives the largest fixed one. */
+static int32_t weigh_exactly(taps *row, const tl_sampling *sampling, int bits, int32_t places,
+                             void *weights) {
+    int32_t largest = 0;
+    weigh(row);
+    if (sampling->form != TL_WEIGHTS_FLOAT)
+        quantize(row, bits);
+    const double *weight = fold(row, sampling);
+    memset(weights, 0, (size_t)places * sizeof(int32_t));
+    for (int64_t j = 0; j < row->count; j++)
+        if (sampling->form == TL_WEIGHTS_FLOAT)
+            ((float *)weights)[j] = (float)weight[j];
+        else
+            largest = (int32_t)tl_max(largest, abs(((int32_t *)weights)[j] = (int32_t)weight[j]));
+    return largest;
+}
 
+static void fill_tables(const tl_sampling *sampling, taps *row, tl_quick_weigher *quick,
+                        int32_t *first, tl_axis *axis) {
+    static _Atomic uint64_t serials;
+    int32_t *count = first + sampling->count, *weights = count + sampling->count;
+    const bool is_float = sampling->form == TL_WEIGHTS_FLOAT;
+    *axis = (tl_axis){axis->taps,
+                      0,
+                      first,
+                      count,
+                      is_float ? NULL : weights,
+                      is_float ? (float *)weights : NULL,
+                      .origin.serial = ++serials};
     const int bits =
         sampling->form == TL_WEIGHTS_TORCHVISION ? torchvision_bits(row, sampling) : TL_WEIGHT_BITS;
-    const bool is_quick = row->filter->is_lanczos && sampling->form == TL_WEIGHTS_PILLOW;
-    const turn step = turn_of(row->inverse * M_PI / row->filter->radius);
-    for (size_t i = 0; i < outputs; i++) {
-        locate(row, sampling, sampling->first + (int64_t)i);
-        if (!is_quick || !weigh_lanczos_quickly(row, step))
-            weigh(row);
-        if (fixed)
-            quantize(row, bits);
-        const double *weight = fold(row, sampling);
+    for (int64_t i = 0; i < sampling->count; i++, weights += axis->taps) {
+        locate(row, sampling, sampling->first + i);
+        const bool is_inside = row->first > 0 && row->first + row->count < sampling->inputs;
+        int32_t largest =
+            quick && is_inside ? tl_weigh_quickly(quick, distance(row, 0), weights) : 0;
+        if (!largest)
+            largest = weigh_exactly(row, sampling, bits, axis->taps, weights);
+        axis->largest = (int32_t)tl_max(axis->largest, largest);
         first[i] = (int32_t)row->first;
         count[i] = (int32_t)row->count;
-        for (size_t j = 0, at = i * (size_t)axis->taps; j < (size_t)row->count; j++, at++)
-            if (fixed) {
-                fixed[at] = (int32_t)weight[j];
-                largest = (int32_t)tl_max(largest, abs(fixed[at]));
-            } else {
-                real[at] = (float)weight[j];
-            }
     }
-    *axis = (tl_axis){axis->taps, largest, first, count, fixed, real};
-    return TL_OK;
 }
 
 double tl_sampling_taps(const tl_sampling *sampling) {
@@ -170,7 +148,7 @@ double tl_sampling_taps(const tl_sampling *sampling) {
     return fmin(span * fmax(scale_of(sampling), 1) + 1, (double)sampling->inputs);
 }
 
-tl_status tl_make_weights(tl_arena *arena, const tl_sampling *sampling, tl_axis *axis) {
+tl_status tl_make_weights(const tl_sampling *sampling, tl_weights **made) {
     taps row = {.filter = tl_filter_shape_of(sampling->filter), .scale = scale_of(sampling)};
     row.inverse = 1 / fmax(row.scale, 1);
     row.support = row.filter->radius * fmax(row.scale, 1);
@@ -179,12 +157,55 @@ tl_status tl_make_weights(tl_arena *arena, const tl_sampling *sampling, tl_axis 
         locate(&row, sampling, sampling->first + i);
         most = tl_max(most, row.count);
     }
-    axis->taps = (int32_t)tl_min(most, sampling->inputs);
-    if (!(row.weight = tl_allocate((size_t)(2 * row.support) + 3, sizeof *row.weight)))
-        return TL_ERROR_MEMORY;
-    const tl_status status = fill_tables(arena, sampling, &row, axis);
+    const int32_t places = (int32_t)tl_min(most, sampling->inputs);
+    const size_t words = tl_size_product((size_t)sampling->count, (size_t)places + 2);
+    const size_t bytes =
+        tl_size_sum(tl_size_product(words, sizeof(int32_t)), sizeof **made + TL_ALIGNMENT);
+    const bool is_quick =
+        sampling->form == TL_WEIGHTS_PILLOW && tl_can_weigh_quickly(sampling->filter, places);
+    tl_quick_weigher quick;
+    if (is_quick)
+        tl_quick_weigher_start(&quick, sampling->filter, row.inverse, places);
+    row.weight = tl_allocate((size_t)(2 * row.support) + 3, sizeof *row.weight);
+    if ((*made = row.weight ? tl_reallocate(NULL, bytes, 1) : NULL)) {
+        **made = (tl_weights){{.taps = places}, 1, bytes};
+        fill_tables(sampling, &row, is_quick ? &quick : NULL, (int32_t *)(*made + 1),
+                    &(*made)->axis);
+    }
     tl_free(row.weight);
-    return status;
+    return *made ? TL_OK : TL_ERROR_MEMORY;
+}
+
+static void retain(void *weights) {
+    ((tl_weights *)weights)->references++;
+}
+
+void tl_weights_release(void *weights) {
+    if (--((tl_weights *)weights)->references == 0)
+        tl_free(weights);
+}
+
+/* Room for a Lanczos table from every side up to about 2,000 to one of a model's. */
+const tl_lru_rules tl_weight_cache = {4096, 48 << 20, 4096, retain, tl_weights_release};
+
+tl_status tl_add_weights(tl_builder *builder, const tl_sampling *sampling, tl_axis *axis) {
+    const int64_t numbers[] = {sampling->inputs,
+                               sampling->outputs,
+                               sampling->first,
+                               sampling->count,
+                               (int64_t)tl_bits_of(sampling->start) << 32 |
+                                   tl_bits_of(sampling->end),
+                               sampling->filter | sampling->edge << 8 | sampling->form << 16};
+    const tl_bytes key = {(const uint8_t *)numbers, sizeof numbers};
+    tl_weights *weights = builder->weights ? tl_lru_find(builder->weights, key) : NULL;
+    if (!weights) {
+        TL_TRY(tl_make_weights(sampling, &weights));
+        if (builder->weights)
+            tl_lru_offer(builder->weights, key, weights, weights->bytes);
+    }
+    *axis = weights->axis;
+    builder->plan->shared_bytes += weights->bytes;
+    return tl_builder_own(builder, weights, tl_weights_release);
 }
 
 tl_status tl_make_nearest(tl_builder *builder, const tl_sampling *sampling, tl_remap_axis *axis) {

@@ -24,7 +24,20 @@ typedef struct tl_sampling {
 bool tl_sampling_changes(const tl_sampling *sampling);
 /* About how many inputs an output reads. */
 double tl_sampling_taps(const tl_sampling *sampling);
-tl_status tl_make_weights(tl_arena *arena, const tl_sampling *sampling, tl_axis *axis);
+
+/* Plans share these: a table depends on one axis alone, so far fewer differ than sizes do. */
+typedef struct tl_weights {
+    tl_axis axis;
+    atomic_int references;
+    size_t bytes;
+} tl_weights;
+
+extern const tl_lru_rules tl_weight_cache;
+
+tl_status tl_make_weights(const tl_sampling *sampling, tl_weights **made);
+void tl_weights_release(void *weights);
+/* From the builder's cache if it can. They last as long as the plan. */
+tl_status tl_add_weights(tl_builder *builder, const tl_sampling *sampling, tl_axis *axis);
 tl_status tl_make_nearest(tl_builder *builder, const tl_sampling *sampling, tl_remap_axis *axis);
 
 #endif

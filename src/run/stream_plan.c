@@ -88,9 +88,7 @@ static bool goes_in_one_piece(const tl_stream_request *request) {
 
 /* Whether a band of its result can be made without making all of it. */
 static bool can_be_cut(const tl_pass *pass) {
-    const tl_stage_kind first = pass->stages[0].kind;
-    return !pass->along_depth && first != TL_STAGE_OTSU && first != TL_STAGE_SURVEY &&
-           first != TL_STAGE_USER;
+    return !pass->along_depth && tl_type_of(pass->stages)->reach < TL_REACH_ALL_INPUT;
 }
 
 /* The most rows that a band's input holds; 0 if the bands do not move down the input. */

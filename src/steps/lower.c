@@ -141,6 +141,7 @@ tl_status tl_pipeline_plan(const tl_plan_request *request, tl_plan **plan) {
     TL_TRY(walk(request, &flow, NULL)); /* every size is checked before any table is made */
     const tl_shape first = start_flow(request).shape;
     TL_TRY(tl_builder_start(&builder, &first, request->no_fuse));
+    builder.weights = request->weights;
     builder.plan->input = request->input;
     builder.plan->output = flow.shape;
     return tl_builder_finish(&builder, walk(request, &flow, &builder), plan);

@@ -2,6 +2,7 @@
 #ifndef TL_STEPS_PIPELINE_H
 #define TL_STEPS_PIPELINE_H
 
+#include "base/lru.h"
 #include "plan/plan.h"
 
 /* All that a plan depends on. Zero is the default of every field but `input`. */
@@ -28,6 +29,7 @@ typedef struct tl_plan_request {
 
     bool no_fuse;
     uint64_t max_pixels;
+    tl_lru *weights; /* a cache of them, or NULL */
 } tl_plan_request;
 
 /* Finds only the result's shape, and the effects if that is not NULL. It builds no tables. */

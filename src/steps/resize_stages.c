@@ -62,10 +62,10 @@ static tl_status add_stage(tl_builder *builder, const tl_sampling *x, const tl_s
     }
     if (x)
         TL_TRY(is_nearest ? tl_make_nearest(builder, x, &stage.remap.x)
-                          : tl_make_weights(&builder->plan->arena, x, &stage.resample.x));
+                          : tl_add_weights(builder, x, &stage.resample.x));
     if (y)
         TL_TRY(is_nearest ? tl_make_nearest(builder, y, &stage.remap.y)
-                          : tl_make_weights(&builder->plan->arena, y, &stage.resample.y));
+                          : tl_add_weights(builder, y, &stage.resample.y));
     tl_add_stage(builder, stage);
     return TL_OK;
 }

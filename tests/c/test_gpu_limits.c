@@ -51,6 +51,8 @@ static int check_tiled(tl_context *context, const char *steps, tl_image_desc inp
     int warnings = 0;
     const tl_run_options options = {sizeof options, .user = &warnings, .warning = count_warning};
     trial one = trial_create(pipeline, input, NULL, &seed);
+    if (!context->gpu->is_tested) /* its programs' checks take memory of their own */
+        CHECK_OK(trial_run(context, pipeline, &one, NULL));
     most_borrowed = 0;
     CHECK(one.from.size + one.to.size > limit);
     CHECK_OK(trial_run(context, pipeline, &one, &options));

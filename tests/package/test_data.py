@@ -12,6 +12,13 @@ SIZE = (20, 30)
 GEOMETRY = trilobe.Pipeline().resize(SIZE).crop((17, 21)).flip("horizontal").rotate(20)
 
 
+def need_format(name):
+    try:
+        trilobe.encode(noise(1, 1), name)
+    except trilobe.UnsupportedError as error:
+        pytest.skip(str(error))
+
+
 @pytest.mark.parametrize("dtype", ["f4", "f2", "u2", "i2"])
 def test_a_second_channel_is_no_alpha(device, dtype):
     flow = np.full((40, 60, 2), (5, 0), dtype)
@@ -71,6 +78,7 @@ def test_doubles_are_computed_as_floats():
 
 @pytest.mark.parametrize("format", ["png", "gif", "tiff", "bmp"])
 def test_a_palette_mask_gives_its_labels(format):
+    need_format(format)
     labels = noise(37, 51) % 21
     mask = Image.fromarray(labels)
     mask.putpalette(noise(256, 3).tobytes())
@@ -115,6 +123,7 @@ def test_numpy_s_types_name_types():
 
 
 def test_an_array_that_is_handed_out_has_straight_alpha():
+    need_format("tiff")
     file = io.BytesIO()
     Image.new("RGBA", (2, 2), (128, 128, 128, 128)).save(file, "tiff")
     straight, associated = (b"\x52\x01\x03\0\1\0\0\0" + kind for kind in (b"\2", b"\1"))

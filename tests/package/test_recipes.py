@@ -68,5 +68,7 @@ def test_pictures_that_are_not_rgb(recipe, mode):
     if library_of(recipe) == "torchvision":
         first, expected = "--convert rgb", reference(recipe)(image.convert("RGB"))
     else:
-        first, expected = "--flatten", reference(recipe, do_convert_rgb=True)(image)
+        process = reference(recipe, do_convert_rgb=True)
+        drops_alpha = process(Image.new("RGBA", (9, 9))).max() < 0  # as 5.17 does
+        first, expected = "--convert rgb" if drops_alpha else "--flatten", process(image)
     assert_same(trilobe.Pipeline.parse(f"{first} {RECIPES[recipe]}")(image), expected)

@@ -177,6 +177,9 @@ def test_torchvision_s_nearest_and_masks(torch, place, name):
     for given in inputs + ([] if name == "BILINEAR" else [labels[:1], labels.float()]):
         for size in ((21, 29), (77, 61), (20, 74), (15, 10), (35, 6)):
             expected = v2.functional.resize(given, size[::-1], chosen)
+            if name == "NEAREST_EXACT":  # which torchvision 0.26 does not heed for a mask
+                planes = given.as_subclass(torch.Tensor).float().reshape(-1, 37, 50)
+                expected[...] = v2.functional.resize(planes, size[::-1], chosen).view_as(expected)
             found = trilobe.resize(given.to(place), size, filter=chosen)
             assert (type(found), found.dtype) == (type(expected), expected.dtype)
             assert torch.equal(found.cpu(), expected)

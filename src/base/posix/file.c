@@ -117,6 +117,10 @@ bool tl_same_file(const char *a, const char *b) {
            one.st_dev == other.st_dev && one.st_ino == other.st_ino;
 }
 
+bool tl_path_exists(const char *path) {
+    return access(path, F_OK) == 0;
+}
+
 bool tl_file_has_content(const char *path) {
     struct stat facts;
     return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size > 0;

@@ -1,9 +1,9 @@
 #include "base/system.h"
 
-#include "base/error.h"
 #include "base/numbers.h"
 
-#include <dlfcn.h>
+#include <locale.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -87,10 +87,22 @@ void tl_cpu_model(char *name, size_t capacity) {
     snprintf(name, capacity, "%s", found ? line + strspn(line, "\t :") : "CPU");
 }
 
-void tl_prefer_huge_pages(void *memory, size_t bytes) {
-    const size_t page = (size_t)sysconf(_SC_PAGESIZE), lead = -(uintptr_t)memory & (page - 1);
-    if (bytes > lead + page)
+void *tl_system_allocate(size_t bytes, size_t alignment) {
+    enum { HUGE_PAGE = 2 << 20 };
+    void *memory;
+    if (posix_memalign(&memory, alignment, bytes) != 0)
+        return NULL;
+    if (bytes >= (size_t)8 * HUGE_PAGE) {
+        const size_t page = (size_t)sysconf(_SC_PAGESIZE), lead = -(uintptr_t)memory & (page - 1);
         madvise((char *)memory + lead, (bytes - lead) & ~(page - 1), MADV_HUGEPAGE);
+    }
+    return memory;
+}
+
+void tl_return_free_memory(void) {
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
 }
 
 static atomic_uint fork_generation;
@@ -109,18 +121,18 @@ unsigned tl_fork_generation(void) {
     return fork_generation;
 }
 
-void *tl_library_open(const char *name) {
-    void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
-    if (!library)
-        tl_message_set("%s", dlerror());
-    return library;
+static locale_t plain_locale;
+
+static void make_plain_locale(void) {
+    plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
 }
 
-tl_function tl_library_function(void *library, const char *name) {
-    void *address = dlsym(library, name);
-    if (!address)
-        tl_message_set("the library is too old: it has no %s", name);
-    tl_function function;
-    memcpy(&function, &address, sizeof function);
-    return function;
+void *tl_enter_plain_locale(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_plain_locale);
+    return uselocale(plain_locale);
+}
+
+void tl_leave_plain_locale(void *before) {
+    uselocale(before);
 }

@@ -27,7 +27,7 @@ bool tl_thread_start(tl_thread *thread, void *(*function)(void *), void *argumen
 static tl_mutex caches = PTHREAD_MUTEX_INITIALIZER;
 
 static void hold_caches(void) {
-    tl_lock(&caches);
+    tl_lock_briefly(&caches);
 }
 
 static void hold_caches_across_forks(void) {

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "codec/bytes.h"
+#include "codec/driver.h"
 
 #include <string.h>
 

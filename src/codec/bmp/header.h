@@ -53,8 +53,6 @@ typedef struct tl_bmp_header {
     uint64_t data_start, profile_start, profile_size;
 } tl_bmp_header;
 
-/* Whether it is a DIB, which lacks the file's own header. */
-bool tl_bmp_is_headerless(tl_bytes start);
 /* From the start of a seekable input. */
 tl_status tl_bmp_header_read(tl_input *input, tl_bmp_header *header);
 

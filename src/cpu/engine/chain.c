@@ -91,9 +91,7 @@ tl_status tl_chain_of(const tl_pass *pass, tl_isa isa, const tl_chain **chain) {
     made->cost = tl_slice_cost(pass);
     made->overhead = band_overhead(pass);
     for (size_t i = 0; i < pass->count; i++) {
-        const tl_stage_kind kind = pass->stages[i].kind;
-        made->windows +=
-            kind == TL_STAGE_STENCIL || kind == TL_STAGE_SEPARABLE || kind == TL_STAGE_BOX;
+        made->windows += tl_type_of(&pass->stages[i])->reads_ahead;
         made->links[made->count].starts_stage = true;
         const tl_status status = add_stage(made, &pass->stages[i]);
         if (status != TL_OK) {

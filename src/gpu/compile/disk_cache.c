@@ -4,7 +4,6 @@
 
 #include "base/new_file.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +19,7 @@ tl_cache_key tl_cache_key_of(const char *const *facts) {
 }
 
 /* Gives the length of the folder's part, or 0 if there is no cache. */
-static size_t find_entry(tl_cache_key key, char path[PATH_MAX]) {
+static size_t find_entry(tl_cache_key key, char path[TL_PATH_BYTES]) {
     static const char *const PLACES[][2] = {
         {"TRILOBE_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "/trilobe"}, {"HOME", "/.cache/trilobe"}};
     for (size_t i = 0; i < sizeof PLACES / sizeof *PLACES; i++) {
@@ -28,9 +27,9 @@ static size_t find_entry(tl_cache_key key, char path[PATH_MAX]) {
         if (!root || !*root)
             continue;
         const int length =
-            snprintf(path, PATH_MAX, "%s%s/%016llx%016llx.bin", root, PLACES[i][1],
+            snprintf(path, TL_PATH_BYTES, "%s%s/%016llx%016llx.bin", root, PLACES[i][1],
                      (unsigned long long)key.hash[0], (unsigned long long)key.hash[1]);
-        return length < PATH_MAX ? strlen(root) + strlen(PLACES[i][1]) : 0;
+        return length < TL_PATH_BYTES ? strlen(root) + strlen(PLACES[i][1]) : 0;
     }
     return 0;
 }
@@ -40,7 +39,7 @@ static uint64_t checksum(tl_cache_key key, tl_bytes binary) {
 }
 
 bool tl_cache_read(tl_cache_key key, tl_text *file, tl_bytes *binary) {
-    char path[PATH_MAX];
+    char path[TL_PATH_BYTES];
     uint64_t sum;
     if (!find_entry(key, path) || tl_file_read_all(path, MAX_ENTRY_BYTES, file) != TL_OK ||
         file->length <= sizeof sum)
@@ -51,7 +50,7 @@ bool tl_cache_read(tl_cache_key key, tl_text *file, tl_bytes *binary) {
 }
 
 void tl_cache_write(tl_cache_key key, tl_bytes binary) {
-    char path[PATH_MAX];
+    char path[TL_PATH_BYTES];
     const size_t folder = find_entry(key, path);
     if (!folder)
         return;

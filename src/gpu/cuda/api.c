@@ -1,15 +1,11 @@
 #include "gpu/cuda/api.h"
 
 #include "base/numbers.h"
-#include "base/thread.h"
-
-#include <stdio.h>
 
 tl_cu_api tl_cu;
 int (*tl_cu_launch_configured)(const tl_cu_launch_config *, void *, void **, void **);
 int (*tl_cu_encode_map)(void *, int, uint32_t, void *, const uint64_t *, const uint64_t *,
                         const uint32_t *, const uint32_t *, int, int, int, int);
-static char problem[512];
 
 static tl_status load(void) {
     static const char *const SYMBOLS[] = {TL_CU_FUNCTIONS(TL_FUNCTION_SYMBOL)};
@@ -31,15 +27,9 @@ static tl_status load(void) {
     return tl_cu_check(result, "the NVIDIA driver did not start");
 }
 
-static void load_once(void) {
-    if (load() != TL_OK)
-        snprintf(problem, sizeof problem, "%s", tl_error_message());
-}
-
 tl_status tl_cu_start(void) {
-    static tl_once once = TL_ONCE_INIT;
-    tl_call_once(&once, load_once);
-    return problem[0] ? TL_FAIL(TL_ERROR_DEVICE, "%s", problem) : TL_OK;
+    static tl_loader loader = TL_LOADER(load);
+    return tl_load_once(&loader);
 }
 
 tl_status tl_cu_check(int result, const char *call) {

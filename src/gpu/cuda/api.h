@@ -4,7 +4,7 @@
 #define TL_GPU_CUDA_API_H
 
 #include "base/error.h"
-#include "gpu/functions.h"
+#include "base/library.h"
 
 enum {
     TL_CU_OUT_OF_MEMORY = 2,

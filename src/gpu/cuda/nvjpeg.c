@@ -95,7 +95,7 @@ static tl_status create_shared(tl_cuda_jpeg **created) {
 }
 
 static tl_status find_shared(tl_cuda *cuda, tl_cuda_jpeg **jpeg) {
-    static tl_mutex lock = PTHREAD_MUTEX_INITIALIZER;
+    static tl_mutex lock = TL_STATIC_MUTEX;
     tl_lock(&lock);
     const tl_status status = cuda->jpeg ? TL_OK : create_shared(&cuda->jpeg);
     *jpeg = cuda->jpeg;

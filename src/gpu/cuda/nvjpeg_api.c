@@ -1,7 +1,6 @@
 #include "gpu/cuda/nvjpeg_api.h"
 
 #include "base/numbers.h"
-#include "base/thread.h"
 #include "gpu/cuda/api.h"
 #include "gpu/cuda/toolkit.h"
 
@@ -11,7 +10,6 @@
 enum { OLDEST = 11 };
 
 tl_nvjpeg_api tl_nvjpeg;
-static char problem[512];
 
 static void *open_version(int version) {
     char name[32];
@@ -42,13 +40,7 @@ static tl_status load(void) {
     return TL_OK;
 }
 
-static void load_once(void) {
-    if (load() != TL_OK)
-        snprintf(problem, sizeof problem, "%s", tl_error_message());
-}
-
 tl_status tl_nvjpeg_start(void) {
-    static tl_once once = TL_ONCE_INIT;
-    tl_call_once(&once, load_once);
-    return problem[0] ? TL_FAIL(TL_ERROR_DEVICE, "%s", problem) : TL_OK;
+    static tl_loader loader = TL_LOADER(load);
+    return tl_load_once(&loader);
 }

@@ -4,7 +4,7 @@
 #define TL_GPU_CUDA_NVJPEG_API_H
 
 #include "base/error.h"
-#include "gpu/functions.h"
+#include "base/library.h"
 
 enum {
     TL_NVJPEG_HUFFMAN_ON_CPU = 1, /* back ends */

@@ -1,10 +1,10 @@
 #include "gpu/cuda/nvrtc.h"
 
+#include "base/library.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/thread.h"
 #include "gpu/cuda/toolkit.h"
-#include "gpu/functions.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -69,7 +69,7 @@ static tl_status load(int newest) {
 }
 
 tl_status tl_nvrtc_start(int newest, char *identity, size_t capacity) {
-    static tl_mutex lock = PTHREAD_MUTEX_INITIALIZER;
+    static tl_mutex lock = TL_STATIC_MUTEX;
     tl_lock(&lock);
     const tl_status status = is_loaded ? TL_OK : load(newest);
     snprintf(identity, capacity, "NVRTC %d.%d " OPTION_EXACT " " OPTION_LANGUAGE, major, minor);

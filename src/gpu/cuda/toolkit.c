@@ -1,11 +1,9 @@
 #include "gpu/cuda/toolkit.h"
 
+#include "base/file.h"
+#include "base/library.h"
 #include "base/numbers.h"
-#include "base/system.h"
 
-#include <dlfcn.h>
-#include <glob.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,45 +16,39 @@ static const char *const FOLDERS[] = {"lib64",
                                       "lib/python3*/*-packages/torchvision.libs"};
 
 /* NVRTC opens its built-ins by name alone, so those that lie beside it are loaded too. */
-void *tl_toolkit_open(const char *path) {
-    const char *slash = strrchr(path, '/');
-    char pattern[PATH_MAX];
-    glob_t found;
-    void *library = tl_library_open(path);
-    if (!library || !slash || !strstr(slash, "nvrtc"))
-        return library;
-    snprintf(pattern, sizeof pattern, "%.*s/libnvrtc-builtins.so.*.*", (int)(slash - path), path);
-    if (glob(pattern, 0, NULL, &found) == 0)
-        for (size_t i = 0; i < found.gl_pathc; i++)
-            tl_library_open(found.gl_pathv[i]);
-    globfree(&found);
+static void *with_builtins(void *library) {
+    char path[TL_PATH_BYTES], pattern[TL_PATH_BYTES];
+    void *function;
+    if (library && tl_find_functions(library, (const char *[]){"nvrtcVersion"}, 1, &function) &&
+        tl_library_path(function, path, sizeof path)) {
+        snprintf(pattern, sizeof pattern, "%.*s/libnvrtc-builtins.so.*.*",
+                 (int)(strrchr(path, '/') - path), path);
+        tl_library_open_matching(pattern);
+    }
     return library;
+}
+
+void *tl_toolkit_open(const char *path) {
+    return with_builtins(tl_library_open(path));
 }
 
 /* In a toolkit, a Python environment, or a folder of Python packages. */
 static void *open_below(const char *root, const char *name) {
     void *library = NULL;
     for (size_t i = 0; root && *root && !library && i < TL_COUNT(FOLDERS); i++) {
-        char pattern[PATH_MAX];
-        glob_t found;
+        char pattern[TL_PATH_BYTES];
         snprintf(pattern, sizeof pattern, "%s/%s/%s", root, FOLDERS[i], name);
-        if (glob(pattern, 0, NULL, &found) == 0)
-            library = tl_toolkit_open(found.gl_pathv[0]);
-        globfree(&found);
+        library = tl_library_open_matching(pattern);
     }
-    return library;
+    return with_builtins(library);
 }
 
 /* Installed from a wheel, the module lies in a folder of packages, and the command in the bin/ of
  * their environment. */
 static void *open_beside_us(const char *name) {
-    Dl_info self;
-    char folder[PATH_MAX], *slash;
+    char folder[TL_PATH_BYTES], *slash;
     void *library = NULL;
-    if (!dladdr(FOLDERS, &self) || !self.dli_fname)
-        return NULL;
-    const bool is_library = strstr(self.dli_fname, ".so") != NULL;
-    if (!realpath(is_library ? self.dli_fname : "/proc/self/exe", folder))
+    if (!tl_library_path(FOLDERS, folder, sizeof folder))
         return NULL;
     while (!library && (slash = strrchr(folder, '/'))) {
         const bool was_bin = strcmp(slash, "/bin") == 0;

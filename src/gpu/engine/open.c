@@ -12,7 +12,7 @@ static const tl_gpu_driver *const DRIVERS[TL_GPU_APIS] = {
 
 /* The fork generation that first used each API, plus 1. A child never gets as far as its lock. */
 static atomic_uint started[TL_GPU_APIS];
-static tl_mutex open_locks[TL_GPU_APIS] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
+static tl_mutex open_locks[TL_GPU_APIS] = {TL_STATIC_MUTEX, TL_STATIC_MUTEX};
 static tl_gpu *open_gpus[TL_GPU_APIS];
 
 static tl_status fail_forked(void) {

@@ -65,8 +65,7 @@ tl_status tl_gpu_explain(tl_gpu *gpu, const tl_pass *pass, tl_text *text) {
     TL_TRY(tl_gpu_ready_pass_of(gpu, pass, &units));
     for (const tl_gpu_ready_unit *ready = units->first; ready; ready = ready->next) {
         const tl_gpu_unit *unit = &ready->unit;
-        const tl_stage_kind kind = unit->own.first->kind;
-        const bool is_host = kind == TL_STAGE_HOST || kind == TL_STAGE_SURVEY;
+        const bool is_host = tl_type_of(unit->own.first)->needs_host;
         tl_text_print(text, "  %s: %s", is_host ? "on the host" : "kernel", ready->name);
         tl_text_print(text, unit->method ? " (%s)\n" : "\n", unit->method);
     }

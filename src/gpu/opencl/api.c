@@ -1,58 +1,46 @@
 #include "gpu/opencl/api.h"
 
+#include "base/file.h"
 #include "base/numbers.h"
-#include "base/thread.h"
 
-#include <dlfcn.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <string.h>
 
 tl_cl_api tl_cl;
-static char problem[512];
 
 /* An OpenCL that the program already has comes first: its handles may be given to us, and tools
  * such as Oclgrind put themselves there. */
-static void *open_loader(void) {
-    void *program = dlopen(NULL, RTLD_NOW);
-    if (program && dlsym(program, "clGetPlatformIDs"))
-        return program;
-    return tl_library_open("libOpenCL.so.1");
-}
-
-static void load_once(void) {
+static tl_status load(void) {
     static const char *const SYMBOLS[] = {TL_CL_FUNCTIONS(TL_FUNCTION_SYMBOL)};
-    void *library = open_loader();
-    if (!library)
-        snprintf(problem, sizeof problem,
-                 "OpenCL is not installed (libOpenCL.so.1 did not load): install "
-                 "ocl-icd-libopencl1 and your GPU's driver, or pocl-opencl-icd");
-    else if (!tl_find_functions(library, SYMBOLS, TL_COUNT(SYMBOLS), &tl_cl))
-        snprintf(problem, sizeof problem, "OpenCL 1.2 is needed, and %s", tl_error_message());
+    void *library = tl_library_having("clGetPlatformIDs");
+    if (!library && !(library = tl_library_open("libOpenCL.so.1")))
+        return TL_FAIL(TL_ERROR_DEVICE,
+                       "OpenCL is not installed (libOpenCL.so.1 did not load): install "
+                       "ocl-icd-libopencl1 and your GPU's driver, or pocl-opencl-icd");
+    if (!tl_find_functions(library, SYMBOLS, TL_COUNT(SYMBOLS), &tl_cl))
+        return TL_FAIL_IN(TL_ERROR_DEVICE, "OpenCL 1.2 is needed");
+    return TL_OK;
 }
 
 tl_status tl_cl_start(void) {
-    static tl_once once = TL_ONCE_INIT;
-    tl_call_once(&once, load_once);
-    return problem[0] ? TL_FAIL(TL_ERROR_DEVICE, "%s", problem) : TL_OK;
+    static tl_loader loader = TL_LOADER(load);
+    return tl_load_once(&loader);
 }
 
 /* A loader from conda looks for drivers in its own environment alone. */
 tl_status tl_cl_explain_no_driver(void) {
-    Dl_info loader;
-    char marker[PATH_MAX];
+    char loader[TL_PATH_BYTES], marker[TL_PATH_BYTES];
     void *function;
     memcpy(&function, &tl_cl.GetPlatformIDs, sizeof function);
-    const char *slash = dladdr(function, &loader) ? strrchr(loader.dli_fname, '/') : NULL;
-    if (slash && !getenv("OCL_ICD_VENDORS")) {
-        snprintf(marker, sizeof marker, "%.*s/../conda-meta", (int)(slash - loader.dli_fname),
-                 loader.dli_fname);
-        if (access(marker, F_OK) == 0)
+    if (!getenv("OCL_ICD_VENDORS") && tl_library_path(function, loader, sizeof loader)) {
+        snprintf(marker, sizeof marker, "%.*s/../conda-meta", (int)(strrchr(loader, '/') - loader),
+                 loader);
+        if (tl_path_exists(marker))
             return TL_FAIL(TL_ERROR_DEVICE,
                            "conda's OpenCL (%s) does not see the system's drivers: install conda's "
                            "ocl-icd-system, or set OCL_ICD_VENDORS=/etc/OpenCL/vendors",
-                           loader.dli_fname);
+                           loader);
     }
     return TL_FAIL(TL_ERROR_DEVICE, "OpenCL has no driver: install your GPU's, or pocl-opencl-icd");
 }

@@ -4,7 +4,7 @@
 #define TL_GPU_OPENCL_API_H
 
 #include "base/error.h"
-#include "gpu/functions.h"
+#include "base/library.h"
 
 enum {
     TL_CL_MEM_OBJECT_ALLOCATION_FAILURE = -4,
@@ -117,6 +117,8 @@ typedef struct tl_cl_image_desc {
 } tl_cl_image_desc;
 
 /* Parameters that many functions end with: a query's, and a command's events. */
+typedef void (*tl_cl_callback)(void);
+
 #define TL_CL_QUERY uint32_t, size_t, void *, size_t *
 #define TL_CL_EVENTS uint32_t, void *const *, void **
 #define TL_CL_RECT                                                                                 \
@@ -129,7 +131,7 @@ typedef struct tl_cl_image_desc {
     X(int, GetDeviceIDs, "clGetDeviceIDs", (void *, uint64_t, uint32_t, void **, uint32_t *))      \
     X(int, GetDeviceInfo, "clGetDeviceInfo", (void *, TL_CL_QUERY))                                \
     X(void *, CreateContext, "clCreateContext",                                                    \
-      (const intptr_t *, uint32_t, void *const *, tl_function, void *, int *))                     \
+      (const intptr_t *, uint32_t, void *const *, tl_cl_callback, void *, int *))                  \
     X(int, RetainContext, "clRetainContext", (void *))                                             \
     X(int, ReleaseContext, "clReleaseContext", (void *))                                           \
     X(void *, CreateCommandQueue, "clCreateCommandQueue", (void *, void *, uint64_t, int *))       \
@@ -154,7 +156,7 @@ typedef struct tl_cl_image_desc {
     X(void *, CreateProgramWithBinary, "clCreateProgramWithBinary",                                \
       (void *, uint32_t, void *const *, const size_t *, const uint8_t **, int *, int *))           \
     X(int, BuildProgram, "clBuildProgram",                                                         \
-      (void *, uint32_t, void *const *, const char *, tl_function, void *))                        \
+      (void *, uint32_t, void *const *, const char *, tl_cl_callback, void *))                     \
     X(int, GetProgramInfo, "clGetProgramInfo", (void *, TL_CL_QUERY))                              \
     X(int, GetProgramBuildInfo, "clGetProgramBuildInfo", (void *, void *, TL_CL_QUERY))            \
     X(int, ReleaseProgram, "clReleaseProgram", (void *))                                           \

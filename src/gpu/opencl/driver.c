@@ -1,4 +1,5 @@
 /* OpenCL's queues and events; and its table. */
+#include "base/system.h"
 #include "gpu/opencl/opencl.h"
 
 /* A queue without profiling is timed by waiting for it and reading the host's clock. */
