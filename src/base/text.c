@@ -14,7 +14,7 @@ static bool reserve(tl_text *text, size_t more) {
     const size_t needed = tl_size_sum(tl_size_sum(text->length, more), 1);
     if (text->failed || needed <= text->capacity)
         return !text->failed;
-    const size_t capacity = tl_size_sum(needed, needed / 2 + 96);
+    const size_t capacity = tl_size_sum(needed, needed / 2 + 224);
     char *data = tl_reallocate(text->data, capacity, 1);
     text->failed = !data;
     if (data) {

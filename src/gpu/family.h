@@ -2,12 +2,12 @@
  *
  * A pass is cut into units. Each is a stage or a short chain of them, with the point stages on
  * either side fused into its load and store. For every stage that is not a point stage, the
- * families of families.c are asked in turn until one claims it.
+ * families of stages/families.c are asked in turn until one claims it.
  *
- *   prepare  runs once a pass, on the host alone. It claims stages, fills tables and declares every
- *            kernel that it may launch. Nothing is compiled or uploaded before the first launch.
- *   run      launches them on two views. It should only do a little arithmetic: it is called for
- *            every image, by any number of threads.
+ *   prepare  runs once a pass, on the host alone, so for every new size. It claims stages, fills
+ * tables and declares every kernel that it may launch. Nothing is compiled or uploaded before a
+ * launch. run      launches them on two views. It should only do a little arithmetic: it is called
+ * for every image, by any number of threads.
  *
  * Under CUDA, launches of a batch's jobs that have the same kernel become one, whatever their
  * passes, sizes, pointers and parameters. kernels/call.h is the other side of this header. */
@@ -67,6 +67,14 @@ typedef struct tl_gpu_family {
                      const tl_view *to);
 } tl_gpu_family;
 
+typedef struct tl_gpu_offer {
+    tl_stage_kind kind;
+    const tl_gpu_family *family;
+} tl_gpu_offer;
+
+/* In the order of asking, so the last for a kind takes whatever is left. NULL past the end. */
+const tl_gpu_offer *tl_gpu_offer_at(size_t index);
+
 /* ---- In `prepare` --------------------------------------------------------------------------- */
 
 enum { TL_GPU_BEFORE = 1, TL_GPU_AFTER = 2 };
@@ -80,6 +88,22 @@ void tl_gpu_decline(tl_gpu_unit *unit);
 /* Adds a zeroed table, which kernels find at call->tables + *offset, aligned to 128 bytes. Fill
  * it before `prepare` returns. NULL if memory ran out. */
 void *tl_gpu_table(tl_gpu_unit *unit, size_t count, size_t size, int64_t *offset);
+
+/* A table that many passes may have in common. It is written only when a launch finds that the
+ * device lacks it, perhaps on another thread. */
+typedef struct tl_gpu_shared_table {
+    uint64_t key[3]; /* equal only for equal content; the last is not 0 */
+    size_t bytes;
+    void (*write)(const void *source, void *zeros);
+    const void *source; /* which lasts as long as the unit */
+    /* Places in the parameters of each of the unit's launches, of offsets into this table: so many
+     * int64_t in a row. They become offsets from call->tables. */
+    size_t offsets_at, offset_count;
+} tl_gpu_shared_table;
+
+enum { TL_GPU_MAX_SHARED_TABLES = 2 };
+
+void tl_gpu_share_table(tl_gpu_unit *unit, const tl_gpu_shared_table *table);
 
 /* All of this keys a program, so none of it may follow from a size or a weight but by a few
  * classes. A program is one kernel; only those that are launched are compiled. */

@@ -43,6 +43,13 @@ tl_status tl_gpu_begin(tl_gpu *gpu, tl_pool *pool, tl_monitor *monitor, tl_gpu_s
  * unless the queue is the caller's, no host memory was involved and no timings are wanted. */
 tl_status tl_gpu_end(tl_gpu_session *session, tl_status status);
 
+/* CUDA's per-thread stream is another on each thread. */
+static inline bool tl_gpu_is_thread_queue(const void *queue) {
+    return (uintptr_t)queue == 2;
+}
+
+/* Lets the session keep some scratch memory for later runs. */
+void tl_gpu_keep_scratch(tl_gpu_session *session);
 /* Lets the CPU do the work of a program that does not build or is wrong, which is else an error. */
 void tl_gpu_allow_cpu(tl_gpu_session *session);
 
@@ -69,9 +76,13 @@ bool tl_gpu_is_planar(const tl_view *view);
 /* Between views of one size and pixel, in any memory and with any strides. Host memory is in use
  * until the next wait. */
 tl_status tl_gpu_copy(tl_gpu_session *session, const tl_view *from, const tl_view *to);
-/* Jobs on TL_MEMORY_DEVICE views. Those that can share a launch do. Their passes must last until
- * the next wait, or the session's end. */
-tl_status tl_gpu_run(tl_gpu_session *session, const tl_pass_job *jobs, size_t count);
+/* Jobs on TL_MEMORY_DEVICE views. In a batch, those that can share a launch do; that takes
+ * other programs than a lone job's, however few the jobs are. */
+tl_status tl_gpu_run(tl_gpu_session *session, const tl_pass_job *jobs, size_t count, bool is_batch);
+
+/* Calls `act`, whose runs and scratch images are only pretence, and then builds all the programs
+ * that those runs would launch, side by side. What fails is left for a real run to report. */
+void tl_gpu_rehearse(tl_gpu_session *session, void (*act)(void *user), void *user);
 
 /* ---- Benchmarks --------------------------------------------------------------------------- */
 
@@ -91,8 +102,8 @@ tl_status tl_gpu_touch(tl_gpu_session *session, const tl_view *from, const tl_vi
 /* ---- Plans ---------------------------------------------------------------------------------- */
 
 /* Device memory that one slice of the pass takes, beside its input and output: in all, and in its
- * largest piece. It compiles nothing. */
-void tl_gpu_scratch_bytes(const tl_gpu *gpu, const tl_pass *pass, size_t *total, size_t *largest);
+ * largest piece. It compiles nothing, but does all else that makes the pass ready to run. */
+void tl_gpu_scratch_bytes(tl_gpu *gpu, const tl_pass *pass, size_t *total, size_t *largest);
 /* Appends whole lines for --explain: one a kernel, with the stages fused into it, and then the
  * scratch memory. It compiles nothing. */
 tl_status tl_gpu_explain(tl_gpu *gpu, const tl_pass *pass, tl_text *text);

@@ -37,7 +37,7 @@ static void add_staging(need *sum, const tl_view *view) {
     add_need(sum, tl_size_product(bytes, copies), bytes, view->slices);
 }
 
-static need need_of(const tl_gpu *gpu, const tl_work *work) {
+static need need_of(tl_gpu *gpu, const tl_work *work) {
     need sum = {0, 0};
     add_staging(&sum, &work->from);
     add_staging(&sum, &work->to);
@@ -81,7 +81,7 @@ static tl_status intermediate(void *session, tl_frame frame, int64_t slices, tl_
 
 static tl_status run(void *session, const tl_pass_job *jobs, size_t count, double share) {
     (void)share;
-    return tl_gpu_run(session, jobs, count);
+    return tl_gpu_run(session, jobs, count, count > 2);
 }
 
 static tl_status run_on_device(tl_gpu_session *session, const tl_work *work, size_t count) {

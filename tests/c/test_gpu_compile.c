@@ -100,7 +100,8 @@ static void compile(survey *all, const tl_gpu_facts *device, bool is_batch, cons
 
 static void visit_kernel(survey *all, const tl_gpu_facts *device, const tl_gpu_kernel *kernel) {
     tl_text outline = {0};
-    CHECK_OK(tl_gpu_write_outline(kernel, &outline));
+    const tl_gpu_outline parts = tl_gpu_outline_of(kernel);
+    CHECK_OK(tl_gpu_write_outline(&parts, &outline));
     const bool is_first = is_new(all, hash_of(kernel->spec.name, 0));
     const bool is_first_here = is_new(all, hash_of(kernel->spec.name, (uint64_t)device->ptx));
     if (all->is_deep && is_new(all, hash_of(outline.data, (uint64_t)device->ptx))) {

@@ -29,14 +29,19 @@ static const char *const STEPS[] = {"--gray",
 static const tl_gpu_driver *real_driver;
 static size_t borrowed, most_borrowed;
 
+/* The block of tables is kept beside the limit. */
+static size_t counted(size_t bytes) {
+    return bytes >= 2 << 20 && !(bytes & (bytes - 1)) ? 0 : bytes;
+}
+
 static tl_status borrow(tl_gpu *gpu, void *queue, size_t bytes, void **base) {
-    borrowed += bytes;
+    borrowed += counted(bytes);
     most_borrowed = borrowed > most_borrowed ? borrowed : most_borrowed;
     return real_driver->borrow(gpu, queue, bytes, base);
 }
 
 static void give_back(tl_gpu *gpu, void *queue, size_t bytes, void *base) {
-    borrowed -= bytes;
+    borrowed -= counted(bytes);
     real_driver->give_back(gpu, queue, bytes, base);
 }
 

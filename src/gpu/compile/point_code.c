@@ -8,47 +8,54 @@ enum { CURVE_TERMS = 7 };
 
 typedef struct writer {
     tl_gpu_ready_unit *ready;
-    tl_text *text;
+    bool is_before, has_failed;
 } writer;
 
-/* Returns the index of the first. */
-static size_t add_operands(const writer *out, const void *words, size_t count) {
-    tl_text *operands = &out->ready->code.operands;
-    const size_t first = operands->length / sizeof(uint32_t);
-    tl_text_append(operands, words, count * sizeof(uint32_t));
-    return first;
+static void emit(writer *out, tl_code_piece piece) {
+    out->has_failed |= tl_array_append(&out->ready->code.pieces, &piece, sizeof piece) != TL_OK;
 }
 
-static void write_swizzle(const writer *out, const tl_point *op) {
+#define PIECE(format, ...) ((tl_code_piece){format, {__VA_ARGS__}})
+#define EMIT(out, ...) emit(out, PIECE(__VA_ARGS__, 0))
+
+/* Returns the index of the first. */
+static int add_operands(writer *out, const void *words, int count) {
+    tl_array *operands = &out->ready->code.operands;
+    for (int i = 0; i < count; i++)
+        out->has_failed |=
+            tl_array_append(operands, (const uint32_t *)words + i, sizeof(uint32_t)) != TL_OK;
+    return (int)operands->count - count;
+}
+
+static void write_swizzle(writer *out, const tl_point *op) {
     for (int c = 0; c < op->out.channels; c++)
         if (op->swizzle.source[c] >= 0)
-            tl_text_print(out->text, "p.c[%d] = q.c[%d];\n", c, op->swizzle.source[c]);
+            EMIT(out, "p.c[%d] = q.c[%d];\n", c, op->swizzle.source[c]);
         else
-            tl_text_print(out->text, "p.c[%d] = WORD(%zu);\n", c,
-                          add_operands(out, &op->swizzle.constant[c], 1));
+            EMIT(out, "p.c[%d] = WORD(%d);\n", c, add_operands(out, &op->swizzle.constant[c], 1));
 }
 
-static void write_decode(const writer *out, const tl_point *op) {
+static void write_decode(writer *out, const tl_point *op) {
     for (int c = 0; c < op->out.channels; c++)
-        tl_text_print(out->text, "p.c[%d] = tl_bits_of(tl_decode(q.c[%d], (tl_encoding)%d, %d));\n",
-                      c, tl_is_packed(op->encoding) ? 0 : c, (int)op->encoding, c);
+        EMIT(out, "p.c[%d] = tl_bits_of(tl_decode(q.c[%d], (tl_encoding)%d, %d));\n", c,
+             tl_is_packed(op->encoding) ? 0 : c, (int)op->encoding, c);
 }
 
-static void write_encode(const writer *out, const tl_point *op) {
+static void write_encode(writer *out, const tl_point *op) {
     for (int c = 0; c < op->in.channels; c++) {
         const bool joins = tl_is_packed(op->encoding) && c > 0;
-        tl_text_print(out->text, "p.c[%d] %s tl_encode(IN(%d), (tl_encoding)%d, %d);\n",
-                      joins ? 0 : c, joins ? "|=" : "=", c, (int)op->encoding, c);
+        EMIT(out, "p.c[%d] %c= tl_encode(IN(%d), (tl_encoding)%d, %d);\n", joins ? 0 : c,
+             joins ? '|' : ' ', c, (int)op->encoding, c);
     }
 }
 
-static void write_arithmetic(const writer *out, const tl_point *op) {
-    const char *format = op->kind == TL_POINT_ADD ? "p.c[%d] = tl_bits_of(IN(%d) + REAL(%zu));\n"
+static void write_arithmetic(writer *out, const tl_point *op) {
+    const char *format = op->kind == TL_POINT_ADD ? "p.c[%d] = tl_bits_of(IN(%d) + REAL(%d));\n"
                          : op->kind == TL_POINT_MULTIPLY
-                             ? "p.c[%d] = tl_bits_of(IN(%d) * REAL(%zu));\n"
-                             : "p.c[%d] = tl_bits_of(tl_divide(IN(%d), REAL(%zu)));\n";
+                             ? "p.c[%d] = tl_bits_of(IN(%d) * REAL(%d));\n"
+                             : "p.c[%d] = tl_bits_of(tl_divide(IN(%d), REAL(%d)));\n";
     for (int c = 0; c < op->out.channels; c++)
-        tl_text_print(out->text, format, c, c, add_operands(out, &op->operand[c], 1));
+        EMIT(out, format, c, c, add_operands(out, &op->operand[c], 1));
 }
 
 size_t tl_gpu_lookup_bytes(const tl_gpu_unit *unit) {
@@ -60,7 +67,7 @@ size_t tl_gpu_lookup_bytes(const tl_gpu_unit *unit) {
     return 0;
 }
 
-static tl_status write_lookup(const writer *out, const tl_point *op) {
+static tl_status write_lookup(writer *out, const tl_point *op) {
     const size_t entries = (size_t)256 * (size_t)op->in.channels, sample = op->out.sample;
     int64_t offset;
     void *table = tl_gpu_table(&out->ready->unit, entries, sample, &offset);
@@ -69,40 +76,42 @@ static tl_status write_lookup(const writer *out, const tl_point *op) {
     memcpy(table, op->table, entries * sample);
     if (offset > UINT32_MAX)
         return TL_FAIL(TL_ERROR_LIMIT, "the tables of %s are too large", out->ready->name);
-    const size_t place = add_operands(out, &(uint32_t){(uint32_t)offset}, 1);
+    const int place = add_operands(out, &(uint32_t){(uint32_t)offset}, 1);
     tl_gpu_point_code *code = &out->ready->code;
-    const bool is_first = out->text == &code->before && !code->lookup_bytes;
+    const bool is_first = out->is_before && !code->lookup_bytes;
     if (is_first) {
         code->lookup_bytes = entries * sample;
-        code->lookup_operand = place;
+        code->lookup_operand = (size_t)place;
     }
     for (int c = 0; c < op->in.channels; c++)
-        tl_text_print(out->text, "p.c[%d] = %s(uint%zu_t, %zu, %d, q.c[%d]);\n", c,
-                      is_first ? "FIRST_LOOK_UP" : "LOOK_UP", 8 * sample, place, 256 * c, c);
+        EMIT(out,
+             is_first ? "p.c[%d] = FIRST_LOOK_UP(uint%d_t, %d, %d, q.c[%d]);\n"
+                      : "p.c[%d] = LOOK_UP(uint%d_t, %d, %d, q.c[%d]);\n",
+             c, 8 * (int)sample, place, 256 * c, c);
     return TL_OK;
 }
 
-static void write_gray(const writer *out, const tl_point *op) {
+static void write_gray(writer *out, const tl_point *op) {
     if (op->in.sample == TL_F32) {
-        const size_t w = add_operands(out, op->gray.real, 3);
-        tl_text_print(out->text,
-                      "p.c[0] = tl_bits_of(tl_fma(REAL(%zu), IN(2), tl_fma(REAL(%zu), IN(1), "
-                      "REAL(%zu) * IN(0))));\n",
-                      w + 2, w + 1, w);
+        const int w = add_operands(out, op->gray.real, 3);
+        EMIT(out,
+             "p.c[0] = tl_bits_of(tl_fma(REAL(%d), IN(2), tl_fma(REAL(%d), IN(1), "
+             "REAL(%d) * IN(0))));\n",
+             w + 2, w + 1, w);
     } else if (op->gray.average) {
-        tl_text_print(out->text, "p.c[0] = (q.c[0] + q.c[1] + q.c[2]) / 3u;\n");
+        EMIT(out, "p.c[0] = (q.c[0] + q.c[1] + q.c[2]) / 3u;\n");
     } else {
-        const size_t w = add_operands(out, op->gray.weight, 3);
-        tl_text_print(out->text,
-                      "p.c[0] = (WORD(%zu) * q.c[0] + WORD(%zu) * q.c[1] + WORD(%zu) * q.c[2] + "
-                      "32768u) >> 16;\n",
-                      w, w + 1, w + 2);
+        const int w = add_operands(out, op->gray.weight, 3);
+        EMIT(out,
+             "p.c[0] = (WORD(%d) * q.c[0] + WORD(%d) * q.c[1] + WORD(%d) * q.c[2] + "
+             "32768u) >> 16;\n",
+             w, w + 1, w + 2);
     }
     if (op->in.channels == 4)
-        tl_text_print(out->text, "p.c[1] = q.c[3];\n");
+        EMIT(out, "p.c[1] = q.c[3];\n");
 }
 
-static void write_alpha(const writer *out, const tl_point *op) {
+static void write_alpha(writer *out, const tl_point *op) {
     static const char *const FORMATS[2][2] = {
         {"p.c[%d] = tl_premultiply_u8(q.c[%d], q.c[%d]);\n",
          "p.c[%d] = tl_bits_of(IN(%d) * IN(%d));\n"},
@@ -110,23 +119,20 @@ static void write_alpha(const writer *out, const tl_point *op) {
          "p.c[%d] = tl_bits_of(tl_unpremultiply(IN(%d), IN(%d)));\n"}};
     const char *format = FORMATS[op->kind == TL_POINT_UNPREMULTIPLY][op->in.sample == TL_F32];
     for (int c = 0; c < op->in.channels - 1; c++)
-        tl_text_print(out->text, format, c, c, op->in.channels - 1);
+        EMIT(out, format, c, c, op->in.channels - 1);
 }
 
-static void write_flatten(const writer *out, const tl_point *op) {
+static void write_flatten(writer *out, const tl_point *op) {
     const int alpha = op->in.channels - 1, premultiplied = op->flatten.premultiplied;
     for (int c = 0; c < alpha; c++) {
         const float reals[] = {op->flatten.background[c], op->flatten.opaque};
         if (op->in.sample == TL_F32) {
-            const size_t at = add_operands(out, reals, 2);
-            tl_text_print(
-                out->text,
-                "p.c[%d] = tl_bits_of(tl_flatten(IN(%d), IN(%d), REAL(%zu), REAL(%zu), %d));\n", c,
-                c, alpha, at, at + 1, premultiplied);
+            const int at = add_operands(out, reals, 2);
+            EMIT(out, "p.c[%d] = tl_bits_of(tl_flatten(IN(%d), IN(%d), REAL(%d), REAL(%d), %d));\n",
+                 c, c, alpha, at, at + 1, premultiplied);
         } else {
-            tl_text_print(out->text, "p.c[%d] = tl_flatten_u8(q.c[%d], q.c[%d], WORD(%zu), %d);\n",
-                          c, c, alpha, add_operands(out, &(uint32_t){(uint32_t)reals[0]}, 1),
-                          premultiplied);
+            EMIT(out, "p.c[%d] = tl_flatten_u8(q.c[%d], q.c[%d], WORD(%d), %d);\n", c, c, alpha,
+                 add_operands(out, &(uint32_t){(uint32_t)reals[0]}, 1), premultiplied);
         }
     }
 }
@@ -143,50 +149,53 @@ static bool ends_in_bytes(const tl_point *op, size_t count) {
 }
 
 /* `first` is the operand where its terms start. */
-static void write_curve_call(const writer *out, const char *function, int channel, size_t first) {
-    tl_text_print(out->text, "p.c[%d] = tl_bits_of(%s(IN(%d)", channel, function, channel);
-    for (size_t i = 0; i < CURVE_TERMS; i++)
-        tl_text_print(out->text, ", REAL(%zu)", first + i);
-    tl_text_print(out->text, "));\n");
+static void write_curve_call(writer *out, bool is_rough, int channel, int first) {
+    EMIT(out,
+         is_rough ? "p.c[%d] = tl_bits_of(tl_rough_curve(IN(%d)"
+                  : "p.c[%d] = tl_bits_of(tl_curve(IN(%d)",
+         channel, channel);
+    for (int i = 0; i < CURVE_TERMS; i++)
+        EMIT(out, ", REAL(%d)", first + i);
+    EMIT(out, "));\n");
 }
 
 /* So many `following` operations start at `op`. */
-static void write_curve(const writer *out, const tl_point *op, size_t following) {
+static void write_curve(writer *out, const tl_point *op, size_t following) {
     const float terms[CURVE_TERMS] = {op->curve.knee, op->curve.slope,    op->curve.gain,
                                       op->curve.lift, op->curve.exponent, op->curve.scale,
                                       op->curve.shift};
-    const size_t first = add_operands(out, terms, CURVE_TERMS);
+    const int first = add_operands(out, terms, CURVE_TERMS);
     const bool is_rough = ends_in_bytes(op, following);
     for (int c = 0; c < op->curve.colours; c++)
-        write_curve_call(out, is_rough ? "tl_rough_curve" : "tl_curve", c, first);
+        write_curve_call(out, is_rough, c, first);
     if (!is_rough)
         return;
     /* One branch for the whole pixel lets its colours wait for their powers together. */
-    tl_text_print(out->text, "if (false");
+    EMIT(out, "if (false");
     for (int c = 0; c < op->curve.colours; c++)
-        tl_text_print(out->text, " | tl_is_doubtful(tl_float_of(p.c[%d]))", c);
-    tl_text_print(out->text, ") {\n");
+        EMIT(out, " | tl_is_doubtful(tl_float_of(p.c[%d]))", c);
+    EMIT(out, ") {\n");
     for (int c = 0; c < op->curve.colours; c++) {
-        tl_text_print(out->text, "if (tl_is_doubtful(tl_float_of(p.c[%d]))) ", c);
-        write_curve_call(out, "tl_curve", c, first);
+        EMIT(out, "if (tl_is_doubtful(tl_float_of(p.c[%d]))) ", c);
+        write_curve_call(out, false, c, first);
     }
-    tl_text_print(out->text, "}\n");
+    EMIT(out, "}\n");
 }
 
-static void write_threshold(const writer *out, const tl_point *op) {
+static void write_threshold(writer *out, const tl_point *op) {
     const bool is_float = op->threshold.is_float;
     const uint32_t words[] = {is_float ? tl_bits_of(op->threshold.real_limit) : op->threshold.limit,
                               op->threshold.below, op->threshold.above};
-    const size_t at = add_operands(out, words, 3);
+    const int at = add_operands(out, words, 3);
     if (is_float)
-        tl_text_print(out->text, "p.c[0] = IN(0) < REAL(%zu)", at);
+        EMIT(out, "p.c[0] = IN(0) < REAL(%d)", at);
     else /* the flip follows from the format */
-        tl_text_print(out->text, "p.c[0] = (q.c[0] ^ %uu) < WORD(%zu)", op->threshold.flip, at);
-    tl_text_print(out->text, " ? WORD(%zu) : WORD(%zu);\n", at + 1, at + 2);
+        EMIT(out, "p.c[0] = (q.c[0] ^ %uu) < WORD(%d)", (int)op->threshold.flip, at);
+    EMIT(out, " ? WORD(%d) : WORD(%d);\n", at + 1, at + 2);
 }
 
-static tl_status write_operation(const writer *out, const tl_point *op, size_t following) {
-    tl_text_print(out->text, "q = p;\n");
+static tl_status write_operation(writer *out, const tl_point *op, size_t following) {
+    EMIT(out, "q = p;\n");
     switch (op->kind) {
     case TL_POINT_SWIZZLE: write_swizzle(out, op); break;
     case TL_POINT_DECODE: write_decode(out, op); break;
@@ -205,39 +214,45 @@ static tl_status write_operation(const writer *out, const tl_point *op, size_t f
     return TL_OK;
 }
 
-static tl_status write_stages(tl_gpu_ready_unit *ready, tl_gpu_stages stages, tl_text *text) {
-    const writer out = {ready, text};
+static tl_status write_stages(writer *out, tl_gpu_stages stages) {
     for (size_t i = 0; i < stages.count; i++)
         for (size_t op = 0; op < stages.first[i].points.count; op++)
-            TL_TRY(write_operation(&out, &stages.first[i].points.ops[op],
+            TL_TRY(write_operation(out, &stages.first[i].points.ops[op],
                                    stages.first[i].points.count - op));
-    return tl_text_status(text);
+    return TL_OK;
 }
 
 tl_status tl_gpu_write_point_code(tl_gpu_ready_unit *ready) {
     tl_gpu_point_code *code = &ready->code;
     const tl_gpu_stages own = ready->unit.own;
-    TL_TRY(write_stages(ready, ready->unit.before, &code->before));
+    writer out = {ready, .is_before = true};
+    TL_TRY(write_stages(&out, ready->unit.before));
+    out.is_before = false;
+    code->starts[TL_CODE_BETWEEN] = code->pieces.count;
     for (size_t i = 0; i < own.count; i++) {
         if (own.first[i].kind != TL_STAGE_POINT)
             continue;
-        tl_text_print(&code->between, "if (stage == %zu) {\n", i);
-        TL_TRY(write_stages(ready, (tl_gpu_stages){own.first + i, 1}, &code->between));
-        tl_text_print(&code->between, "}\n");
+        EMIT(&out, "if (stage == %d) {\n", (int)i);
+        TL_TRY(write_stages(&out, (tl_gpu_stages){own.first + i, 1}));
+        EMIT(&out, "}\n");
     }
-    TL_TRY(tl_text_status(&code->between));
-    TL_TRY(write_stages(ready, ready->unit.after, &code->after));
-    TL_TRY(tl_text_status(&code->operands));
+    code->starts[TL_CODE_AFTER] = code->pieces.count;
+    TL_TRY(write_stages(&out, ready->unit.after));
+    code->starts[TL_CODE_FUNCTIONS] = code->pieces.count;
+    if (out.has_failed)
+        return TL_ERROR_MEMORY;
 
     code->operand_table = -1;
-    if (code->operands.length > TL_GPU_MAX_OPERAND_WORDS * sizeof(uint32_t)) {
-        void *table = tl_gpu_table(&ready->unit, code->operands.length, 1, &code->operand_table);
+    if (code->operands.count > TL_GPU_MAX_OPERAND_WORDS) {
+        uint32_t *words = code->operands.items;
+        void *table =
+            tl_gpu_table(&ready->unit, code->operands.count, sizeof *words, &code->operand_table);
         if (!table)
             return TL_ERROR_MEMORY;
-        memcpy(table, code->operands.data, code->operands.length);
+        memcpy(table, words, code->operands.count * sizeof *words);
         /* All that is passed then is where they are, in a word's worth of 128 bytes. */
-        const uint32_t place = (uint32_t)(code->operand_table / 128);
-        memcpy(code->operands.data, &place, code->operands.length = sizeof place);
+        words[0] = (uint32_t)(code->operand_table / 128);
+        code->operands.count = 1;
     }
     return TL_OK;
 }

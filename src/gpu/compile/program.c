@@ -16,8 +16,7 @@ typedef struct variant {
 } variant;
 
 struct tl_gpu_program {
-    char *outline;
-    uint64_t hash;
+    tl_text key, outline;
     char entry[96];
     tl_mutex building;
     variant variants[2];
@@ -30,35 +29,43 @@ tl_gpu_program_counts tl_gpu_count_programs(void) {
     return (tl_gpu_program_counts){compiled, loaded};
 }
 
-/* Takes the outline's memory if it is new. */
-static tl_gpu_program *find_or_add(tl_gpu *gpu, tl_text *outline, const char *name) {
-    const uint64_t hash = tl_hash(outline->data, outline->length, 0);
+static tl_gpu_program *find(const tl_gpu *gpu, const tl_text *key) {
     tl_gpu_program *program = gpu->programs;
-    while (program && (program->hash != hash || strcmp(program->outline, outline->data) != 0))
+    while (program && (program->key.length != key->length ||
+                       memcmp(program->key.data, key->data, key->length) != 0))
         program = program->next;
-    if (program || !(program = TL_NEW(tl_gpu_program)))
-        return program;
-    *program = (tl_gpu_program){
-        .outline = outline->data, .hash = hash, .building = TL_MUTEX_INIT, .next = gpu->programs};
-    snprintf(program->entry, sizeof program->entry, "%s_kernel", name);
-    outline->data = NULL;
+    return program;
+}
+
+/* Takes the key's memory. */
+static tl_gpu_program *add(tl_gpu *gpu, const tl_gpu_outline *outline, tl_text *key) {
+    tl_text text = {0};
+    tl_gpu_program *program =
+        tl_gpu_write_outline(outline, &text) == TL_OK ? TL_NEW(tl_gpu_program) : NULL;
+    if (!program) {
+        tl_free(text.data);
+        return NULL;
+    }
+    *program = (tl_gpu_program){*key, text, .building = TL_MUTEX_INIT, .next = gpu->programs};
+    snprintf(program->entry, sizeof program->entry, "%s_kernel", outline->name);
+    key->data = NULL;
     return gpu->programs = program;
 }
 
 tl_status tl_gpu_program_of(tl_gpu *gpu, tl_gpu_kernel *kernel, tl_gpu_program **program) {
     if ((*program = kernel->program))
         return TL_OK;
-    tl_text outline = {0};
-    if (tl_gpu_write_outline(kernel, &outline) == TL_OK) {
+    const tl_gpu_outline outline = tl_gpu_outline_of(kernel);
+    tl_text key = {0};
+    if (tl_gpu_write_key(&outline, &key) == TL_OK && !(*program = find(gpu, &key))) {
         tl_lock(&gpu->lock);
-        *program = find_or_add(gpu, &outline, kernel->spec.name);
+        if (!(*program = find(gpu, &key)))
+            *program = add(gpu, &outline, &key);
         tl_unlock(&gpu->lock);
     }
-    tl_free(outline.data);
-    if (!*program)
-        return TL_ERROR_MEMORY;
+    tl_free(key.data);
     kernel->program = *program;
-    return TL_OK;
+    return *program ? TL_OK : TL_ERROR_MEMORY;
 }
 
 static void write_entry(tl_cache_key key, tl_verdict verdict, tl_bytes binary) {
@@ -104,7 +111,7 @@ static tl_status load_or_compile(tl_gpu *gpu, const char *source, const char *en
 static tl_status build(tl_gpu *gpu, tl_gpu_program *program, bool is_batch) {
     tl_text source = {0};
     tl_status status = tl_gpu_write_source(&gpu->about.facts, gpu->has_exact_divide, is_batch,
-                                           program->outline, &source);
+                                           program->outline.data, &source);
     if (status == TL_OK)
         status = load_or_compile(gpu, source.data, program->entry, &program->variants[is_batch]);
     tl_free(source.data);
@@ -151,7 +158,8 @@ void tl_gpu_free_programs(tl_gpu *gpu) {
         for (int is_batch = 0; is_batch < 2; is_batch++)
             if (program->variants[is_batch].code)
                 gpu->driver->unload(gpu, program->variants[is_batch].code);
-        tl_free(program->outline);
+        tl_free(program->key.data);
+        tl_free(program->outline.data);
         tl_free(program);
     }
 }

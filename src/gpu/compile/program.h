@@ -6,6 +6,12 @@
 
 typedef struct tl_gpu_program tl_gpu_program;
 
+/* A program as it is built: for single launches, or for batches. */
+typedef struct tl_gpu_variant {
+    tl_gpu_program *program;
+    bool is_batch;
+} tl_gpu_variant;
+
 /* Kernels with the same source have the same program. It compiles nothing. */
 tl_status tl_gpu_program_of(tl_gpu *gpu, tl_gpu_kernel *kernel, tl_gpu_program **program);
 /* Loads or compiles it at the first call. That time goes to `monitor`, which may be NULL. */

@@ -1,5 +1,7 @@
 #include "gpu/compile/source.h"
 
+#include "base/numbers.h"
+
 #include <string.h>
 
 static void define_pixel(tl_text *text, const char *name, tl_pixel pixel) {
@@ -19,16 +21,24 @@ static void define_each(tl_text *text, const char *defines) {
     }
 }
 
-static void write_function(tl_text *text, const char *name, const char *more, const char *body) {
+static void write_function(tl_text *text, const char *name, const char *more,
+                           const tl_gpu_outline *outline, int function) {
+    const tl_code_piece *first = outline->code->pieces.items;
+    const size_t start = outline->code->starts[function],
+                 count = (size_t)outline->numbers.pieces[function];
     tl_text_print(text, "TL_FUNCTION tl_words %s(const tl_call *call, %stl_words p) {\n%s", name,
-                  more, body ? "tl_words q;\n" : "");
-    tl_text_print(text, "%sreturn p;\n}\n", body ? body : "");
+                  more, count ? "tl_words q;\n" : "");
+    for (size_t i = start; i < start + count; i++) {
+        const int *n = first[i].numbers;
+        tl_text_print(text, first[i].format, n[0], n[1], n[2], n[3], n[4], n[5], n[6], n[7]);
+    }
+    tl_text_print(text, "return p;\n}\n");
 }
 
-static void define_lookups(tl_text *text, const tl_gpu_point_code *code, bool is_shared) {
+static void define_lookups(tl_text *text, const struct tl_gpu_outline_numbers *own) {
     tl_text_print(text, "#define LOOK_UP(type, table, first, i) tl_read(TL_TABLE(call, type, "
                         "WORD(table)) + first + i)\n");
-    if (!is_shared || !code->lookup_bytes) {
+    if (!own->lookup_bytes) {
         tl_text_print(text, "#define FIRST_LOOK_UP LOOK_UP\n#define tl_share_lookup(call)\n");
         return;
     }
@@ -36,51 +46,86 @@ static void define_lookups(tl_text *text, const tl_gpu_point_code *code, bool is
         text,
         "#define FIRST_LOOK_UP(type, table, first, i) ((TL_LOCAL type *)call->shared + first)[i]\n"
         "TL_FUNCTION void tl_share_lookup(const tl_call *call) {\n"
-        "for (int i = call->thread; i < %zu / 16; i += TL_THREADS)\n"
-        "((TL_LOCAL uint4 *)call->shared)[i] = LOOK_UP(uint4, %zu, 0, i);\n"
+        "for (int i = call->thread; i < %d / 16; i += TL_THREADS)\n"
+        "((TL_LOCAL uint4 *)call->shared)[i] = LOOK_UP(uint4, %d, 0, i);\n"
         "tl_barrier();\n}\n",
-        code->lookup_bytes, code->lookup_operand);
+        own->lookup_bytes, own->lookup_operand);
 }
 
-tl_status tl_gpu_write_outline(const tl_gpu_kernel *kernel, tl_text *text) {
+tl_gpu_outline tl_gpu_outline_of(const tl_gpu_kernel *kernel) {
     const tl_gpu_kernel_spec *spec = &kernel->spec;
     const tl_gpu_unit *unit = &kernel->ready->unit;
     const tl_gpu_point_code *code = &kernel->ready->code;
-    const char *before = spec->fused & TL_GPU_BEFORE ? code->before.data : NULL;
-    const char *after = spec->fused & TL_GPU_AFTER ? code->after.data : NULL;
-    const size_t operands = code->operands.length / sizeof(uint32_t);
+    const bool is_fused[] = {spec->fused & TL_GPU_BEFORE, true, spec->fused & TL_GPU_AFTER};
+    tl_gpu_outline outline = {
+        spec->file,
+        spec->name,
+        spec->defines,
+        code,
+        {.threads = spec->threads,
+         .resident_groups = spec->resident_groups,
+         .operand_words = (int)tl_round_up(tl_max((int64_t)code->operands.count, 1), 2),
+         .has_operand_table = code->operand_table >= 0,
+         .starts_early = spec->starts_early,
+         .takes_map = spec->takes_map,
+         .lookup_bytes = spec->shares_lookup ? (int)code->lookup_bytes : 0,
+         .lookup_operand = (int)code->lookup_operand,
+         .from = spec->from,
+         .to = spec->to}};
+    struct tl_gpu_outline_numbers *own = &outline.numbers;
+    for (int i = 0; i < TL_CODE_FUNCTIONS; i++)
+        own->pieces[i] = is_fused[i] ? (int)(code->starts[i + 1] - code->starts[i]) : 0;
+    own->in = own->pieces[TL_CODE_BEFORE] ? unit->own.first->in.pixel : spec->from;
+    own->out = own->pieces[TL_CODE_AFTER] ? unit->after.first->in.pixel : spec->to;
+    return outline;
+}
 
+tl_status tl_gpu_write_key(const tl_gpu_outline *outline, tl_text *key) {
+    const char *const texts[] = {outline->file, outline->name, outline->defines};
+    const tl_code_piece *first = outline->code->pieces.items;
+    tl_text_append(key, &outline->numbers, sizeof outline->numbers);
+    for (int i = 0; i < TL_CODE_FUNCTIONS; i++)
+        if (outline->numbers.pieces[i])
+            tl_text_append(key, first + outline->code->starts[i],
+                           (size_t)outline->numbers.pieces[i] * sizeof *first);
+    for (size_t i = 0; i < TL_COUNT(texts); i++)
+        tl_text_append(key, texts[i], strlen(texts[i]) + 1);
+    return tl_text_status(key);
+}
+
+tl_status tl_gpu_write_outline(const tl_gpu_outline *outline, tl_text *text) {
+    const struct tl_gpu_outline_numbers *own = &outline->numbers;
     tl_text_print(
         text,
         "#define TL_KERNEL_%s 1\n#define TL_THREADS %d\n#define TL_RESIDENT_GROUPS %d\n"
-        "#define TL_OPERAND_WORDS %zu\n#define TL_HAS_BEFORE %d\n#define TL_HAS_AFTER %d\n",
-        spec->name, spec->threads, spec->resident_groups, operands ? operands + operands % 2 : 2,
-        before != NULL, after != NULL);
-    tl_text_print(text, "#define TL_STARTS_EARLY %d\n#define TL_TAKES_MAP %d\n", spec->starts_early,
-                  spec->takes_map);
-    define_pixel(text, "FROM", spec->from);
-    define_pixel(text, "IN", before ? unit->own.first->in.pixel : spec->from);
-    define_pixel(text, "OUT", after ? unit->after.first->in.pixel : spec->to);
-    define_pixel(text, "TO", spec->to);
+        "#define TL_OPERAND_WORDS %d\n#define TL_HAS_BEFORE %d\n#define TL_HAS_AFTER %d\n",
+        outline->name, own->threads, own->resident_groups, own->operand_words,
+        own->pieces[TL_CODE_BEFORE] > 0, own->pieces[TL_CODE_AFTER] > 0);
+    tl_text_print(text, "#define TL_STARTS_EARLY %d\n#define TL_TAKES_MAP %d\n", own->starts_early,
+                  own->takes_map);
+    define_pixel(text, "FROM", own->from);
+    define_pixel(text, "IN", own->in);
+    define_pixel(text, "OUT", own->out);
+    define_pixel(text, "TO", own->to);
     tl_text_print(text, "#include \"gpu/kernels/prelude.h\"\n#include \"image/arithmetic.h\"\n"
                         "#include \"gpu/kernels/curve.h\"\n"
                         "#include \"gpu/kernels/launch.h\"\n#include \"gpu/kernels/call.h\"\n");
 
     tl_text_print(
         text, "#define WORD(i) %s\n",
-        code->operand_table < 0
+        !own->has_operand_table
             ? "call->operands.word[i]"
             : "tl_read(TL_TABLE(call, uint32_t, (int64_t)128 * call->operands.word[0]) + i)");
     tl_text_print(text,
                   "#define REAL(i) tl_float_of(WORD(i))\n#define IN(i) tl_float_of(q.c[i])\n");
-    define_lookups(text, code, spec->shares_lookup);
-    write_function(text, "tl_before", "", before);
-    write_function(text, "tl_between", "int stage, ", code->between.data);
-    write_function(text, "tl_after", "", after);
+    define_lookups(text, own);
+    write_function(text, "tl_before", "", outline, TL_CODE_BEFORE);
+    write_function(text, "tl_between", "int stage, ", outline, TL_CODE_BETWEEN);
+    write_function(text, "tl_after", "", outline, TL_CODE_AFTER);
     tl_text_print(text, "#undef WORD\n#undef REAL\n#undef IN\n#include \"gpu/kernels/pixels.h\"\n");
 
-    define_each(text, spec->defines);
-    tl_text_print(text, "#include \"%s\"\nTL_ENTRY(%s)\n", spec->file, spec->name);
+    define_each(text, outline->defines);
+    tl_text_print(text, "#include \"%s\"\nTL_ENTRY(%s)\n", outline->file, outline->name);
     return tl_text_status(text);
 }
 

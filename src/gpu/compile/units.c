@@ -1,12 +1,8 @@
 #include "gpu/compile/units.h"
 
 #include "base/numbers.h"
-#include "gpu/stages/families.h"
 
-#include <stdio.h>
 #include <string.h>
-
-enum { TABLE_ALIGNMENT = 128 };
 
 struct tl_gpu_table_entry {
     const void *bytes;
@@ -47,17 +43,32 @@ void tl_gpu_decline(tl_gpu_unit *unit) {
                                  .offered = ready->offered};
 }
 
+static void write_own_tables(const void *source, void *zeros) {
+    const tl_gpu_ready_unit *ready = source;
+    for (const tl_gpu_table_entry *entry = ready->own_tables; entry; entry = entry->next)
+        memcpy((uint8_t *)zeros + entry->offset, entry->bytes, entry->size);
+}
+
 void *tl_gpu_table(tl_gpu_unit *unit, size_t count, size_t size, int64_t *offset) {
     tl_gpu_ready_unit *ready = (tl_gpu_ready_unit *)unit;
     tl_gpu_table_entry *entry = tl_arena_allocate(unit->arena, 1, sizeof *entry);
     void *bytes = entry ? tl_arena_allocate(unit->arena, count, size) : NULL;
     if (!bytes)
         return NULL;
-    *entry = (tl_gpu_table_entry){bytes, count * size, ready->table_bytes, ready->tables};
+    static _Atomic uint64_t serials;
+    tl_gpu_shared_table *all = &ready->tables[0].table;
+    if (!ready->own_tables)
+        *all = (tl_gpu_shared_table){{++serials}, .write = write_own_tables, .source = ready};
+    *entry = (tl_gpu_table_entry){bytes, count * size, all->bytes, ready->own_tables};
     *offset = (int64_t)entry->offset;
-    ready->tables = entry;
-    ready->table_bytes += (size_t)tl_round_up((int64_t)entry->size, TABLE_ALIGNMENT);
+    ready->own_tables = entry;
+    all->bytes += (size_t)tl_round_up((int64_t)entry->size, TL_GPU_TABLE_ALIGNMENT);
     return bytes;
+}
+
+void tl_gpu_share_table(tl_gpu_unit *unit, const tl_gpu_shared_table *table) {
+    tl_gpu_table_use *uses = ((tl_gpu_ready_unit *)unit)->tables;
+    uses[uses[1].table.bytes ? 2 : 1].table = *table;
 }
 
 static const char *keep_text(tl_arena *arena, const char *text) {
@@ -86,11 +97,16 @@ tl_status tl_gpu_declare(tl_gpu_unit *unit, const tl_gpu_kernel_spec *spec,
 static void name_unit(tl_gpu_ready_unit *ready) {
     const tl_stage *end = ready->unit.after.first + ready->unit.after.count;
     const char *last = "";
+    char *next = ready->name;
     for (const tl_stage *stage = ready->unit.before.first; stage < end; stage++) {
-        const size_t length = strlen(ready->name);
-        if (stage->name[0] && strcmp(stage->name, last) != 0)
-            snprintf(ready->name + length, sizeof ready->name - length, "%s%s", length ? "+" : "",
-                     last = stage->name);
+        const size_t length = strlen(stage->name);
+        if (!length || strcmp(stage->name, last) == 0 ||
+            (size_t)(next - ready->name) + length + 2 > sizeof ready->name)
+            continue;
+        if (*last)
+            *next++ = '+';
+        memcpy(next, last = stage->name, length + 1);
+        next += length;
     }
 }
 
@@ -171,60 +187,21 @@ tl_status tl_gpu_cut(const tl_gpu_facts *facts, const tl_pass *pass, tl_gpu_read
 }
 
 void tl_gpu_ready_pass_free(tl_gpu_ready_pass *units) {
-    for (tl_gpu_ready_pass *next; units; units = next) {
-        tl_gpu *gpu = units->gpu;
-        for (tl_gpu_ready_unit *ready = units->first; ready; ready = ready->next) {
-            if (gpu && ready->device_tables && tl_gpu_enter_to_free(gpu)) {
-                gpu->driver->retire(gpu, ready->device_tables, ready->is_in_a_graph);
-                gpu->driver->leave(gpu);
-            }
-            tl_free(ready->code.before.data);
-            tl_free(ready->code.between.data);
-            tl_free(ready->code.after.data);
-            tl_free(ready->code.operands.data);
-        }
-        next = units->next;
-        tl_gpu_release(gpu);
-        tl_arena_free(&units->arena);
-        tl_free(units);
+    if (!units)
+        return;
+    for (tl_gpu_ready_unit *ready = units->first; ready; ready = ready->next) {
+        tl_free(ready->code.pieces.items);
+        tl_free(ready->code.operands.items);
     }
+    tl_arena_free(&units->arena);
+    tl_free(units);
 }
 
 tl_status tl_gpu_ready_pass_of(tl_gpu *gpu, const tl_pass *pass, const tl_gpu_ready_pass **found) {
-    tl_gpu_ready_pass *first = (tl_gpu_ready_pass *)tl_pass_prepared(pass, TL_PREPARED_GPU), *made;
-    for (*found = first; *found; *found = (*found)->next)
-        if ((*found)->gpu == gpu)
-            return TL_OK;
-    TL_TRY(tl_gpu_cut(&gpu->about.facts, pass, &made));
-    made->gpu = tl_gpu_retain(gpu);
-    if (!first) {
-        tl_pass_adopt(pass, TL_PREPARED_GPU, &made->prepared);
-        return tl_gpu_ready_pass_of(gpu, pass, found);
-    }
-    for (tl_gpu_ready_pass *second = first->next;;) {
-        made->next = second;
-        if (atomic_compare_exchange_weak(&first->next, &second, made))
-            break;
-    }
-    *found = made;
-    return TL_OK;
-}
-
-tl_status tl_gpu_tables_of(tl_gpu *gpu, tl_gpu_ready_unit *ready, void **base) {
-    if ((*base = ready->device_tables) || !ready->table_bytes)
+    tl_gpu_ready_pass *made;
+    if ((*found = (tl_gpu_ready_pass *)tl_pass_prepared(pass, TL_PREPARED_GPU)))
         return TL_OK;
-    uint8_t *joined = tl_allocate(ready->table_bytes, 1);
-    if (!joined)
-        return TL_ERROR_MEMORY;
-    for (const tl_gpu_table_entry *entry = ready->tables; entry; entry = entry->next)
-        memcpy(joined + entry->offset, entry->bytes, entry->size);
-    const tl_status status = gpu->driver->publish(gpu, joined, ready->table_bytes, base);
-    tl_free(joined);
-    void *earlier = NULL;
-    if (status == TL_OK &&
-        !atomic_compare_exchange_strong(&ready->device_tables, &earlier, *base)) {
-        gpu->driver->retire(gpu, *base, false);
-        *base = earlier;
-    }
-    return status;
+    TL_TRY(tl_gpu_cut(&gpu->about.facts, pass, &made));
+    *found = (tl_gpu_ready_pass *)tl_pass_adopt(pass, TL_PREPARED_GPU, &made->prepared);
+    return TL_OK;
 }

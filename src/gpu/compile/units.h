@@ -2,14 +2,24 @@
 #ifndef TL_GPU_COMPILE_UNITS_H
 #define TL_GPU_COMPILE_UNITS_H
 
-#include "gpu/device/driver.h"
+#include "gpu/memory/tables.h"
 
 enum { TL_GPU_MAX_OPERAND_WORDS = 64 }; /* more than these go into a table */
 
+/* A piece of source: a constant format and its numbers. It tells programs apart as its text would,
+ * and is only printed to compile one. */
+typedef struct tl_code_piece {
+    const char *format;
+    int numbers[8];
+} tl_code_piece;
+
+enum { TL_CODE_BEFORE, TL_CODE_BETWEEN, TL_CODE_AFTER, TL_CODE_FUNCTIONS };
+
 /* Generated source for a unit's point stages: the statements of each function of pixels.h. */
 typedef struct tl_gpu_point_code {
-    tl_text before, between, after;
-    tl_text operands;                    /* 32-bit words */
+    tl_array pieces;
+    size_t starts[TL_CODE_FUNCTIONS + 1]; /* of each function's pieces */
+    tl_array operands;                    /* 32-bit words */
     int64_t operand_table;               /* where they lie if there are too many to pass; else -1 */
     size_t lookup_bytes, lookup_operand; /* of the first table in `before`, and where it is */
 } tl_gpu_point_code;
@@ -25,10 +35,8 @@ typedef struct tl_gpu_ready_unit {
     tl_gpu_kernel *kernels;
     char name[128];
 
-    tl_gpu_table_entry *tables;
-    size_t table_bytes;
-    _Atomic(void *) device_tables;
-    atomic_bool is_in_a_graph;
+    tl_gpu_table_entry *own_tables; /* which make up the first of these */
+    tl_gpu_table_use tables[1 + TL_GPU_MAX_SHARED_TABLES];
     struct tl_gpu_ready_unit *next;
 } tl_gpu_ready_unit;
 
@@ -41,11 +49,9 @@ struct tl_gpu_kernel {
 
 typedef struct tl_gpu_ready_pass {
     tl_prepared prepared;
-    tl_gpu *gpu; /* retained; NULL if they were cut for no device */
     tl_gpu_ready_unit *first;
     size_t scratch_bytes, largest_scratch; /* for one slice */
     tl_arena arena;
-    _Atomic(struct tl_gpu_ready_pass *) next; /* the same pass on another GPU */
 } tl_gpu_ready_pass;
 
 /* `facts` must outlive the result. */
@@ -53,8 +59,6 @@ tl_status tl_gpu_cut(const tl_gpu_facts *facts, const tl_pass *pass, tl_gpu_read
 void tl_gpu_ready_pass_free(tl_gpu_ready_pass *units);
 /* Cuts a pass once, and keeps the result with it. */
 tl_status tl_gpu_ready_pass_of(tl_gpu *gpu, const tl_pass *pass, const tl_gpu_ready_pass **found);
-/* Uploads a unit's tables at its first launch. *base is NULL if it has none. */
-tl_status tl_gpu_tables_of(tl_gpu *gpu, tl_gpu_ready_unit *ready, void **base);
 
 tl_status tl_gpu_write_point_code(tl_gpu_ready_unit *ready);
 

@@ -5,12 +5,6 @@
 #include "gpu/cuda/api.h"
 #include "gpu/device/driver.h"
 
-/* An event after work that nobody waited for; or published memory that such work may still read. */
-typedef struct tl_cuda_milestone {
-    void *event, *memory;
-    struct tl_cuda_milestone *next;
-} tl_cuda_milestone;
-
 typedef struct tl_cuda {
     void *context;
     int device, capability;
@@ -19,10 +13,8 @@ typedef struct tl_cuda {
     void *service;             /* a stream that waits for no other */
     struct tl_cuda_jpeg *jpeg; /* NULL until a file is decoded */
 
-    tl_mutex lock;                      /* for what follows */
-    tl_cuda_milestone *oldest, *newest; /* memory is freed once all events before it have passed */
-    tl_cuda_milestone *spare;           /* with events to use again */
-    tl_cuda_milestone *in_graphs;       /* memory that stays until the GPU closes */
+    tl_mutex lock;      /* for what follows */
+    tl_array in_graphs; /* of device pointers */
 } tl_cuda;
 
 static inline tl_cuda *tl_cuda_of(const tl_gpu *gpu) {
@@ -35,9 +27,7 @@ tl_status tl_cuda_allocate(tl_gpu *gpu, tl_memory memory, size_t bytes, void **b
 void tl_cuda_deallocate(tl_gpu *gpu, tl_memory memory, void *base);
 tl_status tl_cuda_borrow(tl_gpu *gpu, void *queue, size_t bytes, void **base);
 void tl_cuda_give_back(tl_gpu *gpu, void *queue, size_t bytes, void *base);
-tl_status tl_cuda_publish(tl_gpu *gpu, const void *bytes, size_t size, void **base);
-void tl_cuda_retire(tl_gpu *gpu, void *base, bool is_in_a_graph);
-tl_status tl_cuda_submit(tl_gpu *gpu, void *queue, bool uses_published);
+tl_status tl_cuda_keep_for_graph(tl_gpu *gpu, const void *bytes, size_t size, void **base);
 uint64_t tl_cuda_free_memory(tl_gpu *gpu);
 tl_status tl_cuda_transfer(tl_gpu *gpu, void *queue, const tl_view *from, const tl_view *to);
 

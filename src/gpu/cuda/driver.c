@@ -32,6 +32,11 @@ static tl_status adopt_queue(tl_gpu *gpu, void *queue, bool *is_capturing) {
     return TL_OK;
 }
 
+static tl_status submit(tl_gpu *gpu, void *queue) {
+    (void)gpu, (void)queue;
+    return TL_OK;
+}
+
 static tl_status finish(tl_gpu *gpu, void *queue) {
     (void)gpu;
     return TL_CU(StreamSynchronize, queue);
@@ -43,14 +48,20 @@ static void forget(tl_gpu *gpu, void *event) {
 }
 
 static tl_status mark(tl_gpu *gpu, void *queue, bool timed, void **marked) {
-    void *event;
-    TL_TRY(TL_CU(EventCreate, &event, timed ? 0 : TL_CU_EVENT_UNTIMED));
+    void *event = *marked;
+    if (!event)
+        TL_TRY(TL_CU(EventCreate, &event, timed ? 0 : TL_CU_EVENT_UNTIMED));
     const tl_status status = TL_CU(EventRecord, event, queue);
     if (status == TL_OK)
         *marked = event;
-    else
+    else if (!*marked)
         forget(gpu, event);
     return status;
+}
+
+static bool has_passed(tl_gpu *gpu, void *event) {
+    (void)gpu;
+    return tl_cu.EventQuery(event) == 0;
 }
 
 static tl_status await(tl_gpu *gpu, void *event) {
@@ -172,16 +183,15 @@ const tl_gpu_driver tl_cuda_driver = {
     .deallocate = tl_cuda_deallocate,
     .borrow = tl_cuda_borrow,
     .give_back = tl_cuda_give_back,
-    .publish = tl_cuda_publish,
-    .retire = tl_cuda_retire,
     .free_memory = tl_cuda_free_memory,
     .create_queue = create_queue,
     .destroy_queue = destroy_queue,
     .adopt_queue = adopt_queue,
-    .submit = tl_cuda_submit,
+    .submit = submit,
     .finish = finish,
     .transfer = tl_cuda_transfer,
     .mark = mark,
+    .has_passed = has_passed,
     .await = await,
     .seconds_between = seconds_between,
     .forget = forget,
@@ -189,6 +199,7 @@ const tl_gpu_driver tl_cuda_driver = {
     .load = load,
     .unload = unload,
     .launch = launch,
+    .keep_for_graph = tl_cuda_keep_for_graph,
     .begin_graph = begin_graph,
     .end_graph = end_graph,
     .replay_graph = replay_graph,

@@ -69,110 +69,26 @@ uint64_t tl_cuda_free_memory(tl_gpu *gpu) {
     return unused + (reserved > used ? reserved - used : 0);
 }
 
-/* ---- Published memory ------------------------------------------------------------------------ */
-
-static void free_published(tl_gpu *gpu, void *base) {
-    tl_cuda_give_back(gpu, tl_cuda_of(gpu)->service, 0, base);
-}
-
-tl_status tl_cuda_publish(tl_gpu *gpu, const void *bytes, size_t size, void **base) {
-    void *service = tl_cuda_of(gpu)->service;
-    TL_TRY(tl_cuda_borrow(gpu, service, size, base));
-    tl_status status = TL_CU(MemcpyHtoDAsync, *base, bytes, size, service);
+tl_status tl_cuda_keep_for_graph(tl_gpu *gpu, const void *bytes, size_t size, void **base) {
+    tl_cuda *cuda = tl_cuda_of(gpu);
+    TL_TRY(tl_cuda_borrow(gpu, cuda->service, size, base));
+    tl_status status = TL_CU(MemcpyHtoDAsync, *base, bytes, size, cuda->service);
     if (status == TL_OK)
-        status = TL_CU(StreamSynchronize, service);
+        status = TL_CU(StreamSynchronize, cuda->service);
+    tl_lock(&cuda->lock);
+    if (status == TL_OK)
+        status = tl_array_append(&cuda->in_graphs, base, sizeof *base);
+    tl_unlock(&cuda->lock);
     if (status != TL_OK)
-        free_published(gpu, *base);
+        tl_cuda_give_back(gpu, cuda->service, size, *base);
     return status;
-}
-
-/* These two need the lock. */
-static void pass_milestones(tl_gpu *gpu) {
-    tl_cuda *cuda = tl_cuda_of(gpu);
-    for (tl_cuda_milestone *first; (first = cuda->oldest);) {
-        if (first->event && tl_cu.EventQuery(first->event) != 0)
-            return;
-        cuda->oldest = first->next;
-        if (first->event) {
-            first->next = cuda->spare;
-            cuda->spare = first;
-        } else {
-            free_published(gpu, first->memory);
-            tl_free(first);
-        }
-    }
-}
-
-static void add_milestone(tl_cuda *cuda, tl_cuda_milestone *milestone) {
-    milestone->next = NULL;
-    *(cuda->oldest ? &cuda->newest->next : &cuda->oldest) = milestone;
-    cuda->newest = milestone;
-}
-
-void tl_cuda_retire(tl_gpu *gpu, void *base, bool is_in_a_graph) {
-    tl_cuda *cuda = tl_cuda_of(gpu);
-    tl_cuda_milestone *milestone = TL_NEW(tl_cuda_milestone);
-    if (!milestone) {
-        if (!is_in_a_graph)
-            tl_cu.MemFree(base);
-        return;
-    }
-    milestone->memory = base;
-    tl_lock(&cuda->lock);
-    if (is_in_a_graph) {
-        milestone->next = cuda->in_graphs;
-        cuda->in_graphs = milestone;
-    } else {
-        add_milestone(cuda, milestone);
-        pass_milestones(gpu);
-    }
-    tl_unlock(&cuda->lock);
-}
-
-tl_status tl_cuda_submit(tl_gpu *gpu, void *queue, bool uses_published) {
-    tl_cuda *cuda = tl_cuda_of(gpu);
-    if (!uses_published)
-        return TL_OK;
-    tl_lock(&cuda->lock);
-    if (!cuda->spare)
-        pass_milestones(gpu);
-    tl_cuda_milestone *milestone = cuda->spare;
-    if (milestone)
-        cuda->spare = milestone->next;
-    tl_unlock(&cuda->lock);
-
-    if (!milestone && (milestone = TL_NEW(tl_cuda_milestone)) &&
-        tl_cu.EventCreate(&milestone->event, TL_CU_EVENT_UNTIMED) != 0) {
-        tl_free(milestone);
-        milestone = NULL;
-    }
-    if (!milestone) /* waiting is as safe */
-        return TL_CU(StreamSynchronize, queue);
-    const tl_status status = TL_CU(EventRecord, milestone->event, queue);
-    tl_lock(&cuda->lock);
-    add_milestone(cuda, milestone);
-    tl_unlock(&cuda->lock);
-    return status;
-}
-
-static void free_milestones(tl_gpu *gpu, tl_cuda_milestone *milestone) {
-    for (tl_cuda_milestone *next; milestone; milestone = next) {
-        next = milestone->next;
-        if (milestone->event) {
-            tl_cu.EventSynchronize(milestone->event);
-            tl_cu.EventDestroy(milestone->event);
-        } else {
-            free_published(gpu, milestone->memory);
-        }
-        tl_free(milestone);
-    }
 }
 
 void tl_cuda_close_memory(tl_gpu *gpu) {
     tl_cuda *cuda = tl_cuda_of(gpu);
-    free_milestones(gpu, cuda->oldest);
-    free_milestones(gpu, cuda->spare);
-    free_milestones(gpu, cuda->in_graphs);
+    for (size_t i = 0; i < cuda->in_graphs.count; i++)
+        tl_cuda_give_back(gpu, cuda->service, 0, ((void **)cuda->in_graphs.items)[i]);
+    tl_free(cuda->in_graphs.items);
     tl_cu.StreamSynchronize(cuda->service);
     tl_cu.StreamDestroy(cuda->service);
     if (cuda->pool)

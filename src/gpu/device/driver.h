@@ -43,9 +43,6 @@ typedef struct tl_gpu_driver {
     /* Scratch memory, valid in the queue's order. */
     tl_status (*borrow)(tl_gpu *gpu, void *queue, size_t bytes, void **base);
     void (*give_back)(tl_gpu *gpu, void *queue, size_t bytes, void *base);
-    /* Constant data that every queue sees at once. Neither call waits for any queue. */
-    tl_status (*publish)(tl_gpu *gpu, const void *bytes, size_t size, void **base);
-    void (*retire)(tl_gpu *gpu, void *base, bool is_in_a_graph);
     uint64_t (*free_memory)(tl_gpu *gpu);
 
     tl_status (*create_queue)(tl_gpu *gpu, bool timed, void **queue);
@@ -53,12 +50,14 @@ typedef struct tl_gpu_driver {
     /* Checks a caller's queue. */
     tl_status (*adopt_queue)(tl_gpu *gpu, void *queue, bool *is_capturing);
     /* Leaves the queue's work running. */
-    tl_status (*submit)(tl_gpu *gpu, void *queue, bool uses_published);
+    tl_status (*submit)(tl_gpu *gpu, void *queue);
     tl_status (*finish)(tl_gpu *gpu, void *queue);
     /* One slice of packed rows that ascend; or an image object and a tight buffer. */
     tl_status (*transfer)(tl_gpu *gpu, void *queue, const tl_view *from, const tl_view *to);
 
+    /* *event is NULL, or an earlier one of the same `timed`, which is used again. */
     tl_status (*mark)(tl_gpu *gpu, void *queue, bool timed, void **event);
+    bool (*has_passed)(tl_gpu *gpu, void *event);
     tl_status (*await)(tl_gpu *gpu, void *event);
     tl_status (*seconds_between)(tl_gpu *gpu, void *start, void *stop, double *seconds);
     void (*forget)(tl_gpu *gpu, void *event);
@@ -70,7 +69,9 @@ typedef struct tl_gpu_driver {
     void (*unload)(tl_gpu *gpu, void *code);
     tl_status (*launch)(tl_gpu *gpu, void *queue, void *code, const tl_gpu_grid *grid);
 
-    /* Graphs, or NULL: work enqueued between the first two calls runs at each replay. */
+    /* Constant data for a graph, which stays until the GPU closes. */
+    tl_status (*keep_for_graph)(tl_gpu *gpu, const void *bytes, size_t size, void **base);
+    /* Work enqueued between the next two runs at each replay. All five are NULL without graphs. */
     tl_status (*begin_graph)(tl_gpu *gpu, void *queue);
     tl_status (*end_graph)(tl_gpu *gpu, void *queue, void **graph);
     tl_status (*replay_graph)(tl_gpu *gpu, void *queue, void *graph);
@@ -95,8 +96,8 @@ struct tl_gpu {
     int newest_ptx; /* that it may use */
     tl_gpu *next;
 
-    tl_mutex lock; /* for what follows */
-    struct tl_gpu_program *programs;
+    tl_mutex lock;                             /* for what follows */
+    _Atomic(struct tl_gpu_program *) programs; /* only added to, so reading needs no lock */
     tl_gpu_session *idle_sessions;
     _Atomic(struct tl_gpu_copiers *) copiers;
 };

@@ -13,6 +13,14 @@ typedef struct tl_gpu_staging {
     void *emptied; /* the event after its last upload */
 } tl_gpu_staging;
 
+/* Scratch memory is a stack. What the block that the session keeps cannot hold is borrowed. */
+typedef struct tl_gpu_scratch_stack {
+    tl_array pieces;
+    uint8_t *block;
+    size_t capacity, depth, greatest_depth;
+    bool is_kept; /* this run may use the block */
+} tl_gpu_scratch_stack;
+
 /* Why the last launch was not made. */
 typedef enum tl_gpu_obstacle { TL_NO_OBSTACLE, TL_NEEDS_CHECK, TL_IS_REFUSED } tl_gpu_obstacle;
 
@@ -21,10 +29,17 @@ struct tl_gpu_session {
     tl_pool *pool;
     tl_monitor *monitor;
     void *queue;
-    bool must_wait, is_capturing, uses_published;
+    bool must_wait, is_capturing;
 
-    /* Growing arrays, which keep their room from one run to the next. */
-    tl_text scratch, spans, deferred;
+    /* Its memory is reused in the order of one queue. While work that nobody waited for may still
+     * use that memory, the session serves no other. */
+    tl_gpu_scratch_stack scratch;
+    struct tl_gpu_tables *tables;
+    bool uses_own_memory, is_busy;
+    void *busy_queue, *idle_event;
+    tl_thread busy_thread;
+
+    tl_array spans, deferred;
     /* What the operations being enqueued are timed as; the bytes go to the first. */
     const char *stage;
     uint64_t stage_bytes;
@@ -34,8 +49,10 @@ struct tl_gpu_session {
 
     /* For check.c. While it checks, `on_trial` collects the programs that have no verdict. */
     tl_gpu_obstacle obstacle;
-    tl_text *on_trial;
+    tl_array *on_trial;
     bool allows_cpu;
+    /* While this is set, nothing is enqueued, and it collects the programs that would be. */
+    tl_array *rehearsed;
 
     void *own_queues[2]; /* plain and timed */
     tl_gpu_staging staging;
@@ -44,25 +61,27 @@ struct tl_gpu_session {
 
 /* A session on a queue of its own, even if the GPU was opened on the caller's. */
 tl_status tl_gpu_begin_aside(tl_gpu *gpu, tl_pool *pool, tl_gpu_session **begun);
-tl_status tl_gpu_check_allocation(const tl_gpu *gpu, size_t bytes);
-tl_status tl_gpu_tight_scratch(tl_gpu_session *session, tl_frame frame, int64_t slices,
-                               tl_view *view);
-/* Appends an item to one of the arrays. */
-tl_status tl_gpu_append(tl_text *array, const void *item, size_t size);
+void tl_gpu_free_sessions(tl_gpu *gpu);
 /* Put these around an operation, to have it timed if timings are wanted. The second gives `status`
  * back if that is a failure. */
 tl_status tl_gpu_open_span(tl_gpu_session *session);
 tl_status tl_gpu_close_span(tl_gpu_session *session, tl_status status);
+/* At the end of a session, with the same rule for `status`. */
+tl_status tl_gpu_report_spans(tl_gpu_session *session, tl_status status);
 /* Launches what is deferred. Whatever enqueues anything but a kernel calls it first. */
 tl_status tl_gpu_flush(tl_gpu_session *session);
 
+tl_status tl_gpu_check_allocation(const tl_gpu *gpu, size_t bytes);
+tl_status tl_gpu_tight_scratch(tl_gpu_session *session, tl_frame frame, int64_t slices,
+                               tl_view *view);
+/* At the end of a session: makes its block as large as this run would have needed. */
+void tl_gpu_grow_scratch(tl_gpu_session *session);
+
 /* Between pageable memory and one slice of packed, ascending rows on the device. */
 tl_status tl_gpu_copy_staged(tl_gpu_session *session, const tl_view *from, const tl_view *to);
-/* Between device views with any strides and alignment, by a kernel. */
-tl_status tl_gpu_copy_by_kernel(tl_gpu_session *session, const tl_view *from, const tl_view *to);
-
 void tl_gpu_free_staging(tl_gpu_session *session);
-void tl_gpu_free_sessions(tl_gpu *gpu);
+/* Between device views with any strides and alignment. */
+tl_status tl_gpu_copy_by_kernel(tl_gpu_session *session, const tl_view *from, const tl_view *to);
 void tl_gpu_free_copiers(tl_gpu *gpu);
 
 static inline tl_frame tl_gpu_frame_of(const tl_view *view) {

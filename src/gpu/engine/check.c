@@ -7,11 +7,6 @@
 /* A few of every kernel's tiles, so that some lie inside the image, and no whole number of them. */
 enum { CASE_WIDTH = 397, CASE_HEIGHT = 131, GROWTH = 4 };
 
-typedef struct defendant {
-    tl_gpu_program *program;
-    bool is_batch;
-} defendant;
-
 static tl_status refuse_as_wrong(tl_gpu_session *session, const char *work) {
     const tl_gpu_description *about = &session->gpu->about;
     session->obstacle = TL_IS_REFUSED;
@@ -23,7 +18,7 @@ static tl_status refuse_as_wrong(tl_gpu_session *session, const char *work) {
 
 tl_status tl_gpu_admit(tl_gpu_session *session, tl_gpu_kernel *kernel, bool is_batch, void **code) {
     tl_gpu *gpu = session->gpu;
-    defendant own = {.is_batch = is_batch};
+    tl_gpu_variant own = {.is_batch = is_batch};
     TL_TRY(tl_gpu_program_of(gpu, kernel, &own.program));
     const tl_status status = tl_gpu_code_of(gpu, own.program, is_batch, session->monitor, code);
     if (status == TL_ERROR_DEVICE)
@@ -34,7 +29,7 @@ tl_status tl_gpu_admit(tl_gpu_session *session, tl_gpu_kernel *kernel, bool is_b
     if (verdict != TL_UNCHECKED)
         return verdict == TL_RIGHT ? TL_OK : refuse_as_wrong(session, kernel->ready->name);
     if (session->on_trial)
-        return tl_gpu_append(session->on_trial, &own, sizeof own);
+        return tl_array_append(session->on_trial, &own, sizeof own);
     session->obstacle = TL_NEEDS_CHECK;
     return TL_FAIL(TL_ERROR_DEVICE, "%s could not be checked", kernel->spec.name);
 }
@@ -58,18 +53,17 @@ static tl_status run_case(tl_gpu_session *aside, const tl_gpu_case *known) {
 /* It has a queue of its own, because the caller's may hold work that must not be waited for. */
 static tl_status try_case(tl_gpu_session *session, const tl_gpu_case *known, const char *work) {
     tl_gpu_session *aside;
-    tl_text on_trial = {0};
+    tl_array on_trial = {0};
     TL_TRY(tl_gpu_begin_aside(session->gpu, session->pool, &aside));
     aside->on_trial = &on_trial;
     aside->batch_size = session->batch_size;
     tl_status status = run_case(aside, known);
-    aside->deferred.length = 0;
     status = tl_gpu_end(aside, status);
     const bool is_right = status == TL_OK && tl_gpu_case_is_right(known);
-    const defendant *tried = (const defendant *)on_trial.data;
-    for (size_t i = 0; status == TL_OK && i < on_trial.length / sizeof *tried; i++)
+    const tl_gpu_variant *tried = on_trial.items;
+    for (size_t i = 0; status == TL_OK && i < on_trial.count; i++)
         tl_gpu_keep_verdict(tried[i].program, tried[i].is_batch, is_right ? TL_RIGHT : TL_WRONG);
-    tl_free(on_trial.data);
+    tl_free(on_trial.items);
     if (status == TL_ERROR_DEVICE)
         session->obstacle = TL_IS_REFUSED;
     return status != TL_OK || is_right ? status : refuse_as_wrong(session, work);

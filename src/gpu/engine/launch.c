@@ -24,6 +24,7 @@ typedef struct pending {
     tl_gpu_grid grid; /* without its groups and arguments */
     union {
         tl_launch_head head;
+        int64_t words[MAX_RECORD_BYTES / sizeof(int64_t)];
         uint8_t bytes[MAX_RECORD_BYTES];
     } record;
 } pending;
@@ -86,17 +87,37 @@ static void add_to_record(pending *next, const void *bytes, size_t size) {
     next->grid.record_bytes += padded;
 }
 
-static tl_status fill(tl_gpu_session *session, const tl_gpu_launch *launch, pending *next) {
-    tl_gpu *gpu = session->gpu;
-    tl_gpu_ready_unit *ready = launch->kernel->ready;
-    void *tables;
+/* A joined launch's record has a place among the starts, and at worst a whole warp of them. */
+enum { JOINING_BYTES = (WARP + 1) * sizeof(uint32_t) + TL_GPU_TABLE_ALIGNMENT };
+
+/* Under OpenCL all lie in one buffer. */
+static tl_status add_tables(tl_gpu_session *session, tl_gpu_ready_unit *ready, pending *next) {
+    const bool are_pointers = tl_gpu_api_of(session->gpu) == TL_GPU_CUDA;
+    tl_gpu_place places[TL_COUNT(ready->tables)] = {{0}};
+    TL_TRY(tl_gpu_place_tables(session, ready->tables, TL_COUNT(places),
+                               next->is_joined ? next->grid.record_bytes + JOINING_BYTES : 0,
+                               places));
+    void **buffer = &next->grid.buffers[TL_GPU_BUFFERS - 1];
+    for (size_t i = 0; i < TL_COUNT(places); i++) {
+        const tl_gpu_shared_table *table = &ready->tables[i].table;
+        const int64_t address =
+            (are_pointers ? (int64_t)(uintptr_t)places[i].base : 0) + places[i].offset;
+        if (places[i].base && !*buffer) {
+            *buffer = places[i].base;
+            next->record.head.tables = address;
+        }
+        for (size_t j = 0; j < table->offset_count; j++)
+            next->record
+                .words[(sizeof(tl_launch_head) + table->offsets_at) / sizeof(int64_t) + j] +=
+                address - next->record.head.tables;
+    }
+    return TL_OK;
+}
+
+static tl_status fill(const tl_gpu_launch *launch, pending *next) {
+    const tl_array *operands = &launch->kernel->ready->code.operands;
     if (launch->parameter_bytes > TL_GPU_MAX_PARAMETER_BYTES)
         return TL_FAIL(TL_ERROR_DEVICE, "%s has too many parameters", launch->kernel->spec.name);
-    TL_TRY(tl_gpu_tables_of(gpu, ready, &tables));
-    session->uses_published |= tables != NULL;
-    if (tables && session->is_capturing)
-        ready->is_in_a_graph = true;
-
     const tl_view *views[] = {launch->from, launch->to, launch->extra};
     next->slices = 1;
     next->grid = (tl_gpu_grid){.threads = (size_t)launch->kernel->spec.threads,
@@ -105,22 +126,19 @@ static tl_status fill(tl_gpu_session *session, const tl_gpu_launch *launch, pend
                                .starts_early = launch->kernel->spec.starts_early,
                                .takes_map = launch->kernel->spec.takes_map,
                                .box = launch->box,
-                               .mapped = launch->box.bytes ? launch->from : NULL,
-                               .buffers[TL_GPU_BUFFERS - 1] = tables};
+                               .mapped = launch->box.bytes ? launch->from : NULL};
     for (size_t i = 0; i < TL_COUNT(views); i++)
         if (views[i]) {
             next->grid.buffers[i] = views[i]->base;
             next->slices = views[i]->slices;
         }
-    next->record.head = (tl_launch_head){
-        .from = describe(launch->from),
-        .to = describe(launch->to),
-        .extra = describe(launch->extra),
-        .tables = tl_gpu_api_of(gpu) == TL_GPU_CUDA ? (int64_t)(uintptr_t)tables : 0,
-        .groups_x = (int32_t)launch->groups_x,
-        .groups_y = (int32_t)launch->groups_y};
+    next->record.head = (tl_launch_head){.from = describe(launch->from),
+                                         .to = describe(launch->to),
+                                         .extra = describe(launch->extra),
+                                         .groups_x = (int32_t)launch->groups_x,
+                                         .groups_y = (int32_t)launch->groups_y};
     add_to_record(next, launch->parameters, launch->parameter_bytes);
-    add_to_record(next, ready->code.operands.data, ready->code.operands.length);
+    add_to_record(next, operands->items, operands->count * sizeof(uint32_t));
     return TL_OK;
 }
 
@@ -150,41 +168,54 @@ static size_t groups_of(const pending *one) {
     return tl_size_product((size_t)head->groups_x * (size_t)head->groups_y, (size_t)one->slices);
 }
 
-/* The device gets each job's first group, and then the records. */
-static tl_status launch_joined(tl_gpu_session *session, pending *const *jobs, size_t count) {
-    tl_gpu *gpu = session->gpu;
-    void *device;
-    tl_gpu_grid grid = jobs[0]->grid;
-    const size_t start_bytes = (size_t)tl_round_up((int64_t)count, WARP) * sizeof(uint32_t);
-    const size_t bytes = start_bytes + count * grid.record_bytes;
-    uint32_t *starts = tl_allocate_aligned(bytes, 1);
+/* Launches that go out as one: of a round and a program. */
+typedef struct joint {
+    pending *const *members;
+    size_t count;
+    tl_gpu_grid grid;
+    tl_gpu_place starts;
+} joint;
+
+static size_t start_bytes(const joint *launch) {
+    return (size_t)tl_round_up((int64_t)launch->count, WARP) * sizeof(uint32_t);
+}
+
+/* The device gets each member's first group, and then the records. */
+static tl_status place_records(tl_gpu_session *session, joint *launch) {
+    tl_gpu_grid *grid = &launch->grid;
+    *grid = launch->members[0]->grid;
+    const size_t bytes = start_bytes(launch) + launch->count * grid->record_bytes;
+    uint32_t *starts = tl_reallocate(NULL, bytes, 1);
     if (!starts)
         return TL_ERROR_MEMORY;
-    memset(starts, 0xFF, start_bytes);
-    grid.takes_map = false;
-    grid.groups[0] = 0;
-    grid.groups[1] = grid.groups[2] = 1;
-    for (size_t i = 0; i < count; i++) {
-        starts[i] = (uint32_t)grid.groups[0];
-        grid.groups[0] += groups_of(jobs[i]);
-        if (jobs[i]->grid.shared_bytes > grid.shared_bytes)
-            grid.shared_bytes = jobs[i]->grid.shared_bytes;
-        memcpy((uint8_t *)starts + start_bytes + i * grid.record_bytes, jobs[i]->record.bytes,
-               grid.record_bytes);
+    memset(starts, 0xFF, start_bytes(launch));
+    grid->takes_map = false;
+    grid->groups[1] = grid->groups[2] = 1;
+    for (size_t i = 0; i < launch->count; i++) {
+        const pending *member = launch->members[i];
+        starts[i] = (uint32_t)grid->groups[0];
+        grid->groups[0] += groups_of(member);
+        if (member->grid.shared_bytes > grid->shared_bytes)
+            grid->shared_bytes = member->grid.shared_bytes;
+        memcpy((uint8_t *)starts + start_bytes(launch) + i * grid->record_bytes,
+               member->record.bytes, grid->record_bytes);
     }
-    tl_status status = gpu->driver->publish(gpu, starts, bytes, &device);
+    const tl_status status =
+        tl_gpu_place_bytes(session, (tl_bytes){(uint8_t *)starts, bytes}, &launch->starts);
     tl_free(starts);
-    TL_TRY(status);
-    void *records = (uint8_t *)device + start_bytes;
-    int32_t job_count = (int32_t)count;
-    grid.arguments[0] = &records;
-    grid.arguments[1] = &device;
-    grid.arguments[2] = &job_count;
-    status = gpu->driver->launch(gpu, session->queue, jobs[0]->code, &grid);
-    if (status == TL_OK && !session->is_capturing) /* so that retiring it comes after the launch */
-        status = gpu->driver->submit(gpu, session->queue, true);
-    gpu->driver->retire(gpu, device, session->is_capturing);
     return status;
+}
+
+static tl_status launch_joined(tl_gpu_session *session, joint *launch) {
+    uint8_t *starts = (uint8_t *)launch->starts.base + launch->starts.offset,
+            *records = starts + start_bytes(launch);
+    int32_t count = (int32_t)launch->count;
+    tl_gpu_grid grid = launch->grid;
+    grid.arguments[0] = &records;
+    grid.arguments[1] = &starts;
+    grid.arguments[2] = &count;
+    return session->gpu->driver->launch(session->gpu, session->queue, launch->members[0]->code,
+                                        &grid);
 }
 
 static int compare_launches(const void *first, const void *second) {
@@ -200,39 +231,70 @@ static bool can_join(const pending *first, const pending *next) {
     return first->is_joined && next->round == first->round && next->code == first->code;
 }
 
+static tl_status launch_in_order(tl_gpu_session *session, pending *const *order, size_t count,
+                                 tl_array *joints) {
+    for (size_t first = 0; first < count;) {
+        joint next = {order + first, .count = 1};
+        while (++first < count && next.count < MAX_JOINED &&
+               can_join(next.members[0], order[first]))
+            next.count++;
+        if (next.members[0]->is_joined)
+            TL_TRY(place_records(session, &next));
+        TL_TRY(tl_array_append(joints, &next, sizeof next));
+    }
+    TL_TRY(tl_gpu_send_tables(session));
+    for (size_t i = 0; i < joints->count; i++) {
+        joint *next = (joint *)joints->items + i;
+        TL_TRY(next->members[0]->is_joined ? launch_joined(session, next)
+                                           : launch_alone(session, next->members[0]));
+    }
+    return TL_OK;
+}
+
 tl_status tl_gpu_flush(tl_gpu_session *session) {
-    const size_t count = session->deferred.length / sizeof(pending);
+    const size_t count = session->deferred.count;
     if (!count)
         return TL_OK;
-    session->deferred.length = 0;
+    session->deferred.count = 0;
     pending **order = tl_allocate(count, sizeof *order);
-    if (!order)
-        return TL_ERROR_MEMORY;
-    for (size_t i = 0; i < count; i++)
-        order[i] = (pending *)session->deferred.data + i;
-    qsort(order, count, sizeof *order, compare_launches);
-    tl_status status = TL_OK;
-    for (size_t first = 0, joined; first < count && status == TL_OK; first += joined) {
-        joined = 1;
-        while (first + joined < count && joined < MAX_JOINED &&
-               can_join(order[first], order[first + joined]))
-            joined++;
-        status = order[first]->is_joined ? launch_joined(session, order + first, joined)
-                                         : launch_alone(session, order[first]);
-    }
+    tl_array joints = {0};
+    for (size_t i = 0; order && i < count; i++)
+        order[i] = (pending *)session->deferred.items + i;
+    if (order)
+        qsort(order, count, sizeof *order, compare_launches);
+    const tl_status status =
+        order ? launch_in_order(session, order, count, &joints) : TL_ERROR_MEMORY;
+    if (status != TL_OK)
+        tl_gpu_forget_tables(session);
+    tl_free(joints.items);
     tl_free(order);
     return status;
 }
 
+static tl_status submit(tl_gpu_session *session, tl_gpu_ready_unit *ready, pending *next) {
+    TL_TRY(add_tables(session, ready, next));
+    if (session->batch_size == 1) {
+        TL_TRY(tl_gpu_send_tables(session));
+        return launch_alone(session, next);
+    }
+    next->round = session->round++;
+    pending *kept = tl_array_add(&session->deferred, sizeof *kept);
+    if (kept)
+        memcpy(kept, next, offsetof(pending, record) + next->grid.record_bytes);
+    return kept ? TL_OK : TL_ERROR_MEMORY;
+}
+
 tl_status tl_gpu_enqueue(tl_gpu_session *session, const tl_gpu_launch *launch) {
     pending next;
-    TL_TRY(fill(session, launch, &next));
+    TL_TRY(fill(launch, &next));
     next.is_joined = session->batch_size > 1 && groups_of(&next) <= MAX_JOINED_GROUPS;
+    if (session->rehearsed)
+        return tl_gpu_note_program(session, launch->kernel, next.is_joined);
     TL_TRY(tl_gpu_admit(session, launch->kernel, next.is_joined, &next.code));
-    if (session->batch_size == 1)
-        return launch_alone(session, &next);
-    next.round = session->round++;
-    return tl_gpu_append(&session->deferred, &next, sizeof next);
+    const tl_status status = submit(session, launch->kernel->ready, &next);
+    if (status != TL_OK)
+        tl_gpu_forget_tables(session);
+    return status;
 }
 
 size_t tl_gpu_batch_size(const tl_gpu_session *session) {

@@ -1,7 +1,6 @@
 /* Runs the units of passes in turn, and tells what that will take. */
+#include "gpu/compile/program.h"
 #include "gpu/engine/check.h"
-
-enum { MIN_JOINED = 3 }; /* fewer jobs go out faster alone than their records upload */
 
 static bool has_aligned_samples(const tl_view *view) {
     return tl_gpu_alignment(view) >= (int)view->pixel.sample;
@@ -30,13 +29,14 @@ static tl_status run_job(tl_gpu_session *session, const tl_pass_job *job) {
     return writes_directly ? TL_OK : tl_gpu_copy(session, &from, &job->to);
 }
 
-tl_status tl_gpu_run(tl_gpu_session *session, const tl_pass_job *jobs, size_t count) {
+tl_status tl_gpu_run(tl_gpu_session *session, const tl_pass_job *jobs, size_t count,
+                     bool is_batch) {
     /* OpenCL 1.2 cannot hand a kernel a list of buffers, and timings need each launch alone. */
-    const bool joins = count >= MIN_JOINED && tl_gpu_api_of(session->gpu) == TL_GPU_CUDA &&
+    const bool joins = is_batch && tl_gpu_api_of(session->gpu) == TL_GPU_CUDA &&
                        !tl_monitor_wants_timings(session->monitor);
     const size_t mark = tl_gpu_scratch_mark(session);
     tl_status status = TL_OK;
-    session->batch_size = joins ? count : 1;
+    session->batch_size = joins ? count + (count == 1) : 1;
     for (size_t i = 0; i < count && status == TL_OK; i++) {
         session->round = 0;
         if ((status = tl_monitor_poll(session->monitor)) == TL_OK)
@@ -46,16 +46,21 @@ tl_status tl_gpu_run(tl_gpu_session *session, const tl_pass_job *jobs, size_t co
     }
     if (status == TL_OK)
         status = tl_gpu_flush(session);
-    session->deferred.length = 0;
+    else
+        tl_gpu_forget_tables(session);
     session->batch_size = 1;
     tl_gpu_release_scratch(session, mark);
     return status;
 }
 
-void tl_gpu_scratch_bytes(const tl_gpu *gpu, const tl_pass *pass, size_t *total, size_t *largest) {
+void tl_gpu_scratch_bytes(tl_gpu *gpu, const tl_pass *pass, size_t *total, size_t *largest) {
     const tl_gpu_ready_pass *units;
     /* A pass that cannot be cut takes nothing: running it gives the error. */
-    const bool is_cut = tl_gpu_ready_pass_of((tl_gpu *)gpu, pass, &units) == TL_OK;
+    const bool is_cut = tl_gpu_ready_pass_of(gpu, pass, &units) == TL_OK;
+    tl_gpu_program *program;
+    for (const tl_gpu_ready_unit *ready = is_cut ? units->first : NULL; ready; ready = ready->next)
+        for (tl_gpu_kernel *kernel = ready->kernels; kernel; kernel = kernel->next)
+            tl_gpu_program_of(gpu, kernel, &program);
     *total = is_cut ? units->scratch_bytes : 0;
     *largest = is_cut ? units->largest_scratch : 0;
 }

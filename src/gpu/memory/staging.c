@@ -71,10 +71,9 @@ static tl_status carry(load *job) {
         TL_TRY(send_block(job, block));
         TL_TRY(gpu->driver->mark(gpu, session->queue, false, &job->arrivals[block]));
     }
-    /* CUDA's per-thread stream is another on each thread. */
-    const bool is_per_thread = (uintptr_t)session->queue == 2;
-    const int64_t threads =
-        is_per_thread ? 1 : tl_min(tl_pool_threads(session->pool), MOST_THREADS);
+    const int64_t threads = tl_gpu_is_thread_queue(session->queue)
+                                ? 1
+                                : tl_min(tl_pool_threads(session->pool), MOST_THREADS);
     TL_TRY(tl_parallel(session->pool, NULL, (size_t)tl_min(threads, job->blocks * job->pieces_each),
                        work, job));
     return job->is_upload ? gpu->driver->mark(gpu, session->queue, false, &session->staging.emptied)

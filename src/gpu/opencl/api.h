@@ -53,6 +53,7 @@ enum {
     TL_CL_QUEUE_CONTEXT = 0x1090,
     TL_CL_QUEUE_DEVICE = 0x1091,
     TL_CL_QUEUE_PROPERTIES = 0x1093,
+    TL_CL_EVENT_STATUS = 0x11D3,
     TL_CL_PROFILING_COMMAND_END = 0x1283,
 
     TL_CL_MEM_READ_WRITE = 1,
@@ -167,6 +168,7 @@ typedef void (*tl_cl_callback)(void);
     X(int, SetKernelArg, "clSetKernelArg", (void *, uint32_t, size_t, const void *))               \
     X(int, ReleaseKernel, "clReleaseKernel", (void *))                                             \
     X(int, WaitForEvents, "clWaitForEvents", (uint32_t, void *const *))                            \
+    X(int, GetEventInfo, "clGetEventInfo", (void *, TL_CL_QUERY))                                  \
     X(int, GetEventProfilingInfo, "clGetEventProfilingInfo", (void *, TL_CL_QUERY))                \
     X(int, ReleaseEvent, "clReleaseEvent", (void *))                                               \
     X(int, EnqueueReadBuffer, "clEnqueueReadBuffer",                                               \

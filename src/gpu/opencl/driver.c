@@ -17,11 +17,6 @@ static void leave(tl_gpu *gpu) {
     (void)gpu;
 }
 
-static void retire(tl_gpu *gpu, void *base, bool is_in_a_graph) {
-    (void)is_in_a_graph;
-    tl_opencl_deallocate(gpu, TL_MEMORY_DEVICE, base);
-}
-
 /* OpenCL cannot tell what is in use. */
 static uint64_t free_memory(tl_gpu *gpu) {
     return gpu->about.info.memory;
@@ -32,8 +27,8 @@ static void destroy_queue(tl_gpu *gpu, void *queue) {
     tl_cl.ReleaseCommandQueue(queue);
 }
 
-static tl_status submit(tl_gpu *gpu, void *queue, bool uses_published) {
-    (void)gpu, (void)uses_published;
+static tl_status submit(tl_gpu *gpu, void *queue) {
+    (void)gpu;
     return TL_CL(Flush, queue);
 }
 
@@ -68,11 +63,20 @@ static tl_status mark(tl_gpu *gpu, void *queue, bool timed, void **marked) {
     if (!event)
         return TL_ERROR_MEMORY;
     const tl_status status = place_event(queue, timed, event);
+    void *unwanted = status == TL_OK ? *marked : event;
     if (status == TL_OK)
         *marked = event;
-    else
-        forget(gpu, event);
+    if (unwanted)
+        forget(gpu, unwanted);
     return status;
+}
+
+static bool has_passed(tl_gpu *gpu, void *marked) {
+    (void)gpu;
+    const opencl_event *event = marked;
+    int32_t state = 0; /* which counts down to 0, and is negative after a failure */
+    return tl_cl.GetEventInfo(event->marker, TL_CL_EVENT_STATUS, sizeof state, &state, NULL) == 0 &&
+           state <= 0;
 }
 
 static tl_status await(tl_gpu *gpu, void *marked) {
@@ -106,8 +110,6 @@ const tl_gpu_driver tl_opencl_driver = {
     .deallocate = tl_opencl_deallocate,
     .borrow = tl_opencl_borrow,
     .give_back = tl_opencl_give_back,
-    .publish = tl_opencl_publish,
-    .retire = retire,
     .free_memory = free_memory,
     .create_queue = tl_opencl_create_queue,
     .destroy_queue = destroy_queue,
@@ -116,6 +118,7 @@ const tl_gpu_driver tl_opencl_driver = {
     .finish = finish,
     .transfer = tl_opencl_transfer,
     .mark = mark,
+    .has_passed = has_passed,
     .await = await,
     .seconds_between = seconds_between,
     .forget = forget,

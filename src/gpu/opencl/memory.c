@@ -30,11 +30,9 @@ static void trim_spares(tl_opencl *opencl, size_t count, uint64_t bytes) {
     }
 }
 
-static tl_status create_buffer(tl_gpu *gpu, uint64_t flags, size_t bytes, const void *content,
-                               void **buffer) {
+static tl_status create_buffer(tl_gpu *gpu, uint64_t flags, size_t bytes, void **buffer) {
     int result;
-    *buffer =
-        tl_cl.CreateBuffer(tl_opencl_of(gpu)->context, flags, bytes, (void *)content, &result);
+    *buffer = tl_cl.CreateBuffer(tl_opencl_of(gpu)->context, flags, bytes, NULL, &result);
     return tl_cl_check(result, "clCreateBuffer");
 }
 
@@ -56,7 +54,7 @@ tl_status tl_opencl_borrow(tl_gpu *gpu, void *queue, size_t bytes, void **base) 
         if (opencl->spares[i].queue == queue && opencl->spares[i].bytes == bytes)
             *base = take_spare(opencl, i).buffer;
     tl_unlock(&opencl->lock);
-    return *base ? TL_OK : create_buffer(gpu, TL_CL_MEM_READ_WRITE, bytes, NULL, base);
+    return *base ? TL_OK : create_buffer(gpu, TL_CL_MEM_READ_WRITE, bytes, base);
 }
 
 void tl_opencl_give_back(tl_gpu *gpu, void *queue, size_t bytes, void *base) {
@@ -74,16 +72,12 @@ void tl_opencl_give_back(tl_gpu *gpu, void *queue, size_t bytes, void *base) {
     tl_unlock(&opencl->lock);
 }
 
-tl_status tl_opencl_publish(tl_gpu *gpu, const void *bytes, size_t size, void **base) {
-    return create_buffer(gpu, TL_CL_MEM_READ_ONLY | TL_CL_MEM_COPY_HOST_PTR, size, bytes, base);
-}
-
 static tl_status map_pinned(tl_gpu *gpu, size_t bytes, tl_opencl_pinned *pinned) {
     tl_opencl *opencl = tl_opencl_of(gpu);
     int result;
     if (!opencl->service)
         TL_TRY(tl_opencl_create_queue(gpu, false, &opencl->service));
-    TL_TRY(create_buffer(gpu, TL_CL_MEM_READ_WRITE | TL_CL_MEM_ALLOC_HOST_PTR, bytes, NULL,
+    TL_TRY(create_buffer(gpu, TL_CL_MEM_READ_WRITE | TL_CL_MEM_ALLOC_HOST_PTR, bytes,
                          &pinned->buffer));
     pinned->pointer =
         tl_cl.EnqueueMapBuffer(opencl->service, pinned->buffer, 1, TL_CL_MAP_READ | TL_CL_MAP_WRITE,
@@ -96,7 +90,7 @@ static tl_status map_pinned(tl_gpu *gpu, size_t bytes, tl_opencl_pinned *pinned)
 tl_status tl_opencl_allocate(tl_gpu *gpu, tl_memory memory, size_t bytes, void **base) {
     tl_opencl *opencl = tl_opencl_of(gpu);
     if (memory != TL_MEMORY_PINNED)
-        return create_buffer(gpu, TL_CL_MEM_READ_WRITE, bytes, NULL, base);
+        return create_buffer(gpu, TL_CL_MEM_READ_WRITE, bytes, base);
     if (!gpu->about.facts.is_gpu)
         return (*base = tl_allocate_aligned(bytes, 1)) ? TL_OK : TL_ERROR_MEMORY;
     tl_opencl_pinned *pinned = TL_NEW(tl_opencl_pinned);

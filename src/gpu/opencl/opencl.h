@@ -43,7 +43,6 @@ tl_status tl_opencl_allocate(tl_gpu *gpu, tl_memory memory, size_t bytes, void *
 void tl_opencl_deallocate(tl_gpu *gpu, tl_memory memory, void *base);
 tl_status tl_opencl_borrow(tl_gpu *gpu, void *queue, size_t bytes, void **base);
 void tl_opencl_give_back(tl_gpu *gpu, void *queue, size_t bytes, void *base);
-tl_status tl_opencl_publish(tl_gpu *gpu, const void *bytes, size_t size, void **base);
 tl_status tl_opencl_transfer(tl_gpu *gpu, void *queue, const tl_view *from, const tl_view *to);
 /* Between an image object and a tight buffer. */
 tl_status tl_opencl_transfer_object(void *queue, const tl_view *from, const tl_view *to);

@@ -20,12 +20,4 @@ extern const tl_gpu_family tl_gpu_resample_dot_family;
 extern const tl_gpu_family tl_gpu_resample_scalar_family;
 extern const tl_gpu_family tl_gpu_resample_line_family;
 
-typedef struct tl_gpu_offer {
-    tl_stage_kind kind;
-    const tl_gpu_family *family;
-} tl_gpu_offer;
-
-/* In the order of asking, so the last for a kind takes whatever is left. NULL past the end. */
-const tl_gpu_offer *tl_gpu_offer_at(size_t index);
-
 #endif

@@ -9,9 +9,8 @@
 int32_t tl_band_slabs(const tl_gpu_axis *axis, int32_t alignment);
 int32_t tl_band_words(int32_t slabs);
 
-/* Set tables->size first. `spread` is for pixels that are a word each. */
-tl_status tl_add_bands(tl_gpu_unit *unit, const tl_gpu_axis *axis, bool spread,
-                       tl_axis_tables *tables);
+/* `spread` is for pixels that are a word each. */
+tl_axis_table tl_bands_of(const tl_gpu_axis *axis, bool spread, int32_t band_words);
 tl_status tl_add_restorers(tl_gpu_unit *unit, int64_t *offset);
 
 #endif

@@ -74,17 +74,14 @@ static int32_t tallest_tile(const tl_tiling *tiling, int32_t channels, size_t ma
     return rows;
 }
 
-static tl_status add_weights(tl_gpu_unit *unit, const tl_gpu_axis *axis, tl_axis_tables *tables) {
-    const size_t stride = (size_t)tables->size * TL_QUAD;
-    uint32_t *words =
-        tl_gpu_table(unit, (size_t)axis->outputs, stride * sizeof *words, &tables->weights);
-    if (!words)
-        return TL_ERROR_MEMORY;
-    for (int32_t i = 0; i < axis->outputs; i++, words += stride) {
+static void write_quads(const tl_axis_table *table, uint32_t *words) {
+    const tl_gpu_axis *axis = &table->axis;
+    for (int32_t i = 0; i < axis->outputs; i++, words += (size_t)table->size * TL_QUAD) {
         const int32_t *weights = tl_axis_fixed(axis, i);
         for (int32_t tap = 0; tap < tl_axis_count(axis, i); tap++) {
             const int32_t place = tl_axis_first(axis, i) % TL_QUAD + tap;
-            tl_put_limbs(words + place / TL_QUAD * TL_QUAD, 1, place % TL_QUAD, weights[tap]);
+            tl_put_limbs((uint8_t *)(words + place / TL_QUAD * TL_QUAD) + place % TL_QUAD,
+                         sizeof *words, weights[tap]);
         }
         const int32_t first = tl_axis_first(axis, i) & -TL_QUAD;
         const int64_t last = tl_max(quads_of(tl_axis_end(axis, i) - first), 1) - 1;
@@ -92,7 +89,11 @@ static tl_status add_weights(tl_gpu_unit *unit, const tl_gpu_axis *axis, tl_axis
             words[quad * TL_QUAD + TL_LIMBS] =
                 (uint32_t)(first + quad * TL_QUAD) + (quad == last ? TL_LAST_QUAD : 0);
     }
-    return TL_OK;
+}
+
+static tl_axis_table in_quads(const tl_gpu_axis *axis, int32_t size) {
+    return (tl_axis_table){*axis, TL_WEIGHTS_IN_QUADS, size,
+                           (size_t)axis->outputs * (size_t)size * TL_QUAD, write_quads};
 }
 
 static tl_status prepare(tl_gpu_unit *unit) {
@@ -113,10 +114,9 @@ static tl_status prepare(tl_gpu_unit *unit) {
 
     tl_gpu_claim(unit, 1, TL_GPU_BEFORE | TL_GPU_AFTER);
     unit->method = "byte dot products";
-    TL_TRY(tl_tiling_add_spans(unit, &tiling));
     TL_TRY(tl_tiling_add_finished(unit, &tiling));
-    TL_TRY(add_weights(unit, &tiling.x, &p->x));
-    TL_TRY(add_weights(unit, &tiling.y, &p->y));
+    TL_TRY(tl_axis_share(unit, in_quads(&tiling.x, p->x.size), p, &p->x));
+    TL_TRY(tl_axis_share(unit, in_quads(&tiling.y, p->y.size), p, &p->y));
     tiling.tallest = tallest_tile(&tiling, channels, facts->max_shared_bytes);
 
     dot_state *state = unit->state = tl_arena_allocate(unit->arena, 1, sizeof *state);

@@ -19,8 +19,10 @@ static tl_status add_weights(tl_gpu_unit *unit, const tl_gpu_axis *axis, tl_axis
     const size_t taps = (size_t)axis->taps->taps, outputs = (size_t)axis->outputs;
     uint32_t *table =
         tl_gpu_table(unit, tl_size_product(taps, outputs), sizeof *table, &tables->weights);
-    if (!table)
+    int32_t(*spans)[2] = tl_gpu_table(unit, outputs, sizeof *spans, &tables->spans);
+    if (!table || !spans)
         return TL_ERROR_MEMORY;
+    tl_axis_write_spans(axis, spans);
     const bool is_float = unit->own.first->in.pixel.sample == TL_F32;
     for (size_t i = 0; i < outputs; i++)
         for (size_t tap = 0; tap < taps; tap++)
@@ -32,7 +34,6 @@ static tl_status add_weights(tl_gpu_unit *unit, const tl_gpu_axis *axis, tl_axis
 static tl_status prepare_pass(tl_gpu_unit *unit, bool vertical, unsigned fused, line_pass *pass) {
     const tl_stage *stage = unit->own.first;
     const tl_gpu_axis axis = tl_gpu_axis_of(stage, vertical);
-    TL_TRY(tl_axis_add_spans(unit, &axis, &pass->tables));
     TL_TRY(add_weights(unit, &axis, &pass->tables));
     const tl_gpu_kernel_spec spec = {
         .file = "line.cl",

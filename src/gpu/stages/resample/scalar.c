@@ -98,16 +98,12 @@ static uint32_t weight_of(const tl_gpu_axis *axis, bool is_float, int32_t output
     return tl_bits_of(taps ? axis->taps->real[output * taps + tap] : 1.0f);
 }
 
-static tl_status add_weights(tl_gpu_unit *unit, const tl_gpu_axis *axis, uint32_t padding,
-                             tl_axis_tables *tables) {
-    const bool is_float = unit->own.first->in.pixel.sample == TL_F32;
-    const size_t stride = (size_t)tables->size * TL_FOUR;
-    const size_t words = (size_t)tl_divide_up(axis->outputs, TL_FOUR) * stride;
-    uint32_t *table = tl_gpu_table(unit, words, sizeof *table, &tables->weights);
-    if (!table)
-        return TL_ERROR_MEMORY;
-    for (size_t i = 0; padding && i < words; i++)
-        table[i] = padding;
+static void write_fours(const tl_axis_table *fours, uint32_t *table) {
+    const tl_gpu_axis *axis = &fours->axis;
+    const bool is_float = fours->layout != TL_WEIGHTS_IN_FOURS;
+    const size_t stride = (size_t)fours->size * TL_FOUR;
+    for (size_t i = 0; fours->layout == TL_WEIGHTS_IN_GUARDED_FOURS && i < fours->words; i++)
+        table[i] = TL_NO_TAP;
     for (int32_t i = 0; i < axis->outputs; i++) {
         const int32_t lead = tl_axis_first(axis, i) - tl_axis_first(axis, i - i % TL_FOUR);
         uint32_t *header = table + (size_t)(i / TL_FOUR) * stride;
@@ -117,9 +113,19 @@ static tl_status add_weights(tl_gpu_unit *unit, const tl_gpu_axis *axis, uint32_
         for (int32_t tap = 0; tap < tl_axis_count(axis, i); tap++)
             weights[(size_t)(lead + tap) * TL_FOUR] = weight_of(axis, is_float, i, tap);
     }
+}
+
+static tl_status add_weights(tl_gpu_unit *unit, const tl_gpu_axis *axis, bool is_finite,
+                             tl_tile_parameters *p, tl_axis_tables *tables) {
+    const bool is_float = unit->own.first->in.pixel.sample == TL_F32;
+    const tl_weight_layout layout = !is_float   ? TL_WEIGHTS_IN_FOURS
+                                    : is_finite ? TL_WEIGHTS_IN_FLOAT_FOURS
+                                                : TL_WEIGHTS_IN_GUARDED_FOURS;
+    const size_t words = (size_t)tl_round_up(axis->outputs, TL_FOUR) * (size_t)tables->size;
     /* An axis that is only copied must keep the sign of a zero. */
     tables->initial = is_float ? tl_bits_of(axis->taps->taps ? 0.0f : -0.0f) : TL_FIXED_HALF;
-    return TL_OK;
+    return tl_axis_share(unit, (tl_axis_table){*axis, layout, tables->size, words, write_fours}, p,
+                         tables);
 }
 
 static tl_status prepare(tl_gpu_unit *unit) {
@@ -154,10 +160,9 @@ static tl_status prepare(tl_gpu_unit *unit) {
     unit->method = "tiles";
     tiling->tallest = (int32_t)tl_clamp((int64_t)WEIGHT_BUDGET / 4 / p->y.size & -TL_BAND_OUTPUTS,
                                         TL_BAND_OUTPUTS, TALLEST_TILE);
-    TL_TRY(tl_tiling_add_spans(unit, tiling));
     TL_TRY(tl_tiling_add_finished(unit, tiling));
-    TL_TRY(add_weights(unit, &tiling->x, is_finite ? 0 : TL_NO_TAP, &p->x));
-    TL_TRY(add_weights(unit, &tiling->y, is_finite ? 0 : TL_NO_TAP, &p->y));
+    TL_TRY(add_weights(unit, &tiling->x, is_finite, p, &p->x));
+    TL_TRY(add_weights(unit, &tiling->y, is_finite, p, &p->y));
     char defines[48];
     snprintf(defines, sizeof defines, "IS_FINITE=%d IS_LONG=%d IS_LATE=%d", is_finite, is_long,
              is_late);

@@ -28,13 +28,19 @@ static double time_of(const tl_tiling *tiling, const tl_gpu_facts *facts, int64_
     return work * (busiest + option->lost_tiles * waves) + option->wait * chunks * waves;
 }
 
+/* The least that makes fewer tiles: no other can be quicker. */
+static int32_t next_height(const tl_tiling *tiling, int32_t rows) {
+    const int32_t outputs = tiling->y.outputs, fewer = (outputs - 1) / rows;
+    return fewer ? ((outputs - 1) / fewer + TL_BAND_OUTPUTS) & -TL_BAND_OUTPUTS : INT32_MAX;
+}
+
 tl_tile_shape tl_choose_shape(const tl_tiling *tiling, const tl_gpu_facts *facts, int64_t images,
                               const tl_tile_option *options, int32_t count) {
     const int64_t tallest =
         tl_min(tiling->tallest, tl_round_up(tiling->y.outputs, TL_BAND_OUTPUTS));
     tl_tile_shape best = {count - 1, TL_BAND_OUTPUTS, HUGE_VAL};
     for (int32_t i = 0; i < count; i++)
-        for (int32_t rows = TL_BAND_OUTPUTS; rows <= tallest; rows += TL_BAND_OUTPUTS) {
+        for (int32_t rows = TL_BAND_OUTPUTS; rows <= tallest; rows = next_height(tiling, rows)) {
             const double time = time_of(tiling, facts, images, &options[i], rows);
             if (time < best.time)
                 best = (tl_tile_shape){i, rows, time};

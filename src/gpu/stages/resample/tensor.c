@@ -269,9 +269,8 @@ static tl_status prepare(tl_gpu_unit *unit) {
 
     consider_splitting(&plan, unit);
     unit->method = plan.down.rows ? "tensor cores, an axis at a time" : "tensor cores";
-    TL_TRY(tl_tiling_add_spans(unit, tiling));
-    TL_TRY(tl_add_bands(unit, &tiling->x, spread, &p->x));
-    TL_TRY(tl_add_bands(unit, &tiling->y, false, &p->y));
+    TL_TRY(tl_axis_share(unit, tl_bands_of(&tiling->x, spread, p->x.size), p, &p->x));
+    TL_TRY(tl_axis_share(unit, tl_bands_of(&tiling->y, false, p->y.size), p, &p->y));
     if (plan.is_straight)
         TL_TRY(tl_add_restorers(unit, &p->restorers));
     TL_TRY(declare_all(unit, &plan));

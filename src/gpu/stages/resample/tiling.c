@@ -52,11 +52,6 @@ int64_t tl_odd_pitch(int64_t bytes, int32_t unit) {
     return (tl_divide_up(bytes, unit) | 1) * unit;
 }
 
-tl_status tl_tiling_add_spans(tl_gpu_unit *unit, tl_tiling *tiling) {
-    TL_TRY(tl_axis_add_spans(unit, &tiling->x, &tiling->parameters.x));
-    return tl_axis_add_spans(unit, &tiling->y, &tiling->parameters.y);
-}
-
 tl_status tl_tiling_add_finished(tl_gpu_unit *unit, tl_tiling *tiling) {
     tl_tile_parameters *parameters = &tiling->parameters;
     const int32_t quads = tiling->y.inputs / TL_QUAD + 2;

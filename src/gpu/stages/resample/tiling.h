@@ -32,9 +32,7 @@ void tl_reserve_ring(int32_t *bytes, tl_tile_parameters *parameters, int32_t win
 /* The least odd multiple of `unit` from `bytes` up. Rows of that pitch start in different banks. */
 int64_t tl_odd_pitch(int64_t bytes, int32_t unit);
 
-/* After the claim. */
-tl_status tl_tiling_add_spans(tl_gpu_unit *unit, tl_tiling *tiling);
-/* Likewise, once the chunk's height is known. It finds the chunk's yield too. */
+/* After the claim, once the chunk's height is known. It finds the chunk's yield too. */
 tl_status tl_tiling_add_finished(tl_gpu_unit *unit, tl_tiling *tiling);
 
 /* Whether 8-bit results can go to the image as they are made, `bytes` at a time. */
