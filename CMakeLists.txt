@@ -52,7 +52,7 @@ endfunction()
 
 find_package(Threads REQUIRED)
 target_link_libraries(trilobe_needs INTERFACE Threads::Threads m ${CMAKE_DL_LIBS})
-trilobe_add_folders(base base/posix image plan steps api run)
+trilobe_add_folders(base base/posix image plan steps api execute run)
 include(cmake/colour.cmake)
 include(cmake/cpu.cmake)
 include(cmake/gpu.cmake)

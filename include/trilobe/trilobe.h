@@ -296,12 +296,35 @@ TL_API tl_status tl_pipeline_add_keys(tl_pipeline *pipeline, const char *step, c
 /* Adds a "kernel" step from OpenCL C source in memory: `value` is "NAME[,key=value...]". */
 TL_API tl_status tl_pipeline_add_kernel(tl_pipeline *pipeline, const char *source,
                                         const char *value);
+
+/* A step's value, or one of its keys, with an entry for each image of a run. An entry that is NULL,
+ * or all NaN, skips the step for that image; or for a key, leaves it at its default. */
+typedef struct tl_each {
+    uint32_t struct_size;
+    uint32_t width;  /* numbers in an entry, such as 2 for a size, where NaN is a side left out */
+    const char *key; /* NULL for the value */
+    size_t count;
+    const double *numbers; /* one of these two; they are copied */
+    const char *const *texts;
+} tl_each;
+
+/* As tl_pipeline_add_keys, and `lists`, which ends in NULL, gives what differs by image. Runs must
+ * then have as many images or jobs. For "kernel", the key "source" is source in memory. */
+TL_API tl_status tl_pipeline_add_each(tl_pipeline *pipeline, const char *step, const char *value,
+                                      const char *const *keys, const tl_each *const *lists);
+/* How many images the steps have entries for; 0 if they treat all alike. */
+TL_API size_t tl_pipeline_entries(const tl_pipeline *pipeline);
+/* Adds the steps of `more`, without parsing or copying them. */
+TL_API tl_status tl_pipeline_append(tl_pipeline *pipeline, const tl_pipeline *more);
 /* Adds the steps of a command line, quoted as for a shell: "--gray --threshold otsu". */
 TL_API tl_status tl_pipeline_parse(tl_pipeline *pipeline, const char *steps);
 /* Describes the tight image that the steps make of `input`, which has its TL_IMAGE_PLANAR unless
  * a step chooses. Set output->struct_size first. */
 TL_API tl_status tl_pipeline_output(const tl_pipeline *pipeline, const tl_image_desc *input,
                                     tl_image_desc *output);
+/* The same for a run's image of that index, where the steps have entries. */
+TL_API tl_status tl_pipeline_output_at(const tl_pipeline *pipeline, size_t image,
+                                       const tl_image_desc *input, tl_image_desc *output);
 /* Sets *answer to 1 if each pixel of that image is one of the input's, or a fill; else to 0. */
 TL_API tl_status tl_pipeline_only_moves(const tl_pipeline *pipeline, const tl_image_desc *input,
                                         int *answer);
@@ -334,7 +357,8 @@ typedef struct tl_run_options {
 /* Sends from[i] through the steps into to[i], which must be as tl_pipeline_output says, in any
  * memory and with any strides. Sizes may differ from image to image. `pipeline` may be NULL, to
  * copy, and so may `options`. A source and its destination may not overlap, but for steps that
- * work pixel by pixel, exactly in place. */
+ * work pixel by pixel, exactly in place. If some images fail, the others are still done, and the
+ * status is that of the first. */
 TL_API tl_status tl_run_images(tl_context *context, const tl_pipeline *pipeline,
                                const tl_image *const *from, tl_image *const *to, size_t count,
                                const tl_run_options *options);
@@ -404,7 +428,8 @@ TL_API tl_status tl_source_from_callback(tl_read_callback read, void *user, tl_s
 TL_API tl_status tl_source_from_image(const tl_image *image, tl_source **source);
 /* Keys and values are the command's: "page" (N or all), "auto-orient" (yes, no), "layout",
  * "order", "palette" (colours, indices), "raw", "decode" (cpu, gpu); "fallback-layout", for an .npy
- * file whose axes are ambiguous; and "name", which messages call the source. */
+ * file whose axes are ambiguous; "name", which messages call the source; and "share" (yes), which
+ * lets many jobs of a batch read it at once, and has it keep its pixels for those into images. */
 TL_API tl_status tl_source_set(tl_source *source, const char *key, const char *value);
 /* Gives a source over an image an ICC profile, which is copied. */
 TL_API tl_status tl_source_set_profile(tl_source *source, const void *profile, size_t size);
@@ -423,6 +448,9 @@ typedef struct tl_source_info {
 /* Reads the header and no pixels. `info` is owned by the source. */
 TL_API tl_status tl_source_inspect(tl_context *context, tl_source *source,
                                    const tl_source_info **info);
+/* The same for many, in parallel. Where one fails, or is NULL, its info is NULL. */
+TL_API tl_status tl_source_inspect_all(tl_context *context, tl_source *const *sources, size_t count,
+                                       const tl_source_info **infos);
 TL_API void tl_source_free(tl_source *source);
 
 /* A file appears whole or not at all. "{page}" in a path gives one file a page, and "{{page}}"

@@ -145,6 +145,12 @@ bool wrap_array(handle *made, tl_context *context, PyObject *object, meaning mea
     return is_read && wrap(made, context, &found, meant.layout, meant.format, meant.flags);
 }
 
+static PyObject *image_over(tl_context *context, PyObject *object, meaning meant) {
+    handle *made;
+    PyObject *capsule = new_handle(IMAGE, object, &made);
+    return capsule ? finish_handle(capsule, wrap_array(made, context, object, meant)) : NULL;
+}
+
 CORE_FUNCTION(wrap) {
     tl_context *context;
     PyObject *object;
@@ -152,9 +158,20 @@ CORE_FUNCTION(wrap) {
     if (!PyArg_ParseTuple(arguments, "O&O(sII)", to_context, &context, &object, &meant.layout,
                           &meant.format, &meant.flags))
         return NULL;
-    handle *made;
-    PyObject *capsule = new_handle(IMAGE, object, &made);
-    return capsule ? finish_handle(capsule, wrap_array(made, context, object, meant)) : NULL;
+    return image_over(context, object, meant);
+}
+
+CORE_FUNCTION(wrap_all) {
+    tl_context *context;
+    PyObject *objects;
+    meaning meant;
+    PyObject *list = PyArg_ParseTuple(arguments, "O&O!(sII)", to_context, &context, &PyList_Type,
+                                      &objects, &meant.layout, &meant.format, &meant.flags)
+                         ? PyList_New(0)
+                         : NULL;
+    for (Py_ssize_t i = 0; list && i < PyList_Size(objects); i++)
+        append(&list, image_over(context, PyList_GetItem(objects, i), meant));
+    return list;
 }
 
 /* The start of Arrow's ArrowArray. */
@@ -194,30 +211,28 @@ CORE_FUNCTION(wrap_arrow) {
     return capsule;
 }
 
-static PyObject *slice_of(PyObject *whole, tl_image *image, int64_t slice) {
-    const tl_image_desc *desc = tl_image_describe(image);
+static PyObject *slice_of(PyObject *capsule_of_whole, const handle *whole, int64_t slice) {
+    const tl_image_desc *desc = tl_image_describe(whole->pointer);
     handle *made;
-    PyObject *capsule = new_handle(IMAGE, whole, &made);
+    PyObject *capsule = new_handle(IMAGE, capsule_of_whole, &made);
     if (!capsule)
         return NULL;
     tl_image *view;
-    const tl_status status =
-        tl_image_view(image, &(tl_region){0, 0, slice, desc->width, desc->height, 1}, &view);
+    const tl_status status = tl_image_view(
+        whole->pointer, &(tl_region){0, 0, slice, desc->width, desc->height, 1}, &view);
     made->pointer = view;
+    memcpy(made->axes, whole->axes, sizeof made->axes);
     return finish_handle(capsule, succeeded(status));
 }
 
 CORE_FUNCTION(split) {
-    PyObject *whole;
-    tl_image *image;
-    if (!PyArg_ParseTuple(arguments, "O", &whole) || !to_image(whole, &image))
-        return NULL;
-    const Py_ssize_t count = tl_image_describe(image)->slices;
-    PyObject *list = PyList_New(count);
-    for (Py_ssize_t i = 0; list && i < count; i++) {
-        PyObject *slice = slice_of(whole, image, i);
-        if (!slice || PyList_SetItem(list, i, slice) != 0)
-            Py_CLEAR(list);
-    }
+    PyObject *capsule;
+    const handle *whole =
+        PyArg_ParseTuple(arguments, "O", &capsule) ? image_or(capsule, SOURCE) : NULL;
+    if (!whole || *whole->axes != 'n')
+        return whole ? Py_NewRef(Py_None) : NULL;
+    PyObject *list = PyList_New(0);
+    for (int64_t i = 0; list && i < tl_image_describe(whole->pointer)->slices; i++)
+        append(&list, slice_of(capsule, whole, i));
     return list;
 }

@@ -14,6 +14,7 @@
 /* ---- errors.c ----------------------------------------------------------------------------- */
 
 bool add_exceptions(PyObject *module);
+PyObject *exception_of(tl_status status, const char *message);
 /* Raises the exception that suits a failure, unless one is raised already, and gives NULL. */
 PyObject *raise_failure(tl_status status, const char *message);
 /* Raises for a failure of the calling thread's last call. */
@@ -40,10 +41,11 @@ typedef struct handle {
 
 /* A capsule with an empty handle for the caller to fill. */
 PyObject *new_handle(handle_kind kind, PyObject *owner, handle **made);
-/* The capsule if `is_filled`; else it is dropped. */
+/* The capsule, or a list of them, if `is_filled`; else it is dropped. */
 PyObject *finish_handle(PyObject *capsule, bool is_filled);
 /* These raise TypeError for anything but a capsule of that kind. */
 handle *handle_of(PyObject *capsule, handle_kind kind);
+handle *image_or(PyObject *capsule, handle_kind kind);
 void *pointer_of(PyObject *capsule, handle_kind kind);
 /* Converters for PyArg_ParseTuple's "O&". */
 int to_context(PyObject *capsule, void *context);
@@ -94,21 +96,23 @@ void append(PyObject **list, PyObject *item);
     X(add_step)                                                                                    \
     X(add_kernel)                                                                                  \
     X(add_command)                                                                                 \
+    X(add_pipeline)                                                                                \
     X(parsed_steps)                                                                                \
     X(only_moves)                                                                                  \
     X(wrap)                                                                                        \
+    X(wrap_all)                                                                                    \
     X(wrap_arrow)                                                                                  \
     X(split)                                                                                       \
-    X(image_result)                                                                                \
-    X(source_result)                                                                               \
+    X(describe)                                                                                    \
+    X(info)                                                                                        \
     X(source)                                                                                      \
+    X(sources)                                                                                     \
     X(set_profile)                                                                                 \
     X(sink)                                                                                        \
     X(take_bytes)                                                                                  \
     X(explain)                                                                                     \
     X(run_array)                                                                                   \
-    X(run_images)                                                                                  \
-    X(run_files)
+    X(run)
 
 #define DECLARE(name) PyObject *core_##name(PyObject *module, PyObject *arguments);
 CORE_FUNCTIONS(DECLARE)

@@ -1,17 +1,25 @@
 /* The library's failures as Python's exceptions. */
 #include "core.h"
 
-static PyObject *unsupported_error;
+static PyObject *file_error, *unsupported_error;
 
+/* Its own `filename` hides OSError's, which would turn the message into "[Errno None] None". */
 bool add_exceptions(PyObject *module) {
-    PyObject *bases = PyTuple_Pack(2, PyExc_OSError, PyExc_ValueError);
+    PyObject *fields = Py_BuildValue("{sO}", "filename", Py_None);
+    file_error = fields ? PyErr_NewExceptionWithDoc("trilobe.FileError",
+                                                    "A file is damaged, cut off or no image.",
+                                                    PyExc_OSError, fields)
+                        : NULL;
+    Py_XDECREF(fields);
+    PyObject *bases = file_error ? PyTuple_Pack(2, file_error, PyExc_ValueError) : NULL;
     if (!bases)
         return false;
     unsupported_error = PyErr_NewExceptionWithDoc(
         "trilobe.UnsupportedError",
         "An image is over the limits, or beyond its file format or this build.", bases, NULL);
     Py_DECREF(bases);
-    return PyModule_AddObjectRef(module, "UnsupportedError", unsupported_error) == 0;
+    return PyModule_AddObjectRef(module, "FileError", file_error) == 0 &&
+           PyModule_AddObjectRef(module, "UnsupportedError", unsupported_error) == 0;
 }
 
 PyObject *text_of(const char *text) {
@@ -62,19 +70,22 @@ static PyObject *exception_for(tl_status status) {
     case TL_ERROR_MEMORY: return PyExc_MemoryError;
     case TL_ERROR_UNSUPPORTED:
     case TL_ERROR_LIMIT: return unsupported_error;
-    default: return PyExc_OSError;
+    case TL_ERROR_DEVICE: return PyExc_OSError;
+    default: return file_error;
     }
 }
 
-PyObject *raise_failure(tl_status status, const char *message) {
-    if (PyErr_Occurred())
-        return NULL;
+PyObject *exception_of(tl_status status, const char *message) {
     const int number = status == TL_ERROR_IO ? find_error_number(message) : 0;
-    PyObject *value =
-        number ? Py_BuildValue("iN", number, message_of(message)) : message_of(message);
-    if (value)
-        PyErr_SetObject(exception_for(status), value);
-    Py_XDECREF(value);
+    return number ? PyObject_CallFunction(PyExc_OSError, "iN", number, message_of(message))
+                  : PyObject_CallFunction(exception_for(status), "N", message_of(message));
+}
+
+PyObject *raise_failure(tl_status status, const char *message) {
+    PyObject *exception = PyErr_Occurred() ? NULL : exception_of(status, message);
+    if (exception)
+        PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
+    Py_XDECREF(exception);
     return NULL;
 }
 

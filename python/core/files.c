@@ -40,10 +40,7 @@ static bool open_sink(PyObject *target, tl_sink **sink) {
     return PyArg_Parse(target, "y", &path) && succeeded(tl_sink_to_path(path, sink));
 }
 
-static PyObject *make_end(handle_kind kind, PyObject *arguments) {
-    PyObject *place, *settings;
-    if (!PyArg_ParseTuple(arguments, "OO!", &place, &PyDict_Type, &settings))
-        return NULL;
+static PyObject *make_end(handle_kind kind, PyObject *place, PyObject *settings) {
     handle *made;
     PyObject *capsule = new_handle(kind, place, &made);
     if (!capsule)
@@ -56,8 +53,36 @@ static PyObject *make_end(handle_kind kind, PyObject *arguments) {
     return finish_handle(capsule, is_open && set_keys(made, settings));
 }
 
+static PyObject *make_one(handle_kind kind, PyObject *arguments) {
+    PyObject *place, *settings;
+    return PyArg_ParseTuple(arguments, "OO!", &place, &PyDict_Type, &settings)
+               ? make_end(kind, place, settings)
+               : NULL;
+}
+
 CORE_FUNCTION(source) {
-    return make_end(SOURCE, arguments);
+    return make_one(SOURCE, arguments);
+}
+
+static PyObject *source_in_list(PyObject *origin, PyObject *settings, Py_ssize_t index) {
+    PyObject *capsule = make_end(SOURCE, origin, settings);
+    if (!capsule || PyUnicode_Check(origin))
+        return capsule;
+    char name[32];
+    snprintf(name, sizeof name, "image %lld", (long long)index);
+    return finish_handle(capsule,
+                         succeeded(tl_source_set(pointer_of(capsule, SOURCE), "name", name)));
+}
+
+CORE_FUNCTION(sources) {
+    PyObject *origins, *settings;
+    PyObject *list =
+        PyArg_ParseTuple(arguments, "O!O!", &PyList_Type, &origins, &PyDict_Type, &settings)
+            ? PyList_New(0)
+            : NULL;
+    for (Py_ssize_t i = 0; list && i < PyList_Size(origins); i++)
+        append(&list, source_in_list(PyList_GetItem(origins, i), settings, i));
+    return list;
 }
 
 CORE_FUNCTION(set_profile) {
@@ -73,7 +98,7 @@ CORE_FUNCTION(set_profile) {
 }
 
 CORE_FUNCTION(sink) {
-    return make_end(SINK, arguments);
+    return make_one(SINK, arguments);
 }
 
 CORE_FUNCTION(take_bytes) {

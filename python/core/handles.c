@@ -51,6 +51,11 @@ handle *handle_of(PyObject *capsule, handle_kind kind) {
     return NULL;
 }
 
+handle *image_or(PyObject *capsule, handle_kind kind) {
+    handle *found = PyCapsule_GetPointer(capsule, NAME);
+    return found && found->kind == IMAGE ? found : handle_of(capsule, kind);
+}
+
 void *pointer_of(PyObject *capsule, handle_kind kind) {
     const handle *found = handle_of(capsule, kind);
     return found ? found->pointer : NULL;

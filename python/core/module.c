@@ -3,7 +3,7 @@
 
 void append(PyObject **list, PyObject *item) {
     if (!item || PyList_Append(*list, item) != 0)
-        Py_CLEAR(*list);
+        *list = finish_handle(*list, false);
     Py_XDECREF(item);
 }
 

@@ -1,4 +1,4 @@
-/* Making pipelines, and asking what they will make. */
+/* Making pipelines. */
 #include "core.h"
 
 static PyObject *none_unless_failed(tl_status status) {
@@ -16,25 +16,71 @@ CORE_FUNCTION(pipeline) {
     return finish_handle(capsule, succeeded(status));
 }
 
+/* A tuple of bytes and None as pointers, with NULL after them; for PyMem_Free. */
+static const char **texts_of(PyObject *tuple) {
+    const Py_ssize_t count = PyTuple_Size(tuple);
+    if (count < 0)
+        return NULL;
+    const char **texts = (const char **)PyMem_Calloc((size_t)count + 2, sizeof *texts);
+    for (Py_ssize_t i = 0; texts && i < count; i++) {
+        PyObject *text = PyTuple_GetItem(tuple, i);
+        if (text != Py_None && PyBytes_AsStringAndSize(text, (char **)&texts[i], NULL) != 0) {
+            PyMem_Free((void *)texts);
+            return NULL;
+        }
+    }
+    return texts ? texts : (const char **)PyErr_NoMemory();
+}
+
+static bool read_entries(PyObject *entries, tl_each *list) {
+    PyObject *values;
+    Py_ssize_t count;
+    *list = (tl_each){.struct_size = sizeof *list};
+    if (!PyArg_ParseTuple(entries, "znO", &list->key, &count, &values))
+        return false;
+    list->count = (size_t)count;
+    if (PyBytes_Check(values) && count > 0) {
+        list->numbers = (const void *)PyBytes_AsString(values);
+        list->width = (uint32_t)((size_t)(PyBytes_Size(values) / count) / sizeof(double));
+        list->count *= list->width > 0;
+        return true;
+    }
+    list->count = (size_t)PyTuple_Size(values);
+    return (list->texts = texts_of(values)) != NULL;
+}
+
 CORE_FUNCTION(add_step) {
+    enum { MOST_LISTS = 64 };
     tl_pipeline *pipeline;
     const char *name, *value;
-    PyObject *keys;
-    if (!PyArg_ParseTuple(arguments, "O&syO!", to_pipeline, &pipeline, &name, &value, &PyTuple_Type,
-                          &keys))
+    PyObject *keys, *each;
+    if (!PyArg_ParseTuple(arguments, "O&syO!O!", to_pipeline, &pipeline, &name, &value,
+                          &PyTuple_Type, &keys, &PyTuple_Type, &each))
         return NULL;
-    const Py_ssize_t count = PyTuple_Size(keys);
-    const char **texts = PyMem_Calloc((size_t)count + 2, sizeof *texts);
-    if (!texts)
-        return PyErr_NoMemory();
+    const Py_ssize_t count = PyTuple_Size(each);
+    if (count > MOST_LISTS)
+        return PyErr_Format(PyExc_ValueError, "at most %d keys may be Each", MOST_LISTS);
+    tl_each lists[MOST_LISTS];
+    const tl_each *pointers[MOST_LISTS + 1] = {0};
+    const char **texts = texts_of(keys);
     Py_ssize_t read = 0;
-    while (read < count && PyArg_Parse(PyTuple_GetItem(keys, read), "y", &texts[read]))
-        read++;
-    PyObject *result = read == count
-                           ? none_unless_failed(tl_pipeline_add_keys(pipeline, name, value, texts))
-                           : NULL;
-    PyMem_Free(texts);
+    for (; texts && read < count && read_entries(PyTuple_GetItem(each, read), &lists[read]); read++)
+        pointers[read] = &lists[read];
+    PyObject *result =
+        texts && read == count
+            ? none_unless_failed(tl_pipeline_add_each(pipeline, name, value, texts, pointers))
+            : NULL;
+    while (read-- > 0)
+        PyMem_Free((void *)lists[read].texts);
+    PyMem_Free((void *)texts);
     return result;
+}
+
+CORE_FUNCTION(add_pipeline) {
+    tl_pipeline *pipeline, *more;
+    if (!PyArg_ParseTuple(arguments, "O&O&", to_pipeline, &pipeline, to_pipeline, &more))
+        return NULL;
+    return none_unless_failed(tl_pipeline_append(pipeline, more));
 }
 
 CORE_FUNCTION(add_kernel) {
@@ -83,75 +129,4 @@ CORE_FUNCTION(only_moves) {
                                  .height = height};
     return succeeded(tl_pipeline_only_moves(pipeline, &input, &answer)) ? PyBool_FromLong(answer)
                                                                         : NULL;
-}
-
-static PyObject *describe_result(const tl_pipeline *pipeline, tl_image_desc input, const char *axes,
-                                 bool is_planar) {
-    tl_image_desc result = {.struct_size = sizeof result};
-    input.flags = (input.flags & ~(uint32_t)TL_IMAGE_PLANAR) | (is_planar ? TL_IMAGE_PLANAR : 0);
-    if (!succeeded(tl_pipeline_output(pipeline, &input, &result)))
-        return NULL;
-    return Py_BuildValue("sLLLLLsIIN", axes, (long long)words_of(input.format),
-                         (long long)result.slices, (long long)result.height,
-                         (long long)result.width, (long long)words_of(result.format),
-                         dtype_of(TL_FORMAT_TYPE(result.format)), (unsigned)result.format,
-                         (unsigned)(result.flags & ~(uint32_t)TL_IMAGE_PLANAR),
-                         PyBool_FromLong(result.flags & TL_IMAGE_PLANAR));
-}
-
-CORE_FUNCTION(image_result) {
-    tl_pipeline *pipeline;
-    PyObject *capsule;
-    int is_planar;
-    if (!PyArg_ParseTuple(arguments, "O&Op", to_pipeline, &pipeline, &capsule, &is_planar))
-        return NULL;
-    const handle *image = handle_of(capsule, IMAGE);
-    if (!image)
-        return NULL;
-    return describe_result(pipeline, *tl_image_describe(image->pointer), image->axes, is_planar);
-}
-
-CORE_FUNCTION(source_result) {
-    tl_context *context;
-    tl_pipeline *pipeline;
-    PyObject *capsule;
-    int is_planar, takes_all_pages;
-    if (!PyArg_ParseTuple(arguments, "O&O&Opp", to_context, &context, to_pipeline, &pipeline,
-                          &capsule, &is_planar, &takes_all_pages))
-        return NULL;
-    tl_source *source = pointer_of(capsule, SOURCE);
-    if (!source)
-        return NULL;
-    const tl_source_info *info;
-    PyThreadState *thread = PyEval_SaveThread();
-    const tl_status status = tl_source_inspect(context, source, &info);
-    PyEval_RestoreThread(thread);
-    if (!succeeded(status))
-        return NULL;
-    tl_image_desc input = *info->image;
-    if (takes_all_pages) {
-        input.slices *= info->pages;
-        input.kind = TL_KIND_2D_ARRAY;
-    }
-    const bool has_slices = takes_all_pages || input.slices > 1;
-    return describe_result(pipeline, input, has_slices ? "nhw" : "hw", is_planar);
-}
-
-CORE_FUNCTION(explain) {
-    tl_context *context;
-    tl_pipeline *pipeline;
-    PyObject *capsule;
-    if (!PyArg_ParseTuple(arguments, "O&O&O", to_context, &context, to_pipeline, &pipeline,
-                          &capsule))
-        return NULL;
-    tl_source *source = pointer_of(capsule, SOURCE);
-    if (!source)
-        return NULL;
-    char *plan;
-    PyThreadState *thread = PyEval_SaveThread();
-    const tl_status status = tl_explain(context, pipeline, source, NULL, &plan);
-    PyEval_RestoreThread(thread);
-    PyObject *text = succeeded(status) ? text_of(plan) : NULL;
-    tl_free(plan);
-    return text;
 }

@@ -1,18 +1,14 @@
 /* Runs. They let go of the GIL, and take it back now and then to see to signals and warnings. */
 #include "core.h"
 
-enum { FEW = 4, MESSAGE_BYTES = 8192 };
+#include <stdlib.h>
 
 typedef struct run {
     tl_context *context;
     tl_pipeline *pipeline;
-    size_t count;
-    void **from, **to; /* images, or sources and sinks */
-    void *few[2 * FEW];
-
     PyThreadState *thread;
     bool has_raised;    /* as a signal's handler may */
-    PyObject *warnings; /* a list, in a run of files */
+    PyObject *warnings; /* a list, or NULL */
     tl_run_options options;
 } run;
 
@@ -34,47 +30,11 @@ static void warn(void *user, const char *message) {
     self->thread = PyEval_SaveThread();
 }
 
-static bool gather(PyObject *list, handle_kind kind, size_t count, void **pointers) {
-    for (size_t i = 0; i < count; i++) {
-        PyObject *item = PyList_GetItem(list, (Py_ssize_t)i);
-        if (!item || !(pointers[i] = pointer_of(item, kind)))
-            return false;
-    }
-    return true;
-}
-
-static void set_options(run *self) {
+static bool set_options(run *self, PyObject *stream) {
     self->options = (tl_run_options){.struct_size = sizeof self->options,
                                      .user = self,
                                      .progress = check_signals,
                                      .warning = self->warnings ? warn : NULL};
-}
-
-/* The lists are the caller's own, so nothing changes them meanwhile. */
-static bool start(run *self, PyObject *from, handle_kind from_kind, PyObject *to,
-                  handle_kind to_kind) {
-    self->count = (size_t)PyList_Size(from);
-    self->from = self->count <= FEW ? self->few : PyMem_Calloc(2 * self->count, sizeof(void *));
-    if (!self->from) {
-        PyErr_NoMemory();
-        return false;
-    }
-    self->to = self->from + self->count;
-    set_options(self);
-    return gather(from, from_kind, self->count, self->from) &&
-           gather(to, to_kind, self->count, self->to);
-}
-
-static PyObject *finish(run *self) {
-    if (self->from != self->few)
-        PyMem_Free(self->from);
-    if (!PyErr_Occurred())
-        return self->warnings ? self->warnings : Py_NewRef(Py_None);
-    Py_XDECREF(self->warnings);
-    return NULL;
-}
-
-static bool set_stream(run *self, PyObject *stream) {
     if (stream == Py_None)
         return true;
     self->options.flags = TL_RUN_ON_QUEUE;
@@ -82,28 +42,8 @@ static bool set_stream(run *self, PyObject *stream) {
     return self->options.queue || !PyErr_Occurred();
 }
 
-static void send_images(run *self) {
-    self->thread = PyEval_SaveThread();
-    const tl_status status =
-        tl_run_images(self->context, self->pipeline, (const tl_image *const *)self->from,
-                      (tl_image *const *)self->to, self->count, &self->options);
-    PyEval_RestoreThread(self->thread);
-    succeeded(status);
-}
-
-CORE_FUNCTION(run_images) {
-    run self = {0};
-    PyObject *from, *to, *stream;
-    if (!PyArg_ParseTuple(arguments, "O&O&O!O!O", to_context, &self.context, to_pipeline,
-                          &self.pipeline, &PyList_Type, &from, &PyList_Type, &to, &stream))
-        return NULL;
-    if (start(&self, from, IMAGE, to, IMAGE) && set_stream(&self, stream))
-        send_images(&self);
-    return finish(&self);
-}
-
 CORE_FUNCTION(run_array) {
-    run self = {.count = 1};
+    run self = {0};
     PyObject *from, *to, *stream;
     meaning given, made;
     if (!PyArg_ParseTuple(arguments, "O&O&O(sII)O(sII)O", to_context, &self.context, to_pipeline,
@@ -111,12 +51,14 @@ CORE_FUNCTION(run_array) {
                           &made.layout, &made.format, &made.flags, &stream))
         return NULL;
     handle ends[2] = {0};
-    set_options(&self);
     if (wrap_array(&ends[0], self.context, from, given) &&
-        wrap_array(&ends[1], self.context, to, made) && set_stream(&self, stream)) {
-        self.from = &ends[0].pointer;
-        self.to = &ends[1].pointer;
-        send_images(&self);
+        wrap_array(&ends[1], self.context, to, made) && set_options(&self, stream)) {
+        self.thread = PyEval_SaveThread();
+        const tl_status status =
+            tl_run_images(self.context, self.pipeline, (const tl_image *[]){ends[0].pointer},
+                          (tl_image *[]){ends[1].pointer}, 1, &self.options);
+        PyEval_RestoreThread(self.thread);
+        succeeded(status);
     }
     for (int i = 0; i < 2; i++) {
         tl_image_free(ends[i].pointer);
@@ -125,54 +67,102 @@ CORE_FUNCTION(run_array) {
     return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
 }
 
-/* A batch that stops at its first failure. */
-typedef struct jobs {
-    const run *run;
+typedef struct job {
+    const handle *from, *to; /* NULL if it is skipped */
     tl_status failure;
-    char message[MESSAGE_BYTES];
+    char *message;
+} job;
+
+typedef struct jobs {
+    job *each;
+    bool goes_on; /* after a failure */
 } jobs;
 
+/* An image gets an end with no name: the caller knows its index. */
 static tl_status begin_job(void *user, uint64_t index, tl_source **source, tl_sink **sink) {
-    const jobs *self = user;
-    *source = self->run->from[index];
-    *sink = self->run->to[index];
-    return TL_OK;
+    const job *own = &((const jobs *)user)->each[index];
+    tl_status status = TL_OK;
+    if (!own->from)
+        return TL_OK;
+    if (own->from->kind == SOURCE)
+        *source = own->from->pointer;
+    else if ((status = tl_source_from_image(own->from->pointer, source)) == TL_OK)
+        status = tl_source_set(*source, "name", "");
+    if (own->to->kind == SINK)
+        *sink = own->to->pointer;
+    else if (status == TL_OK && (status = tl_sink_to_image(own->to->pointer, sink)) == TL_OK)
+        status = tl_sink_set(*sink, "name", "");
+    return status;
 }
 
 static int end_job(void *user, uint64_t index, tl_source *source, tl_sink *sink, tl_status status,
                    const char *message) {
-    (void)index, (void)source, (void)sink;
-    jobs *self = user;
-    if (self->failure == TL_OK && status != TL_OK) {
-        self->failure = status;
-        snprintf(self->message, sizeof self->message, "%s", message);
+    const jobs *all = user;
+    job *own = &all->each[index];
+    if (own->from && own->from->kind == IMAGE)
+        tl_source_free(source);
+    if (own->from && own->to->kind == IMAGE)
+        tl_sink_free(sink);
+    if (status == TL_OK || status == TL_ERROR_CANCELLED)
+        return 0;
+    own->failure = status;
+    own->message = strdup(message);
+    return !all->goes_on || status == TL_ERROR_DEVICE;
+}
+
+/* The lists are the caller's own, so nothing changes them meanwhile. */
+static bool gather(PyObject *origins, PyObject *targets, job *each) {
+    for (Py_ssize_t i = 0; i < PyList_Size(origins); i++) {
+        PyObject *origin = PyList_GetItem(origins, i), *target = PyList_GetItem(targets, i);
+        if (origin != Py_None && !(target && (each[i].from = image_or(origin, SOURCE)) &&
+                                   (each[i].to = image_or(target, SINK))))
+            return false;
     }
-    return status != TL_OK;
+    return true;
 }
 
-static void run_jobs(run *self) {
-    jobs all = {.run = self};
-    const tl_batch batch = {.struct_size = sizeof batch,
-                            .count = self->count,
-                            .user = &all,
-                            .begin = begin_job,
-                            .end = end_job};
-    self->thread = PyEval_SaveThread();
-    const tl_status status = tl_run_batch(self->context, self->pipeline, &batch, &self->options);
-    PyEval_RestoreThread(self->thread);
-    if (all.failure != TL_OK)
-        raise_failure(all.failure, all.message);
-    else
-        succeeded(status);
+/* A device's failure is no image's, and is raised. */
+static PyObject *list_failures(const job *each, size_t count, tl_status status) {
+    PyObject *list = PyErr_Occurred() ? NULL : PyList_New(0);
+    for (size_t i = 0; list && i < count; i++) {
+        const char *message = each[i].message ? each[i].message : "out of memory";
+        if (each[i].failure == TL_ERROR_DEVICE) {
+            Py_DECREF(list);
+            return raise_failure(each[i].failure, message);
+        }
+        if (each[i].failure != TL_OK)
+            append(&list,
+                   Py_BuildValue("nN", (Py_ssize_t)i, exception_of(each[i].failure, message)));
+    }
+    if (list && status != TL_ERROR_CANCELLED && !succeeded(status))
+        Py_CLEAR(list);
+    return list;
 }
 
-CORE_FUNCTION(run_files) {
+CORE_FUNCTION(run) {
     run self = {0};
-    PyObject *sources, *sinks;
-    if (!PyArg_ParseTuple(arguments, "O&O&O!O!", to_context, &self.context, to_pipeline,
-                          &self.pipeline, &PyList_Type, &sources, &PyList_Type, &sinks))
+    PyObject *origins, *targets, *stream, *failures = NULL;
+    int goes_on;
+    if (!PyArg_ParseTuple(arguments, "O&O&O!O!Op", to_context, &self.context, to_pipeline,
+                          &self.pipeline, &PyList_Type, &origins, &PyList_Type, &targets, &stream,
+                          &goes_on))
         return NULL;
-    if ((self.warnings = PyList_New(0)) && start(&self, sources, SOURCE, sinks, SINK))
-        run_jobs(&self);
-    return finish(&self);
+    const size_t count = (size_t)PyList_Size(origins);
+    jobs all = {PyMem_Calloc(count, sizeof *all.each), goes_on};
+    if (!all.each)
+        return PyErr_NoMemory();
+    if ((self.warnings = PyList_New(0)) && set_options(&self, stream) &&
+        gather(origins, targets, all.each)) {
+        const tl_batch batch = {sizeof batch, 0, count, 0, &all, begin_job, end_job};
+        self.thread = PyEval_SaveThread();
+        const tl_status status = tl_run_batch(self.context, self.pipeline, &batch, &self.options);
+        PyEval_RestoreThread(self.thread);
+        failures = list_failures(all.each, count, status);
+    }
+    for (size_t i = 0; i < count; i++)
+        free(all.each[i].message);
+    PyMem_Free(all.each);
+    PyObject *outcome = failures ? Py_BuildValue("ON", self.warnings, failures) : NULL;
+    Py_XDECREF(self.warnings);
+    return outcome;
 }

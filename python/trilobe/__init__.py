@@ -9,7 +9,9 @@ Each step is a function, and a method of `Pipeline`, which runs several fused.
 
 from . import _core
 from ._contexts import Device, devices, set_max_pixels, set_threads
-from ._core import UnsupportedError
+from ._core import FileError, UnsupportedError
+from ._each import Each
+from ._files import Info
 from ._functions import (
     affine,
     blur,
@@ -21,6 +23,7 @@ from ._functions import (
     flatten,
     flip,
     gray,
+    info,
     kernel,
     levels,
     normalize,
@@ -38,8 +41,8 @@ from ._pipeline import Pipeline
 __version__ = _core.version()
 
 __all__ = [
-    "Device", "Pipeline", "UnsupportedError", "affine", "blur", "box_blur", "convert", "convolve",
-    "crop", "devices", "encode", "flatten", "flip", "gray", "kernel", "levels", "normalize", "read",
-    "resize", "rotate", "set_max_pixels", "set_threads", "sharpen", "srgb", "threshold",
-    "thumbnail", "write",
+    "Device", "Each", "FileError", "Info", "Pipeline", "UnsupportedError", "affine", "blur",
+    "box_blur", "convert", "convolve", "crop", "devices", "encode", "flatten", "flip", "gray",
+    "info", "kernel", "levels", "normalize", "read", "resize", "rotate", "set_max_pixels",
+    "set_threads", "sharpen", "srgb", "threshold", "thumbnail", "write",
 ]  # fmt: skip

@@ -13,8 +13,13 @@ Sink = NewType("Sink", object)
 Description = tuple[str, int, int, int, int, int, str, int, int, bool]
 # An array's axes, pixel format and flags. The array fills in a format's zero halves.
 Meaning = tuple[str, int, int]
+# A key or None, how many entries it has, and those: rows of float64, or texts.
+Entries = tuple[str | None, int, bytes | tuple[bytes | None, ...]]
 
-class UnsupportedError(OSError, ValueError):
+class FileError(OSError):
+    """A file is damaged, cut off or no image."""
+
+class UnsupportedError(FileError, ValueError):
     """An image is over the limits, or beyond its file format or this build."""
 
 def version() -> str: ...
@@ -25,7 +30,10 @@ def steps() -> list[tuple[str, list[tuple[str, str]]]]:
 def parse_format(text: str, /) -> int: ...
 def context(device: str | None, threads: int, max_pixels: int, /) -> Context: ...
 def pipeline() -> Steps: ...
-def add_step(steps: Steps, name: str, value: bytes, keys: tuple[bytes, ...], /) -> None: ...
+def add_step(
+    steps: Steps, name: str, value: bytes, keys: tuple[bytes, ...], each: tuple[Entries, ...], /
+) -> None: ...
+def add_pipeline(steps: Steps, more: Steps, /) -> None: ...
 def add_kernel(steps: Steps, source: str, value: bytes, /) -> None: ...
 def add_command(steps: Steps, text: bytes, /) -> None: ...
 def parsed_steps(steps: Steps, /) -> list[list[str]]:
@@ -35,6 +43,7 @@ def only_moves(steps: Steps, size: tuple[int, int], flags: int, /) -> bool: ...
 def wrap(context: Context, array: Any, meaning: Meaning, /) -> Image:
     """An image over a buffer or a DLPack capsule."""
 
+def wrap_all(context: Context, arrays: list[Any], meaning: Meaning, /) -> list[Image]: ...
 def wrap_arrow(
     capsule: Any,
     size: tuple[int, int],
@@ -46,22 +55,31 @@ def wrap_arrow(
 ) -> Image:
     """An image over the 8-bit samples that Pillow exports through Arrow."""
 
-def split(image: Image, /) -> list[Image]:
-    """A view of each slice."""
+def split(origin: Image | Source, /) -> list[Image] | None:
+    """A view of each slice of a batch; None for anything else."""
 
-def image_result(steps: Steps, image: Image, planar: bool, /) -> Description: ...
-def source_result(
-    context: Context, steps: Steps, source: Source, planar: bool, all_pages: bool, /
-) -> Description: ...
+def describe(
+    context: Context, steps: Steps, origins: list[Any], planar: bool, all_pages: bool, /
+) -> list[Description | Exception | None]:
+    """An origin is an image, a source or None. Headers are read in parallel."""
+
+def info(
+    context: Context, source: Source, /
+) -> tuple[tuple[int, int], str, int, int, str, int, str]:
+    """Size, file format, pages and orientation; and the pixel's order, extra bands and type."""
+
 def source(origin: Image | str | bytes | memoryview, keys: dict[str, bytes], /) -> Source:
     """Over an image, a path (`str`) or a file's content."""
+
+def sources(origins: list[Any], keys: dict[str, bytes], /) -> list[Source]:
+    """Messages call a file's content by its place in the list."""
 
 def set_profile(source: Source, profile: bytes, /) -> None: ...
 def sink(target: Image | bytes | None, keys: dict[str, bytes], /) -> Sink:
     """Into an image, a path, or memory (`None`)."""
 
 def take_bytes(sink: Sink, /) -> bytes: ...
-def explain(context: Context, steps: Steps, source: Source, /) -> str: ...
+def explain(context: Context, steps: Steps, origin: Image | Source, /) -> str: ...
 def run_array(
     context: Context,
     steps: Steps,
@@ -72,12 +90,15 @@ def run_array(
     stream: int | None,
     /,
 ) -> None:
-    """`wrap` for both, and `run_images`, in one call."""
+    """`wrap` for both, and `run`, in one call."""
 
-def run_images(
-    context: Context, steps: Steps, inputs: list[Image], outputs: list[Image], stream: int | None, /
-) -> None: ...
-def run_files(
-    context: Context, steps: Steps, sources: list[Source], sinks: list[Sink], /
-) -> list[str]:
-    """Gives the warnings. It stops at the first failure, and raises it."""
+def run(
+    context: Context,
+    steps: Steps,
+    origins: list[Any],
+    targets: list[Any],
+    stream: int | None,
+    goes_on: bool,
+    /,
+) -> tuple[list[str], list[tuple[int, Exception]]]:
+    """From images or sources to images or sinks. Gives the warnings and the images' failures."""

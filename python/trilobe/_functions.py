@@ -4,10 +4,11 @@ import enum
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, Unpack
 
-from . import _keys
+from . import _files, _keys
+from ._each import Each
 from ._keys import Colour, Size
 from ._pipeline import Pipeline
-from ._settings import OPTION_NAMES
+from ._settings import OPTION_NAMES, settings_for
 
 _MOST_REMEMBERED = 256
 _remembered: dict[tuple[Any, ...], Pipeline] = {}
@@ -35,7 +36,7 @@ def _build(method: Callable[..., Pipeline], value: Any, keys: dict[str, Any]) ->
 
 
 def _apply(method: Callable[..., Pipeline], images: Any, value: Any, keys: Any) -> Any:
-    out = keys.pop("out", None)
+    out, on_error = keys.pop("out", None), keys.pop("on_error", None)
     call = (method, value, *keys.items())
     try:
         steps = _remembered[call]
@@ -47,32 +48,32 @@ def _apply(method: Callable[..., Pipeline], images: Any, value: Any, keys: Any) 
             if len(_remembered) >= _MOST_REMEMBERED:
                 _remembered.clear()
             _remembered[call] = steps
-    return steps(images, out=out)
+    return steps(images, out=out, on_error=on_error)
 
 
-def resize(image: Any, size: Size, **keys: Unpack[_keys.ResizeCall]) -> Any:
+def resize(image: Any, size: Size | Each, **keys: Unpack[_keys.ResizeCall]) -> Any:
     """Resize to (width, height), with Pillow's bytes. See `Pipeline.resize`."""
     return _apply(Pipeline.resize, image, size, keys)
 
 
-def thumbnail(image: Any, size: Size, **keys: Unpack[_keys.ThumbnailCall]) -> Any:
+def thumbnail(image: Any, size: Size | Each, **keys: Unpack[_keys.ThumbnailCall]) -> Any:
     """Shrink to fit (width, height), fastest from a file. See `Pipeline.thumbnail`."""
     return _apply(Pipeline.thumbnail, image, size, keys)
 
 
-def crop(image: Any, size: Size, **keys: Unpack[_keys.CropCall]) -> Any:
+def crop(image: Any, size: Size | Each, **keys: Unpack[_keys.CropCall]) -> Any:
     """Cut out (width, height): centred, or `at` (x, y). See `Pipeline.crop`."""
     return _apply(Pipeline.crop, image, size, keys)
 
 
 def flip(
-    image: Any, direction: Literal["horizontal", "vertical"], **keys: Unpack[_keys.Call]
+    image: Any, direction: Literal["horizontal", "vertical"] | Each, **keys: Unpack[_keys.Call]
 ) -> Any:
     """Swap left and right, or top and bottom."""
     return _apply(Pipeline.flip, image, direction, keys)
 
 
-def rotate(image: Any, degrees: float, **keys: Unpack[_keys.RotateCall]) -> Any:
+def rotate(image: Any, degrees: float | Each, **keys: Unpack[_keys.RotateCall]) -> Any:
     """Turn anticlockwise about the centre. See `Pipeline.rotate`."""
     return _apply(Pipeline.rotate, image, degrees, keys)
 
@@ -83,7 +84,9 @@ def affine(image: Any, matrix: Any, **keys: Unpack[_keys.AffineCall]) -> Any:
 
 
 def gray(
-    image: Any, weights: Literal["bt601", "bt709", "average"] = "bt601", **keys: Unpack[_keys.Call]
+    image: Any,
+    weights: Literal["bt601", "bt709", "average"] | Each = "bt601",
+    **keys: Unpack[_keys.Call],
 ) -> Any:
     """Make one channel, plus alpha if there was one. The default is Pillow's."""
     return _apply(Pipeline.gray, image, weights, keys)
@@ -94,28 +97,28 @@ def convolve(image: Any, mask: Any, **keys: Unpack[_keys.ConvolveCall]) -> Any:
     return _apply(Pipeline.convolve, image, mask, keys)
 
 
-def box_blur(image: Any, radius: int, **keys: Unpack[_keys.BlurCall]) -> Any:
+def box_blur(image: Any, radius: int | Each, **keys: Unpack[_keys.BlurCall]) -> Any:
     """Take the exact mean of a square, at a cost that does not grow with its radius."""
     return _apply(Pipeline.box_blur, image, radius, keys)
 
 
-def blur(image: Any, sigma: float, **keys: Unpack[_keys.BlurCall]) -> Any:
+def blur(image: Any, sigma: float | Each, **keys: Unpack[_keys.BlurCall]) -> Any:
     """Blur with a Gaussian."""
     return _apply(Pipeline.blur, image, sigma, keys)
 
 
-def sharpen(image: Any, sigma: float, **keys: Unpack[_keys.SharpenCall]) -> Any:
+def sharpen(image: Any, sigma: float | Each, **keys: Unpack[_keys.SharpenCall]) -> Any:
     """Add `amount` times the difference from a Gaussian blur, where it reaches `threshold`."""
     return _apply(Pipeline.sharpen, image, sigma, keys)
 
 
-def threshold(image: Any, level: float | str, **keys: Unpack[_keys.ThresholdCall]) -> Any:
+def threshold(image: Any, level: float | str | Each, **keys: Unpack[_keys.ThresholdCall]) -> Any:
     """Make black and white, at a level in the image's range, "N%", "otsu" or "sauvola"."""
     return _apply(Pipeline.threshold, image, level, keys)
 
 
 def levels(
-    image: Any, ends: Sequence[float] | Literal["auto"] = "auto", **keys: Unpack[_keys.Call]
+    image: Any, ends: Sequence[float] | Literal["auto"] | Each = "auto", **keys: Unpack[_keys.Call]
 ) -> Any:
     """Stretch the values (low, high) to black..white. "auto" takes the image's own."""
     return _apply(Pipeline.levels, image, ends, keys)
@@ -126,7 +129,7 @@ def convert(image: Any, format: Any, **keys: Unpack[_keys.ConvertCall]) -> Any:
     return _apply(Pipeline.convert, image, format, keys)
 
 
-def flatten(image: Any, color: Colour = "white", **keys: Unpack[_keys.Call]) -> Any:
+def flatten(image: Any, color: Colour | Each = "white", **keys: Unpack[_keys.Call]) -> Any:
     """Composite over a colour, and drop alpha."""
     return _apply(Pipeline.flatten, image, color, keys)
 
@@ -138,7 +141,7 @@ def srgb(image: Any, **keys: Unpack[_keys.Call]) -> Any:
 
 def normalize(
     image: Any,
-    model: Literal["imagenet", "clip"] | None = None,
+    model: Literal["imagenet", "clip"] | Each | None = None,
     **keys: Unpack[_keys.NormalizeCall],
 ) -> Any:
     """Make a model's input, (v/255 - mean) / std. See `Pipeline.normalize`.
@@ -159,6 +162,11 @@ def read(file: Any, **keys: Unpack[_keys.Call]) -> Any:
     The result is a NumPy array, H×W×C or H×W, unless `to` asks for another kind.
     """
     return _NO_STEPS(file, **keys)
+
+
+def info(file: Any, **keys: Unpack[_keys.Options]) -> _files.Info:
+    """Read only the header of a path, a file's bytes or an open file."""
+    return _files.info(file, settings_for(**keys))
 
 
 def write(path: Any, image: Any, format: str | None = None, **keys: Unpack[_keys.FileCall]) -> None:

@@ -1,15 +1,17 @@
 """Telling the kind of an input."""
 
 import functools
+import operator
 import os
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from . import _core
 from ._flags import PREMULTIPLIED
-from ._kinds import NUMPY, CuPy, Input, Kind, Other, Torch
+from ._kinds import HOST, NUMPY, CuPy, Kind, Other, Torch
 from ._pillow import Pillow
 from ._program import Program
 from ._settings import Settings
@@ -18,33 +20,47 @@ from ._settings import Settings
 class Files(Kind):
     """Paths, the content of files, and open files. These open as sources, not as images."""
 
-    def __init__(self) -> None:
-        self.result_kind = NUMPY
+    def __init__(self, result_kind: Kind) -> None:
+        self.result_kind = result_kind
 
-    def open(
-        self,
-        context: "_core.Context",
-        array: Any,
-        program: Program,
-        settings: Settings,
-        stream: int | None,
-        is_written: bool = False,
-    ) -> Input:
-        return Input(program, source=self.open_as(array, settings, "the input"))
+    @staticmethod
+    def _origin(file: Any) -> Any:
+        if isinstance(file, str | os.PathLike):
+            return os.fsdecode(file)
+        if hasattr(file, "ndim") and not isinstance(file, memoryview):
+            on_host = file.cpu() if hasattr(file, "cpu") else getattr(file, "get", lambda: file)()
+            return np.ascontiguousarray(on_host)
+        content = file.read() if hasattr(file, "read") else file
+        if isinstance(content, str):
+            raise TypeError("a file must be open in binary mode")
+        return content
 
     def open_as(self, file: Any, settings: Settings, name: str) -> "_core.Source":
         """Messages call it `name`, unless it is a path."""
         if settings.flags & PREMULTIPLIED:
             raise ValueError("premultiplied describes arrays: for a file, use convert")
-        if isinstance(file, str | os.PathLike):
-            return _core.source(os.fsdecode(file), settings.source_keys)
-        content = file.read() if hasattr(file, "read") else file
-        if isinstance(content, str):
-            raise TypeError("a file must be open in binary mode")
-        return _core.source(content, {**settings.source_keys, "name": name.encode()})
+        origin, keys = self._origin(file), settings.source_keys
+        return _core.source(
+            origin, keys if type(origin) is str else {**keys, "name": name.encode()}
+        )
+
+    def open_all(
+        self,
+        context: "_core.Context",
+        arrays: Sequence[Any],
+        program: Program,
+        settings: Settings,
+        stream: int | None,
+    ) -> tuple[Program, list[Any]] | None:
+        if settings.flags & PREMULTIPLIED or hasattr(arrays[0], "read"):
+            return None
+        are_plain = type(arrays[0]) in (str, bytes)
+        origins = list(arrays if are_plain else map(self._origin, arrays))
+        return program, _core.sources(origins, settings.source_keys)
 
 
-FILES = Files()
+_files_into = functools.cache(Files)
+FILES = _files_into(NUMPY)
 _OTHER = Other()
 _FRAMEWORKS = {
     "torch": ("torch", "Tensor", Torch),
@@ -88,3 +104,26 @@ def kind_of(item: Any) -> Kind:
             f"not {type(item).__name__}"
         ) from None
     return FILES if view.ndim == 1 and view.itemsize == 1 else NUMPY
+
+
+def place_of(item: Any) -> tuple[Kind, int]:
+    """Its kind and its GPU. Bytes in a row are a file's, whose result is of their array's kind."""
+    kind = kind_of(item)
+    if type(item) in ARRAY_KINDS and item.ndim == 1 and kind.dtype_of(item) == "uint8":
+        return _files_into(kind), HOST
+    return kind, kind.gpu_of(item)
+
+
+def places_of(items: Sequence[Any]) -> tuple[Kind, int] | None:
+    """The same for a list, if it is quickly seen to be of one sort."""
+    if len(set(map(type, items))) != 1:
+        return None
+    try:
+        kind, gpu = place_of(items[0])
+    except TypeError:
+        return None
+    if type(items[0]) not in ARRAY_KINDS:
+        is_by_class = isinstance(items[0], str | bytes | os.PathLike) or isinstance(kind, Pillow)
+        return (kind, gpu) if is_by_class or len(items) == 1 else None
+    are_alike = len(set(map(operator.attrgetter("ndim", "dtype"), items))) == 1
+    return (kind, gpu) if are_alike and kind.gpus_of(items) == {gpu} else None

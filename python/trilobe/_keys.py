@@ -5,8 +5,10 @@ table. `XKeys` are those of a Pipeline's method, and `XCall` those of the functi
 """
 
 import enum
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypedDict
+
+from ._each import Each
 
 Size = Sequence[int | None] | str
 Colour = str | float | Sequence[float]
@@ -41,7 +43,12 @@ class Options(_Options, total=False):
     """How an array's axes lie. Default: "chw" for tensors, and "hwc" for all else."""
 
 
-class Call(Options, total=False):
+class _Errors(TypedDict, total=False):
+    on_error: Callable[[int, Exception], object] | None
+    """Called with the index and the exception of each bad image, which is then left out."""
+
+
+class Call(Options, _Errors, total=False):
     out: Any
     """An array or tensor for the result, of its shape and type."""
 
@@ -57,80 +64,82 @@ class FileKeys(TypedDict, total=False):
     """Lets a file replace itself though it loses pages, bands, depth or metadata."""
 
 
-class FileCall(FileKeys, Options, total=False): ...
+class FileCall(FileKeys, Options, _Errors, total=False): ...
 
 
 class ResizeKeys(TypedDict, total=False):
-    filter: Filter | enum.Enum | int
-    fit: Literal["stretch", "inside", "outside", "cover", "pad"]
-    round: Literal["nearest", "down"]
-    center: Literal["down", "even"]
-    enlarge: bool
-    region: Sequence[float]
-    edge: Literal["renormalize", "mirror", "clamp"]
-    light: Literal["encoded", "linear"] | float
-    precision: Literal["default", "high"]
-    match: Literal["pillow13", "pillow12", "torchvision"]
-    fill: Colour
+    filter: Filter | enum.Enum | int | Each
+    fit: Literal["stretch", "inside", "outside", "cover", "pad"] | Each
+    round: Literal["nearest", "down"] | Each
+    center: Literal["down", "even"] | Each
+    enlarge: bool | Each
+    region: Sequence[float] | Each
+    edge: Literal["renormalize", "mirror", "clamp"] | Each
+    light: Literal["encoded", "linear"] | float | Each
+    precision: Literal["default", "high"] | Each
+    match: Literal["pillow13", "pillow12", "torchvision"] | Each
+    fill: Colour | Each
 
 
 class ThumbnailKeys(TypedDict, total=False):
-    fit: Literal["inside", "cover"]
+    fit: Literal["inside", "cover"] | Each
 
 
 class CropKeys(TypedDict, total=False):
-    at: Sequence[int]
-    center: Literal["down", "even"]
-    fill: Colour
+    at: Sequence[int] | Each
+    center: Literal["down", "even"] | Each
+    fill: Colour | Each
 
 
 class _WarpKeys(TypedDict, total=False):
-    filter: Literal["bicubic", "nearest", "bilinear", "lanczos3", "lanczos"] | enum.Enum | int
-    edge: Literal["fill", "clamp", "mirror"]
-    fill: Colour
+    filter: (
+        Literal["bicubic", "nearest", "bilinear", "lanczos3", "lanczos"] | enum.Enum | int | Each
+    )
+    edge: Literal["fill", "clamp", "mirror"] | Each
+    fill: Colour | Each
 
 
 class RotateKeys(_WarpKeys, total=False):
-    canvas: Literal["expand", "same"]
+    canvas: Literal["expand", "same"] | Each
 
 
 class AffineKeys(_WarpKeys, total=False):
-    size: Size
+    size: Size | Each
 
 
 class BlurKeys(TypedDict, total=False):
-    edge: Literal["mirror", "clamp", "wrap", "zero", "blank"]
+    edge: Literal["mirror", "clamp", "wrap", "zero", "blank"] | Each
 
 
 class ConvolveKeys(BlurKeys, total=False):
-    divisor: float
-    offset: float
+    divisor: float | Each
+    offset: float | Each
 
 
 class SharpenKeys(BlurKeys, total=False):
-    amount: float
-    threshold: float
+    amount: float | Each
+    threshold: float | Each
 
 
 class ThresholdKeys(TypedDict, total=False):
-    window: int
-    k: float
-    invert: bool
+    window: int | Each
+    k: float | Each
+    invert: bool | Each
 
 
 class ConvertKeys(TypedDict, total=False):
-    alpha: Literal["same", "straight", "premultiplied"]
+    alpha: Literal["same", "straight", "premultiplied"] | Each
 
 
 class NormalizeKeys(TypedDict, total=False):
-    mean: float | Sequence[float]
-    std: float | Sequence[float]
-    type: Literal["float", "half", "bfloat16"] | Any
+    mean: float | Sequence[float] | Each
+    std: float | Sequence[float] | Each
+    type: Literal["float", "half", "bfloat16"] | Any | Each
     """Or such a type of NumPy's or PyTorch's."""
-    layout: Literal["chw", "hwc"]
+    layout: Literal["chw", "hwc"] | Each
 
 
-class NormalizeCall(NormalizeKeys, _Options, total=False):
+class NormalizeCall(NormalizeKeys, _Options, _Errors, total=False):
     input_layout: Layout | None
     out: Any
 

@@ -5,8 +5,9 @@ No framework but NumPy is imported before the caller uses it.
 
 import contextlib
 import functools
+import operator
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ from ._settings import Settings
 HOST = -1  # in place of a CUDA device's index
 DLPACK_CUDA = (2, 13)  # plain and managed memory
 DLPACK_DEFAULT_STREAM = 1
+_NARROWED = ("bool", "int64", "uint64", "float64")
 _PLANAR_LAYOUTS = frozenset(("chw", "nchw", "cdhw"))
 
 
@@ -28,9 +30,8 @@ class Input(NamedTuple):
     """One image of a call, made ready."""
 
     program: Program
-    image: "_core.Image | None" = None
-    source: "_core.Source | None" = None
-    """For a file, or for an image whose profile counts."""
+    origin: "_core.Image | _core.Source"
+    """A source for a file, or for an image whose profile counts."""
     like: Any = None
     """What the result is to resemble."""
     meaning: "_core.Meaning | None" = None
@@ -46,12 +47,17 @@ class Kind:
     """NumPy's arrays, and all else that has the buffer protocol."""
 
     layout = "hwc"
+    rank = 1
+    """In a list of several kinds, the highest gives the result's."""
 
     def __init__(self) -> None:
         self.result_kind: Kind = self
 
     def gpu_of(self, array: Any) -> int:
         return HOST
+
+    def gpus_of(self, arrays: Sequence[Any]) -> set[int]:
+        return set(map(self.gpu_of, arrays))
 
     def home(self, gpu: int, device: str | None) -> int:
         """Where a new array goes, when the input is on `gpu` and the call names `device`."""
@@ -61,12 +67,12 @@ class Kind:
         """The current one."""
         return 0
 
-    def wait(self, gpu: int) -> None:
-        """Until the current stream's work is done."""
-
     def export(self, array: Any, stream: int | None) -> Any:
         """A buffer or a DLPack capsule, to be used on the current stream or else on `stream`."""
         return array
+
+    def export_all(self, arrays: Sequence[Any], stream: int | None) -> list[Any]:
+        return [self.export(array, stream) for array in arrays]
 
     def export_new(self, array: Any) -> Any:
         """The same for an array of our own making, which needs no checks."""
@@ -114,13 +120,35 @@ class Kind:
         is_written: bool = False,
     ) -> Input:
         program, flags = self.suit(array, program)
+        samples, of_type = self._narrowed(array)
+        meaning = self._meaning(settings, flags, of_type)
+        image = _core.wrap(context, self.export(samples, stream), meaning)
+        return Input(program, image, array, meaning if samples is array else None)
+
+    def _meaning(self, settings: Settings, flags: int, of_type: int) -> "_core.Meaning":
         flags |= settings.flags
         if not (settings.layout or settings.format or flags & DATA):
             flags |= LAYOUT_IS_GUESSED
-        samples, of_type = self._narrowed(array)
-        meaning = (settings.layout or self.layout, settings.format, flags | of_type)
-        image = _core.wrap(context, self.export(samples, stream), meaning)
-        return Input(program, image, None, array, meaning if samples is array else None)
+        return settings.layout or self.layout, settings.format, flags | of_type
+
+    def open_all(
+        self,
+        context: "_core.Context",
+        arrays: Sequence[Any],
+        program: Program,
+        settings: Settings,
+        stream: int | None,
+    ) -> tuple[Program, list[Any]] | None:
+        """A quicker `open` for many of one class. It may raise, or give None, if they differ."""
+        if self.dtype_of(arrays[0]) in _NARROWED:
+            return None
+        program, flags = self.suit(arrays[0], program)
+        meaning = self._meaning(settings, flags, 0)
+        return program, _core.wrap_all(context, self.export_all(arrays, stream), meaning)
+
+    def takes_each(self, array: Any) -> bool:
+        """Whether `open` can suit steps to it that have an `Each`."""
+        return True
 
     def empty(self, result: Result, gpu: int) -> Any:
         if result.dtype == "bfloat16":
@@ -174,7 +202,7 @@ class Other(Foreign):
     """An array of a framework that we do not know, which NumPy converts where that is needed."""
 
     def _narrowed(self, array: Any) -> tuple[Any, int]:
-        needs_cast = self.dtype_of(array) in ("bool", "int64", "uint64", "float64")
+        needs_cast = self.dtype_of(array) in _NARROWED
         if needs_cast and self.gpu_of(array) == HOST:
             return super()._narrowed(np.from_dlpack(array))
         return array, 0
@@ -192,6 +220,7 @@ def _is_of_torchvision(array: Any, name: str) -> bool:
 
 class Torch(Foreign):
     layout = "chw"
+    rank = 3
 
     def __init__(self) -> None:
         import torch
@@ -209,6 +238,19 @@ class Torch(Foreign):
     def gpu_of(self, array: Any) -> int:
         return array.get_device() if array.is_cuda else HOST
 
+    def gpus_of(self, arrays: Sequence[Any]) -> set[int]:
+        gpus = set(map(self.torch.Tensor.get_device, arrays))
+        return gpus if gpus == {self.gpu_of(arrays[0])} else super().gpus_of(arrays)
+
+    def export_all(self, arrays: Sequence[Any], stream: int | None) -> list[Any]:
+        needs_care = any(map(operator.attrgetter("requires_grad"), arrays)) or any(
+            map(self.torch.Tensor.is_neg, arrays)
+        )
+        if stream is None and not needs_care:
+            with contextlib.suppress(RuntimeError, BufferError):
+                return list(map(self.to_dlpack, arrays))
+        return super().export_all(arrays, stream)
+
     def home(self, gpu: int, device: str | None) -> int:
         index = _named_gpu(device) if gpu == HOST else gpu
         if index == HOST:
@@ -221,9 +263,6 @@ class Torch(Foreign):
 
     def stream(self, gpu: int) -> int:
         return int(self.torch.cuda.current_stream(gpu).cuda_stream)
-
-    def wait(self, gpu: int) -> None:
-        self.torch.cuda.current_stream(gpu).synchronize()
 
     def event(self, gpu: int) -> Any:
         if self.torch.cuda.is_current_stream_capturing():
@@ -274,6 +313,8 @@ class Torch(Foreign):
 
 
 class CuPy(Foreign):
+    rank = 2
+
     def __init__(self) -> None:
         import cupy
 
@@ -289,9 +330,6 @@ class CuPy(Foreign):
 
     def stream(self, gpu: int) -> int:
         return self.cupy.cuda.get_current_stream(gpu).ptr  # type: ignore[no-any-return]
-
-    def wait(self, gpu: int) -> None:
-        self.cupy.cuda.get_current_stream(gpu).synchronize()
 
     def event(self, gpu: int) -> Any:
         stream = self.cupy.cuda.get_current_stream(gpu)

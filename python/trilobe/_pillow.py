@@ -53,6 +53,8 @@ class Like(NamedTuple):
 
 
 class Pillow(Kind):
+    rank = 0
+
     def __init__(self) -> None:
         from PIL import Image
 
@@ -85,11 +87,18 @@ class Pillow(Kind):
         else:
             pixels = self._wrap(context, image, flags)
         is_made_srgb = "srgb" in program.names
-        source = None
+        origin: Any = pixels
         if (is_written or is_made_srgb) and (profile := image.info.get("icc_profile")):
-            source = _core.source(pixels, {})
-            _core.set_profile(source, profile)
-        return Input(program, pixels, source, Like(image, is_made_srgb))
+            origin = _core.source(pixels, {})
+            _core.set_profile(origin, profile)
+        return Input(program, origin, Like(image, is_made_srgb))
+
+    def open_all(self, *_: Any) -> None:
+        return None
+
+    def takes_each(self, array: Any) -> bool:
+        """The other modes depend on what the steps do."""
+        return array.mode in MODES and "transparency" not in array.info
 
     def _can_lend(self, image: Any) -> bool:
         """Pillow 11.2 and later lend memory that is their own and has no gaps between rows."""

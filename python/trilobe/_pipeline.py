@@ -3,13 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self, Unpack
 
-from . import _keys, _paths, _run, _text
+from . import _files, _keys, _paths, _run, _text
+from ._batch import Batch, OnError
+from ._each import Each
 from ._inputs import ARRAY_KINDS
 from ._keys import Colour, Size
 from ._program import Program
 from ._repeats import Repeats
 from ._settings import Settings, settings_for
-from ._steps import Step, key_texts, make_step
+from ._steps import Step, any_step, key_texts, make_step
 
 _FILE_KEYS = ("format", *_keys.FileKeys.__annotations__)
 
@@ -23,7 +25,7 @@ class Pipeline:
     >>> steps = Pipeline(to="torch").resize((224, 224), filter="bilinear").normalize("imagenet")
     """
 
-    __slots__ = ("_options", "_program", "_repeats", "_settings", "_steps")
+    __slots__ = ("_options", "_program", "_repeats", "_settings")
 
     def __init__(self, **options: Unpack[_keys.Options]) -> None:
         self.__setstate__(((), dict(options)))
@@ -36,21 +38,22 @@ class Pipeline:
         return cls(**options)._then(Step("", steps))
 
     def __getstate__(self) -> tuple[tuple[Step, ...], dict[str, Any]]:
-        return self._steps, self._options
+        return self._program.given, self._options
 
     def __setstate__(self, state: tuple[tuple[Step, ...], dict[str, Any]]) -> None:
-        self._steps, self._options = state
+        steps, self._options = state
         self._settings = settings_for(**self._options)
-        self._program = Program(self._steps)
+        self._program = Program(tuple(Step(*step) for step in steps))  # 1.0's have fewer fields
         self._repeats = Repeats()
 
     def __repr__(self) -> str:
         options = "".join(f", {name}={value!r}" for name, value in self._options.items())
-        return f"Pipeline.parse({' '.join(map(str, self._steps))!r}{options})"
+        return f"Pipeline.parse({' '.join(map(str, self._program.given))!r}{options})"
 
     def _then(self, step: Step) -> Self:
         longer = object.__new__(type(self))
-        longer.__setstate__(((*self._steps, step), self._options))
+        longer._options, longer._settings = self._options, self._settings
+        longer._program, longer._repeats = self._program.then(step), Repeats()
         return longer
 
     def _settings_with(self, options: Mapping[str, Any]) -> Settings:
@@ -58,27 +61,41 @@ class Pipeline:
 
     # ---- Running ----------------------------------------------------------------------------
 
-    def __call__(self, images: Any, *, out: Any = None, **options: Unpack[_keys.Options]) -> Any:
+    def __call__(
+        self,
+        images: Any,
+        *,
+        out: Any = None,
+        on_error: OnError | None = None,
+        **options: Unpack[_keys.Options],
+    ) -> Any:
         """Run the steps on an image, or on a list of images of any sizes.
 
         An image is a NumPy or CuPy array (H×W×C), a PyTorch tensor (C×H×W), a Pillow image, a path
         or a file's bytes. One axis more makes a batch. The same kind comes out (NumPy for a file),
         on the same device and on the framework's current stream. The results of a list are stacked
         if they agree in shape and type, and are a list otherwise.
+
+        With `Each`, one image gives a result for each entry. `on_error(index, exception)` hears of
+        each bad image, which is then left out.
         """
-        if out is None and not options and (kind := ARRAY_KINDS.get(type(images))):
+        program = self._program
+        is_plain = out is None and on_error is None and not options and program.length is None
+        if is_plain and (kind := ARRAY_KINDS.get(type(images))):
             call = (type(images), images.shape, images.dtype, kind.gpu_of(images))
-            if repeat := self._repeats.get(call):
+            if repeat := self._repeats.get(call) or self._repeats.learn(call, images):
                 return repeat(images)
-            return self._repeats.run_first(call, self._program, images, self._settings)
+            batch = Batch(program, [images], self._settings, None, False)
+            return self._repeats.run_first(call, batch)
         settings = self._settings_with(options) if options else self._settings
-        run = _run.run_many if isinstance(images, (list, tuple)) else _run.run_one
-        return run(self._program, images, settings, out)
+        return _run.run(program, images, settings, out, on_error)
 
     def _encode(self, images: Any, paths: Any, keys: dict[str, Any]) -> list[bytes]:
+        on_error = keys.pop("on_error", None)
         texts = key_texts({name: keys.pop(name) for name in _FILE_KEYS if name in keys})
         file_keys = {name.replace("_", "-"): text.encode() for name, text in texts}
-        return _run.encode(self._program, images, paths, self._settings_with(keys), file_keys)
+        settings = self._settings_with(keys)
+        return _files.encode(self._program, images, paths, settings, file_keys, on_error)
 
     def save(
         self, images: Any, paths: Any, format: str | None = None, **keys: Unpack[_keys.FileCall]
@@ -89,18 +106,20 @@ class Pipeline:
         all, and replaces itself only if it loses nothing that was not asked for. `format` is needed
         only where the extension does not say.
         """
-        if not isinstance(images, list | tuple):
-            images, paths = [images], [paths]
-        if not isinstance(paths, list | tuple) or len(paths) != len(images):
-            raise ValueError(f"{len(images)} images need a list of as many paths")
-        _paths.refuse_clashes(images, paths)
+        length = self._program.length
+        each = images if isinstance(images, list | tuple) else [images] * (length or 0)
+        if each is not images and length is None:
+            each, paths = [images], [paths]
+        if not isinstance(paths, list | tuple) or len(paths) != len(each):
+            raise ValueError(f"{len(each)} images need a list of as many paths")
+        _paths.refuse_clashes(each, paths)
         self._encode(images, paths, {"format": format, **keys})
 
     def encode(self, images: Any, format: str, **keys: Unpack[_keys.FileCall]) -> Any:
         """As `save`, but give the file's bytes; for a list of images, a list of them."""
-        if isinstance(images, list | tuple):
-            return self._encode(images, None, {"format": format, **keys})
-        return self._encode([images], None, {"format": format, **keys})[0]
+        files = self._encode(images, None, {"format": format, **keys})
+        is_one = not isinstance(images, list | tuple) and self._program.length is None
+        return next(iter(files), None) if is_one else files
 
     def explain(self, image: Any, **options: Unpack[_keys.Options]) -> str:
         """Describe the plan for an image: device, fused stages and scratch memory."""
@@ -108,43 +127,41 @@ class Pipeline:
 
     # ---- Steps ------------------------------------------------------------------------------
 
-    def resize(self, size: Size, **keys: Unpack[_keys.ResizeKeys]) -> Self:
+    def resize(self, size: Size | Each, **keys: Unpack[_keys.ResizeKeys]) -> Self:
         """Resize to (width, height), with Pillow's bytes.
 
         A side that is None keeps the aspect ratio; "50%" is a size too. `filter` is "lanczos3" by
         default. `fit` stretches, or keeps the ratio "inside" or "outside" the size, or then crops
         ("cover") or pads. `region` is Pillow's `box`. `light="linear"` averages light.
         """
-        return self._then(make_step("resize", _text.size(size), keys))
+        return self._then(make_step("resize", _text.size, size, keys))
 
-    def thumbnail(self, size: Size, **keys: Unpack[_keys.ThumbnailKeys]) -> Self:
+    def thumbnail(self, size: Size | Each, **keys: Unpack[_keys.ThumbnailKeys]) -> Self:
         """Shrink to fit (width, height). As the first step, it lets a JPEG decode smaller."""
-        return self._then(make_step("thumbnail", _text.size(size), keys))
+        return self._then(make_step("thumbnail", _text.size, size, keys))
 
-    def crop(self, size: Size, **keys: Unpack[_keys.CropKeys]) -> Self:
+    def crop(self, size: Size | Each, **keys: Unpack[_keys.CropKeys]) -> Self:
         """Cut out (width, height): centred, or with its top left corner `at` (x, y).
 
         Reaching past the image needs `fill`.
         """
-        corner = keys.pop("at", None)
-        value = _text.size(size) + ("" if corner is None else _text.position(corner))
-        return self._then(make_step("crop", value, keys))
+        return self._then(make_step("crop", _text.size, size, keys))
 
-    def flip(self, direction: Literal["horizontal", "vertical"]) -> Self:
+    def flip(self, direction: Literal["horizontal", "vertical"] | Each) -> Self:
         """Swap left and right, or top and bottom."""
-        return self._then(Step("flip", _text.general(direction)))
+        return self._then(make_step("flip", _text.general, direction, {}))
 
-    def rotate(self, degrees: float, **keys: Unpack[_keys.RotateKeys]) -> Self:
+    def rotate(self, degrees: float | Each, **keys: Unpack[_keys.RotateKeys]) -> Self:
         """Turn anticlockwise about the centre. The canvas grows, unless it is "same"."""
-        return self._then(make_step("rotate", _text.general(degrees), keys))
+        return self._then(make_step("rotate", _text.general, degrees, keys))
 
     def affine(self, matrix: Any, **keys: Unpack[_keys.AffineKeys]) -> Self:
         """Move (x, y) to (Ax + By + C, Dx + Ey + F). `matrix` is those six, or two rows of them."""
-        return self._then(make_step("affine", _text.general(matrix), keys))
+        return self._then(make_step("affine", _text.general, matrix, keys))
 
-    def gray(self, weights: Literal["bt601", "bt709", "average"] = "bt601") -> Self:
+    def gray(self, weights: Literal["bt601", "bt709", "average"] | Each = "bt601") -> Self:
         """Make one channel, plus alpha if there was one. The default is Pillow's."""
-        return self._then(Step("gray", _text.general(weights)))
+        return self._then(make_step("gray", _text.general, weights, {}))
 
     def convolve(self, mask: Any, **keys: Unpack[_keys.ConvolveKeys]) -> Self:
         """Convolve with rows of numbers, a file of them (a Path), or a named mask.
@@ -152,27 +169,27 @@ class Pipeline:
         The names are lowpass5, highpass5, laplacian, emboss, sobel-x and sobel-y. The mask is
         flipped, as in SciPy. `divisor` is by default the sum of an all-integer mask, or else 1.
         """
-        return self._then(make_step("convolve", _text.mask(mask), keys))
+        return self._then(make_step("convolve", _text.mask, mask, keys))
 
-    def box_blur(self, radius: int, **keys: Unpack[_keys.BlurKeys]) -> Self:
+    def box_blur(self, radius: int | Each, **keys: Unpack[_keys.BlurKeys]) -> Self:
         """Take the exact mean of a square, at a cost that does not grow with its radius."""
-        return self._then(make_step("box-blur", _text.general(radius), keys))
+        return self._then(make_step("box-blur", _text.general, radius, keys))
 
-    def blur(self, sigma: float, **keys: Unpack[_keys.BlurKeys]) -> Self:
+    def blur(self, sigma: float | Each, **keys: Unpack[_keys.BlurKeys]) -> Self:
         """Blur with a Gaussian."""
-        return self._then(make_step("blur", _text.general(sigma), keys))
+        return self._then(make_step("blur", _text.general, sigma, keys))
 
-    def sharpen(self, sigma: float, **keys: Unpack[_keys.SharpenKeys]) -> Self:
+    def sharpen(self, sigma: float | Each, **keys: Unpack[_keys.SharpenKeys]) -> Self:
         """Add `amount` times the difference from a Gaussian blur, where it reaches `threshold`."""
-        return self._then(make_step("sharpen", _text.general(sigma), keys))
+        return self._then(make_step("sharpen", _text.general, sigma, keys))
 
-    def threshold(self, level: float | str, **keys: Unpack[_keys.ThresholdKeys]) -> Self:
+    def threshold(self, level: float | str | Each, **keys: Unpack[_keys.ThresholdKeys]) -> Self:
         """Make black and white, at a level in the image's range, "N%", "otsu" or "sauvola"."""
-        return self._then(make_step("threshold", _text.general(level), keys))
+        return self._then(make_step("threshold", _text.general, level, keys))
 
-    def levels(self, ends: Sequence[float] | Literal["auto"] = "auto") -> Self:
+    def levels(self, ends: Sequence[float] | Literal["auto"] | Each = "auto") -> Self:
         """Stretch the values (low, high) to black..white. "auto" takes the image's own."""
-        return self._then(Step("levels", _text.general(ends)))
+        return self._then(make_step("levels", _text.general, ends, {}))
 
     def convert(self, format: Any, **keys: Unpack[_keys.ConvertKeys]) -> Self:
         """Change the pixel format to "ORDER:TYPE", "ORDER" or ":TYPE", such as "rgb" or ":float".
@@ -180,25 +197,31 @@ class Pipeline:
         A type of NumPy's or PyTorch's will do too. As in Pillow, alpha is dropped without
         compositing.
         """
-        return self._then(make_step("convert", _text.pixel_format(format), keys))
+        return self._then(make_step("convert", _text.pixel_format, format, keys))
 
-    def flatten(self, color: Colour = "white") -> Self:
+    def flatten(self, color: Colour | Each = "white") -> Self:
         """Composite over a colour, and drop alpha."""
-        return self._then(Step("flatten", _text.colour(color)))
+        return self._then(make_step("flatten", _text.colour, color, {}))
 
     def srgb(self) -> Self:
         """Convert to sRGB from the profile of a file or a Pillow image."""
         return self._then(Step("srgb", ""))
 
     def normalize(
-        self, model: Literal["imagenet", "clip"] | None = None, **keys: Unpack[_keys.NormalizeKeys]
+        self,
+        model: Literal["imagenet", "clip"] | Each | None = None,
+        **keys: Unpack[_keys.NormalizeKeys],
     ) -> Self:
         """Make a model's input, (v/255 - mean) / std, as torchvision's ToTensor and Normalize do.
 
         A picture becomes RGB, and data keeps its channels. The result is C×H×W whatever the input
         was, unless `layout` is "hwc".
         """
-        return self._then(make_step("normalize", _text.general(model or ""), keys))
+        return self._then(
+            make_step(
+                "normalize", _text.general, model if isinstance(model, Each) else model or "", keys
+            )
+        )
 
     def kernel(
         self, name: str, /, *, source: str | None = None, define: Sequence[str] = (), **keys: Any
@@ -209,5 +232,6 @@ class Pipeline:
         keyword binds the kernel's argument of that name.
         """
         macros = [define] if isinstance(define, str) else define
-        pairs = (*(("define", _text.general(macro)) for macro in macros), *key_texts(keys))
-        return self._then(Step("kernel", _text.general(name), pairs, source))
+        step = any_step("kernel", _text.general, name, keys)
+        pairs = (*(("define", _text.general(macro)) for macro in macros), *step.keys)
+        return self._then(step._replace(keys=pairs, source=source))

@@ -13,8 +13,10 @@ Rewrite = tuple[Callable[..., Iterable[Step]], *tuple[Any, ...]]
 _MOST_VARIANTS = 64
 
 
-def _compile(steps: Iterable[Step]) -> "_core.Steps":
+def _compile(steps: Iterable[Step], earlier: "_core.Steps | None" = None) -> "_core.Steps":
     handle = _core.pipeline()
+    if earlier:
+        _core.add_pipeline(handle, earlier)
     for step in steps:
         step.add_to(handle)
     return handle
@@ -26,10 +28,29 @@ def _parse(command: Step) -> Iterable[Step]:
 
 
 class Program:
-    def __init__(self, given: tuple[Step, ...]) -> None:
+    def __init__(self, given: tuple[Step, ...], handle: "_core.Steps | None" = None) -> None:
         self.given = given
-        self.handle = _compile(given)
+        self.handle = handle or _compile(given)
         self._variants: dict[Rewrite, Program] = {}
+        lengths = {entries.length for step in given for entries in step.each}
+        if len(lengths) > 1:
+            raise ValueError(f"every Each must be as long, but they have {sorted(lengths)} entries")
+        self.length = lengths.pop() if lengths else None
+        """How many images it has values for, if it has an `Each`."""
+
+    def then(self, step: Step) -> "Program":
+        return Program((*self.given, step), _compile([step], self.handle))
+
+    def check_length(self, count: int) -> int:
+        if self.length not in (None, count):
+            raise ValueError(f"the steps have values for {self.length} images, but got {count}")
+        return count
+
+    def at(self, index: int) -> "Program":
+        """The steps of that image alone."""
+        if not self.length:
+            return self
+        return Program(tuple(filter(None, (step.at(index) for step in self.given))))
 
     @functools.cached_property
     def steps(self) -> tuple[Step, ...]:
@@ -64,7 +85,7 @@ NO_STEPS = Program(())
 
 def for_tensors(step: Step) -> Iterable[Step]:
     is_nearest = step.torchvision_filter in ("NEAREST", "NEAREST_EXACT")
-    is_plain = not step.key("match") and not step.key("region")
+    is_plain = not step.has("match") and not step.has("region")
     yield _as_torchvision(step) if is_nearest and is_plain else step
 
 
@@ -76,7 +97,7 @@ def _as_torchvision(step: Step) -> Step:
 
 def for_masks(step: Step) -> Iterable[Step]:
     """As torchvision does, whatever filter the picture beside it gets."""
-    if step.name == "resize" and not step.key("region"):
+    if step.name == "resize" and not step.has("region"):
         yield _as_torchvision(step)
     elif step.name in ("resize", "rotate", "affine"):
         yield step.with_keys(filter="nearest")

@@ -4,49 +4,87 @@ from collections.abc import Callable
 from typing import Any
 
 from . import _core
+from ._batch import Batch
 from ._contexts import contexts
 from ._flags import LABELS
 from ._kinds import HOST
-from ._program import Program
 from ._results import Result
-from ._run import Route
-from ._settings import Settings
+from ._run import run_one
 
 _MOST_KEPT = 64
+Repeat = Callable[[Any], Any]
 
 
-def _repeat_of(
-    route: Route, program: Program, given: "_core.Meaning", result: Result
-) -> Callable[[Any], Any]:
-    kind, gpu, steps, made = route.kind, route.gpu, program.handle, result.meaning
-    device = route.settings.device if gpu == HOST else f"cuda:{gpu}"
-    allocate, stream = kind.allocator(result, gpu), kind.stream
-    export, export_new = kind.export, kind.export_new
+def _keep(known: dict[Any, Any], key: Any, value: Any) -> Any:
+    if len(known) >= _MOST_KEPT:
+        known.clear()
+    known[key] = value
+    return value
 
-    def repeat(item: Any) -> Any:
-        lent = export(item, None)
+
+class _Habit:
+    """How arrays of one class, type and device run, whatever their size."""
+
+    def __init__(self, batch: Batch, meaning: "_core.Meaning", first: Result) -> None:
+        route = batch.route
+        self.kind, self.gpu, self.is_planar = route.target, route.target_gpu, route.is_planar
+        self.device = batch.settings.device if self.gpu == HOST else f"cuda:{self.gpu}"
+        self.steps = batch.programs.get(0, batch.program).handle
+        self.meaning, self.first, self.result_of = meaning, first, route.result_of
+        self.by_description: dict[Any, Repeat] = {}
+
+    def repeat_for(self, item: Any) -> Repeat | None:
+        context = contexts[self.device]
         try:
-            array = allocate()
-        except RuntimeError:
-            array = kind.empty(result, gpu)  # which raises what our callers expect
-        queue = None if gpu == HOST else stream(gpu)
-        _core.run_array(contexts[device], steps, lent, given, export_new(array), made, queue)
-        return array
+            image = _core.wrap(context, self.kind.export(item, None), self.meaning)
+        except (TypeError, ValueError):
+            return None
+        description: Any = _core.describe(context, self.steps, [image], self.is_planar, False)[0]
+        if repeat := self.by_description.get(description):
+            return repeat
+        if isinstance(description, Exception):
+            return None
+        result = self.result_of(description)
+        if result.meaning != self.first.meaning:
+            return None
+        return _keep(self.by_description, description, self.repeat_of(result))  # type: ignore[no-any-return]
 
-    return repeat
+    def repeat_of(self, result: Result) -> Repeat:
+        kind, gpu, device, steps = self.kind, self.gpu, self.device, self.steps
+        given, made = self.meaning, result.meaning
+        allocate, stream = kind.allocator(result, gpu), kind.stream
+        export, export_new = kind.export, kind.export_new
+
+        def repeat(item: Any) -> Any:
+            lent = export(item, None)
+            try:
+                array = allocate()
+            except RuntimeError:
+                array = kind.empty(result, gpu)  # which raises what our callers expect
+            queue = None if gpu == HOST else stream(gpu)
+            _core.run_array(contexts[device], steps, lent, given, export_new(array), made, queue)
+            return array
+
+        return repeat
 
 
-class Repeats(dict[tuple[Any, ...], Callable[[Any], Any]]):
+class Repeats(dict[tuple[Any, ...], Repeat]):
     """A pipeline's, by the class, shape, type and device of an array."""
 
-    def run_first(
-        self, call: tuple[Any, ...], program: Program, item: Any, settings: Settings
-    ) -> Any:
-        route = Route(program, item, settings, None)
-        array, opened, result = route.run_one(item, None)
-        stays = route.target is route.kind and route.target_gpu == route.gpu
-        if stays and opened.meaning and not opened.meaning[2] & LABELS:
-            if len(self) >= _MOST_KEPT:
-                self.clear()
-            self[call] = _repeat_of(route, opened.program, opened.meaning, result)
+    def __init__(self) -> None:
+        self.habits: dict[tuple[Any, ...], _Habit] = {}
+
+    def learn(self, call: tuple[Any, ...], item: Any) -> Repeat | None:
+        """For a new size of a known sort."""
+        habit = self.habits.get((call[0], len(call[1]), *call[2:]))
+        repeat = habit.repeat_for(item) if habit else None
+        return _keep(self, call, repeat) if repeat else None
+
+    def run_first(self, call: tuple[Any, ...], batch: Batch) -> Any:
+        array, result = run_one(batch, None)
+        stays = batch.route.keeps_kind and batch.route.target_gpu == call[3]
+        if stays and result and batch.meaning and not batch.meaning[2] & LABELS:
+            habit = _Habit(batch, batch.meaning, result)
+            _keep(self.habits, (call[0], len(call[1]), *call[2:]), habit)
+            _keep(self, call, habit.repeat_of(result))
         return array

@@ -28,6 +28,9 @@ class Result(NamedTuple):
     def stacked(self, count: int) -> "Result":
         return self._replace(shape=(count, *self.shape), axes="n" + self.axes)
 
+    def unstacked(self) -> "Result":
+        return self._replace(shape=self.shape[1:], axes=self.axes[1:])
+
 
 @functools.lru_cache(maxsize=1024)
 def result_of(description: "_core.Description", keeps_kind: bool, max_pixels: int) -> Result:

@@ -51,6 +51,7 @@ class Settings:
         "format",
         "gives_indices",
         "layout",
+        "options",
         "source_keys",
         "to",
     )
@@ -58,6 +59,7 @@ class Settings:
     def __init__(self, **options: Any) -> None:
         for name in options.keys() - OPTION_NAMES:
             raise TypeError(f"there is no option {name!r}: use {', '.join(sorted(OPTION_NAMES))}")
+        self.options = options
         device, order = options.get("device"), _name("order", options.get("order"))
         # A torch.device prints as its name.
         self.device = _name("device", str(device) if hasattr(device, "type") else device)
@@ -78,6 +80,13 @@ class Settings:
         _core.source(b"", self.source_keys)  # which checks their values
         if self.source_keys.get("decode", b"").lower() == b"gpu":
             self.device = _decoding_device(self.device)
+
+    @property
+    def shared(self) -> "Settings":
+        """For a file that gives many results."""
+        shared = Settings(**self.options)
+        shared.source_keys["share"] = b"yes"
+        return shared
 
 
 settings_for = functools.lru_cache(maxsize=256, typed=True)(Settings)

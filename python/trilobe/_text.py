@@ -25,6 +25,9 @@ _TYPES = {
 }  # fmt: skip
 
 
+encoded, decoded = os.fsencode, os.fsdecode
+
+
 def _plain(value: Any) -> Any:
     """Arrays, tensors and their scalars as lists and numbers."""
     return value.tolist() if hasattr(value, "tolist") else value
@@ -90,7 +93,7 @@ def size(value: Any) -> str:
 def position(value: Any) -> str:
     if len(value) != 2:
         raise ValueError(f"a position is (x, y), not {value!r}")
-    return "".join(f"{_whole(coordinate):+d}" for coordinate in value)
+    return ":".join(str(_whole(coordinate)) for coordinate in value)
 
 
 def colour(value: Any) -> str:
@@ -139,6 +142,8 @@ def key(name: str, value: Any) -> str:
     try:
         if name == "fill":
             return colour(value)
+        if name == "at":
+            return position(value)
         if name == "filter":
             return _filter(value)
         if name == "type" and not isinstance(value, str):

@@ -11,7 +11,6 @@ import logging
 import math
 import os
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Unpack
 
 import numpy as np
@@ -33,7 +32,6 @@ Batch = dict[str, Any]
 
 _IMAGE_COLUMNS = ("image", "bytes", "path")
 _IMAGES_A_THREAD = 16
-_FAULTS = (OSError, ValueError, TypeError, MemoryError)
 
 
 def _log(row: Row, error: Exception) -> None:
@@ -51,27 +49,9 @@ def _objects(values: list[Any]) -> Any:
 
 
 class _Actor:
-    """Runs one image a thread, so that each fails alone."""
-
     def __init__(self, steps: Pipeline, column: str, device: str, threads: int) -> None:
-        set_threads(1)
+        set_threads(threads)
         self.steps, self.column, self.device = steps, column, device
-        self.threads = ThreadPoolExecutor(threads)
-
-    def attempt_all(self, work: Callable[[Row], Any], rows: list[dict[str, Any]]) -> list[Any]:
-        """Each row's result, or its exception."""
-
-        def attempt(row: Row) -> Any:
-            try:
-                return work(row)
-            except _FAULTS as error:
-                return error
-
-        outcomes = list(self.threads.map(attempt, rows))
-        if any(isinstance(outcome, Exception) for outcome in outcomes):
-            # An absent or lost device is no image's fault, so this raises and ends the job.
-            Pipeline(device=self.device).flip("horizontal")(np.zeros((2, 2), np.uint8))
-        return outcomes
 
 
 class _FirstType:
@@ -100,25 +80,17 @@ class _ToTensors(_Actor):
                 "to one type, or with normalize()"
             )
 
-    def run(self, row: Row) -> Any:
-        return self.steps(row[self.column], device=self.device, to="numpy")
-
     def __call__(self, batch: Batch) -> Batch:
-        rows = _rows(batch)
-        outcomes = self.attempt_all(self.run, rows)
-        good = []
-        for index, outcome in enumerate(outcomes):
-            if isinstance(outcome, Exception):
-                self.on_error(rows[index], outcome)
-            else:
-                good.append(index)
-        if not good:
+        errors: dict[int, Exception] = {}
+        images = list(batch[self.column])
+        arrays = self.steps(images, device=self.device, to="numpy", on_error=errors.__setitem__)
+        for index, error in errors.items():
+            self.on_error({name: values[index] for name, values in batch.items()}, error)
+        if not (good := [index for index in range(len(images)) if index not in errors]):
             return {}
-        arrays = [outcomes[index] for index in good]
         self.check_types(arrays)
-        are_alike = len({array.shape for array in arrays}) == 1
         kept = {name: values[good] for name, values in batch.items() if _is_kept(name, self.column)}
-        return {**kept, self.into: np.stack(arrays) if are_alike else _objects(arrays)}
+        return {**kept, self.into: _objects(arrays) if isinstance(arrays, list) else arrays}
 
 
 class _ToFiles(_Actor):
@@ -128,17 +100,26 @@ class _ToFiles(_Actor):
         super().__init__(*common)
         self.name, self.keys, self.refused = name, keys, refused
 
-    def run(self, row: Row) -> None:
-        if row["output"] in self.refused:
-            raise ValueError(self.refused[row["output"]])
-        os.makedirs(os.path.dirname(row["output"]), exist_ok=True)
-        self.steps.save(row[self.column], row["output"], device=self.device, **self.keys)
+    def prepare(self, output: str) -> str:
+        """Why it cannot be written, if it cannot."""
+        try:
+            if output not in self.refused:
+                os.makedirs(os.path.dirname(output), exist_ok=True)
+        except OSError as error:
+            return str(error)
+        return self.refused.get(output, "")
 
     def __call__(self, batch: Batch) -> Batch:
         batch = self.name.with_outputs(batch)
-        outcomes = self.attempt_all(self.run, _rows(batch))
+        errors = [self.prepare(output) for output in batch["output"]]
+        due = [row for row, error in enumerate(errors) if not error]
+
+        def note(index: int, error: Exception) -> None:
+            errors[due[index]] = str(error) or repr(error)
+
+        images, outputs = (list(batch[name][due]) for name in (self.column, "output"))
+        self.steps.save(images, outputs, device=self.device, on_error=note, **self.keys)
         kept = {name: values for name, values in batch.items() if _is_kept(name, self.column)}
-        errors = ["" if error is None else str(error) or repr(error) for error in outcomes]
         return {**kept, "error": _objects(errors)}
 
 
@@ -241,6 +222,8 @@ def _map(
 ) -> "ray.data.Dataset":
     if not isinstance(steps, Pipeline):
         raise TypeError(f"the steps must be a Pipeline, not {type(steps).__name__}")
+    if steps._program.length is not None:
+        raise ValueError("a dataset's batches have no fixed rows, so the steps cannot have an Each")
     device = device or steps._settings.device or "cpu"
     keys = {"num_cpus": 1, **({"num_gpus": 1} if device.startswith("cuda") else {})}
     keys.update(ray_keys or {})

@@ -121,10 +121,6 @@ void tl_context_free(tl_context *context) {
     tl_free(context);
 }
 
-tl_gpu *tl_context_named_gpu(const tl_context *context) {
-    return context->gpu;
-}
-
 tl_status tl_context_plan(tl_context *context, const tl_plan_request *request, tl_plan **plan) {
     tl_plan_request complete = *request;
     complete.no_fuse = context->no_fuse;

@@ -6,6 +6,11 @@
 #include "gpu/gpu.h"
 #include "steps/pipeline.h"
 
+/* That a GPU has had plans of some outline. */
+typedef struct tl_sighting {
+    _Atomic uint64_t outline, first_size;
+} tl_sighting;
+
 struct tl_context {
     char device[32];
     bool is_auto, no_fuse;
@@ -19,17 +24,11 @@ struct tl_context {
     atomic_bool no_gpu_found;
     unsigned fork_generation; /* of the process that made the context */
     tl_lru *plans, *weights;
+    tl_sighting sightings[509];
 };
-
-/* The named GPU, or NULL for "cpu" and "auto". */
-tl_gpu *tl_context_named_gpu(const tl_context *context);
 
 /* A plan from the cache, or a new one; release it. The context supplies the request's last three
  * fields. */
 tl_status tl_context_plan(tl_context *context, const tl_plan_request *request, tl_plan **plan);
-
-/* Where to run `plan` on host pixels `times` over: *gpu is NULL for the CPU, and otherwise
- * borrowed from the context. "auto" opens a GPU only where that pays. */
-tl_status tl_context_choose(tl_context *context, const tl_plan *plan, double times, tl_gpu **gpu);
 
 #endif

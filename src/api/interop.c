@@ -13,7 +13,7 @@ static tl_status find_gpu(const tl_context *context, tl_gpu_api api, const void 
         *image = NULL;
     if (!context || !handle || !image)
         return TL_FAIL(TL_ERROR_ARGUMENT, "tl_image_wrap_%s: an argument is NULL", name);
-    *gpu = tl_context_named_gpu(context);
+    *gpu = context->gpu;
     if (!*gpu || tl_gpu_api_of(*gpu) != api)
         return TL_FAIL(TL_ERROR_ARGUMENT, "tl_image_wrap_%s needs a context on %s, not on %s", name,
                        name, context->device);
@@ -113,7 +113,7 @@ tl_status tl_context_native_formats(tl_context *context, tl_kind kind, tl_access
     *count = 0;
     if ((unsigned)kind > TL_KIND_1D_ARRAY || (unsigned)access > TL_ACCESS_READ_WRITE)
         return TL_FAIL(TL_ERROR_ARGUMENT, "tl_context_native_formats: no such kind or access");
-    tl_gpu *gpu = tl_context_named_gpu(context);
+    tl_gpu *gpu = context->gpu;
     if (!gpu || tl_gpu_api_of(gpu) != TL_GPU_OPENCL)
         return TL_OK;
     return tl_opencl_native_formats(gpu, kind, access, formats, count);

@@ -12,6 +12,7 @@ static tl_status create(bool is_given, tl_source **source) {
     if (!*source)
         return TL_ERROR_MEMORY;
     (*source)->page = TL_PAGE_UNSET;
+    (*source)->sharing = TL_MUTEX_INIT;
     return TL_OK;
 }
 
@@ -76,14 +77,16 @@ tl_status tl_source_set_profile(tl_source *source, const void *profile, size_t s
 }
 
 tl_status tl_source_set(tl_source *source, const char *key, const char *value) {
-    enum { PAGE, AUTO_ORIENT, DECODE, NAME, PALETTE, ORDER, LAYOUT, FALLBACK_LAYOUT, RAW };
+    enum { PAGE, AUTO_ORIENT, DECODE, NAME, SHARE, PALETTE, ORDER, LAYOUT, FALLBACK_LAYOUT, RAW };
     int index, choice;
     bool yes;
-    TL_TRY(tl_setting_find(source,
-                           "page|auto-orient|decode|name|palette|order|layout|fallback-layout|raw",
-                           key, value, &index));
+    TL_TRY(tl_setting_find(
+        source, "page|auto-orient|decode|name|share|palette|order|layout|fallback-layout|raw", key,
+        value, &index));
     if (source->is_spent && index >= PALETTE)
         return TL_FAIL(TL_ERROR_ARGUMENT, "set '%s' before the callback is first read", key);
+    tl_image_free(source->pixels);
+    source->pixels = NULL;
     switch (index) {
     case PAGE: return set_page(source, value);
     case AUTO_ORIENT:
@@ -95,6 +98,10 @@ tl_status tl_source_set(tl_source *source, const char *key, const char *value) {
         source->decodes_on_gpu = choice == 1;
         return TL_OK;
     case NAME: return tl_setting_text(value, &source->name);
+    case SHARE:
+        if (source->origin.read)
+            return TL_FAIL(TL_ERROR_ARGUMENT, "a source over a callback cannot be shared");
+        return tl_setting_yes(key, value, &source->is_shared);
     case PALETTE:
         TL_TRY(tl_setting_choice("palette", value, "colours|indices", &choice));
         source->gives_indices = choice == 1;
@@ -111,7 +118,7 @@ const char *tl_source_name(const tl_source *source) {
 }
 
 tl_status tl_source_blame(const tl_source *source, tl_status status) {
-    if (status == TL_OK || status == TL_ERROR_CANCELLED)
+    if (!source || status == TL_OK || !*tl_source_name(source) || status == TL_ERROR_CANCELLED)
         return status;
     return TL_FAIL_IN(status, "%s", tl_source_name(source));
 }
@@ -121,6 +128,7 @@ void tl_source_free(tl_source *source) {
         return;
     if (source->waiting)
         tl_decoder_close(source->waiting);
+    tl_image_free(source->pixels);
     tl_free((char *)source->origin.path);
     tl_free((void *)source->profile.data);
     tl_free(source->name);

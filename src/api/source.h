@@ -2,6 +2,7 @@
 #ifndef TL_API_SOURCE_H
 #define TL_API_SOURCE_H
 
+#include "base/thread.h"
 #include "codec/codec.h"
 
 enum { TL_PAGE_UNSET = -1, TL_PAGE_ALL = -2 };
@@ -22,12 +23,17 @@ struct tl_source {
     tl_decoder *waiting;
     int64_t waiting_page;
 
+    bool is_shared;
+    tl_mutex sharing;
+    tl_image *pixels; /* of its page as stored, once an item has needed them */
+
     tl_source_info info;
     tl_image_desc desc;
     char profile_name[256];
 };
 
-/* Puts the source's name before the message of a failure, and gives `status` back. */
+/* Puts the name of a source, if there is one, before the message of a failure, and gives `status`
+ * back. */
 tl_status tl_source_blame(const tl_source *source, tl_status status);
 const char *tl_source_name(const tl_source *source);
 

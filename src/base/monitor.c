@@ -75,7 +75,8 @@ tl_status tl_monitor_poll(tl_monitor *monitor) {
     if (options->progress && !monitor->cancelled && tl_thread_is_self(monitor->owner) &&
         tl_seconds() >= monitor->next_progress) {
         const double done = monitor->done;
-        monitor->cancelled = options->progress(options->user, done < 1 ? done : 1) != 0;
+        if (options->progress(options->user, done < 1 ? done : 1))
+            monitor->cancelled = true;
         monitor->next_progress = tl_seconds() + PROGRESS_INTERVAL;
     }
     return monitor->cancelled ? TL_FAIL(TL_ERROR_CANCELLED, "cancelled") : TL_OK;

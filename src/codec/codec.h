@@ -135,6 +135,8 @@ tl_status tl_decoder_read(tl_decoder *decoder, uint8_t *rows, int64_t stride, in
 /* For another decoder, before any row is read: the whole file, if it is a grey or YCbCr JPEG with
  * Huffman codes that is not cut off; otherwise no bytes. They last until the next call here. */
 tl_status tl_decoder_lend_jpeg(tl_decoder *decoder, tl_bytes *file);
+/* Frees the descriptor, when nothing more is to be read from the file. */
+void tl_decoder_close_file(tl_decoder *decoder);
 void tl_decoder_close(tl_decoder *decoder);
 
 /* ---- Writing ------------------------------------------------------------------------------ */

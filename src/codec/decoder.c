@@ -246,6 +246,11 @@ tl_status tl_decoder_lend_jpeg(tl_decoder *decoder, tl_bytes *file) {
                                       : TL_OK;
 }
 
+void tl_decoder_close_file(tl_decoder *decoder) {
+    tl_input_file_close(&decoder->input.file);
+    decoder->input.has_ended = true;
+}
+
 void tl_decoder_close(tl_decoder *decoder) {
     if (!decoder)
         return;

@@ -33,12 +33,27 @@ bool tl_gpu_is_distrusted(const tl_gpu *gpu);
 tl_status tl_gpu_allocate(tl_gpu *gpu, tl_memory memory, size_t bytes, void **base);
 void tl_gpu_deallocate(tl_gpu *gpu, tl_memory memory, void *base);
 
+/* Pinned memory for a while, of at least *bytes, which becomes its size. Give it back when no
+ * enqueued work uses it. */
+tl_status tl_gpu_take_pinned(tl_gpu *gpu, size_t *bytes, void **base);
+void tl_gpu_give_pinned(tl_gpu *gpu, size_t bytes, void *base);
+
 /* One thread's work on one queue, in order. */
 typedef struct tl_gpu_session tl_gpu_session;
 
 /* Takes the queue from the monitor's options (TL_RUN_ON_QUEUE), else the one that the GPU was
  * opened on, else one of its own. `monitor` may be NULL. `pool` is for host copies. */
 tl_status tl_gpu_begin(tl_gpu *gpu, tl_pool *pool, tl_monitor *monitor, tl_gpu_session **begun);
+/* The same for a session that will wait. Where it can, it takes a queue of its own even beside the
+ * caller's; call tl_gpu_follow_caller before it touches the caller's memory. */
+tl_status tl_gpu_begin_beside(tl_gpu *gpu, tl_pool *pool, tl_monitor *monitor,
+                              tl_gpu_session **begun);
+tl_status tl_gpu_follow_caller(tl_gpu_session *session);
+/* A session that has nothing to do with the caller's queue or memory. */
+tl_status tl_gpu_begin_aside(tl_gpu *gpu, tl_pool *pool, tl_gpu_session **begun);
+/* Leaves its work running. If that succeeds, any thread may end the session, and do nothing else.
+ */
+tl_status tl_gpu_pause(tl_gpu_session *session);
 /* Always ends the session, and gives `status` back if that is a failure. It waits for the work,
  * unless the queue is the caller's, no host memory was involved and no timings are wanted. */
 tl_status tl_gpu_end(tl_gpu_session *session, tl_status status);
@@ -82,7 +97,8 @@ tl_status tl_gpu_run(tl_gpu_session *session, const tl_pass_job *jobs, size_t co
 
 /* Calls `act`, whose runs and scratch images are only pretence, and then builds all the programs
  * that those runs would launch, side by side. What fails is left for a real run to report. */
-void tl_gpu_rehearse(tl_gpu_session *session, void (*act)(void *user), void *user);
+void tl_gpu_rehearse(tl_gpu_session *session, tl_monitor *monitor, void (*act)(void *user),
+                     void *user);
 
 /* ---- Benchmarks --------------------------------------------------------------------------- */
 

@@ -1,5 +1,6 @@
 #include "image/view.h"
 
+#include "base/memory.h"
 #include "base/numbers.h"
 
 #include <stdlib.h>
@@ -39,6 +40,13 @@ tl_view tl_view_of_rows(tl_memory memory, void *base, tl_pixel pixel, int64_t wi
                      .y_stride = y_stride,
                      .slice_stride = y_stride * height,
                      .channel_stride = pixel.sample};
+}
+
+tl_status tl_view_allocate(tl_frame frame, int64_t slices, tl_view *view) {
+    *view =
+        tl_view_of_rows(TL_MEMORY_HOST, NULL, frame.pixel, frame.width, frame.height, slices, 0);
+    view->base = tl_allocate_aligned((size_t)view->slice_stride, (size_t)slices);
+    return view->base ? TL_OK : TL_ERROR_MEMORY;
 }
 
 tl_view tl_view_crop(const tl_view *view, tl_rect rect) {

@@ -8,6 +8,11 @@ typedef struct tl_rect {
     int64_t x, y, width, height;
 } tl_rect;
 
+typedef struct tl_frame {
+    int64_t width, height;
+    tl_pixel pixel;
+} tl_frame;
+
 /* Strides are in bytes, of any sign and alignment; a source's may be 0. Only the samples may be
  * written. The bytes between a view's lowest and highest may be read. */
 typedef struct tl_view {
@@ -44,6 +49,8 @@ tl_view tl_view_of_desc(const tl_image_desc *desc, tl_memory memory, void *base,
 /* Interleaved rows, slice after slice; a `y_stride` of 0 is tight. */
 tl_view tl_view_of_rows(tl_memory memory, void *base, tl_pixel pixel, int64_t width, int64_t height,
                         int64_t slices, int64_t y_stride);
+/* Tight rows in new host memory, whose `base` the caller frees. */
+tl_status tl_view_allocate(tl_frame frame, int64_t slices, tl_view *view);
 tl_view tl_view_crop(const tl_view *view, tl_rect rect);
 tl_view tl_view_slices(const tl_view *view, int64_t first, int64_t count);
 tl_view tl_view_channels(const tl_view *view, int first, int count);

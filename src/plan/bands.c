@@ -131,3 +131,10 @@ tl_status tl_pass_group(const tl_pass *pass, size_t index, tl_band_group *group)
     group->pass = &all->passes[all->made == count ? index : index + 1 == count];
     return TL_OK;
 }
+
+tl_frame tl_regrouped_frame(tl_frame wide) {
+    enum { ALIGNED_WIDTH = 16 };
+    return (tl_frame){tl_round_up(wide.width, ALIGNED_WIDTH) * wide.pixel.channels,
+                      wide.height,
+                      {wide.pixel.sample, 1}};
+}

@@ -178,3 +178,10 @@ bool tl_plan_needs_host(const tl_plan *plan) {
             return true;
     return false;
 }
+
+size_t tl_pass_result_bytes(const tl_pass *pass) {
+    int64_t slices;
+    const tl_frame frame = tl_pass_result(pass, &slices);
+    return tl_size_product((size_t)(frame.width * frame.height * tl_pixel_bytes(frame.pixel)),
+                           (size_t)slices);
+}

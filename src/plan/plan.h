@@ -78,6 +78,7 @@ typedef struct tl_plan {
     tl_rect window;
     int64_t input_slices, output_slices;
     tl_shape input, output; /* of the whole pipeline; a part or tile has only its passes' frames */
+    uint64_t outline;       /* as from tl_request_outline */
 
     atomic_int references;
     struct tl_plan *parent; /* owns tables that the stages point to */
@@ -92,6 +93,7 @@ void tl_plan_release(tl_plan *plan);
 /* The frame of the image that a pass writes, with its slices, as the next pass or the caller
  * sees it: never swapped. */
 tl_frame tl_pass_result(const tl_pass *pass, int64_t *slices);
+size_t tl_pass_result_bytes(const tl_pass *pass);
 
 /* A plan of `count` passes from `first` on. Its window is in the image that pass `first` reads. */
 tl_status tl_plan_part(tl_plan *plan, size_t first, size_t count, tl_plan **part);

@@ -16,11 +16,6 @@
 #include "image/view.h"
 #include "plan/point.h"
 
-typedef struct tl_frame {
-    int64_t width, height;
-    tl_pixel pixel;
-} tl_frame;
-
 /* SUM(weights, p), with taps `step` floats apart. */
 static inline float tl_weighted_sum(const float *weights, const float *p, int64_t taps,
                                     int64_t step) {

@@ -3,7 +3,8 @@
 #include "base/numbers.h"
 #include "base/sized.h"
 #include "base/system.h"
-#include "run/execute_gpu.h"
+#include "execute/execute.h"
+#include "run/choose.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -47,7 +48,7 @@ typedef struct cpu_bench {
 } cpu_bench;
 
 static tl_status run_on_cpu(const cpu_bench *bench) {
-    return tl_execute_on_cpu(bench->context, bench->work, 1, NULL, 0);
+    return tl_execute(bench->context, NULL, bench->work, NULL, 0);
 }
 
 static tl_status copy_part(void *argument, size_t index) {
@@ -94,7 +95,7 @@ static tl_status bench_cpu(tl_context *context, tl_work work, rounds *steps, rou
 /* ---- GPU ------------------------------------------------------------------------------------ */
 
 typedef struct gpu_bench {
-    tl_gpu_executor executor;
+    tl_executor executor;
     tl_work *sets; /* each with its own device memory */
     size_t set_count, runs;
     bool only_moves;
@@ -105,7 +106,7 @@ static tl_status enqueue_runs(void *argument) {
     for (size_t i = 0; i < bench->runs; i++) {
         const tl_work *set = &bench->sets[i % bench->set_count];
         TL_TRY(bench->only_moves ? tl_gpu_touch(bench->executor.session, &set->from, &set->to)
-                                 : tl_execute_together(&bench->executor, set, 1));
+                                 : tl_run_together(&bench->executor, set, 1, 0));
     }
     return TL_OK;
 }
@@ -149,7 +150,7 @@ static tl_status bench_gpu(tl_context *context, tl_gpu *gpu, const tl_work *work
     const int64_t rotated = device->is_gpu ? tl_min(ROTATED_BYTES, (int64_t)device->memory / 4) : 1;
     const int64_t sets =
         tl_divide_up(rotated, (int64_t)(bytes_of(&work->from) + bytes_of(&work->to)));
-    gpu_bench bench = {{context, gpu, .budget = 0}, .set_count = (size_t)tl_min(sets, MAX_SETS)};
+    gpu_bench bench = {{context, .gpu = gpu}, .set_count = (size_t)tl_min(sets, MAX_SETS)};
     if (!(bench.sets = tl_allocate(bench.set_count, sizeof *bench.sets)))
         return TL_ERROR_MEMORY;
     tl_status status = tl_gpu_begin(gpu, context->pool, NULL, &bench.executor.session);
@@ -161,10 +162,8 @@ static tl_status bench_gpu(tl_context *context, tl_gpu *gpu, const tl_work *work
 
 /* --------------------------------------------------------------------------------------------- */
 
-static tl_status measure(tl_context *context, tl_plan *plan, const tl_image *from,
+static tl_status measure(tl_context *context, tl_plan *plan, tl_gpu *gpu, const tl_image *from,
                          tl_bench_result *result) {
-    tl_gpu *gpu;
-    TL_TRY(tl_context_choose(context, plan, 1, &gpu));
     const tl_image_desc output = tl_desc_of_shape(&plan->output);
     const tl_work work = {plan, tl_view_crop(&from->view, plan->window),
                           tl_view_of_desc(&output, TL_MEMORY_HOST, NULL, 0)};
@@ -185,13 +184,12 @@ tl_status tl_bench(tl_context *context, const tl_pipeline *pipeline, const tl_im
     if (!context || !result)
         return TL_FAIL(TL_ERROR_ARGUMENT, "tl_bench: the context or the result is NULL");
     TL_TRY(tl_check_image_device(context, from));
-    if (TL_FORMAT_BANDS(from->desc.format))
-        return TL_FAIL(TL_ERROR_UNSUPPORTED, "%s has more bands than can be timed together",
-                       tl_format_text(from->desc.format).text);
     const tl_plan_request request = {.pipeline = pipeline, .input = tl_shape_of_desc(&from->desc)};
     tl_plan *plan;
-    TL_TRY(tl_context_plan(context, &request, &plan));
-    const tl_status status = measure(context, plan, from, result);
+    tl_gpu *gpu;
+    tl_status status = tl_plan_and_choose(context, &request, from, 1, &plan, &gpu);
+    if (status == TL_OK)
+        status = measure(context, plan, gpu, from, result);
     tl_plan_release(plan);
     return status;
 }

@@ -8,21 +8,8 @@
 enum { MIB = 1 << 20, SHARE_OF_MACHINE = 4 };
 static const double POLL_INTERVAL = 0.02;
 
-static uint64_t machine_memory;
-
-static void find_machine_memory(void) {
-    machine_memory = tl_usable_memory();
-}
-
-/* Asking the system takes several files to be read. */
-static uint64_t usable_memory(void) {
-    static tl_once once = TL_ONCE_INIT;
-    tl_call_once(&once, find_machine_memory);
-    return machine_memory;
-}
-
 void tl_budget_start(tl_budget *budget, uint64_t limit) {
-    *budget = (tl_budget){.limit = limit ? limit : usable_memory() / SHARE_OF_MACHINE,
+    *budget = (tl_budget){.limit = limit ? limit : tl_usable_memory() / SHARE_OF_MACHINE,
                           .lock = TL_MUTEX_INIT,
                           .change = TL_CONDITION_INIT};
 }
@@ -72,10 +59,10 @@ void tl_budget_give(tl_budget *budget, uint64_t bytes) {
 }
 
 tl_status tl_check_memory(uint64_t bytes) {
-    if (bytes <= usable_memory())
+    if (bytes <= tl_usable_memory())
         return TL_OK;
     return TL_FAIL(TL_ERROR_LIMIT,
                    "the job needs %" PRIu64 " MiB of memory, and there are only %" PRIu64
                    "; --explain shows where it holds whole images",
-                   bytes / MIB, usable_memory() / MIB);
+                   bytes / MIB, tl_usable_memory() / MIB);
 }

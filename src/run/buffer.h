@@ -4,6 +4,7 @@
 #define TL_RUN_BUFFER_H
 
 #include "gpu/gpu.h"
+#include "run/budget.h"
 
 /* Zero it to start. */
 typedef struct tl_buffer {
@@ -12,8 +13,13 @@ typedef struct tl_buffer {
     tl_gpu *pinned_by; /* NULL for plain memory */
 } tl_buffer;
 
-/* A tight image in the buffer, whose old content is lost. It is pinned for `gpu`, if that is not
- * NULL and the size is moderate. */
+static inline tl_memory tl_buffer_memory(const tl_buffer *buffer) {
+    return buffer->pinned_by ? TL_MEMORY_PINNED : TL_MEMORY_HOST;
+}
+
+/* The old content is lost. It is pinned for `gpu`, if that is not NULL and the size is moderate. */
+tl_status tl_buffer_reserve(tl_buffer *buffer, tl_gpu *gpu, size_t bytes);
+/* The same for a tight image. */
 tl_status tl_buffer_view(tl_buffer *buffer, tl_gpu *gpu, tl_frame frame, int64_t slices,
                          tl_view *view);
 void tl_buffer_free(tl_buffer *buffer);
@@ -25,7 +31,19 @@ typedef struct tl_buffers {
     tl_buffer in[2], out[2];
 } tl_buffers;
 
-void tl_buffers_each(tl_buffers *buffers, void (*visit)(tl_buffer *buffer));
-size_t tl_buffers_size(const tl_buffers *buffers);
+/* A thread's buffers, and what it has of the budget for them and its job. */
+typedef struct tl_worker_memory {
+    tl_budget *budget; /* NULL if the job's memory is counted elsewhere */
+    uint64_t reserved, for_job;
+    tl_buffers buffers;
+} tl_worker_memory;
+
+/* Reserves so much for the job, if there is room now. */
+bool tl_worker_try(tl_worker_memory *memory, uint64_t bytes);
+/* A thread that must wait holds nothing meanwhile, so threads never wait for each other. */
+tl_status tl_worker_reserve(tl_worker_memory *memory, uint64_t bytes, tl_monitor *monitor);
+/* After a job, only the buffers that are kept count. */
+void tl_worker_trim(tl_worker_memory *memory);
+void tl_worker_empty(tl_worker_memory *memory);
 
 #endif

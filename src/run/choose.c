@@ -1,7 +1,9 @@
-/* Where "auto" runs a plan. It decides before any driver is loaded. */
-#include "api/context.h"
+/* "auto" decides before any driver is loaded. */
+#include "run/choose.h"
 
+#include "api/image_checks.h"
 #include "base/system.h"
+#include "execute/execute.h"
 
 #include <math.h>
 
@@ -60,7 +62,7 @@ static tl_status choose_for_kernel(tl_context *context, tl_gpu **gpu) {
     return TL_OK;
 }
 
-tl_status tl_context_choose(tl_context *context, const tl_plan *plan, double times, tl_gpu **gpu) {
+tl_status tl_choose_device(tl_context *context, const tl_plan *plan, double times, tl_gpu **gpu) {
     *gpu = context->gpu;
     if (tl_plan_has(plan, TL_STAGE_USER)) {
         if (context->is_auto)
@@ -78,7 +80,16 @@ tl_status tl_context_choose(tl_context *context, const tl_plan *plan, double tim
     if (started && tl_gpu_is_distrusted(started))
         return TL_OK;
     if (saved > COMPILE_SECONDS + (started ? 0 : START_SECONDS) ||
-        (started && saved > 0 && tl_pass_prepared(plan->passes, TL_PREPARED_GPU)))
+        (started && saved > 0 && tl_is_familiar(context, plan)))
         *gpu = started ? started : start_real_gpu(context);
     return TL_OK;
+}
+
+tl_status tl_plan_and_choose(tl_context *context, const tl_plan_request *request,
+                             const tl_image *from, double times, tl_plan **plan, tl_gpu **gpu) {
+    *plan = NULL;
+    if (from)
+        TL_TRY(tl_check_image_device(context, from));
+    TL_TRY(tl_context_plan(context, request, plan));
+    return tl_choose_device(context, *plan, times, gpu);
 }

@@ -1,5 +1,5 @@
 /* A run's plan as text for people. */
-#include "run/execute.h"
+#include "execute/execute.h"
 #include "run/gpu_decoding.h"
 #include "run/loss.h"
 
@@ -22,7 +22,7 @@ static void explain_input(const tl_reader *reader, const tl_page_plan *page, tl_
 static tl_status explain_page(tl_context *context, const tl_pipeline *pipeline, tl_reader *reader,
                               tl_writer *writer, tl_text *text) {
     tl_page_plan page;
-    tl_status status = tl_page_plan_make(&page, context, pipeline, reader, writer, 1);
+    tl_status status = tl_page_plan_make(&page, context, pipeline, 0, reader, writer, 1);
     if (status == TL_OK && writer)
         status = tl_losses_check(&(tl_losses){0}, &page, reader, writer);
     if (status == TL_OK)

@@ -144,7 +144,7 @@ tl_status tl_losses_check(tl_losses *losses, const tl_page_plan *page, const tl_
     losses->has_unknown_look |=
         page->has_unusable_profile ||
         (page->source.metadata.has_unknown_colours && !page->result.metadata.own_colour.size &&
-         (is_picture || tl_pipeline_has_step(page->request.pipeline, "srgb")));
+         (is_picture || tl_request_has_step(&page->request, "srgb")));
     return writer->is_in_place && !writer->sink->allows_loss ? refuse(&job) : TL_OK;
 }
 

@@ -5,12 +5,12 @@
 
 #include <math.h>
 
-tl_keep tl_choose_keep(const tl_pipeline *pipeline, const tl_writer *writer) {
+tl_keep tl_choose_keep(const tl_plan_request *request, const tl_writer *writer) {
     if (writer && writer->sink->keep != TL_KEEP_UNSET)
         return writer->sink->keep;
     if (writer && writer->is_in_place)
         return TL_KEEP_ALL;
-    return tl_pipeline_has_step(pipeline, "thumbnail") ? TL_KEEP_COLOR : TL_KEEP_PUBLIC;
+    return tl_request_has_step(request, "thumbnail") ? TL_KEEP_COLOR : TL_KEEP_PUBLIC;
 }
 
 static bool keeps_format(const tl_reader *reader, const tl_writer *writer) {

@@ -4,7 +4,7 @@
 
 #include "run/page.h"
 
-tl_keep tl_choose_keep(const tl_pipeline *pipeline, const tl_writer *writer);
+tl_keep tl_choose_keep(const tl_plan_request *request, const tl_writer *writer);
 /* Whether the file gets its source's own statement of colour, as the source framed it. */
 bool tl_carries_own_colour(const tl_page_plan *page, const tl_reader *reader,
                            const tl_writer *writer);

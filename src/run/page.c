@@ -3,7 +3,9 @@
 #include "api/image_checks.h"
 #include "base/numbers.h"
 #include "image/profile.h"
+#include "run/choose.h"
 #include "run/metadata.h"
+#include "run/share.h"
 
 /* Says what comes before the steps, and lets the decoder shrink where the first one allows. */
 static tl_status describe_input(tl_page_plan *page, tl_reader *reader, const tl_writer *writer) {
@@ -121,13 +123,11 @@ static tl_status plan_picture(tl_page_plan *page, tl_reader *reader, tl_writer *
 
 static tl_status plan_work(tl_page_plan *page, tl_context *context, const tl_reader *reader,
                            const tl_writer *writer, uint64_t jobs) {
-    TL_TRY(tl_context_plan(context, &page->request, &page->plan));
-    if (reader->image)
-        TL_TRY(tl_check_image_device(context, reader->image));
+    TL_TRY(tl_plan_and_choose(context, &page->request, reader->image,
+
+                              (double)jobs * (double)reader->count, &page->plan, &page->gpu));
     if (reader->image && writer && writer->sink->image)
         TL_TRY(tl_check_overlap(page->plan, reader->image, writer->sink->image));
-    TL_TRY(
-        tl_context_choose(context, page->plan, (double)jobs * (double)reader->count, &page->gpu));
     const int threads = tl_pool_threads(context->pool);
     page->ends = (tl_stream_request){.plan = page->plan,
                                      .decodes = !reader->image,
@@ -143,19 +143,22 @@ static tl_status plan_work(tl_page_plan *page, tl_context *context, const tl_rea
 }
 
 tl_status tl_page_plan_make(tl_page_plan *page, tl_context *context, const tl_pipeline *pipeline,
-                            tl_reader *reader, tl_writer *writer, uint64_t jobs) {
+                            size_t entry, tl_reader *reader, tl_writer *writer, uint64_t jobs) {
     *page = (tl_page_plan){.source = reader->page,
-                           .keep = tl_choose_keep(pipeline, writer),
                            .request = {.pipeline = pipeline,
+                                       .entry = entry,
                                        .no_fuse = context->no_fuse,
                                        .max_pixels = context->max_pixels}};
-    page->asks_for_srgb = page->keep == TL_KEEP_NONE || tl_pipeline_has_step(pipeline, "srgb");
+    page->keep = tl_choose_keep(&page->request, writer);
+    page->asks_for_srgb = page->keep == TL_KEEP_NONE || tl_request_has_step(&page->request, "srgb");
     TL_TRY(describe_input(page, reader, writer));
     TL_TRY(fit_output(page, reader, writer));
     if (tl_writer_makes_picture(writer))
         TL_TRY(plan_picture(page, reader, writer));
     if (writer && writer->codec)
         TL_TRY(tl_carry_metadata(page, reader, writer));
+    else if (writer && !page->request.shrink && !page->converts_inks)
+        TL_TRY(tl_share_pixels(reader, context));
     return tl_source_blame(reader->source, plan_work(page, context, reader, writer, jobs));
 }
 

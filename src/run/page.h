@@ -30,7 +30,7 @@ typedef struct tl_page_plan {
 /* Plans the page that the reader is on, for a run of `jobs` like it. `writer` may be NULL. Do not
  * move it, and free it after a failure too. */
 tl_status tl_page_plan_make(tl_page_plan *page, tl_context *context, const tl_pipeline *pipeline,
-                            tl_reader *reader, tl_writer *writer, uint64_t jobs);
+                            size_t entry, tl_reader *reader, tl_writer *writer, uint64_t jobs);
 void tl_page_plan_free(tl_page_plan *page);
 
 #endif

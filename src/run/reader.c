@@ -3,15 +3,10 @@
 #include "api/image_checks.h"
 #include "base/numbers.h"
 #include "base/system.h"
-#include "image/profile.h"
 
 #include <inttypes.h>
 
-enum {
-    BYTES_BETWEEN_POLLS = 16 << 20,
-    SKIPPING_BYTES = 256 << 10,
-    FIRST_TRANSPOSING_ORIENTATION = 5
-};
+enum { BYTES_BETWEEN_POLLS = 16 << 20, SKIPPING_BYTES = 256 << 10 };
 
 /* Without a pool it only describes the file. */
 static tl_status open_decoder(tl_reader *reader, uint64_t max_pixels, tl_pool *pool,
@@ -25,7 +20,8 @@ static tl_status open_decoder(tl_reader *reader, uint64_t max_pixels, tl_pool *p
     }
     if (source->is_spent)
         return TL_FAIL(TL_ERROR_ARGUMENT, "a source over a callback serves one run");
-    source->is_spent = source->origin.read != NULL;
+    if (source->origin.read)
+        source->is_spent = true;
     tl_decode_options options = source->decoding;
     options.max_pixels = max_pixels;
     options.pool = pool;
@@ -43,7 +39,7 @@ static void take_page(tl_reader *reader) {
     tl_shape *shape = &reader->page.shape;
     tl_metadata *metadata = &reader->page.metadata;
     if (reader->page.is_upright && metadata->aspect &&
-        metadata->orientation >= FIRST_TRANSPOSING_ORIENTATION)
+        metadata->orientation >= TL_FIRST_TRANSPOSING_ORIENTATION)
         metadata->aspect = 1 / metadata->aspect;
     if (reader->source->is_data)
         shape->meaning |= TL_IMAGE_DATA;
@@ -169,6 +165,12 @@ tl_status tl_reader_open(tl_reader *reader, tl_context *context, tl_source *sour
     return open_with(reader, context->max_pixels, context->pool, source, may_take_all, monitor);
 }
 
+/* No pool: a decoder that waits for the run may outlive this context. */
+tl_status tl_reader_open_to_describe(tl_reader *reader, const tl_context *context,
+                                     tl_source *source) {
+    return open_with(reader, context->max_pixels, NULL, source, true, NULL);
+}
+
 tl_status tl_reader_select(tl_reader *reader, int64_t index) {
     const int64_t page = reader->slice >= 0 ? 0 : reader->first + index;
     if (page < reader->decoder_page)
@@ -260,53 +262,21 @@ tl_status tl_reader_drain(tl_reader *reader) {
     return tl_source_blame(reader->source, check_pages(reader));
 }
 
+tl_status tl_reader_read_window(tl_reader *reader, tl_rect window, const tl_view *rows) {
+    for (int64_t slice = 0; slice < rows->slices; slice++) {
+        const tl_view part = tl_view_slices(rows, slice, 1);
+        TL_TRY(tl_reader_read(reader, slice * reader->page.shape.height + window.y, &part));
+    }
+    return tl_reader_drain(reader);
+}
+
+void tl_reader_let_go(tl_reader *reader) {
+    if (reader->decoder)
+        tl_decoder_close_file(reader->decoder);
+}
+
 void tl_reader_close(tl_reader *reader) {
     if (reader->decoder)
         tl_decoder_close(reader->decoder);
     reader->decoder = NULL;
-}
-
-static void describe(const tl_reader *reader, tl_source *source) {
-    const tl_metadata *metadata = &reader->page.metadata;
-    const bool turned = tl_reader_orientation(reader) >= FIRST_TRANSPOSING_ORIENTATION;
-    tl_shape shape = reader->page.shape;
-    if (turned) {
-        shape.width = reader->page.shape.height;
-        shape.height = reader->page.shape.width;
-    }
-    source->desc = tl_desc_of_shape(&shape);
-    if (metadata->profile.size)
-        tl_profile_name(metadata->profile, source->profile_name, sizeof source->profile_name);
-    source->info = (tl_source_info){
-        .image = &source->desc,
-        .file_format =
-            reader->decoder ? tl_codec_info(tl_decoder_codec(reader->decoder))->name : NULL,
-        .profile_name = metadata->profile.size ? source->profile_name : NULL,
-        .profile_bytes = metadata->profile.size,
-        .exif_bytes = metadata->exif.size,
-        .pages = tl_reader_page_count(reader),
-        .orientation = tl_max(metadata->orientation, 1),
-        .dpi_x = turned ? metadata->dpi_y : metadata->dpi_x,
-        .dpi_y = turned ? metadata->dpi_x : metadata->dpi_y};
-}
-
-tl_status tl_source_inspect(tl_context *context, tl_source *source, const tl_source_info **info) {
-    if (info)
-        *info = NULL;
-    if (!context || !source || !info)
-        return TL_FAIL(TL_ERROR_ARGUMENT, "the context, the source or the out-pointer is NULL");
-    /* No pool: a decoder that waits for the run may outlive this context. */
-    tl_reader reader;
-    const tl_status status = open_with(&reader, context->max_pixels, NULL, source, true, NULL);
-    if (status == TL_OK) {
-        describe(&reader, source);
-        *info = &source->info;
-    }
-    if (status == TL_OK && source->origin.read) {
-        source->waiting = reader.decoder;
-        source->waiting_page = reader.decoder_page;
-    } else {
-        tl_reader_close(&reader);
-    }
-    return status;
 }

@@ -6,6 +6,8 @@
 #include "api/context.h"
 #include "api/source.h"
 
+enum { TL_FIRST_TRANSPOSING_ORIENTATION = 5 };
+
 typedef struct tl_reader {
     tl_source *source;
     tl_monitor *monitor;
@@ -28,6 +30,9 @@ typedef struct tl_reader {
  * tl_reader_take_all. Close it after a failure too. */
 tl_status tl_reader_open(tl_reader *reader, tl_context *context, tl_source *source,
                          bool may_take_all, tl_monitor *monitor);
+/* The same, where no pixels will be asked for. */
+tl_status tl_reader_open_to_describe(tl_reader *reader, const tl_context *context,
+                                     tl_source *source);
 /* Takes every page, unless the source names one. */
 tl_status tl_reader_take_all(tl_reader *reader);
 /* Of the file, whichever were asked for. */
@@ -53,6 +58,10 @@ tl_status tl_reader_read(tl_reader *reader, int64_t y, const tl_view *rows);
 /* Decodes what is left of the page, so that damage there is found. Fails too if all pages were
  * asked for, and some cannot be had. */
 tl_status tl_reader_drain(tl_reader *reader);
+/* Reads the window's rows of every slice, at the page's full width, and drains. */
+tl_status tl_reader_read_window(tl_reader *reader, tl_rect window, const tl_view *rows);
+/* Closes a file that has been read, and keeps what is known of it. */
+void tl_reader_let_go(tl_reader *reader);
 void tl_reader_close(tl_reader *reader);
 
 #endif

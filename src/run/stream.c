@@ -4,7 +4,7 @@
 #include "run/stream.h"
 
 #include "base/numbers.h"
-#include "run/execute.h"
+#include "execute/execute.h"
 
 #include <string.h>
 
@@ -24,8 +24,8 @@ typedef struct segment_run {
 } segment_run;
 
 static tl_status execute(const tl_stream *stream, const tl_work *work, double share) {
-    return tl_source_blame(stream->reader->source, tl_execute(stream->context, stream->gpu, work, 1,
-                                                              stream->monitor, share));
+    return tl_source_blame(stream->reader->source,
+                           tl_execute(stream->context, stream->gpu, work, stream->monitor, share));
 }
 
 static tl_view rows_of(const tl_view *view, int64_t first, int64_t count) {
@@ -183,14 +183,10 @@ static tl_status run_segment(segment_run *run) {
 
 /* A view of the whole input, of which only the rows of `window` are there. */
 static tl_status read_whole(const tl_stream *stream, tl_rect window, tl_view *whole) {
-    const int64_t height = stream->reader->page.shape.height;
     TL_TRY(input_buffer(stream, 0, window.height, whole));
-    for (int64_t slice = 0; slice < whole->slices; slice++) {
-        const tl_view rows = tl_view_slices(whole, slice, 1);
-        TL_TRY(tl_reader_read(stream->reader, slice * height + window.y, &rows));
-    }
+    TL_TRY(tl_reader_read_window(stream->reader, window, whole));
     whole->offset -= window.y * whole->y_stride;
-    return tl_reader_drain(stream->reader);
+    return TL_OK;
 }
 
 static tl_status run_segments(const tl_stream *stream, const tl_stream_plan *streaming,

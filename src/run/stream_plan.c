@@ -1,6 +1,7 @@
 #include "run/stream_plan.h"
 
 #include "base/numbers.h"
+#include "execute/executor.h"
 
 #include <inttypes.h>
 
@@ -49,10 +50,8 @@ static int64_t row_bytes(tl_frame frame) {
     return frame.width * tl_pixel_bytes(frame.pixel);
 }
 
-static size_t result_bytes(const tl_plan *plan, size_t pass) {
-    int64_t slices;
-    const tl_frame frame = tl_pass_result(&plan->passes[pass], &slices);
-    return tl_size_product((size_t)(row_bytes(frame) * frame.height), (size_t)slices);
+static size_t result_bytes(const tl_plan *plan) {
+    return tl_pass_result_bytes(&plan->passes[plan->count - 1]);
 }
 
 static size_t window_bytes(const tl_stream_request *request) {
@@ -80,7 +79,7 @@ static bool goes_in_one_piece(const tl_stream_request *request) {
     if (plan->input_slices > 1 || plan->output_slices > 1 || (request->on_gpu && plan->count > 1))
         return true;
     const size_t bytes = tl_size_sum(request->decodes ? window_bytes(request) : 0,
-                                     request->encodes ? result_bytes(plan, plan->count - 1) : 0);
+                                     request->encodes ? result_bytes(plan) : 0);
     return bytes <= (size_t)(request->on_gpu     ? GPU_PIECE
                              : request->in_batch ? BATCH_PIECE
                                                  : BANDS_IN_ONE_PIECE * band_bytes(request));
@@ -174,10 +173,8 @@ static size_t count_memory(const tl_stream_request *request, const tl_stream_pla
     if (request->encodes)
         bytes = tl_size_sum(bytes, last->to_encoder
                                        ? (size_t)(2 * last->band_rows * row_bytes(result_of(last)))
-                                       : result_bytes(plan, plan->count - 1));
-    for (size_t pass = 0; pass + 1 < plan->count && !request->on_gpu; pass++)
-        bytes = tl_size_sum(bytes, result_bytes(plan, pass));
-    return bytes;
+                                       : result_bytes(plan));
+    return tl_size_sum(bytes, request->on_gpu ? 0 : tl_intermediate_bytes(plan));
 }
 
 tl_status tl_stream_plan_make(const tl_stream_request *request, tl_stream_plan *streaming) {

@@ -11,10 +11,10 @@
 enum { BYTES_BETWEEN_POLLS = 16 << 20 };
 
 static tl_status blame(const tl_writer *writer, tl_status status) {
-    if (status == TL_OK || status == TL_ERROR_CANCELLED)
-        return status;
-    return TL_FAIL_IN(status, "%s",
-                      writer->name.data ? writer->name.data : tl_sink_name(writer->sink));
+    const char *name = writer->name.data ? writer->name.data : tl_sink_name(writer->sink);
+    return status == TL_OK || status == TL_ERROR_CANCELLED || !*name
+               ? status
+               : TL_FAIL_IN(status, "%s", name);
 }
 
 /* Sets the path and name of the file that takes the next sheet. */

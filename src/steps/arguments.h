@@ -19,7 +19,7 @@ typedef struct tl_fill {
 
 typedef struct tl_arguments {
     const char *value; /* NULL if none was given */
-    const tl_pair *pairs;
+    tl_pair *pairs;
     size_t count;
     const char *source; /* a kernel's source, where it came in memory */
 

@@ -57,13 +57,12 @@ tl_status tl_pipeline_parse(tl_pipeline *pipeline, const char *steps) {
     char *word = tl_allocate(strlen(steps) + 1, 1);
     if (!word)
         return TL_ERROR_MEMORY;
-    tl_step *const last = pipeline->last;
-    const size_t length = pipeline->identity.length;
+    const size_t own = pipeline->additions.count;
     tl_status status = TL_OK;
     for (const char *cursor = skip_spaces(steps); status == TL_OK && *cursor;)
         status = add_next_step(pipeline, &cursor, word);
     if (status != TL_OK)
-        tl_pipeline_truncate(pipeline, last, length);
+        tl_pipeline_truncate(pipeline, own);
     tl_free(word);
     return status;
 }

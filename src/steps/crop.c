@@ -11,16 +11,32 @@ typedef struct crop {
 } crop;
 
 static const tl_key_info KEYS[] = {
+    {"at", "X:Y", NULL, "the top left corner, in place of +X+Y"},
     TL_KEY_CENTER,
     {"fill", "COLOUR", NULL,
      "the colour outside the image; without it, reaching there is an error"},
 };
 
+static bool scan_coordinate(const char **cursor, int64_t *place) {
+    return tl_scan_integer(cursor, place) && *place >= -TL_MAX_SIDE && *place <= TL_MAX_SIDE;
+}
+
 /* "+5", "-5" or "+-5". */
 static bool scan_offset(const char **cursor, int64_t *offset) {
     *cursor += strncmp(*cursor, "+-", 2) == 0;
-    return (**cursor == '+' || **cursor == '-') && tl_scan_integer(cursor, offset) &&
-           *offset >= -TL_MAX_SIDE && *offset <= TL_MAX_SIDE;
+    return (**cursor == '+' || **cursor == '-') && scan_coordinate(cursor, offset);
+}
+
+static void read_corner(tl_arguments *arguments, crop *cut) {
+    const char *text = tl_key_given(arguments, "at"), *cursor = text;
+    if (!text)
+        return;
+    if (!cut->is_centred)
+        tl_reject(arguments, "the corner is given twice: drop +X+Y, or at");
+    cut->is_centred = false;
+    if (!scan_coordinate(&cursor, &cut->rect.x) || *cursor++ != ':' ||
+        !scan_coordinate(&cursor, &cut->rect.y) || *cursor)
+        tl_reject(arguments, "at must be two whole numbers, X:Y, not '%s'", text);
 }
 
 static tl_status parse(tl_arguments *arguments, void *settings) {
@@ -33,6 +49,7 @@ static tl_status parse(tl_arguments *arguments, void *settings) {
     if (!has_size || (!cut->is_centred && !(scan_offset(&cursor, &cut->rect.x) &&
                                             scan_offset(&cursor, &cut->rect.y) && !*cursor)))
         tl_reject(arguments, "'%s' is not WxH+X+Y or WxH", arguments->value);
+    read_corner(arguments, cut);
     cut->to_even = tl_key_choice(arguments, "center") == 1;
     cut->fill = tl_key_fill(arguments, "fill");
     return TL_OK;

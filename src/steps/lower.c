@@ -70,15 +70,12 @@ static tl_status apply(const tl_step_type *type, const void *settings, tl_flow *
     return tl_format_check(flow->shape.format);
 }
 
-static const tl_step *first_step(const tl_plan_request *request) {
-    return request->pipeline ? request->pipeline->first : NULL;
-}
-
 static bool keeps_bands(const tl_plan_request *request) {
     if (!TL_FORMAT_BANDS(request->input.format) || request->to_srgb ||
         (request->store_format && !TL_FORMAT_BANDS(request->store_format)))
         return false;
-    for (const tl_step *step = first_step(request); step; step = step->next)
+    const tl_step *step;
+    for (size_t place = 0; (step = tl_next_step(request, &place));)
         if (takes_picture(step->type, step->settings, &request->input))
             return false;
     return true;
@@ -116,7 +113,8 @@ static tl_status walk(const tl_plan_request *request, tl_flow *flow, tl_builder 
     TL_TRY(take_step(&tl_step_orient, request, flow, builder));
     if (request->to_srgb)
         TL_TRY(take_step(&tl_step_srgb, NULL, flow, builder));
-    for (const tl_step *step = first_step(request); step; step = step->next) {
+    const tl_step *step;
+    for (size_t place = 0; (step = tl_next_step(request, &place));) {
         const tl_status status = take_step(step->type, step->settings, flow, builder);
         if (status != TL_OK)
             return TL_FAIL_IN(status, "--%s", step->type->info.name);
@@ -144,6 +142,7 @@ tl_status tl_pipeline_plan(const tl_plan_request *request, tl_plan **plan) {
     builder.weights = request->weights;
     builder.plan->input = request->input;
     builder.plan->output = flow.shape;
+    builder.plan->outline = tl_request_outline(request);
     return tl_builder_finish(&builder, walk(request, &flow, &builder), plan);
 }
 
@@ -151,7 +150,7 @@ void tl_plan_request_key(const tl_plan_request *request, tl_text *key) {
     const tl_shape *input = &request->input;
     const bool uses_profile =
         request->profile.size &&
-        (request->to_srgb || tl_pipeline_has_step(request->pipeline, tl_step_srgb.info.name));
+        (request->to_srgb || tl_request_has_step(request, tl_step_srgb.info.name));
     const size_t profile_size = uses_profile ? request->profile.size : 0;
     const int64_t numbers[] = {
         input->width,
@@ -172,28 +171,39 @@ void tl_plan_request_key(const tl_plan_request *request, tl_text *key) {
     tl_text_append(key, request->profile.data, profile_size);
     if (request->palette)
         tl_text_append(key, request->palette, sizeof *request->palette);
-    if (request->pipeline)
-        tl_text_append(key, request->pipeline->identity.data, request->pipeline->identity.length);
+    const tl_step *step;
+    for (size_t place = 0; (step = tl_next_step(request, &place));)
+        tl_text_append(key, step->identity.data, step->identity.size);
 }
 
-static tl_status shape_of_image(const tl_pipeline *pipeline, const tl_image_desc *input,
-                                tl_shape *output, tl_effects *effects) {
+static tl_status shape_of_image(const tl_pipeline *pipeline, size_t entry,
+                                const tl_image_desc *input, tl_shape *output, tl_effects *effects) {
+    const size_t entries = tl_pipeline_entries(pipeline);
+    if (entries && entry >= entries)
+        return TL_FAIL(TL_ERROR_ARGUMENT, "the steps have no values for image %zu", entry);
     tl_image_desc desc;
     TL_TRY(tl_desc_read(input, &desc));
-    tl_plan_request request = {
-        .pipeline = pipeline, .input = tl_shape_of_desc(&desc), .max_pixels = UINT64_MAX};
+    tl_plan_request request = {.pipeline = pipeline,
+                               .entry = entry,
+                               .input = tl_shape_of_desc(&desc),
+                               .max_pixels = UINT64_MAX};
     request.input.planar = desc.flags & TL_IMAGE_PLANAR;
     return tl_pipeline_shape(&request, output, effects);
 }
 
-tl_status tl_pipeline_output(const tl_pipeline *pipeline, const tl_image_desc *input,
-                             tl_image_desc *output) {
+tl_status tl_pipeline_output_at(const tl_pipeline *pipeline, size_t image,
+                                const tl_image_desc *input, tl_image_desc *output) {
     tl_shape shape;
     if (!output)
         return TL_FAIL(TL_ERROR_ARGUMENT, "tl_pipeline_output: the output is NULL");
-    TL_TRY(shape_of_image(pipeline, input, &shape, NULL));
+    TL_TRY(shape_of_image(pipeline, image, input, &shape, NULL));
     const tl_image_desc desc = tl_desc_of_shape(&shape);
     return TL_SIZED_WRITE(output, &desc);
+}
+
+tl_status tl_pipeline_output(const tl_pipeline *pipeline, const tl_image_desc *input,
+                             tl_image_desc *output) {
+    return tl_pipeline_output_at(pipeline, 0, input, output);
 }
 
 tl_status tl_pipeline_only_moves(const tl_pipeline *pipeline, const tl_image_desc *input,
@@ -202,7 +212,7 @@ tl_status tl_pipeline_only_moves(const tl_pipeline *pipeline, const tl_image_des
     tl_effects effects;
     if (!answer)
         return TL_FAIL(TL_ERROR_ARGUMENT, "tl_pipeline_only_moves: the answer is NULL");
-    TL_TRY(shape_of_image(pipeline, input, &shape, &effects));
+    TL_TRY(shape_of_image(pipeline, 0, input, &shape, &effects));
     *answer = !effects.changed_samples;
     return TL_OK;
 }

@@ -1,6 +1,4 @@
 /* Making pipelines, step by step. */
-#include "steps/pipeline.h"
-
 #include "steps/pipeline_parts.h"
 
 tl_status tl_pipeline_create(tl_pipeline **pipeline) {
@@ -10,48 +8,97 @@ tl_status tl_pipeline_create(tl_pipeline **pipeline) {
     return *pipeline ? TL_OK : TL_ERROR_MEMORY;
 }
 
+static tl_addition *addition_at(const tl_pipeline *pipeline, size_t index) {
+    return pipeline && index < pipeline->additions.count
+               ? ((tl_addition **)pipeline->additions.items)[index]
+               : NULL;
+}
+
+static void release(tl_addition *added) {
+    if (--added->references == 0) {
+        tl_arena_free(&added->arena);
+        tl_free(added);
+    }
+}
+
+void tl_pipeline_truncate(tl_pipeline *pipeline, size_t count) {
+    for (; pipeline->additions.count > count; pipeline->additions.count--)
+        release(addition_at(pipeline, pipeline->additions.count - 1));
+}
+
 void tl_pipeline_free(tl_pipeline *pipeline) {
     if (!pipeline)
         return;
-    tl_free(pipeline->identity.data);
-    tl_arena_free(&pipeline->arena);
+    tl_pipeline_truncate(pipeline, 0);
+    tl_free(pipeline->additions.items);
     tl_free(pipeline);
 }
 
-void tl_pipeline_truncate(tl_pipeline *pipeline, tl_step *last, size_t length) {
-    *(last ? &last->next : &pipeline->first) = NULL;
-    pipeline->last = last;
-    pipeline->identity.length = length;
-    pipeline->identity.failed = false;
+size_t tl_pipeline_entries(const tl_pipeline *pipeline) {
+    const tl_addition *added;
+    for (size_t index = 0; (added = addition_at(pipeline, index)); index++)
+        if (added->entries)
+            return added->entries;
+    return 0;
 }
 
-bool tl_pipeline_has_step(const tl_pipeline *pipeline, const char *name) {
-    for (const tl_step *step = pipeline ? pipeline->first : NULL; step; step = step->next)
+tl_status tl_pipeline_check_count(const tl_pipeline *pipeline, uint64_t count) {
+    const size_t entries = tl_pipeline_entries(pipeline);
+    if (!entries || entries == count)
+        return TL_OK;
+    return TL_FAIL(TL_ERROR_ARGUMENT, "the steps have values for %zu images, but got %llu", entries,
+                   (unsigned long long)count);
+}
+
+const tl_step *tl_next_step(const tl_plan_request *request, size_t *place) {
+    for (const tl_addition *added; (added = addition_at(request->pipeline, (*place)++));) {
+        const tl_step *step = added->steps + (added->entries ? request->entry : 0);
+        if (step->type &&
+            !(request->skips_own_crop && added->entries && step->type == &tl_step_crop))
+            return step;
+    }
+    return NULL;
+}
+
+bool tl_request_has_step(const tl_plan_request *request, const char *name) {
+    const tl_step *step;
+    for (size_t place = 0; (step = tl_next_step(request, &place));)
         if (strcmp(step->type->info.name, name) == 0)
             return true;
     return false;
 }
 
-const char *const *tl_pipeline_step_at(const tl_pipeline *pipeline, size_t index) {
-    const tl_step *step = pipeline ? pipeline->first : NULL;
-    for (; step && index; index--)
-        step = step->next;
-    return step ? step->words : NULL;
+uint64_t tl_request_outline(const tl_plan_request *request) {
+    const uint32_t facts[] = {request->input.format, request->input.meaning, request->store_format,
+                              (uint32_t)request->orientation,
+                              request->input.premultiplied | request->to_srgb << 1};
+    uint64_t hash = tl_hash(facts, sizeof facts, 0);
+    for (size_t place = 0; tl_next_step(request, &place);)
+        hash = tl_hash(&addition_at(request->pipeline, place - 1)->outline, sizeof hash, hash);
+    return hash;
 }
 
-static const char *const *copy_words(tl_arena *arena, const tl_step_type *type,
-                                     const tl_arguments *arguments) {
+const char *const *tl_pipeline_step_at(const tl_pipeline *pipeline, size_t index) {
+    const tl_addition *added = addition_at(pipeline, index);
+    return added ? added->words : NULL;
+}
+
+static tl_status keep_words(tl_addition *added, const tl_step_type *type,
+                            const tl_arguments *arguments) {
     const size_t count = 2 + 2 * arguments->count;
-    const char **words = tl_arena_allocate(arena, count + 1, sizeof *words);
+    const char **words = tl_arena_allocate(&added->arena, count + 1, sizeof *words);
     for (size_t i = 0; words && i < count; i++) {
         const tl_pair main = {type->info.name, arguments->value};
         const tl_pair *pair = i < 2 ? &main : &arguments->pairs[i / 2 - 1];
         const char *word = i % 2 ? pair->value : pair->key;
         word = word ? word : "";
-        if (!(words[i] = tl_arena_duplicate(arena, word, strlen(word) + 1)))
-            return NULL;
+        if (!(words[i] = tl_arena_duplicate(&added->arena, word, strlen(word) + 1)))
+            return TL_ERROR_MEMORY;
+        if (i != 1 || !tl_is_size_syntax(type->info.value))
+            added->outline = tl_hash(word, strlen(word), added->outline);
     }
-    return words;
+    added->words = words;
+    return words ? TL_OK : TL_ERROR_MEMORY;
 }
 
 static void identify_text(tl_text *identity, const char *text) {
@@ -59,6 +106,7 @@ static void identify_text(tl_text *identity, const char *text) {
 }
 
 static void identify(tl_text *identity, const tl_step_type *type, const tl_arguments *arguments) {
+    identity->length = 0;
     identify_text(identity, type->info.name);
     identify_text(identity, arguments->value);
     identify_text(identity, arguments->source);
@@ -78,47 +126,40 @@ static tl_status check_value(const tl_step_type *type, const char *value) {
     return TL_OK;
 }
 
-static tl_status append(tl_pipeline *pipeline, const tl_step_type *type, tl_arguments *arguments) {
-    arguments->keys = type->keys;
-    arguments->key_count = type->info.key_count;
-    arguments->identity = &pipeline->identity;
-    if (arguments->value && !*arguments->value)
-        arguments->value = NULL;
-    TL_TRY(check_value(type, arguments->value));
+tl_status tl_parse_step(const tl_step_type *type, tl_arguments arguments, tl_text *identity,
+                        tl_step *step) {
+    arguments.keys = type->keys;
+    arguments.key_count = type->info.key_count;
+    arguments.identity = identity;
+    if (arguments.value && !*arguments.value)
+        arguments.value = NULL;
+    TL_TRY(check_value(type, arguments.value));
     if (!type->takes_any_key)
-        TL_TRY(tl_arguments_check_keys(arguments));
-
-    tl_step *step = tl_arena_allocate(&pipeline->arena, 1, TL_ALIGNMENT + type->settings_size);
-    if (!step)
+        TL_TRY(tl_arguments_check_keys(&arguments));
+    void *settings = tl_arena_allocate(arguments.arena, 1, type->settings_size);
+    if (!settings)
         return TL_ERROR_MEMORY;
-    void *settings = (char *)step + TL_ALIGNMENT;
-    identify(&pipeline->identity, type, arguments);
+    identify(identity, type, &arguments);
     if (type->parse)
-        TL_TRY(type->parse(arguments, settings));
-    TL_TRY(arguments->status);
-    TL_TRY(tl_text_status(&pipeline->identity));
+        TL_TRY(type->parse(&arguments, settings));
+    TL_TRY(arguments.status);
+    TL_TRY(tl_text_status(identity));
     *step = (tl_step){
-        .type = type, .settings = settings, .words = copy_words(&pipeline->arena, type, arguments)};
-    if (!step->words)
-        return TL_ERROR_MEMORY;
-    *(pipeline->last ? &pipeline->last->next : &pipeline->first) = step;
-    pipeline->last = step;
-    return TL_OK;
+        type,
+        settings,
+        {tl_arena_duplicate(arguments.arena, identity->data, identity->length), identity->length}};
+    return step->identity.data ? TL_OK : TL_ERROR_MEMORY;
 }
 
-static tl_status take_keys(tl_arguments *arguments, const char *const *keys) {
+tl_status tl_take_keys(tl_arguments *arguments, const char *const *keys, size_t spare) {
     size_t count = 0;
     for (; keys && keys[2 * count]; count++)
         if (!keys[2 * count + 1])
             return TL_FAIL(TL_ERROR_ARGUMENT, "the key '%s' has no value", keys[2 * count]);
-    tl_pair *pairs = count ? tl_arena_allocate(arguments->arena, count, sizeof *pairs) : NULL;
-    if (count && !pairs)
-        return TL_ERROR_MEMORY;
-    for (size_t i = 0; i < count; i++)
-        pairs[i] = (tl_pair){keys[2 * i], keys[2 * i + 1]};
-    arguments->pairs = pairs;
-    arguments->count = count;
-    return TL_OK;
+    arguments->pairs = tl_arena_allocate(arguments->arena, count + spare, sizeof(tl_pair));
+    for (; arguments->pairs && arguments->count < count; arguments->count++, keys += 2)
+        arguments->pairs[arguments->count] = (tl_pair){keys[0], keys[1]};
+    return arguments->pairs ? TL_OK : TL_ERROR_MEMORY;
 }
 
 static tl_status fail_on_unknown_step(const char *name) {
@@ -131,36 +172,89 @@ static tl_status fail_on_unknown_step(const char *name) {
     return status;
 }
 
-/* The step's value and keys are in `text`, or else in `arguments` and `keys`. */
-static tl_status add(tl_pipeline *pipeline, const char *name, tl_arguments arguments,
-                     const char *text, const char *const *keys) {
+static tl_status share(tl_pipeline *pipeline, tl_addition *added) {
+    const size_t entries = tl_pipeline_entries(pipeline);
+    if (entries && added->entries && entries != added->entries)
+        return TL_FAIL(TL_ERROR_ARGUMENT,
+                       "it has values for %zu images, and an earlier step for %zu", added->entries,
+                       entries);
+    TL_TRY(tl_array_append(&pipeline->additions, (const void *)&added, sizeof(tl_addition *)));
+    added->references++;
+    return TL_OK;
+}
+
+tl_status tl_pipeline_append(tl_pipeline *pipeline, const tl_pipeline *more) {
+    if (!pipeline || !more)
+        return TL_FAIL(TL_ERROR_ARGUMENT, "tl_pipeline_append: a pipeline is NULL");
+    const size_t own = pipeline->additions.count, count = more->additions.count;
+    for (size_t index = 0; index < count; index++) {
+        tl_addition *added = addition_at(more, index);
+        const tl_status status = share(pipeline, added);
+        if (status != TL_OK) {
+            tl_pipeline_truncate(pipeline, own);
+            return TL_FAIL_IN(status, "--%s", added->words[0]);
+        }
+    }
+    return TL_OK;
+}
+
+tl_status tl_pipeline_add_with(tl_pipeline *pipeline, const char *name, tl_arguments arguments,
+                               tl_addition_parser parse, const void *user) {
     if (!pipeline || !name)
         return TL_FAIL(TL_ERROR_ARGUMENT, "the pipeline or the step's name is NULL");
     const tl_step_type *type = tl_step_type_find(name);
     if (!type)
         return fail_on_unknown_step(name);
-    const size_t length = pipeline->identity.length;
-    arguments.arena = &pipeline->arena;
-    tl_status status = text ? tl_arguments_split(&arguments, text) : take_keys(&arguments, keys);
+    tl_addition *added = TL_NEW(tl_addition);
+    if (!added)
+        return TL_ERROR_MEMORY;
+    added->references = 1;
+    arguments.arena = &added->arena;
+    tl_status status = parse(added, type, &arguments, user);
     if (status == TL_OK)
-        status = append(pipeline, type, &arguments);
+        status = keep_words(added, type, &arguments);
     if (status == TL_OK)
-        return TL_OK;
-    tl_pipeline_truncate(pipeline, pipeline->last, length);
-    return TL_FAIL_IN(status, "--%s", type->info.name);
+        status = share(pipeline, added);
+    release(added);
+    return status == TL_OK ? TL_OK : TL_FAIL_IN(status, "--%s", type->info.name);
+}
+
+static tl_status parse_for_all(tl_addition *added, const tl_step_type *type,
+                               const tl_arguments *arguments) {
+    if (!(added->steps = tl_arena_allocate(&added->arena, 1, sizeof *added->steps)))
+        return TL_ERROR_MEMORY;
+    tl_text identity = {0};
+    const tl_status status = tl_parse_step(type, *arguments, &identity, added->steps);
+    tl_free(identity.data);
+    return status;
+}
+
+static tl_status parse_text(tl_addition *added, const tl_step_type *type, tl_arguments *arguments,
+                            const void *text) {
+    if (text)
+        TL_TRY(tl_arguments_split(arguments, text));
+    return parse_for_all(added, type, arguments);
+}
+
+static tl_status parse_keys(tl_addition *added, const tl_step_type *type, tl_arguments *arguments,
+                            const void *keys) {
+    TL_TRY(tl_take_keys(arguments, (const char *const *)keys, 0));
+    return parse_for_all(added, type, arguments);
 }
 
 tl_status tl_pipeline_add(tl_pipeline *pipeline, const char *step, const char *value) {
-    return add(pipeline, step, (tl_arguments){0}, value, NULL);
+    return tl_pipeline_add_with(pipeline, step, (tl_arguments){0}, parse_text, value);
 }
 
 tl_status tl_pipeline_add_keys(tl_pipeline *pipeline, const char *step, const char *value,
                                const char *const *keys) {
-    return add(pipeline, step, (tl_arguments){.value = value}, NULL, keys);
+    return tl_pipeline_add_with(pipeline, step, (tl_arguments){.value = value}, parse_keys,
+                                (const void *)keys);
 }
 
 tl_status tl_pipeline_add_kernel(tl_pipeline *pipeline, const char *source, const char *value) {
     if (!source)
         return TL_FAIL(TL_ERROR_ARGUMENT, "--kernel: the source is NULL");
-    return add(pipeline, "kernel", (tl_arguments){.source = source}, value, NULL);
+    return tl_pipeline_add_with(pipeline, "kernel", (tl_arguments){.source = source}, parse_text,
+                                value);
 }

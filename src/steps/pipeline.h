@@ -8,6 +8,8 @@
 /* All that a plan depends on. Zero is the default of every field but `input`. */
 typedef struct tl_plan_request {
     const tl_pipeline *pipeline; /* NULL has no steps */
+    size_t entry;                /* the image, for steps that have values for each */
+    bool skips_own_crop;         /* as if it had taken the whole image */
     tl_shape input;              /* as it lies in memory, or leaves the decoder */
 
     bool is_picture_file; /* so that a fill's numbers are 8-bit colours */
@@ -41,6 +43,10 @@ void tl_plan_request_key(const tl_plan_request *request, tl_text *key);
 /* The largest power of two by which a decoder may shrink the stored input: 1 unless the first step
  * is --thumbnail. */
 int tl_pipeline_shrink(const tl_plan_request *request);
-bool tl_pipeline_has_step(const tl_pipeline *pipeline, const char *name);
+bool tl_request_has_step(const tl_plan_request *request, const char *name);
+/* A hash that requests share if they differ only in sizes, and in the values for each image. */
+uint64_t tl_request_outline(const tl_plan_request *request);
+/* That a run of so many images suits the steps. */
+tl_status tl_pipeline_check_count(const tl_pipeline *pipeline, uint64_t count);
 
 #endif

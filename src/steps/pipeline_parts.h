@@ -2,22 +2,47 @@
 #ifndef TL_STEPS_PIPELINE_PARTS_H
 #define TL_STEPS_PIPELINE_PARTS_H
 
+#include "steps/pipeline.h"
 #include "steps/step.h"
 
 typedef struct tl_step {
-    struct tl_step *next;
-    const tl_step_type *type;
+    const tl_step_type *type; /* NULL if it is skipped */
     const void *settings;
-    const char *const *words; /* for tl_pipeline_step_at */
+    tl_bytes identity; /* all that was given, files included: what plans are cached under */
 } tl_step;
 
-struct tl_pipeline {
-    tl_step *first, *last;
-    tl_text identity; /* all that was given, files included: what plans are cached under */
+/* What one call added: a step, or one for each image. It never changes, so pipelines share it. */
+typedef struct tl_addition {
+    atomic_int references;
+    size_t entries; /* 0 if one step serves all images */
+    tl_step *steps;
+    const char *const *words; /* for tl_pipeline_step_at */
+    uint64_t outline;         /* a hash of those, but for a size */
     tl_arena arena;
+} tl_addition;
+
+struct tl_pipeline {
+    tl_array additions; /* pointers */
 };
 
-/* Drops the steps after `last`, and the identity after `length`. */
-void tl_pipeline_truncate(tl_pipeline *pipeline, tl_step *last, size_t length);
+static inline bool tl_is_size_syntax(const char *syntax) {
+    return syntax && strncmp(syntax, "WxH", 3) == 0;
+}
+
+/* The request's next step, or NULL. Start `place` at 0. */
+const tl_step *tl_next_step(const tl_plan_request *request, size_t *place);
+/* Drops all but the first `count` additions. */
+void tl_pipeline_truncate(tl_pipeline *pipeline, size_t count);
+
+/* Has `parse` fill a new addition to the pipeline, whose arena `arguments` then has. */
+typedef tl_status (*tl_addition_parser)(tl_addition *added, const tl_step_type *type,
+                                        tl_arguments *arguments, const void *user);
+tl_status tl_pipeline_add_with(tl_pipeline *pipeline, const char *name, tl_arguments arguments,
+                               tl_addition_parser parse, const void *user);
+/* Reads name, value, ..., NULL into the arguments, and leaves room for `spare` more pairs. */
+tl_status tl_take_keys(tl_arguments *arguments, const char *const *keys, size_t spare);
+/* `identity` is scratch memory. */
+tl_status tl_parse_step(const tl_step_type *type, tl_arguments arguments, tl_text *identity,
+                        tl_step *step);
 
 #endif

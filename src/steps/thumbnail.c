@@ -1,4 +1,3 @@
-#include "steps/pipeline.h"
 #include "steps/pipeline_parts.h"
 #include "steps/resize.h"
 
@@ -15,7 +14,7 @@ static tl_status parse(tl_arguments *arguments, void *settings) {
 }
 
 int tl_pipeline_shrink(const tl_plan_request *request) {
-    const tl_step *first = request->pipeline ? request->pipeline->first : NULL;
+    const tl_step *first = tl_next_step(request, &(size_t){0});
     const tl_shape *input = &request->input;
     const bool is_transposed = request->orientation >= 5;
     tl_flow upright = {.shape = *input,

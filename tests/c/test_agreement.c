@@ -6,7 +6,7 @@
  *
  * The devices are those of $TRILOBE_TEST_DEVICES. */
 #include "base/numbers.h"
-#include "run/execute.h"
+#include "execute/execute.h"
 #include "support/cases.h"
 #include "support/guarded.h"
 
@@ -67,7 +67,7 @@ static tl_status run_in_tiles(tl_context *context, const tl_pipeline *pipeline, 
         const tl_rect window = tl_plan_tile_window(plan, rects[i]);
         CHECK(memcmp(&window, &work.plan->window, sizeof window) == 0);
         work.from = tl_view_crop(&from->host, window);
-        status = tl_execute(context, context->gpu, &work, 1, NULL, 1);
+        status = tl_execute(context, context->gpu, &work, NULL, 1);
         tl_plan_release(work.plan);
     }
     tl_plan_release(plan);

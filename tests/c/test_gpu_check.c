@@ -1,7 +1,8 @@
 /* The known-answer check, against drivers that lie: the real one, with a compiler that spoils the
  * source. Each scene opens the device anew, and they share a cache as processes would. */
+#include "execute/execute.h"
 #include "gpu/device/driver.h"
-#include "run/execute.h"
+#include "run/choose.h"
 #include "support/trial.h"
 
 #include <glob.h>
@@ -107,7 +108,7 @@ static void check_auto(const char *device, const lie *its, const char *steps) {
     const tl_run_options options = {sizeof options, .warning = count_warning};
     tl_monitor monitor;
     CHECK_OK(tl_monitor_start(&monitor, &options));
-    CHECK_OK(tl_monitor_finish(&monitor, tl_execute(automatic, named->gpu, &work, 1, &monitor, 1)));
+    CHECK_OK(tl_monitor_finish(&monitor, tl_execute(automatic, named->gpu, &work, &monitor, 1)));
     trial_check(&one);
     CHECK(warnings == 1 && tl_gpu_is_distrusted(named->gpu));
     tl_plan_release(work.plan);
@@ -116,7 +117,7 @@ static void check_auto(const char *device, const lie *its, const char *steps) {
     tl_pipeline *slow = pipeline_of("--blur 100");
     CHECK_OK(tl_context_plan(automatic, &(tl_plan_request){slow, .input = tl_shape_of_desc(&large)},
                              &work.plan));
-    CHECK_OK(tl_context_choose(automatic, work.plan, 1e6, &chosen));
+    CHECK_OK(tl_choose_device(automatic, work.plan, 1e6, &chosen));
     CHECK(!chosen);
     tl_plan_release(work.plan);
     trial_free(&one);

@@ -149,7 +149,7 @@ def test_wrong_types(dtype, message):
 )
 def test_wrong_shapes(shape, message):
     with pytest.raises(ValueError, match=message):
-        trilobe.resize(np.zeros(shape, "u1"), SIZE)
+        trilobe.resize(np.zeros(shape, "u2"), SIZE)
 
 
 @pytest.mark.parametrize("thing", [None, 5, {}, [[1, 2], [3, 4]], iter([PIXELS])])
@@ -234,8 +234,8 @@ def test_a_list_is_stacked_if_its_results_agree(device):
 def test_a_list_s_errors_name_the_image():
     with pytest.raises(TypeError, match=r"image 1: .*complex"):
         trilobe.resize([PIXELS, PIXELS * 1j], SIZE)
-    with pytest.raises(TypeError, match="image 1: a list must hold one kind"):
-        trilobe.resize([PIXELS, Image.fromarray(PIXELS)], SIZE)
+    with pytest.raises(TypeError, match="image 1: an image is an array"):
+        trilobe.resize([PIXELS, None], SIZE)
     with pytest.raises(ValueError, match=r"image 2: .*alpha"):
         trilobe.normalize([PIXELS, PIXELS, noise(4, 4, 4)], "clip")
 

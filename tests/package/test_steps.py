@@ -75,7 +75,7 @@ def choices_in(hint):
 def test_hints_follow_the_library_s_table(step):
     name = step.replace("-", "_")
     hints = keywords_of(getattr(Pipeline, name))
-    assert hints.keys() - {"at"} == {key for key, _ in STEPS[step]}
+    assert hints.keys() == {key for key, _ in STEPS[step]}
     assert hints.keys() | {"out", "device"} <= keywords_of(getattr(trilobe, name)).keys()
     for key, values in STEPS[step]:
         choices = {value.strip() for value in values.split("|") if value.islower()}

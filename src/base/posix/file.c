@@ -130,7 +130,14 @@ bool tl_file_has_content(const char *path) {
 int tl_spare_descriptors(int enough) {
     const long limit = sysconf(_SC_OPEN_MAX);
     int spare = limit < 0 || limit > INT_MAX ? enough : 0;
-    for (long number = limit - 1; number >= 0 && spare < enough; number--)
-        spare += fcntl((int)number, F_GETFD) < 0;
-    return spare;
+    for (long number = limit; number > 0 && spare < enough;) {
+        struct pollfd asked[64];
+        nfds_t count = 0;
+        while (count < sizeof asked / sizeof *asked && number > 0)
+            asked[count++] = (struct pollfd){.fd = (int)--number};
+        poll(asked, count, 0);
+        while (count-- > 0)
+            spare += asked[count].revents == POLLNVAL;
+    }
+    return spare < enough ? spare : enough;
 }

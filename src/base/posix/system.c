@@ -1,6 +1,7 @@
 #include "base/system.h"
 
 #include "base/numbers.h"
+#include "base/thread.h"
 
 #include <locale.h>
 #include <malloc.h>
@@ -75,10 +76,18 @@ int tl_usable_cpus(void) {
     return (int)tl_max(cpus, 1);
 }
 
-uint64_t tl_usable_memory(void) {
+static uint64_t usable_memory;
+
+static void find_usable_memory(void) {
     const int64_t installed = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
     const int64_t version1_limit = read_limit("/memory", "memory.limit_in_bytes");
-    return (uint64_t)tl_min(installed, tl_min(cgroup_limit("memory.max"), version1_limit));
+    usable_memory = (uint64_t)tl_min(installed, tl_min(cgroup_limit("memory.max"), version1_limit));
+}
+
+uint64_t tl_usable_memory(void) {
+    static tl_once once = TL_ONCE_INIT;
+    tl_call_once(&once, find_usable_memory);
+    return usable_memory;
 }
 
 void tl_cpu_model(char *name, size_t capacity) {

@@ -111,6 +111,7 @@ typedef struct tl_cu_pool_properties { /* CUmemPoolProps */
     X(int, StreamCreateWithPriority, "cuStreamCreateWithPriority", (void **, unsigned, int))       \
     X(int, StreamDestroy, "cuStreamDestroy_v2", (void *))                                          \
     X(int, StreamSynchronize, "cuStreamSynchronize", (void *))                                     \
+    X(int, StreamWaitEvent, "cuStreamWaitEvent", (void *, void *, unsigned))                       \
     X(int, StreamIsCapturing, "cuStreamIsCapturing", (void *, int *))                              \
     X(int, StreamBeginCapture, "cuStreamBeginCapture_v2", (void *, int))                           \
     X(int, StreamEndCapture, "cuStreamEndCapture", (void *, void **))                              \

@@ -69,6 +69,11 @@ static tl_status await(tl_gpu *gpu, void *event) {
     return TL_CU(EventSynchronize, event);
 }
 
+static tl_status follow(tl_gpu *gpu, void *queue, void *event) {
+    (void)gpu;
+    return TL_CU(StreamWaitEvent, queue, event, 0);
+}
+
 static tl_status seconds_between(tl_gpu *gpu, void *start, void *stop, double *seconds) {
     (void)gpu;
     float milliseconds;
@@ -193,6 +198,7 @@ const tl_gpu_driver tl_cuda_driver = {
     .mark = mark,
     .has_passed = has_passed,
     .await = await,
+    .follow = follow,
     .seconds_between = seconds_between,
     .forget = forget,
     .compile = compile,

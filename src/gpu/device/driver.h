@@ -59,6 +59,7 @@ typedef struct tl_gpu_driver {
     tl_status (*mark)(tl_gpu *gpu, void *queue, bool timed, void **event);
     bool (*has_passed)(tl_gpu *gpu, void *event);
     tl_status (*await)(tl_gpu *gpu, void *event);
+    tl_status (*follow)(tl_gpu *gpu, void *queue, void *event); /* may be NULL */
     tl_status (*seconds_between)(tl_gpu *gpu, void *start, void *stop, double *seconds);
     void (*forget)(tl_gpu *gpu, void *event);
 
@@ -99,6 +100,8 @@ struct tl_gpu {
     tl_mutex lock;                             /* for what follows */
     _Atomic(struct tl_gpu_program *) programs; /* only added to, so reading needs no lock */
     tl_gpu_session *idle_sessions;
+    struct tl_gpu_spare_block *spare_blocks;
+    size_t spare_bytes;
     _Atomic(struct tl_gpu_copiers *) copiers;
 };
 

@@ -29,7 +29,9 @@ struct tl_gpu_session {
     tl_pool *pool;
     tl_monitor *monitor;
     void *queue;
-    bool must_wait, is_capturing;
+    bool must_wait, is_capturing, is_paused;
+    bool must_follow;    /* the caller's queue, */
+    void *callers_place; /* from this event on */
 
     /* Its memory is reused in the order of one queue. While work that nobody waited for may still
      * use that memory, the session serves no other. */
@@ -59,8 +61,6 @@ struct tl_gpu_session {
     tl_gpu_session *next;
 };
 
-/* A session on a queue of its own, even if the GPU was opened on the caller's. */
-tl_status tl_gpu_begin_aside(tl_gpu *gpu, tl_pool *pool, tl_gpu_session **begun);
 void tl_gpu_free_sessions(tl_gpu *gpu);
 /* Put these around an operation, to have it timed if timings are wanted. The second gives `status`
  * back if that is a failure. */
@@ -79,6 +79,7 @@ void tl_gpu_grow_scratch(tl_gpu_session *session);
 
 /* Between pageable memory and one slice of packed, ascending rows on the device. */
 tl_status tl_gpu_copy_staged(tl_gpu_session *session, const tl_view *from, const tl_view *to);
+void tl_gpu_free_spare_blocks(tl_gpu *gpu);
 void tl_gpu_free_staging(tl_gpu_session *session);
 /* Between device views with any strides and alignment. */
 tl_status tl_gpu_copy_by_kernel(tl_gpu_session *session, const tl_view *from, const tl_view *to);

@@ -67,8 +67,10 @@ tl_status tl_gpu_list(tl_gpu_api api, tl_status (*visit)(void *user, const tl_de
 }
 
 static void destroy(tl_gpu *gpu) {
-    if ((gpu->programs || gpu->idle_sessions || gpu->copiers) && tl_gpu_enter_to_free(gpu)) {
+    if ((gpu->programs || gpu->idle_sessions || gpu->copiers || gpu->spare_blocks) &&
+        tl_gpu_enter_to_free(gpu)) {
         tl_gpu_free_sessions(gpu);
+        tl_gpu_free_spare_blocks(gpu);
         tl_gpu_free_copiers(gpu);
         tl_gpu_free_programs(gpu);
         gpu->driver->leave(gpu);

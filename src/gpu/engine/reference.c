@@ -151,13 +151,6 @@ bool tl_gpu_case_is_right(const tl_gpu_case *known) {
 
 /* ---- In the device's place ------------------------------------------------------------------ */
 
-static tl_view host_image_like(const tl_view *like) {
-    tl_view view = tl_view_of_rows(TL_MEMORY_HOST, NULL, like->pixel, like->width, like->height,
-                                   like->slices, 0);
-    view.base = tl_allocate_aligned((size_t)view.slice_stride, (size_t)view.slices);
-    return view;
-}
-
 static tl_status run_through(tl_gpu_session *session, const tl_plan *plan, const tl_view *from,
                              const tl_view *in, const tl_view *out, const tl_view *to) {
     TL_TRY(tl_gpu_copy(session, from, in));
@@ -172,7 +165,9 @@ tl_status tl_gpu_run_on_cpu(tl_gpu_session *session, const tl_gpu_unit *unit, co
                             const tl_view *to) {
     tl_plan *plan;
     TL_TRY(plan_of(unit, to->width, to->height, &plan));
-    const tl_view in = host_image_like(from), out = host_image_like(to);
+    tl_view in, out;
+    tl_view_allocate(tl_gpu_frame_of(from), from->slices, &in);
+    tl_view_allocate(tl_gpu_frame_of(to), to->slices, &out);
     session->allows_cpu = false; /* a copy's own kernel must not lead back here */
     const tl_status status =
         in.base && out.base ? run_through(session, plan, from, &in, &out, to) : TL_ERROR_MEMORY;

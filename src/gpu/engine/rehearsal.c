@@ -22,11 +22,14 @@ static tl_status build(void *argument, size_t index) {
     return TL_OK;
 }
 
-void tl_gpu_rehearse(tl_gpu_session *session, void (*act)(void *user), void *user) {
+void tl_gpu_rehearse(tl_gpu_session *session, tl_monitor *monitor, void (*act)(void *user),
+                     void *user) {
     tl_array programs = {0};
     session->rehearsed = &programs;
     act(user);
-    tl_parallel(session->pool, session->monitor, programs.count, build, session);
+    session->monitor = monitor;
+    tl_parallel(session->pool, monitor, programs.count, build, session);
+    session->monitor = NULL;
     session->rehearsed = NULL;
     tl_free(programs.items);
 }

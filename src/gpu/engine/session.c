@@ -10,6 +10,8 @@ static void destroy(tl_gpu_session *session) {
         gpu->driver->await(gpu, session->idle_event);
     if (session->idle_event)
         gpu->driver->forget(gpu, session->idle_event);
+    if (session->callers_place)
+        gpu->driver->forget(gpu, session->callers_place);
     if (session->scratch.block)
         gpu->driver->deallocate(gpu, TL_MEMORY_DEVICE, session->scratch.block);
     tl_gpu_free_tables(session);
@@ -36,7 +38,6 @@ static void put_away(tl_gpu_session *session) {
     session->next = gpu->idle_sessions;
     gpu->idle_sessions = session;
     tl_unlock(&gpu->lock);
-    gpu->driver->leave(gpu);
 }
 
 static bool is_busy_on(const tl_gpu_session *session, void *queue) {
@@ -62,6 +63,10 @@ static tl_gpu_session *take_idle(tl_gpu *gpu, bool is_callers, void *queue) {
     return session ? session : TL_NEW(tl_gpu_session);
 }
 
+static tl_status fail_in_graph(void) {
+    return TL_FAIL(TL_ERROR_ARGUMENT, "this run needs the host, so no graph can hold it");
+}
+
 static tl_status take_queue(tl_gpu_session *session, bool is_given, bool is_callers) {
     tl_gpu *gpu = session->gpu;
     const bool timed = tl_monitor_wants_timings(session->monitor);
@@ -72,6 +77,8 @@ static tl_status take_queue(tl_gpu_session *session, bool is_given, bool is_call
         return TL_FAIL(TL_ERROR_ARGUMENT, "a run with timings waits, so no graph can hold it");
     if (is_callers)
         return TL_OK;
+    if (session->is_capturing)
+        return fail_in_graph();
     if (!session->own_queues[timed])
         TL_TRY(gpu->driver->create_queue(gpu, timed, &session->own_queues[timed]));
     session->queue = session->own_queues[timed];
@@ -79,14 +86,16 @@ static tl_status take_queue(tl_gpu_session *session, bool is_given, bool is_call
 }
 
 static tl_status begin(tl_gpu *gpu, tl_pool *pool, tl_monitor *monitor, void *shared_queue,
-                       tl_gpu_session **begun) {
+                       bool is_beside, tl_gpu_session **begun) {
     /* NULL is CUDA's default stream, and no OpenCL queue. */
     const bool is_given = monitor && monitor->options.flags & TL_RUN_ON_QUEUE &&
                           (monitor->options.queue || !shared_queue);
     void *queue = is_given ? monitor->options.queue : shared_queue;
+    const bool must_follow = is_beside && is_given && gpu->driver->follow;
+    const bool is_callers = (is_given || queue) && !must_follow;
     *begun = NULL;
     TL_TRY(tl_gpu_enter(gpu));
-    tl_gpu_session *session = take_idle(gpu, is_given || queue, queue);
+    tl_gpu_session *session = take_idle(gpu, is_callers, queue);
     if (!session) {
         gpu->driver->leave(gpu);
         return TL_ERROR_MEMORY;
@@ -95,26 +104,52 @@ static tl_status begin(tl_gpu *gpu, tl_pool *pool, tl_monitor *monitor, void *sh
     session->pool = pool;
     session->monitor = monitor;
     session->queue = queue;
+    session->must_follow = must_follow;
     session->stage = NULL;
     session->batch_size = 1;
     session->on_trial = NULL;
     session->scratch.greatest_depth = 0;
-    session->allows_cpu = session->is_capturing = session->uses_own_memory =
+    session->allows_cpu = session->is_paused = session->is_capturing = session->uses_own_memory =
         session->scratch.is_kept = false;
-    const tl_status status = take_queue(session, is_given, is_given || queue);
-    if (status == TL_OK)
+    const tl_status status = take_queue(session, is_given, is_callers);
+    if (status == TL_OK) {
         *begun = session;
-    else
+    } else {
         put_away(session);
+        gpu->driver->leave(gpu);
+    }
     return status;
 }
 
 tl_status tl_gpu_begin(tl_gpu *gpu, tl_pool *pool, tl_monitor *monitor, tl_gpu_session **begun) {
-    return begin(gpu, pool, monitor, gpu->shared_queue, begun);
+    return begin(gpu, pool, monitor, gpu->shared_queue, false, begun);
+}
+
+tl_status tl_gpu_begin_beside(tl_gpu *gpu, tl_pool *pool, tl_monitor *monitor,
+                              tl_gpu_session **begun) {
+    return begin(gpu, pool, monitor, gpu->shared_queue, true, begun);
 }
 
 tl_status tl_gpu_begin_aside(tl_gpu *gpu, tl_pool *pool, tl_gpu_session **begun) {
-    return begin(gpu, pool, NULL, NULL, begun);
+    return begin(gpu, pool, NULL, NULL, false, begun);
+}
+
+tl_status tl_gpu_follow_caller(tl_gpu_session *session) {
+    tl_gpu *gpu = session->gpu;
+    if (!session->must_follow)
+        return TL_OK;
+    session->must_follow = false;
+    TL_TRY(gpu->driver->mark(gpu, session->monitor->options.queue, false, &session->callers_place));
+    return gpu->driver->follow(gpu, session->queue, session->callers_place);
+}
+
+tl_status tl_gpu_pause(tl_gpu_session *session) {
+    tl_gpu *gpu = session->gpu;
+    tl_gpu_release_scratch(session, 0);
+    TL_TRY(gpu->driver->submit(gpu, session->queue));
+    gpu->driver->leave(gpu);
+    session->is_paused = true;
+    return TL_OK;
 }
 
 void tl_gpu_allow_cpu(tl_gpu_session *session) {
@@ -123,7 +158,7 @@ void tl_gpu_allow_cpu(tl_gpu_session *session) {
 
 tl_status tl_gpu_wait(tl_gpu_session *session) {
     if (session->is_capturing)
-        return TL_FAIL(TL_ERROR_ARGUMENT, "this run needs the host, so no graph can hold it");
+        return fail_in_graph();
     TL_TRY(tl_gpu_flush(session));
     return session->gpu->driver->finish(session->gpu, session->queue);
 }
@@ -150,7 +185,11 @@ void tl_gpu_abandon(tl_gpu_session *session) {
 }
 
 tl_status tl_gpu_end(tl_gpu_session *session, tl_status status) {
-    const tl_gpu *gpu = session->gpu;
+    tl_gpu *gpu = session->gpu;
+    if (session->is_paused && (status = tl_gpu_enter(gpu)) != TL_OK) {
+        put_away(session);
+        return status;
+    }
     tl_gpu_release_scratch(session, 0);
     if (status == TL_OK) {
         tl_gpu_grow_scratch(session);
@@ -162,6 +201,7 @@ tl_status tl_gpu_end(tl_gpu_session *session, tl_status status) {
         tl_gpu_forget_tables(session);
     status = tl_gpu_report_spans(session, status);
     put_away(session);
+    gpu->driver->leave(gpu);
     const bool is_the_device = status == TL_ERROR_DEVICE || status == TL_ERROR_MEMORY;
     return is_the_device ? TL_FAIL_IN(status, "%s", gpu->about.name) : status;
 }

@@ -1,5 +1,5 @@
 /* A plan in words. */
-#include "run/execute.h"
+#include "execute/execute.h"
 
 #include "plan/bands.h"
 

@@ -1,6 +1,6 @@
 /* Work that is too large for a GPU goes pass by pass, slice by slice, and then in tiles, which are
  * halved until they fit. Each tile reads the margin that it needs, so there are no seams. */
-#include "run/execute_gpu.h"
+#include "execute/executor.h"
 
 #include "base/numbers.h"
 
@@ -8,24 +8,16 @@
 
 enum { MOST_TILES_A_SIDE = 256, SMALL_TILE_SIDE = 16 };
 
-static tl_status execute_any(tl_gpu_executor *executor, const tl_work *work, double share) {
-    if (!tl_work_fits(executor, work))
-        return tl_execute_split(executor, work, share);
+static tl_status execute_any(tl_executor *executor, const tl_work *work, double share) {
+    if (!tl_count_fitting(executor, work, 1))
+        return tl_run_split(executor, work, share);
     TL_TRY(tl_monitor_poll(executor->monitor));
-    TL_TRY(tl_execute_together(executor, work, 1));
-    tl_monitor_advance(executor->monitor, share);
+    TL_TRY(tl_run_together(executor, work, 1, share));
     return tl_gpu_wait(executor->session);
 }
 
-static tl_status host_image(tl_frame frame, int64_t slices, tl_view *view) {
-    *view =
-        tl_view_of_rows(TL_MEMORY_HOST, NULL, frame.pixel, frame.width, frame.height, slices, 0);
-    view->base = tl_allocate_aligned((size_t)view->slice_stride, (size_t)slices);
-    return view->base ? TL_OK : TL_ERROR_MEMORY;
-}
-
 /* Waits first after a failure, because queued work may still use what is about to be freed. */
-static tl_status settled(tl_gpu_executor *executor, tl_status status) {
+static tl_status settled(tl_executor *executor, tl_status status) {
     if (status != TL_OK)
         tl_gpu_abandon(executor->session);
     return status;
@@ -33,34 +25,32 @@ static tl_status settled(tl_gpu_executor *executor, tl_status status) {
 
 /* ---- Passes and slices ---------------------------------------------------------------------- */
 
-static tl_status execute_passes(tl_gpu_executor *executor, const tl_work *work, double share) {
-    tl_plan *plan = work->plan;
-    tl_work part = {.from = work->from};
-    tl_status status = TL_OK;
-    for (size_t i = 0; i < plan->count && status == TL_OK; i++) {
-        int64_t slices;
-        const tl_frame frame = tl_pass_result(&plan->passes[i], &slices);
-        const bool is_last = i + 1 == plan->count;
-        part.plan = NULL;
-        part.to = work->to;
-        if (!is_last)
-            status = host_image(frame, plan->passes[i].along_depth ? slices : part.from.slices,
-                                &part.to);
-        if (status == TL_OK)
-            status = tl_plan_part(plan, i, 1, &part.plan);
-        if (status == TL_OK)
-            status = settled(executor, execute_any(executor, &part, share / (double)plan->count));
-        tl_plan_release(part.plan);
-        if (i > 0)
-            tl_free(part.from.base);
-        if (status != TL_OK && !is_last)
-            tl_free(part.to.base);
-        part.from = part.to;
-    }
+static tl_status execute_part(tl_executor *executor, tl_work part, size_t first, size_t end,
+                              double share) {
+    const double fraction = (double)(end - first) / (double)part.plan->count;
+    TL_TRY(tl_plan_part(part.plan, first, end - first, &part.plan));
+    const tl_status status = settled(executor, execute_any(executor, &part, share * fraction));
+    tl_plan_release(part.plan);
     return status;
 }
 
-static tl_status execute_halves_of_slices(tl_gpu_executor *executor, const tl_work *work,
+static tl_status execute_halves_of_passes(tl_executor *executor, const tl_work *work,
+                                          double share) {
+    tl_plan *plan = work->plan;
+    const size_t half = plan->count / 2;
+    int64_t slices;
+    const tl_frame frame = tl_pass_result(&plan->passes[half - 1], &slices);
+    tl_view between;
+    TL_TRY(tl_view_allocate(frame, slices, &between));
+    tl_status status = execute_part(executor, (tl_work){plan, work->from, between}, 0, half, share);
+    if (status == TL_OK)
+        status =
+            execute_part(executor, (tl_work){plan, between, work->to}, half, plan->count, share);
+    tl_free(between.base);
+    return status;
+}
+
+static tl_status execute_halves_of_slices(tl_executor *executor, const tl_work *work,
                                           double share) {
     const int64_t all = work->from.slices, half = all / 2;
     for (int i = 0; i < 2; i++) {
@@ -78,21 +68,23 @@ static tl_status stand_in(const tl_view *view, tl_view *host) {
     *host = *view;
     return tl_view_on_host(view)
                ? TL_OK
-               : host_image((tl_frame){view->width, view->height, view->pixel}, view->slices, host);
+               : tl_view_allocate((tl_frame){view->width, view->height, view->pixel}, view->slices,
+                                  host);
 }
 
-static tl_status run_on_host(tl_gpu_executor *executor, const tl_work *work, const tl_work *host,
+static tl_status run_on_host(tl_executor *executor, const tl_work *work, const tl_work *host,
                              double share) {
     if (!tl_view_on_host(&work->from))
         TL_TRY(tl_gpu_copy(executor->session, &work->from, &host->from));
     TL_TRY(tl_gpu_wait(executor->session));
-    TL_TRY(tl_execute_on_cpu(executor->context, host, 1, executor->monitor, share));
+    tl_executor cpu = {executor->context, .monitor = executor->monitor};
+    TL_TRY(tl_run_together(&cpu, host, 1, share));
     if (!tl_view_on_host(&work->to))
         TL_TRY(tl_gpu_copy(executor->session, &host->to, &work->to));
     return tl_gpu_wait(executor->session);
 }
 
-static tl_status execute_on_host(tl_gpu_executor *executor, const tl_work *work, double share) {
+static tl_status execute_on_host(tl_executor *executor, const tl_work *work, double share) {
     tl_monitor_warn(executor->monitor,
                     "%s needs more pixels at once than fit on %s: the CPU does that part",
                     work->plan->passes->stages->name, tl_gpu_info(executor->gpu)->name);
@@ -158,14 +150,14 @@ static bool is_worth_halving(const tl_plan *plan, tl_rect rect, const tl_rect ha
             pixels_read(plan, halves) < 2 * area(tl_plan_tile_window(plan, rect)));
 }
 
-static tl_status execute_rect(tl_gpu_executor *executor, const tl_work *whole, tl_rect rect,
+static tl_status execute_rect(tl_executor *executor, const tl_work *whole, tl_rect rect,
                               double share_of_pixel) {
     tl_work tile;
     tl_rect halves[2];
     TL_TRY(make_tile(whole, rect, &tile));
     choose_halves(whole->plan, rect, halves);
     const double share = share_of_pixel * (double)area(rect);
-    const bool fits = tl_work_fits(executor, &tile);
+    const bool fits = tl_count_fitting(executor, &tile, 1);
     const bool is_halved = !fits && is_worth_halving(whole->plan, rect, halves);
     tl_status status = TL_OK;
     if (!is_halved)
@@ -180,7 +172,7 @@ static tl_status execute_rect(tl_gpu_executor *executor, const tl_work *whole, t
 
 /* Otsu's threshold depends on every pixel, and so does a corner where edges wrap. A margin may
  * also be so wide that tiles would be too many. */
-static tl_status try_small_tiles(tl_gpu_executor *executor, const tl_work *work, bool *do_fit) {
+static tl_status try_small_tiles(tl_executor *executor, const tl_work *work, bool *do_fit) {
     const int64_t width = tl_clamp(work->to.width / MOST_TILES_A_SIDE, 1, SMALL_TILE_SIDE);
     const int64_t height = tl_clamp(work->to.height / MOST_TILES_A_SIDE, 1, SMALL_TILE_SIDE);
     *do_fit = true;
@@ -189,15 +181,15 @@ static tl_status try_small_tiles(tl_gpu_executor *executor, const tl_work *work,
                               (work->to.height - height) * halves / 2, width, height};
         tl_work tile;
         TL_TRY(make_tile(work, rect, &tile));
-        *do_fit = tl_work_fits(executor, &tile);
+        *do_fit = tl_count_fitting(executor, &tile, 1);
         tl_plan_release(tile.plan);
     }
     return TL_OK;
 }
 
-tl_status tl_execute_split(tl_gpu_executor *executor, const tl_work *work, double share) {
+tl_status tl_run_split(tl_executor *executor, const tl_work *work, double share) {
     if (work->plan->count > 1)
-        return execute_passes(executor, work, share);
+        return execute_halves_of_passes(executor, work, share);
     if (tl_plan_has(work->plan, TL_STAGE_USER))
         return TL_FAIL(
             TL_ERROR_MEMORY,

@@ -1,0 +1,99 @@
+/* Takes plans through their passes, on whichever device. */
+#include "execute/executor.h"
+
+/* A plan on its way. */
+typedef struct progress {
+    tl_view current, end; /* the image so far, and where the last pass writes */
+    void *read, *written; /* host memory of the pass in hand */
+} progress;
+
+static double cost_of(const tl_pass *pass) {
+    return tl_pass_cost(pass) * (double)pass->slices;
+}
+
+static tl_status stage(const tl_executor *executor, const tl_view *view, bool is_read,
+                       tl_view *staged) {
+    *staged = *view;
+    if (!executor->gpu || view->memory == TL_MEMORY_DEVICE)
+        return TL_OK;
+    TL_TRY(tl_gpu_scratch_like(executor->session, view, false, staged));
+    return is_read ? tl_gpu_copy(executor->session, view, staged) : TL_OK;
+}
+
+static tl_status make_intermediate(const tl_executor *executor, const tl_pass *pass, progress *way,
+                                   tl_view *view) {
+    int64_t slices;
+    const tl_frame frame = tl_pass_result(pass, &slices);
+    /* Unless the depth is resampled, the caller may have taken only some of the slices. */
+    slices = pass->along_depth ? slices : way->current.slices;
+    if (executor->gpu)
+        return tl_gpu_scratch(executor->session, frame, slices, view);
+    const tl_status status = tl_view_allocate(frame, slices, view);
+    way->written = view->base;
+    return status;
+}
+
+static tl_status make_job(const tl_executor *executor, const tl_plan *plan, size_t index,
+                          progress *way, tl_pass_job *job) {
+    const tl_pass *pass = &plan->passes[index];
+    *job = (tl_pass_job){pass, way->current, way->end};
+    job->from.pixel.channels = pass->in.pixel.channels; /* a picture may be all that is needed */
+    tl_free(way->read);
+    way->read = way->written;
+    way->written = NULL;
+    if (index + 1 < plan->count)
+        TL_TRY(make_intermediate(executor, pass, way, &job->to));
+    way->current = job->to;
+    if (pass->along_depth) {
+        job->from = tl_view_swap_y_and_slices(&job->from);
+        job->to = tl_view_swap_y_and_slices(&job->to);
+    }
+    return TL_OK;
+}
+
+static tl_status run_rounds(tl_executor *executor, const tl_work *work, size_t count,
+                            progress *ways, tl_pass_job *jobs, double share) {
+    size_t rounds = 0;
+    double total = 0;
+    for (size_t i = 0; i < count; i++) {
+        TL_TRY(stage(executor, &work[i].from, true, &ways[i].current));
+        TL_TRY(stage(executor, &work[i].to, false, &ways[i].end));
+        rounds = work[i].plan->count > rounds ? work[i].plan->count : rounds;
+    }
+    for (size_t i = 0; rounds > 1 && i < count; i++)
+        for (size_t index = 0; index < work[i].plan->count; index++)
+            total += cost_of(&work[i].plan->passes[index]);
+    for (size_t index = 0; index < rounds; index++) {
+        size_t made = 0;
+        double cost = 0;
+        for (size_t i = 0; i < count; i++)
+            if (index < work[i].plan->count) {
+                TL_TRY(make_job(executor, work[i].plan, index, &ways[i], &jobs[made++]));
+                cost += total ? cost_of(jobs[made - 1].pass) : 0;
+            }
+        TL_TRY(tl_run_jobs(executor, jobs, made, total ? share * cost / total : share));
+    }
+    for (size_t i = 0; executor->gpu && i < count; i++)
+        if (work[i].to.memory != TL_MEMORY_DEVICE)
+            TL_TRY(tl_gpu_copy(executor->session, &ways[i].end, &work[i].to));
+    return TL_OK;
+}
+
+tl_status tl_run_together(tl_executor *executor, const tl_work *work, size_t count, double share) {
+    progress only_way = {0}, *ways = count == 1 ? &only_way : tl_allocate(count, sizeof *ways);
+    tl_pass_job only_job, *jobs = count == 1 ? &only_job : tl_reallocate(NULL, count, sizeof *jobs);
+    const size_t mark = executor->gpu ? tl_gpu_scratch_mark(executor->session) : 0;
+    const tl_status status =
+        ways && jobs ? run_rounds(executor, work, count, ways, jobs, share) : TL_ERROR_MEMORY;
+    if (executor->gpu)
+        tl_gpu_release_scratch(executor->session, mark);
+    for (size_t i = 0; ways && i < count; i++) {
+        tl_free(ways[i].read);
+        tl_free(ways[i].written);
+    }
+    if (count > 1) {
+        tl_free(ways);
+        tl_free(jobs);
+    }
+    return status;
+}

@@ -1,0 +1,99 @@
+/* How much memory work takes, and how much of it runs at once. */
+#include "base/numbers.h"
+#include "execute/executor.h"
+#include "plan/bands.h"
+
+/* Work of this much memory fills any device. Asking a GPU what is free pays only for more. */
+enum { TOGETHER_BYTES = 256 << 20 };
+static const double USABLE_SHARE = 0.8;
+
+typedef struct need {
+    size_t total, largest;
+} need;
+
+static void add_need(need *sum, size_t total, size_t largest, int64_t times) {
+    sum->total = tl_size_sum(sum->total, tl_size_product(total, (size_t)times));
+    largest = tl_size_product(largest, (size_t)times);
+    sum->largest = largest > sum->largest ? largest : sum->largest;
+}
+
+static void add_image(need *sum, tl_frame frame, int64_t slices) {
+    add_need(sum, tl_gpu_image_bytes(frame, 1), tl_gpu_image_bytes(frame, 1), slices);
+}
+
+static void add_staging(need *sum, const tl_view *view) {
+    const int planes = tl_gpu_is_planar(view) ? view->pixel.channels : 1;
+    const tl_frame frame = {
+        view->width, view->height, {view->pixel.sample, view->pixel.channels / planes}};
+    if (view->memory != TL_MEMORY_DEVICE)
+        add_image(sum, frame, planes * view->slices);
+    if (view->memory == TL_MEMORY_OPENCL_IMAGE)
+        add_image(sum, frame, planes * view->slices);
+}
+
+static need need_on_gpu(tl_gpu *gpu, const tl_work *work) {
+    need sum = {0, 0};
+    add_staging(&sum, &work->from);
+    add_staging(&sum, &work->to);
+    int64_t slices = work->from.slices;
+    for (size_t i = 0; i < work->plan->count; i++) {
+        const tl_pass *pass = &work->plan->passes[i];
+        const int64_t times = pass->along_depth ? pass->slices : slices;
+        size_t total = 0, largest = 0;
+        tl_band_group widest;
+        if (tl_pass_group(pass, 0, &widest) == TL_OK)
+            tl_gpu_scratch_bytes(gpu, widest.pass, &total, &largest);
+        add_need(&sum, tl_size_product(total, tl_pass_group_count(pass)), largest, times);
+        if (tl_pass_needs_groups(pass)) {
+            add_image(&sum, tl_regrouped_frame(pass->in), times);
+            add_image(&sum, tl_regrouped_frame(pass->out), times);
+        }
+        int64_t made;
+        const tl_frame frame = tl_pass_result(pass, &made);
+        slices = pass->along_depth ? made : slices;
+        if (i + 1 < work->plan->count)
+            add_image(&sum, frame, slices);
+    }
+    return sum;
+}
+
+void tl_prepare_work(tl_gpu *gpu, const tl_work *work) {
+    need_on_gpu(gpu, work);
+}
+
+size_t tl_intermediate_bytes(const tl_plan *plan) {
+    size_t bytes = 0;
+    for (size_t i = 0; i + 1 < plan->count; i++)
+        bytes = tl_size_sum(bytes, tl_pass_result_bytes(&plan->passes[i]));
+    return bytes;
+}
+
+static bool has_room(tl_executor *executor, need wanted) {
+    const tl_device_info *device = tl_gpu_info(executor->gpu);
+    const uint64_t allowed = executor->context->max_device_memory;
+    if (wanted.largest > device->largest_allocation ||
+        (allowed && tl_size_sum(wanted.total, executor->held) > allowed))
+        return false;
+    if (wanted.total <= TOGETHER_BYTES && wanted.total <= device->memory / 4)
+        return true;
+    if (!executor->free_bytes)
+        executor->free_bytes =
+            (size_t)(USABLE_SHARE * (double)tl_gpu_free_memory(executor->session));
+    return wanted.total <= executor->free_bytes;
+}
+
+size_t tl_count_fitting(tl_executor *executor, const tl_work *work, size_t count) {
+    const uint64_t most = executor->most_bytes && executor->most_bytes < TOGETHER_BYTES
+                              ? executor->most_bytes
+                              : TOGETHER_BYTES;
+    need sum = {0, 0};
+    size_t taken = 0;
+    for (; taken < count; taken++) {
+        const need next = executor->gpu ? need_on_gpu(executor->gpu, &work[taken])
+                                        : (need){tl_intermediate_bytes(work[taken].plan), 0};
+        add_need(&sum, next.total, next.largest, 1);
+        if ((taken && sum.total > most) || (executor->gpu && !has_room(executor, sum)))
+            break;
+    }
+    return taken;
+}

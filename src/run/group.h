@@ -1,0 +1,47 @@
+/* One group, from its first item to its last result. */
+#ifndef TL_RUN_GROUP_H
+#define TL_RUN_GROUP_H
+
+#include "run/item.h"
+
+/* Items wait for all others of their group, so those of a kind go together. */
+typedef enum tl_group_kind { TL_GROUP_OF_IMAGES, TL_GROUP_OF_FILES } tl_group_kind;
+
+/* What an item takes of its group's block. */
+typedef struct tl_cargo {
+    tl_group_kind kind;
+    size_t upload, download;
+} tl_cargo;
+
+typedef struct tl_group {
+    tl_feed *feed;
+    tl_gpu *gpu;
+    tl_group_kind kind;
+    tl_array items;  /* one with no plan has failed */
+    tl_buffer block; /* uploads fill it from its start, and downloads from its end */
+    size_t upload_bytes, download_bytes;
+    double weight;
+    tl_executor executor;
+
+    /* For groups.c. */
+    int filling; /* threads that are loading their items' cargo */
+    bool is_closed;
+    struct tl_group *next;
+} tl_group;
+
+tl_cargo tl_cargo_of(const tl_item *item);
+/* With room for `first`, and at least `most` bytes. */
+tl_status tl_group_create(tl_feed *feed, tl_gpu *gpu, tl_cargo first, size_t most,
+                          tl_group **group);
+bool tl_group_has_room(const tl_group *group, tl_cargo cargo, size_t most);
+/* Points the item's views into the block, and keeps an empty place for it among the items. */
+tl_status tl_group_seat(tl_group *group, tl_item *item, tl_cargo cargo, size_t *seat);
+/* Decodes an item that has its seat. Threads do so at once. */
+tl_status tl_load_cargo(tl_item *item);
+
+/* True if the group is now in flight, and must be landed. Otherwise it is done, and freed. */
+bool tl_group_launch(tl_group *group);
+/* On any thread. It frees the group. */
+void tl_group_land(tl_group *group);
+
+#endif

@@ -1,0 +1,146 @@
+#include "run/groups.h"
+
+#include "base/numbers.h"
+#include "base/system.h"
+
+enum {
+    MOST_FLIGHTS = 4,
+    FULL_BYTES = 8 << 20, /* of a block: enough to fill a device, and to hide a launch */
+    /* Beyond this, a launch of its own is as nothing beside a codec, and the others would wait. */
+    LARGEST_CODED = 2 << 20
+};
+static const double PATIENCE = 0.05;
+
+static size_t most_block_bytes(const tl_context *context) {
+    return (size_t)(context->max_device_memory && context->max_device_memory / 2 < FULL_BYTES
+                        ? context->max_device_memory / 2
+                        : FULL_BYTES);
+}
+
+bool tl_suits_group(const tl_feed *feed, const tl_item *item) {
+    /* What runs in place could not be tried again if its group failed. */
+    if (feed->count == 1 || (item->work.from.base && item->work.to.base &&
+                             tl_views_overlap(&item->work.from, &item->work.to)))
+        return false;
+    if (!item->job)
+        return true;
+    const tl_cargo cargo = tl_cargo_of(item);
+    const size_t bytes = tl_size_sum(cargo.upload, cargo.download);
+    return item->gpu && tl_job_is_one_piece(item->job) && bytes <= LARGEST_CODED &&
+           bytes <= most_block_bytes(feed->context);
+}
+
+/* ---- In flight ------------------------------------------------------------------------------ */
+
+/* Lands flights until no more than `most` are left. */
+static void land_beyond(tl_groups *groups, size_t most) {
+    for (;;) {
+        tl_lock_briefly(&groups->lock);
+        tl_group *oldest = groups->flights > most ? groups->in_flight : NULL;
+        if (oldest) {
+            groups->in_flight = oldest->next;
+            groups->flights--;
+        }
+        tl_unlock(&groups->lock);
+        if (!oldest)
+            return;
+        tl_group_land(oldest);
+    }
+}
+
+static void expect_attention(tl_groups *groups) {
+    if (!groups->due)
+        groups->due = tl_seconds() + PATIENCE;
+}
+
+static void launch(tl_groups *groups, tl_group *group) {
+    if (!group || !tl_group_launch(group))
+        return;
+    tl_lock_briefly(&groups->lock);
+    tl_group **link = &groups->in_flight;
+    while (*link)
+        link = &(*link)->next;
+    group->next = NULL;
+    *link = group;
+    groups->flights++;
+    expect_attention(groups);
+    tl_unlock(&groups->lock);
+    land_beyond(groups, MOST_FLIGHTS);
+}
+
+void tl_groups_land(tl_groups *groups) {
+    land_beyond(groups, 0);
+}
+
+/* ---- Open ----------------------------------------------------------------------------------- */
+
+/* Needs the lock. Gives the group if the caller must launch it. */
+static tl_group *close_group(tl_group **link) {
+    tl_group *group = *link;
+    *link = group->next;
+    group->is_closed = true;
+    return group->filling ? NULL : group;
+}
+
+void tl_groups_close(tl_groups *groups) {
+    for (bool found = true; found;) {
+        tl_lock_briefly(&groups->lock);
+        tl_group *ready = (found = groups->open != NULL) ? close_group(&groups->open) : NULL;
+        tl_unlock(&groups->lock);
+        launch(groups, ready);
+    }
+}
+
+void tl_groups_tend(tl_groups *groups) {
+    const double due = groups->due;
+    if (!due || tl_seconds() < due || !atomic_exchange(&groups->due, 0))
+        return;
+    tl_groups_close(groups);
+    tl_groups_land(groups);
+}
+
+/* Needs the lock. `full` gets a group that had to make way, if it is ready. */
+static tl_status find_seat(tl_groups *groups, tl_item *item, tl_group **found, size_t *seat,
+                           tl_group **full) {
+    const tl_cargo cargo = tl_cargo_of(item);
+    const size_t most = most_block_bytes(groups->feed->context);
+    tl_group **link = &groups->open;
+    while (*link && ((*link)->gpu != item->gpu || (*link)->kind != cargo.kind))
+        link = &(*link)->next;
+    if (*link && !tl_group_has_room(*link, cargo, most))
+        *full = close_group(link);
+    if (!*link || (*link)->gpu != item->gpu || (*link)->kind != cargo.kind) {
+        tl_group *made;
+        TL_TRY(tl_group_create(groups->feed, item->gpu, cargo, most, &made));
+        made->next = *link;
+        *link = made;
+        expect_attention(groups);
+    }
+    TL_TRY(tl_group_seat(*link, item, cargo, seat));
+    (*found = *link)->filling++;
+    return TL_OK;
+}
+
+void tl_groups_add(tl_groups *groups, tl_item *item) {
+    tl_group *group = NULL, *full = NULL;
+    size_t seat = 0;
+    if (item->gpu)
+        tl_prepare_work(item->gpu, &item->work);
+    tl_lock_briefly(&groups->lock);
+    tl_status status = find_seat(groups, item, &group, &seat, &full);
+    tl_unlock(&groups->lock);
+    if (status == TL_OK)
+        status = tl_load_cargo(item);
+    if (status != TL_OK)
+        tl_item_end(groups->feed, item, status);
+    bool is_ready = false;
+    if (group) {
+        tl_lock_briefly(&groups->lock);
+        if (status == TL_OK)
+            ((tl_item *)group->items.items)[seat] = *item;
+        is_ready = --group->filling == 0 && group->is_closed;
+        tl_unlock(&groups->lock);
+    }
+    launch(groups, full);
+    launch(groups, is_ready ? group : NULL);
+}
