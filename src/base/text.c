@@ -135,8 +135,17 @@ static uint64_t mix(uint64_t value) {
 }
 
 uint64_t tl_hash(const void *bytes, size_t size, uint64_t seed) {
-    uint64_t hash = mix(seed + size);
-    for (size_t at = 0; at < size; at += sizeof hash) {
+    enum { LANES = 4 }; /* whose products do not wait for each other */
+    uint64_t hash = mix(seed + size), lanes[LANES] = {0}, words[LANES];
+    size_t at = 0;
+    for (; size - at >= 2 * sizeof lanes; at += sizeof lanes) {
+        memcpy(words, (const uint8_t *)bytes + at, sizeof words);
+        for (int i = 0; i < LANES; i++)
+            lanes[i] = mix(lanes[i] ^ (words[i] + hash));
+    }
+    for (int i = 0; at && i < LANES; i++)
+        hash = mix(hash ^ lanes[i]);
+    for (; at < size; at += sizeof hash) {
         uint64_t word = 0;
         if (size - at >= sizeof word)
             memcpy(&word, (const uint8_t *)bytes + at, sizeof word);

@@ -65,11 +65,14 @@ static void rehearse_ratios(rehearsal *all, double across, double down) {
     rehearse_size(all, width | 1, height);
 }
 
-static void rehearse(void *all) {
+static void rehearse(void *argument) {
+    rehearsal *all = argument;
     for (size_t i = 0; i < TL_COUNT(RATIOS) * TL_COUNT(RATIOS); i++)
         rehearse_ratios(all, RATIOS[i % TL_COUNT(RATIOS)], RATIOS[i / TL_COUNT(RATIOS)]);
     for (int i = 0; pow(RATIO_STEP, i) < RATIOS[TL_COUNT(RATIOS) - 1]; i++)
         rehearse_ratios(all, pow(RATIO_STEP, i), pow(RATIO_STEP, i));
+    all->request.skips_resize = true;
+    rehearse_ratios(all, 2, 2);
 }
 
 static tl_frame first_resized(const tl_plan *plan) {

@@ -2,6 +2,8 @@
 
 #include <float.h>
 
+enum { CODES = 256 };
+
 typedef struct numbers {
     const double *each;
     size_t count; /* 1 serves all channels */
@@ -11,6 +13,7 @@ typedef struct normalization {
     numbers mean, deviation;
     tl_type type;
     bool is_planar;
+    const void *table; /* what each code of each channel becomes */
 } normalization;
 
 static const tl_key_info KEYS[] = {
@@ -42,6 +45,23 @@ static numbers read_numbers(tl_arguments *arguments, const char *key, const char
     return list;
 }
 
+static tl_status make_table(tl_arena *arena, normalization *model) {
+    const tl_type_facts *type = tl_type_facts_of(model->type);
+    void *table = tl_arena_allocate(arena, (size_t)TL_MAX_CHANNELS * CODES, type->sample);
+    for (size_t c = 0; table && c < TL_MAX_CHANNELS; c++) {
+        const float mean = number_at(model->mean, c), deviation = number_at(model->deviation, c);
+        for (int code = 0; code < CODES; code++) {
+            const float value = ((float)code / 255 - mean) / deviation;
+            if (type->sample == TL_F32)
+                ((float *)table)[CODES * c + code] = value;
+            else
+                ((uint16_t *)table)[CODES * c + code] =
+                    (uint16_t)tl_encode(value, type->encoding, 0);
+        }
+    }
+    return (model->table = table) ? TL_OK : TL_ERROR_MEMORY;
+}
+
 static tl_status parse(tl_arguments *arguments, void *settings) {
     static const char *const means[] = {"0", "0.485:0.456:0.406",
                                         "0.48145466:0.4578275:0.40821073"};
@@ -65,7 +85,7 @@ static tl_status parse(tl_arguments *arguments, void *settings) {
                   model->deviation.count);
     model->type = types[tl_key_choice(arguments, "type")];
     model->is_planar = tl_key_choice(arguments, "layout") == 0;
-    return TL_OK;
+    return arguments->status == TL_OK ? make_table(arguments->arena, model) : TL_OK;
 }
 
 /* Three numbers are for red, green and blue; so is one, unless the image is data. */
@@ -106,21 +126,13 @@ static tl_status shape(const void *settings, tl_flow *flow) {
 }
 
 static tl_status add_table(tl_builder *builder, const normalization *model, size_t channels) {
-    const tl_type_facts *type = tl_type_facts_of(model->type);
-    void *table = tl_builder_table(builder, channels * 256, type->sample);
+    const tl_sample sample = tl_type_facts_of(model->type)->sample;
+    void *table = tl_builder_table(builder, channels * CODES, sample);
     if (!table)
         return TL_ERROR_MEMORY;
-    for (size_t c = 0; c < channels; c++)
-        for (size_t code = 0; code < 256; code++) {
-            const float value =
-                ((float)code / 255 - number_at(model->mean, c)) / number_at(model->deviation, c);
-            if (type->sample == TL_F32)
-                ((float *)table)[256 * c + code] = value;
-            else
-                ((uint16_t *)table)[256 * c + code] = (uint16_t)tl_encode(value, type->encoding, 0);
-        }
+    memcpy(table, model->table, channels * CODES * sample);
     tl_add_point(builder,
-                 (tl_point){.kind = TL_POINT_LOOKUP, .out.sample = type->sample, .table = table});
+                 (tl_point){.kind = TL_POINT_LOOKUP, .out.sample = sample, .table = table});
     return TL_OK;
 }
 

@@ -53,8 +53,10 @@ tl_status tl_pipeline_check_count(const tl_pipeline *pipeline, uint64_t count) {
 const tl_step *tl_next_step(const tl_plan_request *request, size_t *place) {
     for (const tl_addition *added; (added = addition_at(request->pipeline, (*place)++));) {
         const tl_step *step = added->steps + (added->entries ? request->entry : 0);
-        if (step->type &&
-            !(request->skips_own_crop && added->entries && step->type == &tl_step_crop))
+        const bool is_skipped = step->type == &tl_step_crop
+                                    ? request->skips_own_crop && added->entries
+                                    : step->type == &tl_step_resize && request->skips_resize;
+        if (step->type && !is_skipped)
             return step;
     }
     return NULL;

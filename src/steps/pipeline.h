@@ -7,10 +7,10 @@
 
 /* All that a plan depends on. Zero is the default of every field but `input`. */
 typedef struct tl_plan_request {
-    const tl_pipeline *pipeline; /* NULL has no steps */
-    size_t entry;                /* the image, for steps that have values for each */
-    bool skips_own_crop;         /* as if it had taken the whole image */
-    tl_shape input;              /* as it lies in memory, or leaves the decoder */
+    const tl_pipeline *pipeline;       /* NULL has no steps */
+    size_t entry;                      /* the image, for steps that have values for each */
+    bool skips_own_crop, skips_resize; /* as if the image had the size that they give */
+    tl_shape input;                    /* as it lies in memory, or leaves the decoder */
 
     bool is_picture_file; /* so that a fill's numbers are 8-bit colours */
 

@@ -88,10 +88,8 @@ static void check_workload(const workload *work, int64_t images) {
            "call, %+.1f MiB\n",
            work->count, work->steps, programs, (long)pretend.compiles, (long)pretend.allocations,
            (long)pretend.waits, launches, (double)(heap_bytes() - warm_heap) / (1 << 20));
-    if (!getenv("LOOK")) {
-        CHECK(pretend.compiles == 0 && pretend.allocations == 0 && pretend.waits == 0);
-        CHECK(launches <= MOST_LAUNCHES && heap_bytes() - warm_heap < SLACK_BYTES);
-    }
+    CHECK(pretend.compiles == 0 && pretend.allocations == 0 && pretend.waits == 0);
+    CHECK(launches <= MOST_LAUNCHES && heap_bytes() - warm_heap < SLACK_BYTES);
     pretend.compiles = 0;
     close_pretend_context(context);
     CHECK(pretend.alive == 0);
@@ -105,7 +103,6 @@ int main(int count, char **arguments) {
         {"--resize 384x384 --normalize clip", BATCH, false, false},
         {"--resize 256x256,fit=outside,filter=bicubic --crop 224x224", 1, false, false}};
     for (size_t i = 0; i < TL_COUNT(WORKLOADS); i++)
-        if (!getenv("W") || atoi(getenv("W")) == (int)i)
-            check_workload(&WORKLOADS[i], count > 1 ? strtol(arguments[1], NULL, 10) : 10 * BATCH);
+        check_workload(&WORKLOADS[i], count > 1 ? strtol(arguments[1], NULL, 10) : 10 * BATCH);
     return 0;
 }

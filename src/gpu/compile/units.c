@@ -66,6 +66,19 @@ void *tl_gpu_table(tl_gpu_unit *unit, size_t count, size_t size, int64_t *offset
     return bytes;
 }
 
+/* The same small table, such as a model's means, comes with every size. Keyed by what it holds, it
+ * goes to the device once. */
+static void key_by_content(tl_gpu_ready_unit *ready) {
+    enum { SMALL_BYTES = 8 << 10 };
+    tl_gpu_shared_table *all = &ready->tables[0].table;
+    if (!ready->own_tables || all->bytes > SMALL_BYTES)
+        return;
+    all->key[0] = 0;
+    all->key[1] = all->bytes;
+    for (const tl_gpu_table_entry *entry = ready->own_tables; entry; entry = entry->next)
+        all->key[0] = tl_hash(entry->bytes, entry->size, all->key[0]);
+}
+
 void tl_gpu_share_table(tl_gpu_unit *unit, const tl_gpu_shared_table *table) {
     tl_gpu_table_use *uses = ((tl_gpu_ready_unit *)unit)->tables;
     uses[uses[1].table.bytes ? 2 : 1].table = *table;
@@ -126,7 +139,9 @@ static tl_status add_unit(const tl_gpu_unit *like, tl_gpu_stages before, tl_gpu_
         if (ready->is_claimed) {
             ready->family = offer->family;
             name_unit(ready);
-            return tl_gpu_write_point_code(ready);
+            TL_TRY(tl_gpu_write_point_code(ready));
+            key_by_content(ready);
+            return TL_OK;
         }
     }
     return TL_FAIL(TL_ERROR_UNSUPPORTED, "%s has no kernel for this device", offered.first->name);
