@@ -36,15 +36,26 @@ def median_seconds(call: Callable[[Any], Any], draw: Callable[[], Any], rounds: 
     return statistics.median(times[rounds // 10 + 1 :])
 
 
-def draw_tensors(memory: Any, count: int, is_planar: bool = True) -> list[Any]:
+def draw_sizes(count: int) -> Any:
+    return RANDOM.integers(LEAST, MOST + 1, (count, 2)).tolist()
+
+
+def tensors_in(memory: Any, sizes: Any, is_planar: bool = True) -> list[Any]:
+    """At random places, so that no cache holds them."""
     tensors = []
-    for height, width in RANDOM.integers(LEAST, MOST + 1, (count, 2)).tolist():
+    for height, width in sizes:
         start = int(RANDOM.integers((len(memory) - 3 * MOST**2) // 512)) * 512
         flat = memory[start : start + 3 * height * width]
         tensors.append(
-            flat.view(3, height, width) if is_planar else flat.view(height, width, 3).permute(2, 0, 1)
+            flat.view(3, height, width)
+            if is_planar
+            else flat.view(height, width, 3).permute(2, 0, 1)
         )
     return tensors
+
+
+def draw_tensors(memory: Any, count: int, is_planar: bool = True) -> list[Any]:
+    return tensors_in(memory, draw_sizes(count), is_planar)
 
 
 def draw_boxes() -> tuple[Any, Any, list[str | None]]:
@@ -73,7 +84,9 @@ def gpu_rows() -> Iterator[list[str]]:
 
     def peer_with_boxes(boxes: Any) -> Any:
         crops = []
-        for image, size, corner, flip in zip(batch, boxes[0].tolist(), boxes[1].tolist(), boxes[2], strict=True):
+        for image, size, corner, flip in zip(
+            batch, boxes[0].tolist(), boxes[1].tolist(), boxes[2], strict=True
+        ):
             crop = functional.resized_crop(image, *corner[::-1], *size[::-1], SIZE)
             crops.append(functional.horizontal_flip(crop) if flip else crop)
         return peer_batch(crops)
@@ -87,19 +100,22 @@ def gpu_rows() -> Iterator[list[str]]:
         times = median_seconds(ours, draw, 100), median_seconds(theirs, draw, 10)
         yield [f"{name}, a second", *(f"{COUNT / seconds:,.0f}" for seconds in times)]
     alone = (STEPS, lambda tensor: peer([tensor]))
-    micros = (1e6 * median_seconds(call, lambda: draw_tensors(memory, 1)[0], 2000) for call in alone)
+    micros = (
+        1e6 * median_seconds(call, lambda: draw_tensors(memory, 1)[0], 2000) for call in alone
+    )
     yield ["one tensor alone, µs", *(f"{value:.0f}" for value in micros)]
 
 
 def cpu_row() -> list[str]:
-    """Each image is timed when its size is new and again, after others have emptied the caches."""
+    """Sizes are timed when they are new, and again when every cache has them."""
     trilobe.set_threads(1)
     torch.set_num_threads(1)
     memory = torch.randint(0, 256, (1 << 30,), dtype=torch.uint8)
     totals = np.zeros(3)
     for _ in range(40):
-        tensors = draw_tensors(memory, 24, False)
+        sizes = draw_sizes(24)
         for column, call in (0, STEPS), (None, STEPS), (1, STEPS), (2, lambda one: peer([one])):
+            tensors = tensors_in(memory, sizes, False)
             start = time.process_time()
             for tensor in tensors:
                 call(tensor)
@@ -115,5 +131,11 @@ if __name__ == "__main__":
     elif "cuda" in parts:
         print("The GPU's rows are skipped: PyTorch has no CUDA device.\n")
     if "cpu" in parts:
-        header = [f"ms, {timing.processor()}", "new sizes", "repeated", "torchvision", "new over repeated"]
+        header = [
+            f"ms, {timing.processor()}",
+            "new sizes",
+            "repeated",
+            "torchvision",
+            "new over repeated",
+        ]
         timing.print_table(header, [cpu_row()])

@@ -121,7 +121,9 @@ def test_any_value_or_key(step, values, keys):
     for index, image in enumerate(images):
         own = {key: entries[index] for key, entries in keys.items()}
         value = values[index]
-        assert_same(made[index], image if value is None else getattr(trilobe, step)(image, value, **own))
+        assert_same(
+            made[index], image if value is None else getattr(trilobe, step)(image, value, **own)
+        )
 
 
 def test_a_kernel_s_arguments(opencl):
@@ -150,7 +152,11 @@ def test_palette_images_follow_their_own_steps():
         (lambda: Pipeline().rotate(Each(np.array([1, np.nan]))), ValueError, "for image 1"),
         (lambda: Pipeline().blur(Each([1, {}])), TypeError, "for image 1"),
         (lambda: Pipeline().blur(Each([1, 2])).blur(Each([1])), ValueError, "earlier step for 2"),
-        (lambda: Pipeline().blur(Each([1, 2]))([noise(4, 4)]), ValueError, "for 2 images, but got 1"),
+        (
+            lambda: Pipeline().blur(Each([1, 2]))([noise(4, 4)]),
+            ValueError,
+            "for 2 images, but got 1",
+        ),
     ],
 )
 def test_wrong_entries(make, error, words):
