@@ -29,19 +29,11 @@ static int create_context(const command_line *line, tl_context_options options,
     return check(tl_context_create(&options, context));
 }
 
-/* Only CUDA decodes, so with --decode gpu that is what "auto" means. */
-static const char *choose_device(const command_line *line) {
-    const char *named = line->options[OPTION_DEVICE], *decode = line->options[OPTION_DECODE];
-    const char *meant = named ? named : getenv("TRILOBE_DEVICE");
-    const bool is_auto = !meant || !*meant || strcasecmp(meant, "auto") == 0;
-    return is_auto && decode && strcasecmp(decode, "gpu") == 0 ? "cuda" : named;
-}
-
 int open_context(const command_line *line, tl_context **context) {
     const bool has_device = takes_option(line->subcommand, OPTION_DEVICE);
-    const tl_context_options options = {.flags =
-                                            line->options[OPTION_NO_FUSE] ? TL_CONTEXT_NO_FUSE : 0,
-                                        .device = has_device ? choose_device(line) : "cpu"};
+    const tl_context_options options = {
+        .flags = line->options[OPTION_NO_FUSE] ? TL_CONTEXT_NO_FUSE : 0,
+        .device = has_device ? line->options[OPTION_DEVICE] : "cpu"};
     return create_context(line, options, context);
 }
 

@@ -2,7 +2,8 @@
 # as text.
 file(GLOB_RECURSE gpu_sources CONFIGURE_DEPENDS src/gpu/*.c)
 file(GLOB kernel_files CONFIGURE_DEPENDS src/gpu/kernels/*.h src/gpu/stages/*/*.cl
-     src/gpu/stages/*/*.clh src/gpu/stages/*/parameters.h)
+     src/gpu/stages/*/*.clh src/gpu/stages/*/parameters.h src/gpu/jpeg/*.cl src/gpu/jpeg/*.clh
+     src/gpu/jpeg/parameters.h)
 list(APPEND kernel_files ${PROJECT_SOURCE_DIR}/src/image/arithmetic.h)
 
 set(embedded ${PROJECT_BINARY_DIR}/kernel_files.c)

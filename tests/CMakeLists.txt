@@ -6,6 +6,9 @@ target_compile_definitions(test_support PUBLIC TRILOBE_SOURCE_FOLDER="${PROJECT_
 target_link_libraries(test_support PUBLIC trilobe_static trilobe_needs)
 
 file(GLOB test_sources CONFIGURE_DEPENDS c/test_*.c)
+if(NOT TRILOBE_CODECS)
+  list(FILTER test_sources EXCLUDE REGEX test_jpeg)
+endif()
 foreach(source IN LISTS test_sources)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})

@@ -37,6 +37,9 @@ PyObject *message_of(const char *message) {
         {"--levels auto or --levels LOW:HIGH", "levels()"},
         {"--levels stretches", "levels() stretches"},
         {"clip them with --convert :", "clip them with convert() to :"},
+        {"--decode gpu does not run on the CPU: use --device cuda or opencl",
+         "decode='gpu' does not run on the CPU: use device='cuda' or 'opencl'"},
+        {"use --decode cpu", "use decode='cpu'"},
         {"use --device opencl", "use device='opencl'"},
         {"; for bare pixels, add --raw", ""},
     };

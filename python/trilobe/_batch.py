@@ -218,10 +218,11 @@ class Batch:
                 result = self._result_of(self._describe(program, [self.origins[index]])[0])
             results[index] = result
 
-        if len(set(descriptions)) == 1 and len(results) > 1 and not self.errors:
-            with contextlib.suppress(*_FAULTS):
-                if not self._needs_straightening(result := self._result_of(descriptions[0])):
-                    return [result] * len(results)
+        if len(results) > 1 and not self.errors:
+            with contextlib.suppress(*_FAULTS):  # planning each alone tells whose it is
+                known = {each: self._result_of(each) for each in set(descriptions)}
+                if not any(map(self._needs_straightening, known.values())):
+                    return list(map(known.__getitem__, descriptions))
         self.attempt(plan_one)
         return results
 

@@ -34,8 +34,8 @@ class _Options(TypedDict, total=False):
     """Which page or frame of a file, from 0."""
     auto_orient: bool
     """Whether a file's EXIF orientation is applied, as it is by default."""
-    decode: Literal["cpu", "gpu"]
-    """With "gpu", nvJPEG decodes JPEG files; its pixels differ slightly from libjpeg's."""
+    decode: Literal["auto", "cpu", "gpu"]
+    """Where JPEG files are decoded, to the same pixels. Default: on the GPU that runs the steps."""
 
 
 class Options(_Options, total=False):

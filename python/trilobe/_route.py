@@ -1,5 +1,6 @@
 """Where a call runs, and what it gives back."""
 
+import contextlib
 from collections.abc import Collection
 from typing import Any
 
@@ -33,7 +34,7 @@ class Route:
     )  # fmt: skip
 
     def __init__(self, places: Collection[tuple[Kind, int]], settings: Settings, out: Any) -> None:
-        self.settings = settings
+        self.settings = settings = settings.resolved
         kinds = {kind for kind, _ in places}
         on_gpu, gpu = max(places, key=lambda place: place[1], default=(NUMPY, HOST))
         if out is not None:
@@ -73,6 +74,17 @@ class Route:
         if (dtype := self.target.dtype_of(out)) != result.final_dtype:
             raise ValueError(f"the array holds {dtype}, where {result.final_dtype} is needed")
         return self.target.empty(result, self.target_gpu)
+
+    def arrays_for(self, result: Result, outs: list[Any]) -> list[Any]:
+        if len(outs) > 1 and outs[0] is None:
+            first = self.array_for(result, None)
+            with contextlib.suppress(RuntimeError):
+                allocate = self.target.allocator(result, self.target_gpu)
+                return [first, *(allocate() for _ in outs[1:])]
+        return [self.array_for(result, out) for out in outs]
+
+    def wrap_all(self, arrays: list[Any], result: Result) -> "list[_core.Image]":
+        return _core.wrap_all(self.context, self.target.export_all(arrays, None), result.meaning)
 
     def wrap(self, array: Any, result: Result) -> "_core.Image":
         return _core.wrap(self.context, self.target.export(array, None), result.meaning)

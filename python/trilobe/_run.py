@@ -80,8 +80,17 @@ def _are_alike(batch: Batch, results: list[Any]) -> bool:
 def _run_listed(batch: Batch, results: list[Any], outs: Sequence[Any] | None) -> Any:
     route = batch.route
     own = outs or [None] * len(results)
-    arrays = {index: route.array_for(results[index], own[index]) for index in batch.good()}
-    batch.run([result and route.wrap(arrays[i], result) for i, result in enumerate(results)])
+    arrays: dict[int, Any] = {}
+    targets: list[Any] = [None] * len(results)
+    alike: dict[Result, list[int]] = {}
+    for index in batch.good():
+        alike.setdefault(results[index], []).append(index)
+    for result, indices in alike.items():
+        made = route.arrays_for(result, [own[index] for index in indices])
+        arrays.update(zip(indices, made, strict=True))
+        for index, image in zip(indices, route.wrap_all(made, result), strict=True):
+            targets[index] = image
+    batch.run(targets)
     good = batch.good()
     if outs is None and batch.errors and _are_alike(batch, results):  # only bad ones differed
         stacked = results[good[0]].stacked(len(good))

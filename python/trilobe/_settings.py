@@ -1,11 +1,13 @@
 """A call's options, checked once and kept in the form that a run needs."""
 
+import contextlib
 import functools
 import os
 import typing
 from typing import Any
 
 from . import _core, _text
+from ._contexts import contexts
 from ._flags import DATA, PREMULTIPLIED
 from ._keys import Layout, Options
 
@@ -33,16 +35,6 @@ def _name(option: str, value: Any, choices: tuple[str, ...] = ()) -> str | None:
     return value.lower()
 
 
-def _decoding_device(device: str | None) -> str:
-    """Only CUDA decodes, so that is what "auto" means."""
-    device = device or os.environ.get("TRILOBE_DEVICE", "").lower()
-    if device in ("", "auto"):
-        return "cuda"
-    if not device.startswith("cuda"):
-        raise ValueError(f"decode='gpu' runs on CUDA, not on {device}")
-    return device
-
-
 class Settings:
     __slots__ = (
         "all_pages",
@@ -54,6 +46,7 @@ class Settings:
         "options",
         "source_keys",
         "to",
+        "wants_gpu",
     )
 
     def __init__(self, **options: Any) -> None:
@@ -78,8 +71,17 @@ class Settings:
         self.gives_indices = self.source_keys.get("palette", b"").lower() == b"indices"
         self.all_pages = self.source_keys.get("page", b"").lower() == b"all"
         _core.source(b"", self.source_keys)  # which checks their values
-        if self.source_keys.get("decode", b"").lower() == b"gpu":
-            self.device = _decoding_device(self.device)
+        device = self.device or os.environ.get("TRILOBE_DEVICE", "").lower() or "auto"
+        self.wants_gpu = self.source_keys.get("decode", b"").lower() == b"gpu" and device == "auto"
+
+    @property
+    def resolved(self) -> "Settings":
+        """With decode="gpu", "auto" means CUDA where there is any, and tensors stay there."""
+        if self.wants_gpu:
+            with contextlib.suppress(OSError):
+                contexts["cuda"]
+                return settings_for(**{**self.options, "device": "cuda"})
+        return self
 
     @property
     def shared(self) -> "Settings":

@@ -94,8 +94,8 @@ tl_status tl_source_set(tl_source *source, const char *key, const char *value) {
         source->keeps_orientation = !yes;
         return TL_OK;
     case DECODE:
-        TL_TRY(tl_setting_choice("decode", value, "cpu|gpu", &choice));
-        source->decodes_on_gpu = choice == 1;
+        TL_TRY(tl_setting_choice("decode", value, "auto|cpu|gpu", &choice));
+        source->decode = (tl_decode_place)choice;
         return TL_OK;
     case NAME: return tl_setting_text(value, &source->name);
     case SHARE:

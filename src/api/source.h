@@ -7,12 +7,20 @@
 
 enum { TL_PAGE_UNSET = -1, TL_PAGE_ALL = -2 };
 
+/* In the order of the "decode" key's values. */
+typedef enum tl_decode_place {
+    TL_DECODE_ANYWHERE,
+    TL_DECODE_ON_CPU,
+    TL_DECODE_ON_GPU
+} tl_decode_place;
+
 struct tl_source {
     tl_origin origin;      /* its path is owned */
     const tl_image *image; /* in place of `origin` */
     char *name;
     int64_t page;
-    bool keeps_orientation, decodes_on_gpu, gives_indices;
+    tl_decode_place decode;
+    bool keeps_orientation, gives_indices;
     bool is_data;               /* "order" said so; */
     tl_format order;            /* or said this, with a type that may be 0 */
     tl_bytes profile;           /* of `image`; owned */

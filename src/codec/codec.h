@@ -4,6 +4,7 @@
 #define TL_CODEC_CODEC_H
 
 #include "base/pool.h"
+#include "image/jpeg_scan.h"
 #include "image/metadata.h"
 #include "image/palette.h"
 #include "image/shape.h"
@@ -50,10 +51,11 @@ enum { TL_PAGES_A_LIMIT = 16 }; /* pages that pass one by one may have this many
 /* How a file stored its pixels, so that it can be written in place as it was. */
 typedef struct tl_coding {
     bool is_lossy;
-    bool is_headerless;  /* a DIB */
-    bool is_planar;      /* an array whose channels come first */
-    bool is_rgb;         /* a JPEG that is not YCbCr */
-    int jpeg_components; /* 0 for another format */
+    bool is_headerless;   /* a DIB */
+    bool is_planar;       /* an array whose channels come first */
+    bool is_rgb;          /* a JPEG that is not YCbCr */
+    int restart_interval; /* only when written */
+    int jpeg_components;  /* 0 for another format */
     struct {
         int across, down; /* sampling factors */
         unsigned table[64];
@@ -132,9 +134,21 @@ size_t tl_decoder_memory(const tl_decoder *decoder);
 /* The next `count` interleaved rows, from the top, slice after slice. Reading the last also
  * checks that the page ends as it should. */
 tl_status tl_decoder_read(tl_decoder *decoder, uint8_t *rows, int64_t stride, int64_t count);
-/* For another decoder, before any row is read: the whole file, if it is a grey or YCbCr JPEG with
- * Huffman codes that is not cut off; otherwise no bytes. They last until the next call here. */
-tl_status tl_decoder_lend_jpeg(tl_decoder *decoder, tl_bytes *file);
+/* Before any row is read: only those columns are needed, so the others may be left as they are. */
+void tl_decoder_want_columns(tl_decoder *decoder, int64_t first, int64_t count);
+/* Passes over up to `count` rows, but never the last, where that is quicker than reading them. It
+ * still finds damage. */
+tl_status tl_decoder_skip(tl_decoder *decoder, int64_t count, int64_t *skipped);
+
+/* For another decoder, before any row is read. Why the file is no tl_jpeg_scan, or NULL. */
+const char *tl_decoder_scan_obstacle(const tl_decoder *decoder);
+/* 0 if it is not known. */
+uint64_t tl_decoder_file_bytes(const tl_decoder *decoder);
+/* Reads to the end of such a file, or until its bytes are too many. They last until a row is read,
+ * which can still be done. */
+tl_status tl_decoder_lend_scan(tl_decoder *decoder, tl_jpeg_scan *scan);
+/* In place of reading rows: the other decoder found so many of those bytes sound and complete. */
+tl_status tl_decoder_end_scan(tl_decoder *decoder, size_t bytes);
 /* Frees the descriptor, when nothing more is to be read from the file. */
 void tl_decoder_close_file(tl_decoder *decoder);
 void tl_decoder_close(tl_decoder *decoder);

@@ -239,11 +239,38 @@ tl_status tl_decoder_read(tl_decoder *decoder, uint8_t *rows, int64_t stride, in
     return TL_OK;
 }
 
-tl_status tl_decoder_lend_jpeg(tl_decoder *decoder, tl_bytes *file) {
-    *file = (tl_bytes){0};
+void tl_decoder_want_columns(tl_decoder *decoder, int64_t first, int64_t count) {
+    decoder->first_column = first;
+    decoder->columns = count;
+}
+
+tl_status tl_decoder_skip(tl_decoder *decoder, int64_t count, int64_t *skipped) {
+    *skipped =
+        decoder->driver->skip ? tl_min(count, tl_page_rows(&decoder->page) - decoder->row - 1) : 0;
+    TL_TRY(admit(decoder, *skipped >= 0));
+    if (*skipped > 0)
+        TL_TRY(note(decoder, decoder->driver->skip(decoder, *skipped)));
+    decoder->row += *skipped;
+    return TL_OK;
+}
+
+const char *tl_decoder_scan_obstacle(const tl_decoder *decoder) {
+    return decoder->driver->scan_obstacle ? decoder->driver->scan_obstacle(decoder)
+                                          : "it is no JPEG";
+}
+
+uint64_t tl_decoder_file_bytes(const tl_decoder *decoder) {
+    return decoder->input.size == TL_UNKNOWN_SIZE ? 0 : decoder->input.size;
+}
+
+tl_status tl_decoder_lend_scan(tl_decoder *decoder, tl_jpeg_scan *scan) {
     TL_TRY(admit(decoder, decoder->row == 0));
-    return decoder->driver->lend_jpeg ? note(decoder, decoder->driver->lend_jpeg(decoder, file))
-                                      : TL_OK;
+    return note(decoder, decoder->driver->lend_scan(decoder, scan));
+}
+
+tl_status tl_decoder_end_scan(tl_decoder *decoder, size_t bytes) {
+    decoder->row = tl_page_rows(&decoder->page);
+    return note(decoder, decoder->driver->end_scan(decoder, bytes));
 }
 
 void tl_decoder_close_file(tl_decoder *decoder) {

@@ -27,8 +27,12 @@ typedef struct tl_read_driver {
     /* Rows decoder->row and on, at least one and never past the last, in the host's byte order.
      * Buffers whose size depends on the image are allocated here, not before. */
     tl_status (*read)(tl_decoder *decoder, uint8_t *rows, int64_t stride, int64_t count);
-    /* Optional; as tl_decoder_lend_jpeg. Its rows can still be read afterwards. */
-    tl_status (*lend_jpeg)(tl_decoder *decoder, tl_bytes *file);
+    /* Optional; as tl_decoder_skip, and it passes over all `count`. */
+    tl_status (*skip)(tl_decoder *decoder, int64_t count);
+    /* JPEG's; as the calls of those names. */
+    const char *(*scan_obstacle)(const tl_decoder *decoder);
+    tl_status (*lend_scan)(tl_decoder *decoder, tl_jpeg_scan *scan);
+    tl_status (*end_scan)(tl_decoder *decoder, size_t bytes);
     /* Optional. Called after a failed open too. */
     void (*close)(tl_decoder *decoder);
 } tl_read_driver;
@@ -49,10 +53,11 @@ struct tl_decoder {
     tl_decode_options options;
     tl_srgb_transform *inks; /* if it is set, CMYK samples go through it */
     bool gives_indices;
-    tl_arena arena;      /* for the driver; freed after `close` */
-    tl_arena page_arena; /* freed with the page, or with an animation's last */
-    int64_t page_index;  /* in `select`, still that of the page that is being left */
-    int64_t row;         /* rows of this page read so far, all slices counted */
+    int64_t first_column, columns; /* that are needed; 0 columns are all */
+    tl_arena arena;                /* for the driver; freed after `close` */
+    tl_arena page_arena;           /* freed with the page, or with an animation's last */
+    int64_t page_index;            /* in `select`, still that of the page that is being left */
+    int64_t row;                   /* rows of this page read so far, all slices counted */
 
     const tl_codec *codec;
     const tl_read_driver *driver;

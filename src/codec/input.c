@@ -71,6 +71,10 @@ static tl_status reserve(tl_input *input, size_t capacity) {
 /* The buffer grows with the bytes that really come, not with `least`, which a file may claim. */
 static tl_status fill(tl_input *input, size_t least) {
     drop_used(input);
+    if (input->file.is_seekable && input->start < input->size && least > 2 * input->capacity &&
+        least > BLOCK_BYTES && input->size - input->start >= input->capacity)
+        TL_TRY(reserve(input, least > input->size - input->start ? input->size - input->start + 1
+                                                                 : least));
     for (size_t got = 1; got && input->filled < least; input->filled += got) {
         if (input->filled == input->capacity)
             TL_TRY(reserve(input, input->capacity ? 2 * input->capacity : BLOCK_BYTES));
@@ -188,8 +192,6 @@ tl_status tl_input_whole(tl_input *input, tl_bytes *bytes) {
     if (!input->is_whole) {
         const uint64_t position = tl_input_position(input);
         TL_TRY(tl_input_seek(input, 0));
-        if (input->file.is_seekable && input->size >= input->capacity)
-            TL_TRY(reserve(input, tl_size_sum(input->size, 1)));
         TL_TRY(fill(input, SIZE_MAX));
         input->is_whole = true;
         input->size = input->filled;

@@ -120,8 +120,8 @@ typedef struct tl_gpu_kernel_spec {
     /* It calls tl_share_lookup before tl_before, and leaves the first tl_gpu_lookup_bytes of shared
      * memory to that. Scattered reads cost less there. */
     bool shares_lookup;
-    bool computes_nothing; /* so it has no right answer to be checked against */
-    bool takes_map;        /* CUDA on sm_90 and later: a launch may have a `box` */
+    bool needs_no_check; /* it computes nothing, or has a known-answer check of its own */
+    bool takes_map;      /* CUDA on sm_90 and later: a launch may have a `box` */
     /* The pixels in memory, where they are not unit->from's and unit->to's: a temporary's. */
     tl_pixel from, to;
 } tl_gpu_kernel_spec;

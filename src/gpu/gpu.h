@@ -28,6 +28,10 @@ tl_gpu_api tl_gpu_api_of(const tl_gpu *gpu);
 const tl_device_info *tl_gpu_info(const tl_gpu *gpu);
 /* Whether one of its programs did not build, or gave wrong pixels in its check. */
 bool tl_gpu_is_distrusted(const tl_gpu *gpu);
+/* Makes it so, and tells whether it was already. */
+bool tl_gpu_distrust(tl_gpu *gpu);
+/* What such a check found. It is cached with the program. */
+typedef enum tl_verdict { TL_UNCHECKED, TL_RIGHT, TL_WRONG } tl_verdict;
 
 /* Pinned or device memory that lasts. Freeing is safe while queued work still uses it. */
 tl_status tl_gpu_allocate(tl_gpu *gpu, tl_memory memory, size_t bytes, void **base);

@@ -49,6 +49,11 @@ tl_view tl_view_of_desc(const tl_image_desc *desc, tl_memory memory, void *base,
 /* Interleaved rows, slice after slice; a `y_stride` of 0 is tight. */
 tl_view tl_view_of_rows(tl_memory memory, void *base, tl_pixel pixel, int64_t width, int64_t height,
                         int64_t slices, int64_t y_stride);
+/* Host memory as one row of bytes. */
+static inline tl_view tl_view_of_bytes(void *base, size_t count) {
+    return tl_view_of_rows(TL_MEMORY_HOST, base, (tl_pixel){TL_U8, 1}, (int64_t)count, 1, 1, 0);
+}
+
 /* Tight rows in new host memory, whose `base` the caller frees. */
 tl_status tl_view_allocate(tl_frame frame, int64_t slices, tl_view *view);
 tl_view tl_view_crop(const tl_view *view, tl_rect rect);

@@ -185,3 +185,9 @@ size_t tl_pass_result_bytes(const tl_pass *pass) {
     return tl_size_product((size_t)(frame.width * frame.height * tl_pixel_bytes(frame.pixel)),
                            (size_t)slices);
 }
+
+bool tl_plan_only_copies(const tl_plan *plan) {
+    const tl_pass *pass = plan->passes;
+    return plan->count == 1 && pass->count == 1 && pass->stages->kind == TL_STAGE_POINT &&
+           !pass->stages->points.count;
+}

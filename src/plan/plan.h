@@ -116,6 +116,7 @@ bool tl_plan_has(const tl_plan *plan, tl_stage_kind kind);
 bool tl_plan_needs_host(const tl_plan *plan);
 /* Whether all of its stages are point stages, on the whole input. */
 bool tl_plan_is_pointwise(const tl_plan *plan);
+bool tl_plan_only_copies(const tl_plan *plan);
 /* Rough seconds that one CPU thread needs for a slice. */
 double tl_pass_cost(const tl_pass *pass);
 

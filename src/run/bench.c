@@ -187,7 +187,8 @@ tl_status tl_bench(tl_context *context, const tl_pipeline *pipeline, const tl_im
     const tl_plan_request request = {.pipeline = pipeline, .input = tl_shape_of_desc(&from->desc)};
     tl_plan *plan;
     tl_gpu *gpu;
-    tl_status status = tl_plan_and_choose(context, &request, from, 1, &plan, &gpu);
+    tl_status status =
+        tl_plan_and_choose(context, &request, from, (tl_errand){.times = 1}, &plan, &gpu);
     if (status == TL_OK)
         status = measure(context, plan, gpu, from, result);
     tl_plan_release(plan);

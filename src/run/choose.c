@@ -13,21 +13,37 @@ static const double START_SECONDS = 0.35, COMPILE_SECONDS = 1.5;
 static const double CALL_SECONDS = 130e-6, BYTES_PER_SECOND = 16e9;
 static const double GPU_SPEEDUP = 300;    /* over one CPU thread */
 static const double THREAD_SCALING = 0.8; /* n threads are this power of n faster than one */
+/* From bench/jpeg.py: libjpeg's time, and the host's for a file that a GPU decodes. */
+static const double JPEG_SECONDS_A_BYTE = 7e-9, JPEG_SECONDS_A_SAMPLE = 0.4e-9;
+static const double JPEG_CALL_SECONDS = 400e-6, FILE_SECONDS = 30e-6, LOADED_A_SECOND = 4e9;
 
 static double frame_bytes(tl_frame frame, int64_t slices) {
     return (double)frame.width * (double)frame.height * (double)slices *
            tl_pixel_bytes(frame.pixel);
 }
 
-static double seconds_saved_by_gpu(const tl_context *context, const tl_plan *plan) {
+static double seconds_saved_by_gpu(const tl_context *context, const tl_plan *plan,
+                                   tl_errand errand) {
     const tl_pass *first = plan->passes, *last = first + plan->count - 1;
-    double work = 0;
+    const double threads = pow(tl_pool_threads(context->pool), THREAD_SCALING);
+    double work = 0, bytes = frame_bytes(last->out, last->slices), on_host = CALL_SECONDS;
     for (const tl_pass *pass = first; pass <= last; pass++)
         work += tl_pass_cost(pass) * (double)pass->slices;
-    const double bytes =
-        frame_bytes(first->in, first->slices) + frame_bytes(last->out, last->slices);
-    return work / pow(tl_pool_threads(context->pool), THREAD_SCALING) -
-           (CALL_SECONDS + bytes / BYTES_PER_SECOND + work / GPU_SPEEDUP);
+    double on_cpu = work / threads;
+    if (errand.jpeg_bytes) {
+        /* A file is decoded by one thread; and files share launches. */
+        const double decoders = fmin(threads, errand.times), file = (double)errand.jpeg_bytes;
+        const double decoding =
+            file * JPEG_SECONDS_A_BYTE + frame_bytes(first->in, 1) * JPEG_SECONDS_A_SAMPLE;
+        on_cpu += decoding / decoders;
+        on_host =
+            JPEG_CALL_SECONDS / errand.times + (FILE_SECONDS + file / LOADED_A_SECOND) / decoders;
+        work += decoding;
+        bytes += file;
+    } else {
+        bytes += frame_bytes(first->in, first->slices);
+    }
+    return on_cpu - (on_host + bytes / BYTES_PER_SECOND + work / GPU_SPEEDUP);
 }
 
 /* Stores `opened`, unless another thread was first. */
@@ -52,30 +68,36 @@ static tl_gpu *start_real_gpu(tl_context *context) {
     return NULL;
 }
 
-static tl_status choose_for_kernel(tl_context *context, tl_gpu **gpu) {
+static tl_status choose_opencl(tl_context *context, const char *need, tl_gpu **gpu) {
     if ((*gpu = context->for_kernels))
         return TL_OK;
     const tl_status status = tl_gpu_open(&(tl_gpu_request){.api = TL_GPU_OPENCL, .index = -1}, gpu);
     if (status != TL_OK)
-        return TL_FAIL_IN(status, "--kernel");
+        return TL_FAIL_IN(status, "%s", need);
     *gpu = adopt(&context->for_kernels, *gpu);
     return TL_OK;
 }
 
-tl_status tl_choose_device(tl_context *context, const tl_plan *plan, double times, tl_gpu **gpu) {
+tl_status tl_choose_device(tl_context *context, const tl_plan *plan, tl_errand errand,
+                           tl_gpu **gpu) {
     *gpu = context->gpu;
     if (tl_plan_has(plan, TL_STAGE_USER)) {
         if (context->is_auto)
-            return choose_for_kernel(context, gpu);
+            return choose_opencl(context, "--kernel", gpu);
         if (!*gpu || tl_gpu_api_of(*gpu) != TL_GPU_OPENCL)
             return TL_FAIL(TL_ERROR_ARGUMENT,
                            "--kernel runs on OpenCL, not on %s: use --device opencl",
                            context->device);
     }
+    if (errand.needs_gpu && context->is_auto) {
+        if (!(*gpu = context->for_speed) && !context->no_gpu_found)
+            *gpu = start_real_gpu(context);
+        return *gpu ? TL_OK : choose_opencl(context, "--decode gpu found no NVIDIA GPU", gpu);
+    }
     if (!context->is_auto || context->no_gpu_found || tl_plan_needs_host(plan) ||
         context->fork_generation != tl_fork_generation())
         return TL_OK;
-    const double saved = seconds_saved_by_gpu(context, plan) * times;
+    const double saved = seconds_saved_by_gpu(context, plan, errand) * errand.times;
     tl_gpu *started = context->for_speed;
     if (started && tl_gpu_is_distrusted(started))
         return TL_OK;
@@ -86,10 +108,10 @@ tl_status tl_choose_device(tl_context *context, const tl_plan *plan, double time
 }
 
 tl_status tl_plan_and_choose(tl_context *context, const tl_plan_request *request,
-                             const tl_image *from, double times, tl_plan **plan, tl_gpu **gpu) {
+                             const tl_image *from, tl_errand errand, tl_plan **plan, tl_gpu **gpu) {
     *plan = NULL;
     if (from)
         TL_TRY(tl_check_image_device(context, from));
     TL_TRY(tl_context_plan(context, request, plan));
-    return tl_choose_device(context, *plan, times, gpu);
+    return tl_choose_device(context, *plan, errand, gpu);
 }

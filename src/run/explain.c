@@ -1,6 +1,5 @@
 /* A run's plan as text for people. */
 #include "execute/execute.h"
-#include "run/gpu_decoding.h"
 #include "run/loss.h"
 
 #include <inttypes.h>
@@ -9,8 +8,10 @@ static void explain_input(const tl_reader *reader, const tl_page_plan *page, tl_
     if (!reader->decoder)
         return;
     tl_text_print(text, "read: %s", tl_codec_info(tl_decoder_codec(reader->decoder))->name);
-    if (reader->image)
-        tl_text_print(text, ", by nvJPEG");
+    if (page->jpeg)
+        tl_text_print(text, ", on the device");
+    else if (page->gpu && tl_reader_codec(reader) == tl_codec_find("jpeg"))
+        tl_text_print(text, ", by libjpeg because %s", page->obstacle);
     if (page->request.shrink > 1)
         tl_text_print(text, ", shrunk by %d in the decoder from %" PRId64 "x%" PRId64,
                       page->request.shrink, page->request.full_width, page->request.full_height);
@@ -49,15 +50,11 @@ tl_status tl_explain(tl_context *context, const tl_pipeline *pipeline, tl_source
     tl_reader reader;
     tl_writer writer = {0};
     tl_text lines = {0};
-    tl_gpu_decoding decoding = {0};
     tl_status status = tl_reader_open(&reader, context, source, tl_sink_may_take_all(sink), NULL);
-    if (status == TL_OK) /* only trying tells whether nvJPEG takes the file */
-        status = tl_gpu_decoding_begin(&decoding, context, &reader);
     if (status == TL_OK && sink)
         status = tl_writer_open(&writer, context, sink, &reader);
     if (status == TL_OK)
         status = explain_page(context, pipeline, &reader, sink ? &writer : NULL, &lines);
-    status = tl_gpu_decoding_end(&decoding, status);
     tl_writer_close(&writer);
     tl_reader_close(&reader);
     if (status == TL_OK)

@@ -1,11 +1,25 @@
 #include "run/group.h"
 
 #include "base/numbers.h"
+#include "base/system.h"
 
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_ITEMS = 4096, ROW_ALIGNMENT = 16, CARGO_ALIGNMENT = 128 };
+enum {
+    MOST_ITEMS = 4096,
+    FULL_BYTES = 8 << 20, /* of a block: enough to fill a device, and to hide a launch */
+    MOST_DECODED = 256 << 20,
+    SHARE_OF_DEVICE = 48,
+    ROW_ALIGNMENT = 16,
+    CARGO_ALIGNMENT = 128
+};
+
+static const char REFUSED[] = "device decode: left to libjpeg";
+
+static tl_device_jpeg *jpeg_of(const tl_item *item) {
+    return item->job ? item->job->page.jpeg : NULL;
+}
 
 /* ---- Filling -------------------------------------------------------------------------------- */
 
@@ -32,33 +46,59 @@ static size_t room_for(tl_view rows) {
 
 tl_cargo tl_cargo_of(const tl_item *item) {
     const tl_job *job = item->job;
-    tl_cargo cargo = {.upload = job && !job->reader.image ? room_for(decoded_rows(item)) : 0,
-                      .download = job && job->writer.codec ? room_for(rows_to_encode(item)) : 0};
+    const tl_device_jpeg *jpeg = jpeg_of(item);
+    tl_cargo cargo = {.download = job && job->writer.codec ? room_for(rows_to_encode(item)) : 0};
+    if (jpeg) /* its record and its verdict come at the launch */
+        return (tl_cargo){TL_GROUP_OF_JPEGS, jpeg->layout.upload_bytes, cargo.download,
+                          sizeof(tl_jpeg_file) + (size_t)2 * CARGO_ALIGNMENT,
+                          jpeg->layout.device_bytes};
+    cargo.upload = job && !job->reader.image ? room_for(decoded_rows(item)) : 0;
     cargo.kind = cargo.upload || cargo.download ? TL_GROUP_OF_FILES : TL_GROUP_OF_IMAGES;
     return cargo;
 }
 
-tl_status tl_group_create(tl_feed *feed, tl_gpu *gpu, tl_cargo first, size_t most,
-                          tl_group **made) {
+static size_t block_bytes(tl_cargo cargo) {
+    return cargo.upload + cargo.download + cargo.at_launch;
+}
+
+/* The steps need room too. */
+static size_t within_limit(const tl_context *context, size_t bytes) {
+    const uint64_t limit = context->max_device_memory / 4;
+    return context->max_device_memory && limit < bytes ? limit : bytes;
+}
+
+size_t tl_group_capacity(const tl_context *context) {
+    return within_limit(context, FULL_BYTES);
+}
+
+tl_status tl_group_create(tl_feed *feed, tl_gpu *gpu, tl_cargo first, tl_group **made) {
     tl_group *group = *made = TL_NEW(tl_group);
     if (!group)
         return TL_ERROR_MEMORY;
     *group = (tl_group){feed, gpu, first.kind, .executor = tl_feed_executor(feed, gpu, true)};
-    const size_t bytes = first.upload + first.download;
-    const tl_status status =
-        bytes ? tl_buffer_reserve(&group->block, gpu, bytes > most ? bytes : most) : TL_OK;
+    const int64_t bytes = (int64_t)block_bytes(first),
+                  usual = (int64_t)tl_group_capacity(feed->context);
+    const size_t size = (size_t)tl_round_up(tl_max(bytes, usual), CARGO_ALIGNMENT);
+    const tl_status status = bytes ? tl_buffer_reserve(&group->block, gpu, size) : TL_OK;
     if (status != TL_OK)
         tl_free(group);
     return status;
 }
 
-bool tl_group_has_room(const tl_group *group, tl_cargo cargo, size_t most) {
+static size_t most_decoded(const tl_group *group) {
+    const int64_t share = (int64_t)tl_gpu_info(group->gpu)->memory / SHARE_OF_DEVICE;
+    return within_limit(group->feed->context, (size_t)tl_min(MOST_DECODED, share));
+}
+
+bool tl_group_has_room(const tl_group *group, tl_cargo cargo) {
     return group->items.count < MOST_ITEMS && group->weight < 1 &&
-           group->upload_bytes + group->download_bytes + cargo.upload + cargo.download <= most;
+           block_bytes(group->sum) + block_bytes(cargo) <=
+               tl_group_capacity(group->feed->context) &&
+           (!cargo.device || group->sum.device + cargo.device <= most_decoded(group));
 }
 
 static size_t downloads_start(const tl_group *group) {
-    return group->block.size / CARGO_ALIGNMENT * CARGO_ALIGNMENT - group->download_bytes;
+    return group->block.size - group->sum.download;
 }
 
 static tl_view in_block(const tl_group *group, tl_view rows, size_t offset) {
@@ -76,20 +116,36 @@ tl_status tl_group_seat(tl_group *group, tl_item *item, tl_cargo cargo, size_t *
     empty->work.plan = NULL;
     group->weight += tl_weight_of(item);
     if (cargo.upload)
-        item->work.from = in_block(group, decoded_rows(item), group->upload_bytes);
-    group->upload_bytes += cargo.upload;
-    group->download_bytes += cargo.download;
+        item->work.from = in_block(group, decoded_rows(item), group->sum.upload);
+    group->sum.upload += cargo.upload;
+    group->sum.download += cargo.download;
+    group->sum.at_launch += cargo.at_launch;
+    group->sum.device += cargo.device;
     if (cargo.download)
         item->work.to = in_block(group, rows_to_encode(item), downloads_start(group));
     return TL_OK;
 }
 
-tl_status tl_load_cargo(tl_item *item) {
+static bool load_scan(const tl_group *group, const tl_item *item, tl_device_jpeg *jpeg) {
+    const double start = tl_seconds();
+    const bool is_sound = tl_gpu_jpeg_load(&jpeg->layout, &jpeg->scan, group->block.base,
+                                           (size_t)item->work.from.offset);
+    tl_monitor_time(&group->feed->monitor, is_sound ? "device decode: load" : REFUSED,
+                    tl_seconds() - start, jpeg->scan.bytes.size);
+    return is_sound;
+}
+
+tl_status tl_group_load(const tl_group *group, tl_item *item) {
     tl_job *job = item->job;
     tl_work *work = &item->work;
     if (!job)
         return TL_OK;
-    if (!job->reader.image) {
+    if (job->page.jpeg && !load_scan(group, item, job->page.jpeg)) {
+        job->page.jpeg = NULL;
+        *work = tl_job_work(job);
+        return TL_OK;
+    }
+    if (!job->reader.image && !job->page.jpeg) {
         const tl_rect window = work->plan->window;
         TL_TRY(tl_reader_read_window(&job->reader, window, &work->from));
         work->from = tl_view_crop(&work->from, (tl_rect){window.x, 0, window.width, window.height});
@@ -101,10 +157,7 @@ tl_status tl_load_cargo(tl_item *item) {
 /* ---- On the device -------------------------------------------------------------------------- */
 
 static tl_view bytes_of_block(const tl_group *group, size_t start, size_t count) {
-    return in_block(
-        group,
-        tl_view_of_rows(TL_MEMORY_PINNED, NULL, (tl_pixel){TL_U8, 1}, (int64_t)count, 1, 1, 0),
-        start);
+    return in_block(group, tl_view_of_bytes(NULL, count), start);
 }
 
 static tl_status make_copy(tl_group *group, const tl_view *host, tl_view *device) {
@@ -126,33 +179,86 @@ static double share_of(const tl_group *group, const tl_item *item) {
     return item->job ? item->job->reader.share : 1 / (double)group->feed->count;
 }
 
+/* Gives the JPEGs their places on the device, and adds their records and verdicts to the block. One
+ * that has no steps is decoded straight into its image, and its work loses its plan. */
+static tl_status lay_out_jpegs(tl_group *group, tl_work *work, tl_gpu_jpeg_batch *batch) {
+    const tl_item *items = group->items.items;
+    const size_t count = group->items.count;
+    tl_jpeg_file *files = (void *)((uint8_t *)group->block.base + group->sum.upload);
+    *batch = (tl_gpu_jpeg_batch){files, count, .files_at = group->sum.upload};
+    group->sum.upload += count * sizeof *files;
+    group->sum.download +=
+        (size_t)tl_round_up((int64_t)(count * sizeof(uint32_t)), CARGO_ALIGNMENT);
+    group->verdicts = (void *)((uint8_t *)group->block.base + downloads_start(group));
+    const tl_view needed = tl_view_of_bytes(NULL, group->sum.device);
+    TL_TRY(make_copy(group, &needed, &batch->scratch));
+    for (size_t i = 0, offset = 0; i < count; i++) {
+        tl_gpu_jpeg *layout = &jpeg_of(&items[i])->layout;
+        work[i].from = tl_gpu_jpeg_place(layout, &batch->scratch, offset);
+        offset += layout->device_bytes;
+        if (tl_plan_only_copies(work[i].plan) &&
+            tl_gpu_jpeg_redirect(layout, &batch->scratch, &work[i].to))
+            work[i].plan = NULL;
+        files[i] = layout->file;
+        files[i].verdict = (int64_t)(i * sizeof(uint32_t));
+    }
+    return TL_OK;
+}
+
 static tl_status enqueue(tl_group *group, tl_work *work) {
     tl_gpu_session *session = group->executor.session;
     const tl_item *items = group->items.items;
-    const tl_view uploads = bytes_of_block(group, 0, group->upload_bytes),
-                  downloads = bytes_of_block(group, downloads_start(group), group->download_bytes);
-    tl_view inputs, outputs;
-    TL_TRY(make_copy(group, &uploads, &inputs));
-    TL_TRY(make_copy(group, &downloads, &outputs));
-    if (uploads.width)
-        TL_TRY(tl_gpu_copy(session, &uploads, &inputs));
+    tl_gpu_jpeg_batch jpegs = {0};
     double share = 0;
     for (size_t i = 0; i < group->items.count; i++) {
         work[i] = items[i].work;
-        move_to_copy(&uploads, &inputs, &work[i].from);
-        move_to_copy(&downloads, &outputs, &work[i].to);
         share += share_of(group, &items[i]);
     }
-    TL_TRY(tl_executor_run(&group->executor, work, group->items.count, share));
-    return downloads.width ? tl_gpu_copy(session, &outputs, &downloads) : TL_OK;
+    if (group->kind == TL_GROUP_OF_JPEGS)
+        TL_TRY(lay_out_jpegs(group, work, &jpegs));
+    const tl_view uploads = bytes_of_block(group, 0, group->sum.upload),
+                  downloads = bytes_of_block(group, downloads_start(group), group->sum.download);
+    TL_TRY(make_copy(group, &uploads, &jpegs.uploads));
+    TL_TRY(make_copy(group, &downloads, &jpegs.verdicts));
+    const tl_view *inputs = &jpegs.uploads, *outputs = &jpegs.verdicts;
+    if (uploads.width)
+        TL_TRY(tl_gpu_copy(session, &uploads, inputs));
+    if (jpegs.count)
+        TL_TRY(tl_gpu_decode_jpegs(session, &jpegs));
+    size_t count = 0;
+    for (size_t i = 0; i < group->items.count; i++) {
+        move_to_copy(&uploads, inputs, &work[i].from);
+        move_to_copy(&downloads, outputs, &work[i].to);
+        if (work[i].plan)
+            work[count++] = work[i];
+    }
+    TL_TRY(tl_executor_run(&group->executor, work, count, share));
+    return downloads.width ? tl_gpu_copy(session, outputs, &downloads) : TL_OK;
 }
 
 /* ---- Ending --------------------------------------------------------------------------------- */
 
+/* Its memory is in the budget already. */
+static tl_status run_with_libjpeg(tl_job *job) {
+    tl_worker_memory memory = {0};
+    tl_monitor_time(&job->feed->monitor, REFUSED, 0, job->page.jpeg->scan.bytes.size);
+    job->page.jpeg = NULL;
+    const tl_status status = tl_job_run(job, &memory);
+    tl_worker_empty(&memory);
+    return status;
+}
+
+static bool was_refused(const tl_group *group, size_t index) {
+    return group->kind == TL_GROUP_OF_JPEGS && (!group->verdicts || group->verdicts[index]);
+}
+
 static tl_status deliver(void *argument, size_t index) {
     const tl_group *group = argument;
     tl_item *item = (tl_item *)group->items.items + index;
-    tl_item_end(group->feed, item, item->job ? tl_job_deliver(item->job, &item->work.to) : TL_OK);
+    tl_item_end(group->feed, item,
+                was_refused(group, index) ? run_with_libjpeg(item->job)
+                : item->job               ? tl_job_deliver(item->job, &item->work.to)
+                                          : TL_OK);
     return TL_OK;
 }
 
@@ -163,6 +269,11 @@ static void try_each_alone(tl_group *group, tl_status failure) {
     tl_feed *feed = group->feed;
     char cause[TL_MESSAGE_BYTES];
     snprintf(cause, sizeof cause, "%s", tl_error_message());
+    if (group->kind == TL_GROUP_OF_JPEGS && failure != TL_ERROR_CANCELLED) {
+        group->verdicts = NULL;
+        tl_parallel(feed->context->pool, NULL, group->items.count, deliver, group);
+        return;
+    }
     int repeats = group->items.count == 1 || failure == TL_ERROR_CANCELLED ? MOST_REPEATS : 0;
     for (size_t i = 0; i < group->items.count; i++) {
         tl_item *item = (tl_item *)group->items.items + i;
@@ -181,9 +292,13 @@ static void try_each_alone(tl_group *group, tl_status failure) {
 }
 
 static void conclude(tl_group *group, tl_status status) {
+    bool has_codecs = false; /* that are worth other threads */
+    for (size_t i = 0;
+         status == TL_OK && group->kind != TL_GROUP_OF_IMAGES && i < group->items.count; i++)
+        has_codecs |= was_refused(group, i) || ((tl_item *)group->items.items)[i].job->writer.codec;
     if (status == TL_OK)
-        tl_parallel(group->download_bytes ? group->feed->context->pool : NULL, NULL,
-                    group->items.count, deliver, group);
+        tl_parallel(has_codecs ? group->feed->context->pool : NULL, NULL, group->items.count,
+                    deliver, group);
     else
         try_each_alone(group, status);
     tl_buffer_free(&group->block);

@@ -5,12 +5,16 @@
 #include "run/item.h"
 
 /* Items wait for all others of their group, so those of a kind go together. */
-typedef enum tl_group_kind { TL_GROUP_OF_IMAGES, TL_GROUP_OF_FILES } tl_group_kind;
+typedef enum tl_group_kind {
+    TL_GROUP_OF_IMAGES,
+    TL_GROUP_OF_FILES,
+    TL_GROUP_OF_JPEGS
+} tl_group_kind;
 
-/* What an item takes of its group's block. */
+/* What an item takes of its group's block, and of the device's memory to be decoded. */
 typedef struct tl_cargo {
     tl_group_kind kind;
-    size_t upload, download;
+    size_t upload, download, at_launch, device;
 } tl_cargo;
 
 typedef struct tl_group {
@@ -19,7 +23,8 @@ typedef struct tl_group {
     tl_group_kind kind;
     tl_array items;  /* one with no plan has failed */
     tl_buffer block; /* uploads fill it from its start, and downloads from its end */
-    size_t upload_bytes, download_bytes;
+    tl_cargo sum;
+    const uint32_t *verdicts; /* in the block: on each JPEG, 0 if the device decoded it */
     double weight;
     tl_executor executor;
 
@@ -30,14 +35,16 @@ typedef struct tl_group {
 } tl_group;
 
 tl_cargo tl_cargo_of(const tl_item *item);
-/* With room for `first`, and at least `most` bytes. */
-tl_status tl_group_create(tl_feed *feed, tl_gpu *gpu, tl_cargo first, size_t most,
-                          tl_group **group);
-bool tl_group_has_room(const tl_group *group, tl_cargo cargo, size_t most);
+/* The bytes at which a block is full. */
+size_t tl_group_capacity(const tl_context *context);
+/* With room for `first` in any case. */
+tl_status tl_group_create(tl_feed *feed, tl_gpu *gpu, tl_cargo first, tl_group **group);
+bool tl_group_has_room(const tl_group *group, tl_cargo cargo);
 /* Points the item's views into the block, and keeps an empty place for it among the items. */
 tl_status tl_group_seat(tl_group *group, tl_item *item, tl_cargo cargo, size_t *seat);
-/* Decodes an item that has its seat. Threads do so at once. */
-tl_status tl_load_cargo(tl_item *item);
+/* Brings an item that has its seat into the block; threads do so at once. If a JPEG proves to be
+ * none for the device, its page no longer has `jpeg`. */
+tl_status tl_group_load(const tl_group *group, tl_item *item);
 
 /* True if the group is now in flight, and must be landed. Otherwise it is done, and freed. */
 bool tl_group_launch(tl_group *group);

@@ -4,20 +4,15 @@
 #include "base/system.h"
 
 enum {
-    MOST_FLIGHTS = 4,
-    FULL_BYTES = 8 << 20, /* of a block: enough to fill a device, and to hide a launch */
+    MOST_FLIGHTS = 8,
     /* Beyond this, a launch of its own is as nothing beside a codec, and the others would wait. */
     LARGEST_CODED = 2 << 20
 };
 static const double PATIENCE = 0.05;
 
-static size_t most_block_bytes(const tl_context *context) {
-    return (size_t)(context->max_device_memory && context->max_device_memory / 2 < FULL_BYTES
-                        ? context->max_device_memory / 2
-                        : FULL_BYTES);
-}
-
 bool tl_suits_group(const tl_feed *feed, const tl_item *item) {
+    if (item->job && item->job->page.jpeg)
+        return true;
     /* What runs in place could not be tried again if its group failed. */
     if (feed->count == 1 || (item->work.from.base && item->work.to.base &&
                              tl_views_overlap(&item->work.from, &item->work.to)))
@@ -27,7 +22,7 @@ bool tl_suits_group(const tl_feed *feed, const tl_item *item) {
     const tl_cargo cargo = tl_cargo_of(item);
     const size_t bytes = tl_size_sum(cargo.upload, cargo.download);
     return item->gpu && tl_job_is_one_piece(item->job) && bytes <= LARGEST_CODED &&
-           bytes <= most_block_bytes(feed->context);
+           bytes <= tl_group_capacity(feed->context);
 }
 
 /* ---- In flight ------------------------------------------------------------------------------ */
@@ -103,15 +98,14 @@ void tl_groups_tend(tl_groups *groups) {
 static tl_status find_seat(tl_groups *groups, tl_item *item, tl_group **found, size_t *seat,
                            tl_group **full) {
     const tl_cargo cargo = tl_cargo_of(item);
-    const size_t most = most_block_bytes(groups->feed->context);
     tl_group **link = &groups->open;
     while (*link && ((*link)->gpu != item->gpu || (*link)->kind != cargo.kind))
         link = &(*link)->next;
-    if (*link && !tl_group_has_room(*link, cargo, most))
+    if (*link && !tl_group_has_room(*link, cargo))
         *full = close_group(link);
     if (!*link || (*link)->gpu != item->gpu || (*link)->kind != cargo.kind) {
         tl_group *made;
-        TL_TRY(tl_group_create(groups->feed, item->gpu, cargo, most, &made));
+        TL_TRY(tl_group_create(groups->feed, item->gpu, cargo, &made));
         made->next = *link;
         *link = made;
         expect_attention(groups);
@@ -121,26 +115,29 @@ static tl_status find_seat(tl_groups *groups, tl_item *item, tl_group **found, s
     return TL_OK;
 }
 
-void tl_groups_add(tl_groups *groups, tl_item *item) {
+bool tl_groups_add(tl_groups *groups, tl_item *item) {
     tl_group *group = NULL, *full = NULL;
     size_t seat = 0;
+    const bool was_jpeg = item->job && item->job->page.jpeg;
     if (item->gpu)
         tl_prepare_work(item->gpu, &item->work);
     tl_lock_briefly(&groups->lock);
     tl_status status = find_seat(groups, item, &group, &seat, &full);
     tl_unlock(&groups->lock);
     if (status == TL_OK)
-        status = tl_load_cargo(item);
+        status = tl_group_load(group, item);
+    const bool is_refused = status == TL_OK && was_jpeg && !item->job->page.jpeg;
     if (status != TL_OK)
         tl_item_end(groups->feed, item, status);
     bool is_ready = false;
     if (group) {
         tl_lock_briefly(&groups->lock);
-        if (status == TL_OK)
+        if (status == TL_OK && !is_refused)
             ((tl_item *)group->items.items)[seat] = *item;
         is_ready = --group->filling == 0 && group->is_closed;
         tl_unlock(&groups->lock);
     }
     launch(groups, full);
     launch(groups, is_ready ? group : NULL);
+    return !is_refused;
 }

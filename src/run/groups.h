@@ -17,8 +17,9 @@ typedef struct tl_groups {
 
 /* Whether a group would serve this open item better than running alone. */
 bool tl_suits_group(const tl_feed *feed, const tl_item *item);
-/* Takes such an item, which is ended sooner or later, whatever happens. */
-void tl_groups_add(tl_groups *groups, tl_item *item);
+/* Takes such an item, which is ended sooner or later, whatever happens; or gives false, if it must
+ * run alone after all. */
+bool tl_groups_add(tl_groups *groups, tl_item *item);
 
 /* Launches those that are still open. */
 void tl_groups_close(tl_groups *groups);

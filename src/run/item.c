@@ -22,9 +22,10 @@ static tl_status open_images(tl_feed *feed, tl_item *item) {
     if (!item->from || !item->to)
         return TL_FAIL(TL_ERROR_ARGUMENT, "an image is NULL");
     const tl_plan_request request = request_of(feed, item);
-    TL_TRY(tl_source_blame(item->source,
-                           tl_plan_and_choose(context, &request, item->from, (double)feed->count,
-                                              &work->plan, &item->gpu)));
+    TL_TRY(
+        tl_source_blame(item->source, tl_plan_and_choose(context, &request, item->from,
+                                                         (tl_errand){.times = (double)feed->count},
+                                                         &work->plan, &item->gpu)));
     TL_TRY(blame_sink(item->sink, tl_check_destination(context, item->to, &work->plan->output)));
     TL_TRY(tl_source_blame(item->source, tl_check_overlap(work->plan, item->from, item->to)));
     const tl_view whole = tl_image_view_for(context, item->from);
@@ -66,7 +67,7 @@ tl_status tl_item_run_alone(tl_feed *feed, tl_item *item, tl_worker_memory *memo
 
 void tl_item_end(tl_feed *feed, tl_item *item, tl_status status) {
     if (item->job)
-        status = tl_job_close(item->job, status);
+        tl_job_close(item->job);
     else
         tl_plan_release(item->work.plan);
     tl_budget_give(&feed->budget, item->reserved);

@@ -29,18 +29,15 @@ tl_status tl_job_open(tl_feed *feed, const tl_item *item, tl_job **opened) {
     job->entry = item->index;
     TL_TRY(tl_reader_open(&job->reader, feed->context, item->source,
                           tl_sink_may_take_all(item->sink), &feed->monitor));
-    TL_TRY(tl_gpu_decoding_begin(&job->decoding, feed->context, &job->reader));
     TL_TRY(tl_writer_open(&job->writer, feed->context, item->sink, &job->reader));
     return plan_page(job);
 }
 
-tl_status tl_job_close(tl_job *job, tl_status status) {
-    status = tl_gpu_decoding_end(&job->decoding, status);
+void tl_job_close(tl_job *job) {
     tl_writer_close(&job->writer);
     tl_page_plan_free(&job->page);
     tl_reader_close(&job->reader);
     tl_free(job);
-    return status;
 }
 
 static tl_status begin_page(tl_job *job) {
@@ -84,9 +81,7 @@ tl_status tl_job_run(tl_job *job, tl_worker_memory *memory) {
 }
 
 bool tl_job_is_one_piece(const tl_job *job) {
-    const tl_stream_plan *streaming = &job->page.streaming;
-    return job->reader.count == 1 && !job->decoding.session && streaming->count == 1 &&
-           !streaming->segments->from_decoder && !streaming->segments->to_encoder;
+    return job->reader.count == 1 && tl_goes_in_one_piece(&job->page.streaming);
 }
 
 static tl_view view_of_shape(const tl_shape *shape) {
@@ -111,6 +106,14 @@ tl_status tl_job_begin_image(tl_job *job, tl_view *to) {
 }
 
 tl_status tl_job_deliver(tl_job *job, const tl_view *result) {
+    if (job->page.jpeg) {
+        TL_TRY(tl_source_blame(
+            job->reader.source,
+            tl_decoder_end_scan(job->reader.decoder, job->page.jpeg->layout.scan_bytes)));
+        tl_monitor_advance(&job->feed->monitor, job->reader.share);
+        job->reader.next_row = job->reader.rows;
+        TL_TRY(tl_reader_drain(&job->reader));
+    }
     if (job->writer.codec) {
         TL_TRY(begin_page(job));
         TL_TRY(tl_writer_write(&job->writer, result));

@@ -4,7 +4,6 @@
 
 #include "run/buffer.h"
 #include "run/feed.h"
-#include "run/gpu_decoding.h"
 #include "run/loss.h"
 
 typedef struct tl_job {
@@ -15,13 +14,11 @@ typedef struct tl_job {
     tl_writer writer;
     tl_page_plan page;
     tl_losses losses;
-    tl_gpu_decoding decoding;
 } tl_job;
 
 /* Reads the header and plans the first page. Close it after a failure too, unless it is NULL. */
 tl_status tl_job_open(tl_feed *feed, const tl_item *item, tl_job **job);
-/* Gives `status` back if that is a failure. */
-tl_status tl_job_close(tl_job *job, tl_status status);
+void tl_job_close(tl_job *job);
 
 /* Runs all its pages, in bands where they are large. */
 tl_status tl_job_run(tl_job *job, tl_worker_memory *memory);

@@ -121,11 +121,37 @@ static tl_status plan_picture(tl_page_plan *page, tl_reader *reader, tl_writer *
     return TL_OK;
 }
 
-static tl_status plan_work(tl_page_plan *page, tl_context *context, const tl_reader *reader,
-                           const tl_writer *writer, uint64_t jobs) {
-    TL_TRY(tl_plan_and_choose(context, &page->request, reader->image,
+static tl_status plan_decoding(tl_page_plan *page, tl_context *context, tl_reader *reader,
+                               uint64_t jobs) {
+    enum { FEW_FILES = 4 };
+    const tl_rect window = page->plan->window;
+    tl_decoder_want_columns(reader->decoder, window.x, window.width);
+    if (!page->obstacle && page->gpu && !tl_goes_in_one_piece(&page->streaming))
+        page->obstacle = "it is too large";
+    if (page->obstacle || !page->gpu)
+        return TL_OK;
+    tl_device_jpeg *jpeg = tl_arena_allocate(&page->arena, 1, sizeof *jpeg);
+    if (!jpeg)
+        return TL_ERROR_MEMORY;
+    TL_TRY(tl_plan_device_jpeg(reader, context, page->gpu, window, jobs <= FEW_FILES, jpeg,
+                               &page->obstacle));
+    page->jpeg = page->obstacle ? NULL : jpeg;
+    return TL_OK;
+}
 
-                              (double)jobs * (double)reader->count, &page->plan, &page->gpu));
+static tl_status plan_work(tl_page_plan *page, tl_context *context, tl_reader *reader,
+                           const tl_writer *writer, uint64_t jobs) {
+    tl_errand errand = {.times = (double)jobs * (double)reader->count};
+    const bool asks_for_gpu = reader->decoder && reader->source->decode == TL_DECODE_ON_GPU;
+    if (asks_for_gpu && !context->gpu && !context->is_auto)
+        return TL_FAIL(TL_ERROR_ARGUMENT,
+                       "--decode gpu does not run on the CPU: use --device cuda or opencl");
+    if (!(page->obstacle = tl_jpeg_obstacle(reader, &page->request))) {
+        errand.jpeg_bytes = tl_decoder_file_bytes(reader->decoder);
+        errand.needs_gpu = asks_for_gpu;
+    }
+    TL_TRY(tl_plan_and_choose(context, &page->request, reader->image, errand, &page->plan,
+                              &page->gpu));
     if (reader->image && writer && writer->sink->image)
         TL_TRY(tl_check_overlap(page->plan, reader->image, writer->sink->image));
     const int threads = tl_pool_threads(context->pool);
@@ -136,6 +162,8 @@ static tl_status plan_work(tl_page_plan *page, tl_context *context, const tl_rea
                                      .in_batch = jobs >= (uint64_t)tl_max(threads, 2),
                                      .threads = threads};
     TL_TRY(tl_stream_plan_make(&page->ends, &page->streaming));
+    if (!reader->image)
+        TL_TRY(plan_decoding(page, context, reader, jobs));
     page->memory = tl_size_sum(
         tl_size_sum(page->streaming.memory, tl_writer_memory(writer, &page->result.shape)),
         reader->image ? 0 : tl_decoder_memory(reader->decoder));

@@ -2,7 +2,7 @@
 #ifndef TL_RUN_PAGE_H
 #define TL_RUN_PAGE_H
 
-#include "run/reader.h"
+#include "run/device_jpeg.h"
 #include "run/stream_plan.h"
 #include "run/writer.h"
 
@@ -21,7 +21,9 @@ typedef struct tl_page_plan {
     const char *lost_metadata; /* as in tl_unread */
 
     tl_plan *plan;
-    tl_gpu *gpu; /* NULL for the CPU */
+    tl_gpu *gpu;          /* NULL for the CPU */
+    tl_device_jpeg *jpeg; /* if that decodes the page too; */
+    const char *obstacle; /* or why not */
     tl_stream_request ends;
     tl_stream_plan streaming;
     size_t memory; /* the decoder's, the bands' and the encoder's */

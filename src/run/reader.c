@@ -236,10 +236,24 @@ static tl_status decode(tl_reader *reader, uint8_t *rows, int64_t stride, int64_
     return TL_OK;
 }
 
+static tl_status skip_quickly(tl_reader *reader, int64_t row) {
+    const int64_t most = tl_max(BYTES_BETWEEN_POLLS / row_bytes(reader), 1);
+    for (int64_t skipped = 1; skipped && reader->next_row < row; reader->next_row += skipped) {
+        TL_TRY(tl_monitor_poll(reader->monitor));
+        const double start = tl_seconds();
+        TL_TRY(tl_decoder_skip(reader->decoder, tl_min(most, row - reader->next_row), &skipped));
+        time_since(reader, start, 0);
+        tl_monitor_advance(reader->monitor, reader->share * (double)skipped / (double)reader->rows);
+    }
+    return TL_OK;
+}
+
 static tl_status skip_to(tl_reader *reader, int64_t row) {
+    TL_TRY(skip_quickly(reader, row));
     if (reader->next_row >= row)
         return TL_OK;
-    const int64_t stride = row_bytes(reader), most = tl_max(SKIPPING_BYTES / stride, 1);
+    const int64_t stride = row_bytes(reader),
+                  most = tl_clamp(SKIPPING_BYTES / stride, 1, row - reader->next_row);
     uint8_t *unwanted = tl_allocate_aligned((size_t)most, (size_t)stride);
     tl_status status = unwanted ? TL_OK : TL_ERROR_MEMORY;
     while (status == TL_OK && reader->next_row < row)
@@ -257,7 +271,7 @@ tl_status tl_reader_read(tl_reader *reader, int64_t y, const tl_view *rows) {
 }
 
 tl_status tl_reader_drain(tl_reader *reader) {
-    if (!reader->image || (reader->decoder && reader->checks_end))
+    if (!reader->image)
         TL_TRY(tl_source_blame(reader->source, skip_to(reader, reader->rows)));
     return tl_source_blame(reader->source, check_pages(reader));
 }

@@ -14,7 +14,6 @@ typedef struct tl_reader {
     tl_decoder *decoder;  /* NULL for a source that is an image */
     int64_t decoder_page; /* the one that it is on */
     int64_t first, count; /* the pages asked for */
-    bool checks_end;      /* even where another decoder has given the pixels */
     int64_t slice;        /* the one slice of an array that "page" picks, or -1 */
 
     tl_page page;

@@ -61,10 +61,12 @@ static void take_on(run *all, tl_item *item, tl_worker_memory *memory) {
     if (tl_suits_group(feed, item) && (!bytes || tl_budget_try(&feed->budget, bytes))) {
         item->reserved = bytes;
         tl_item_foresee(feed, item, true);
-        tl_groups_add(&all->groups, item);
-    } else {
-        run_alone(all, item, memory);
+        if (tl_groups_add(&all->groups, item))
+            return;
+        tl_budget_give(&feed->budget, bytes);
+        item->reserved = 0;
     }
+    run_alone(all, item, memory);
 }
 
 /* The last may have failed to begin, and its message is still the thread's. */

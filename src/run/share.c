@@ -10,7 +10,7 @@ static tl_status decode(const tl_reader *reader, tl_context *context, tl_image *
                            .name = source->name,
                            .page = source->page,
                            .keeps_orientation = !reader->page.is_upright,
-                           .decodes_on_gpu = source->decodes_on_gpu,
+                           .decode = source->decode,
                            .decoding = source->decoding};
     tl_sink sink = {.kind = TL_SINK_NEW_IMAGE, .memory = TL_MEMORY_DEVICE, .keep = TL_KEEP_UNSET};
     const tl_status status = tl_run(context, NULL, &as_stored, &sink, NULL);

@@ -33,6 +33,10 @@ typedef struct tl_stream_request {
 /* Free it after a failure too. */
 tl_status tl_stream_plan_make(const tl_stream_request *request, tl_stream_plan *streaming);
 void tl_stream_plan_free(tl_stream_plan *streaming);
+static inline bool tl_goes_in_one_piece(const tl_stream_plan *streaming) {
+    return streaming->count == 1 && !streaming->segments->from_decoder &&
+           !streaming->segments->to_encoder;
+}
 /* Appends whole lines for --explain. */
 void tl_stream_plan_explain(const tl_stream_plan *streaming, const tl_stream_request *request,
                             tl_text *text);

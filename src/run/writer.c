@@ -58,7 +58,6 @@ static tl_status open_for_files(tl_writer *writer, tl_reader *reader) {
                                  !tl_codec_has(writer->codec, TL_HAS_NO_LOSSLESS_MODE);
     if (kept && reader->page.coding->is_planar)
         writer->encoding.layout = TL_LAYOUT_CHW;
-    reader->checks_end = writer->is_in_place;
     if (writer->sheets == TL_SHEETS_AS_FILES ||
         keeps_pages(writer->codec, writer->encoding.is_animation))
         return tl_reader_take_all(reader);

@@ -117,7 +117,7 @@ static void check_auto(const char *device, const lie *its, const char *steps) {
     tl_pipeline *slow = pipeline_of("--blur 100");
     CHECK_OK(tl_context_plan(automatic, &(tl_plan_request){slow, .input = tl_shape_of_desc(&large)},
                              &work.plan));
-    CHECK_OK(tl_choose_device(automatic, work.plan, 1e6, &chosen));
+    CHECK_OK(tl_choose_device(automatic, work.plan, (tl_errand){.times = 1e6}, &chosen));
     CHECK(!chosen);
     tl_plan_release(work.plan);
     trial_free(&one);

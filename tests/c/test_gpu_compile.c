@@ -9,6 +9,7 @@
 #include "base/numbers.h"
 #include "gpu/compile/source.h"
 #include "gpu/cuda/nvrtc.h"
+#include "gpu/jpeg/decoder.h"
 #include "support/trial.h"
 
 /* With one more number, too wide for a tile on the chip. */
@@ -123,6 +124,9 @@ static void visit_pass(survey *all, const tl_gpu_facts *device, const tl_pass *p
                                          .fused = 0};
         CHECK_OK(tl_gpu_declare(&steps->first->unit, &spec, &plain));
     }
+    if (is_first)
+        CHECK_OK(
+            tl_gpu_jpeg_declare(&steps->first->unit, (tl_gpu_kernel *[TL_GPU_JPEG_KERNELS]){0}));
     for (const tl_gpu_ready_unit *step = steps->first; step; step = step->next)
         for (const tl_gpu_kernel *kernel = step->kernels; kernel; kernel = kernel->next)
             visit_kernel(all, device, kernel);

@@ -76,7 +76,7 @@ static void check_absent_drivers(void) {
     tl_plan *plan;
     tl_gpu *gpu;
     CHECK_OK(tl_context_plan(context, &request, &plan));
-    CHECK_OK(tl_choose_device(context, plan, 1e6, &gpu));
+    CHECK_OK(tl_choose_device(context, plan, (tl_errand){.times = 1e6}, &gpu));
     CHECK(!gpu && context->no_gpu_found);
 }
 

@@ -1,6 +1,7 @@
 /* JPEG through libjpeg-turbo, with the settings that give Pillow's pixels. */
 #include "base/numbers.h"
 #include "codec/bytes.h"
+#include "codec/jpeg/scan.h"
 #include "codec/jpeg/segments.h"
 #include "codec/jpeg/tail.h"
 
@@ -16,10 +17,11 @@ typedef struct jpeg_reader {
     tl_bytes lent; /* of the input's window: what libjpeg was shown last, and some before that */
     bool has_header, has_pixels;
     bool has_run_out; /* libjpeg was given an end marker that the file lacks */
-    bool went_astray;
+    bool went_astray, can_leave_out;
     int tails_judged;
     tl_jpeg_segments segments;
-    uint8_t *cmyk_row;
+    uint8_t *cmyk_row, *unwanted_row;
+    JDIMENSION first_column; /* of those that libjpeg gives */
 } jpeg_reader;
 
 /* ---- libjpeg reads from the input's own window -------------------------------------------- */
@@ -266,6 +268,28 @@ static tl_status read_scans(jpeg_reader *reader) {
     return TL_OK;
 }
 
+/* libjpeg takes the edges of the crop for the image's, so it needs a margin for upsampling. */
+static void crop_columns(const tl_decoder *decoder, jpeg_reader *reader) {
+    enum { MARGIN = 8, NARROWEST = 32 };
+    const int64_t width = reader->jpeg.output_width;
+    const int64_t end =
+        tl_min(decoder->first_column + tl_max(decoder->columns, NARROWEST) + MARGIN, width);
+    const int64_t first = tl_max(tl_min(decoder->first_column - MARGIN, end - NARROWEST), 0);
+    if (!decoder->columns || end - first == width)
+        return;
+    JDIMENSION count = (JDIMENSION)(end - first);
+    reader->first_column = (JDIMENSION)first;
+    jpeg_crop_scanline(&reader->jpeg, &reader->first_column, &count);
+}
+
+/* Smoothing an incomplete progressive file looks at neighbouring blocks, and so at the crop; and a
+ * lossless file cannot be cropped. */
+static bool can_leave_out(const jpeg_reader *reader, const tl_decoder *decoder) {
+    return decoder->coding.is_lossy && !reader->cmyk_row &&
+           (reader->jpeg.progressive_mode || reader->jpeg.Se > 0) &&
+           (!reader->jpeg.buffered_image || has_all_scans(&reader->jpeg));
+}
+
 static tl_status start_rows(tl_decoder *decoder) {
     jpeg_reader *reader = decoder->state;
     size_t end;
@@ -278,7 +302,11 @@ static tl_status start_rows(tl_decoder *decoder) {
             return TL_ERROR_MEMORY;
     }
     jpeg_start_decompress(&reader->jpeg);
-    return reader->jpeg.buffered_image ? read_scans(reader) : TL_OK;
+    if (reader->jpeg.buffered_image)
+        TL_TRY(read_scans(reader));
+    if ((reader->can_leave_out = can_leave_out(reader, decoder)))
+        crop_columns(decoder, reader);
+    return TL_OK;
 }
 
 /* JPEG files store 255 for no ink, after Adobe. */
@@ -295,11 +323,9 @@ static void cmyk_to_rgb(const tl_decoder *decoder, uint8_t *cmyk, uint8_t *rgb) 
             rgb[channel] = (uint8_t)tl_light_through_inks(cmyk[channel], cmyk[3], UINT8_MAX);
 }
 
-static tl_status read_rows(tl_decoder *decoder, uint8_t *rows, int64_t stride, int64_t count) {
+static void read_rows(tl_decoder *decoder, uint8_t *rows, int64_t stride, int64_t count) {
     jpeg_reader *reader = decoder->state;
     struct jpeg_decompress_struct *jpeg = &reader->jpeg;
-    if (decoder->row == 0)
-        TL_TRY(start_rows(decoder));
     for (int64_t y = 0; y < count;) {
         if (reader->cmyk_row) {
             jpeg_read_scanlines(jpeg, &reader->cmyk_row, 1);
@@ -309,9 +335,23 @@ static tl_status read_rows(tl_decoder *decoder, uint8_t *rows, int64_t stride, i
         JSAMPROW pointers[ROWS_A_CALL];
         const int64_t wanted = tl_min(ROWS_A_CALL, count - y);
         for (int64_t index = 0; index < wanted; index++)
-            pointers[index] = rows + (y + index) * stride;
+            pointers[index] = rows + (y + index) * stride +
+                              (int64_t)reader->first_column * jpeg->output_components;
         y += jpeg_read_scanlines(jpeg, pointers, (JDIMENSION)wanted);
     }
+}
+
+/* libjpeg still reads their codes. */
+static tl_status skip_rows(tl_decoder *decoder, int64_t count) {
+    jpeg_reader *reader = decoder->state;
+    if (reader->can_leave_out) {
+        jpeg_skip_scanlines(&reader->jpeg, (JDIMENSION)count);
+        return TL_OK;
+    }
+    if (!reader->unwanted_row &&
+        !(reader->unwanted_row = tl_arena_allocate(&decoder->arena, reader->jpeg.output_width, 3)))
+        return TL_ERROR_MEMORY;
+    read_rows(decoder, reader->unwanted_row, 0, count);
     return TL_OK;
 }
 
@@ -339,6 +379,15 @@ static tl_status check_last_pixels(tl_decoder *decoder) {
     return TL_OK;
 }
 
+static tl_status note_what_follows(tl_decoder *decoder) {
+    const jpeg_reader *reader = decoder->state;
+    tl_input *input = &decoder->input;
+    if (decoder->unread.pictures || (reader->segments.previews_end > tl_input_position(input) &&
+                                     tl_input_seek(input, reader->segments.previews_end) != TL_OK))
+        return TL_OK;
+    return tl_decoder_note_end(decoder);
+}
+
 /* Every pixel has been read, so what is wrong from here on is only a flaw. */
 static tl_status read_end(tl_decoder *decoder) {
     jpeg_reader *reader = decoder->state;
@@ -358,40 +407,43 @@ static tl_status read_end(tl_decoder *decoder) {
     jpeg_finish_decompress(&reader->jpeg);
     if (reader->has_run_out)
         tl_decoder_flaw(decoder, TL_NO_END);
-    tl_input *input = reclaim_input(decoder);
-    if (decoder->unread.pictures || (reader->segments.previews_end > tl_input_position(input) &&
-                                     tl_input_seek(input, reader->segments.previews_end) != TL_OK))
-        return TL_OK;
-    return tl_decoder_note_end(decoder);
+    reclaim_input(decoder);
+    return note_what_follows(decoder);
 }
 
+/* Without `rows`, they are skipped. */
 static tl_status read_jpeg(tl_decoder *decoder, uint8_t *rows, int64_t stride, int64_t count) {
     jpeg_reader *reader = decoder->state;
     if (setjmp(reader->errors.escape))
         return reader->has_run_out && reader->errors.status == TL_ERROR_DATA
                    ? tl_fail_cut_off()
                    : reader->errors.status;
-    TL_TRY(read_rows(decoder, rows, stride, count));
+    if (decoder->row == 0)
+        TL_TRY(start_rows(decoder));
+    if (!rows)
+        return skip_rows(decoder, count);
+    read_rows(decoder, rows, stride, count);
     return decoder->row + count == decoder->page.shape.height ? read_end(decoder) : TL_OK;
 }
 
-static tl_status lend_jpeg(tl_decoder *decoder, tl_bytes *file) {
-    const struct jpeg_decompress_struct *jpeg = &((jpeg_reader *)decoder->state)->jpeg;
-    tl_input *input = reclaim_input(decoder);
-    const bool is_start_gone = input->size == TL_UNKNOWN_SIZE && input->start > 0;
-    if (is_start_gone || jpeg->arith_code ||
-        (jpeg->jpeg_color_space != JCS_YCbCr && jpeg->jpeg_color_space != JCS_GRAYSCALE))
-        return TL_OK;
-    tl_bytes whole;
-    TL_TRY(tl_input_whole(input, &whole));
-    size_t end;
-    if (check_scans(input, &end) != TL_OK || !end) /* reading its rows says what is wrong */
-        return TL_OK;
-    *file = whole;
-    const uint64_t position = tl_input_position(input);
-    TL_TRY(tl_input_seek(input, position + end));
-    TL_TRY(decoder->unread.pictures ? TL_OK : tl_decoder_note_end(decoder));
-    return tl_input_seek(input, position);
+static tl_status skip_jpeg(tl_decoder *decoder, int64_t count) {
+    return read_jpeg(decoder, NULL, 0, count);
+}
+
+/* ---- For another decoder -------------------------------------------------------------------- */
+
+static const char *scan_obstacle(const tl_decoder *decoder) {
+    return tl_jpeg_scan_obstacle(&((const jpeg_reader *)decoder->state)->jpeg);
+}
+
+static tl_status lend_scan(tl_decoder *decoder, tl_jpeg_scan *scan) {
+    tl_jpeg_describe_scan(&((const jpeg_reader *)decoder->state)->jpeg, scan);
+    return tl_input_peek(reclaim_input(decoder), TL_JPEG_MOST_SCAN_BYTES + 1, &scan->bytes);
+}
+
+static tl_status end_scan(tl_decoder *decoder, size_t bytes) {
+    tl_input_consume(&decoder->input, bytes);
+    return note_what_follows(decoder);
 }
 
 static void close_jpeg(tl_decoder *decoder) {
@@ -404,5 +456,8 @@ const tl_read_driver tl_jpeg_reader = {.state_size = sizeof(jpeg_reader),
                                        .open = open_jpeg,
                                        .shrink = shrink_jpeg,
                                        .read = read_jpeg,
-                                       .lend_jpeg = lend_jpeg,
+                                       .skip = skip_jpeg,
+                                       .scan_obstacle = scan_obstacle,
+                                       .lend_scan = lend_scan,
+                                       .end_scan = end_scan,
                                        .close = close_jpeg};

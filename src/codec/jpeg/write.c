@@ -58,6 +58,7 @@ static void set_resolution(j_compress_ptr jpeg, const tl_metadata *metadata) {
 /* Components share a table where the original's did. */
 static void follow_coding(j_compress_ptr jpeg, const tl_coding *coding) {
     enum { UNSCALED = 100 };
+    jpeg->restart_interval = (unsigned)coding->restart_interval;
     if (coding->is_rgb && jpeg->num_components == 3)
         jpeg_set_colorspace(jpeg, JCS_RGB);
     for (int index = 0, tables = 0; index < jpeg->num_components; index++) {

@@ -18,8 +18,6 @@ tl_status tl_gpu_program_of(tl_gpu *gpu, tl_gpu_kernel *kernel, tl_gpu_program *
 tl_status tl_gpu_code_of(tl_gpu *gpu, tl_gpu_program *program, bool is_batch, tl_monitor *monitor,
                          void **code);
 
-/* What the known-answer check found. It is cached with the program. */
-typedef enum tl_verdict { TL_UNCHECKED, TL_RIGHT, TL_WRONG } tl_verdict;
 /* Both are for a program that has its code. */
 tl_verdict tl_gpu_verdict_of(const tl_gpu_program *program, bool is_batch);
 void tl_gpu_keep_verdict(tl_gpu_program *program, bool is_batch, tl_verdict verdict);

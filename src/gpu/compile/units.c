@@ -189,16 +189,29 @@ static void destroy_prepared(tl_prepared *prepared) {
     tl_gpu_ready_pass_free((tl_gpu_ready_pass *)prepared);
 }
 
-tl_status tl_gpu_cut(const tl_gpu_facts *facts, const tl_pass *pass, tl_gpu_ready_pass **units) {
+/* Without a pass, one that copies `pixel`. */
+static tl_status create(const tl_gpu_facts *facts, const tl_pass *pass, tl_pixel pixel,
+                        tl_gpu_ready_pass **units) {
     if (!(*units = TL_NEW(tl_gpu_ready_pass)))
         return TL_ERROR_MEMORY;
     (*units)->prepared.destroy = destroy_prepared;
-    const tl_status status = cut(facts, pass, *units);
+    const tl_frame frame = {TL_MAX_SIDE, TL_MAX_SIDE, pixel};
+    const tl_pass copying = {.stages = &(*units)->copy, .count = 1, .slices = 1};
+    (*units)->copy = (tl_stage){TL_STAGE_POINT, "copy", .in = frame, .out = frame};
+    const tl_status status = cut(facts, pass ? pass : &copying, *units);
     if (status != TL_OK) {
         tl_gpu_ready_pass_free(*units);
         *units = NULL;
     }
     return status;
+}
+
+tl_status tl_gpu_cut(const tl_gpu_facts *facts, const tl_pass *pass, tl_gpu_ready_pass **units) {
+    return create(facts, pass, (tl_pixel){0}, units);
+}
+
+tl_status tl_gpu_cut_copy(const tl_gpu_facts *facts, tl_pixel pixel, tl_gpu_ready_pass **units) {
+    return create(facts, NULL, pixel, units);
 }
 
 void tl_gpu_ready_pass_free(tl_gpu_ready_pass *units) {

@@ -52,10 +52,13 @@ typedef struct tl_gpu_ready_pass {
     tl_gpu_ready_unit *first;
     size_t scratch_bytes, largest_scratch; /* for one slice */
     tl_arena arena;
+    tl_stage copy; /* from tl_gpu_cut_copy */
 } tl_gpu_ready_pass;
 
 /* `facts` must outlive the result. */
 tl_status tl_gpu_cut(const tl_gpu_facts *facts, const tl_pass *pass, tl_gpu_ready_pass **units);
+/* One unit, that copies any view of such pixels. Kernels of no stage are declared on one. */
+tl_status tl_gpu_cut_copy(const tl_gpu_facts *facts, tl_pixel pixel, tl_gpu_ready_pass **units);
 void tl_gpu_ready_pass_free(tl_gpu_ready_pass *units);
 /* Cuts a pass once, and keeps the result with it. */
 tl_status tl_gpu_ready_pass_of(tl_gpu *gpu, const tl_pass *pass, const tl_gpu_ready_pass **found);

@@ -9,9 +9,8 @@ typedef struct tl_cuda {
     void *context;
     int device, capability;
     bool is_primary, can_start_early;
-    void *pool;                /* of stream-ordered memory; NULL where the device has none */
-    void *service;             /* a stream that waits for no other */
-    struct tl_cuda_jpeg *jpeg; /* NULL until a file is decoded */
+    void *pool;    /* of stream-ordered memory; NULL where the device has none */
+    void *service; /* a stream that waits for no other */
 
     tl_mutex lock;      /* for what follows */
     tl_array in_graphs; /* of device pointers */
@@ -30,8 +29,6 @@ void tl_cuda_give_back(tl_gpu *gpu, void *queue, size_t bytes, void *base);
 tl_status tl_cuda_keep_for_graph(tl_gpu *gpu, const void *bytes, size_t size, void **base);
 uint64_t tl_cuda_free_memory(tl_gpu *gpu);
 tl_status tl_cuda_transfer(tl_gpu *gpu, void *queue, const tl_view *from, const tl_view *to);
-
-void tl_cuda_close_jpeg(tl_gpu *gpu);
 
 tl_status tl_cuda_list(tl_gpu_visitor visit, void *user);
 tl_status tl_cuda_open(tl_gpu *gpu, const tl_gpu_request *request);

@@ -121,7 +121,6 @@ tl_status tl_cuda_open(tl_gpu *gpu, const tl_gpu_request *request) {
 void tl_cuda_close(tl_gpu *gpu) {
     tl_cuda *cuda = tl_cuda_of(gpu);
     if (cuda->service && tl_cuda_enter(gpu) == TL_OK) {
-        tl_cuda_close_jpeg(gpu);
         tl_cuda_close_memory(gpu);
         tl_cuda_leave(gpu);
     }

@@ -103,6 +103,7 @@ struct tl_gpu {
     struct tl_gpu_spare_block *spare_blocks;
     size_t spare_bytes;
     _Atomic(struct tl_gpu_copiers *) copiers;
+    _Atomic(struct tl_gpu_jpeg_kernels *) jpeg;
 };
 
 /* Points a description's `info` at its strings. */

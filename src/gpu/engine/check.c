@@ -23,7 +23,7 @@ tl_status tl_gpu_admit(tl_gpu_session *session, tl_gpu_kernel *kernel, bool is_b
     const tl_status status = tl_gpu_code_of(gpu, own.program, is_batch, session->monitor, code);
     if (status == TL_ERROR_DEVICE)
         session->obstacle = TL_IS_REFUSED;
-    if (status != TL_OK || gpu->is_tested || kernel->spec.computes_nothing)
+    if (status != TL_OK || gpu->is_tested || kernel->spec.needs_no_check)
         return status;
     const tl_verdict verdict = tl_gpu_verdict_of(own.program, is_batch);
     if (verdict != TL_UNCHECKED)
@@ -85,7 +85,7 @@ static tl_status check(tl_gpu_session *session, const tl_gpu_ready_unit *ready, 
 
 static tl_status go_on_without(tl_gpu_session *session, const tl_gpu_ready_unit *ready,
                                const tl_view *from, const tl_view *to, tl_status refusal) {
-    const bool was_distrusted = atomic_exchange(&session->gpu->is_distrusted, true);
+    const bool was_distrusted = tl_gpu_distrust(session->gpu);
     if (!session->allows_cpu)
         return refusal;
     if (!was_distrusted)

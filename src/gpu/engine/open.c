@@ -2,6 +2,7 @@
 #include "base/system.h"
 #include "gpu/compile/program.h"
 #include "gpu/device/session.h"
+#include "gpu/jpeg/decoder.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -75,6 +76,7 @@ static void destroy(tl_gpu *gpu) {
         tl_gpu_free_programs(gpu);
         gpu->driver->leave(gpu);
     }
+    tl_gpu_jpeg_free(gpu);
     if (gpu->native)
         gpu->driver->close(gpu);
     tl_free(gpu);
@@ -171,6 +173,10 @@ const tl_device_info *tl_gpu_info(const tl_gpu *gpu) {
 
 bool tl_gpu_is_distrusted(const tl_gpu *gpu) {
     return gpu->is_distrusted;
+}
+
+bool tl_gpu_distrust(tl_gpu *gpu) {
+    return atomic_exchange(&gpu->is_distrusted, true);
 }
 
 tl_status tl_gpu_enter(tl_gpu *gpu) {

@@ -25,6 +25,10 @@ typedef unsigned long long uint64_t;
 #define NO_UNROLL _Pragma("unroll 1")
 
 #define tl_barrier() __syncthreads()
+/* The same where a group's threads pass words through device memory. */
+#define tl_global_barrier() __syncthreads()
+/* Between a thread's accesses to the same shared bytes as different types. */
+#define tl_order_own_accesses() asm volatile("" ::: "memory")
 /* Reads memory that no other thread of this launch writes. __ldg could be moved to before
  * tl_await_earlier_kernels. */
 #if TL_STARTS_EARLY
@@ -82,6 +86,8 @@ typedef unsigned long long uint64_t;
 #endif
 
 #define tl_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+#define tl_global_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define tl_order_own_accesses() mem_fence(CLK_LOCAL_MEM_FENCE)
 #define tl_read(pointer) (*(pointer))
 #define tl_rint(value) rint((float)(value))
 #define tl_bits_of(value) as_uint((float)(value))
@@ -185,5 +191,18 @@ TL_FUNCTION uint32_t tl_funnel(uint32_t low, uint32_t high, uint32_t shift) {
     return bits;
 #else
     return (uint32_t)(((uint64_t)high << 32 | low) >> shift);
+#endif
+}
+
+/* The top 32 bits of high:low, once it is moved left by `shift` modulo 32. */
+TL_FUNCTION uint32_t tl_funnel_left(uint32_t high, uint32_t low, uint32_t shift) {
+#if TL_CUDA
+    return __funnelshift_l(low, high, shift);
+#elif TL_PTX
+    uint32_t bits;
+    asm("shf.l.wrap.b32 %0, %1, %2, %3;" : "=r"(bits) : "r"(low), "r"(high), "r"(shift));
+    return bits;
+#else
+    return (uint32_t)(((uint64_t)high << 32 | low) << shift % 32 >> 32);
 #endif
 }

@@ -5,6 +5,7 @@
 #include "base/system.h"
 #include "gpu/compile/program.h"
 #include "gpu/device/session.h"
+#include "gpu/jpeg/decoder.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -140,6 +141,7 @@ void close_pretend_context(tl_context *context) {
     tl_gpu_free_spare_blocks(gpu);
     tl_gpu_free_copiers(gpu);
     tl_gpu_free_programs(gpu);
+    tl_gpu_jpeg_free(gpu);
     tl_free(gpu);
 }
 

@@ -8,7 +8,6 @@ enum { SAMPLE_SIZES = 3, THREADS = 128, TOUCH_PIECES = 4 };
 
 /* For one kind of pixel: a pass that copies, and two more kernels declared on its unit. */
 typedef struct copier {
-    tl_stage stage;
     tl_gpu_ready_pass *units;
     tl_gpu_kernel *clear, *touch;
 } copier;
@@ -35,16 +34,13 @@ static int threads_of(const tl_gpu *gpu) {
 }
 
 static tl_status prepare_copier(const tl_gpu *gpu, tl_pixel pixel, copier *made) {
-    const tl_frame frame = {TL_MAX_SIDE, TL_MAX_SIDE, pixel}; /* it takes any smaller view */
-    made->stage = (tl_stage){TL_STAGE_POINT, "copy", .in = frame, .out = frame};
-    const tl_pass pass = {.stages = &made->stage, .count = 1, .slices = 1};
-    TL_TRY(tl_gpu_cut(&gpu->about.facts, &pass, &made->units));
+    TL_TRY(tl_gpu_cut_copy(&gpu->about.facts, pixel, &made->units));
     char defines[32];
     snprintf(defines, sizeof defines, "PIECES=%d", TOUCH_PIECES);
     tl_gpu_kernel_spec spec = {"fill.cl", "clear", defines, threads_of(gpu), .fused = 0};
     TL_TRY(tl_gpu_declare(&made->units->first->unit, &spec, &made->clear));
     spec.name = "touch";
-    spec.computes_nothing = true;
+    spec.needs_no_check = true;
     return tl_gpu_declare(&made->units->first->unit, &spec, &made->touch);
 }
 
