@@ -19,11 +19,11 @@ typedef struct bucket {
     _Atomic uint32_t offered[2]; /* the hashes of the last keys that were not kept */
 } bucket;
 
+/* Keys are dealt to stripes, each with its own lock and its own order of age. */
 struct tl_lru {
     tl_lru_rules rules;
-    entry ends; /* of a ring: its `older` is the newest entry, and its `newer` the oldest */
-    _Atomic size_t count;
-    size_t bytes;
+    entry ends[TL_CACHE_STRIPES]; /* of rings: `older` is the newest entry, `newer` the oldest */
+    _Atomic size_t count, bytes, trimmed;
     bucket buckets[];
 };
 
@@ -31,8 +31,17 @@ tl_status tl_lru_create(const tl_lru_rules *rules, tl_lru **cache) {
     if (!(*cache = tl_allocate(1, sizeof **cache + rules->most_entries * sizeof(bucket))))
         return TL_ERROR_MEMORY;
     (*cache)->rules = *rules;
-    (*cache)->ends.newer = (*cache)->ends.older = &(*cache)->ends;
+    for (entry *ends = (*cache)->ends; ends < (*cache)->ends + TL_CACHE_STRIPES; ends++)
+        ends->newer = ends->older = ends;
     return TL_OK;
+}
+
+static bucket *bucket_of(tl_lru *cache, uint64_t hash) {
+    return &cache->buckets[hash % cache->rules.most_entries];
+}
+
+static size_t stripe_of(const tl_lru *cache, uint64_t hash) {
+    return hash % cache->rules.most_entries % TL_CACHE_STRIPES;
 }
 
 static void leave_ring(entry *item) {
@@ -40,14 +49,10 @@ static void leave_ring(entry *item) {
     item->older->newer = item->newer;
 }
 
-static void become_newest(tl_lru *cache, entry *item) {
-    item->newer = &cache->ends;
-    item->older = cache->ends.older;
-    item->older->newer = cache->ends.older = item;
-}
-
-static bucket *bucket_of(tl_lru *cache, uint64_t hash) {
-    return &cache->buckets[hash % cache->rules.most_entries];
+static void become_newest(entry *ends, entry *item) {
+    item->newer = ends;
+    item->older = ends->older;
+    item->older->newer = ends->older = item;
 }
 
 static entry **find(tl_lru *cache, uint64_t hash, tl_bytes key) {
@@ -58,40 +63,42 @@ static entry **find(tl_lru *cache, uint64_t hash, tl_bytes key) {
     return link;
 }
 
-/* Returns the entries that had to go, chained by `in_bucket`. */
-static entry *trim(tl_lru *cache, size_t most) {
-    entry *dropped = NULL;
-    while (cache->count > most || (cache->count > 1 && cache->bytes > cache->rules.most_bytes)) {
-        entry *oldest = cache->ends.newer;
-        *find(cache, oldest->hash, oldest->key) = oldest->in_bucket;
-        leave_ring(oldest);
-        cache->count--;
-        cache->bytes -= oldest->bytes;
-        oldest->in_bucket = dropped;
-        dropped = oldest;
-    }
-    return dropped;
+static void destroy(const tl_lru *cache, entry *item) {
+    cache->rules.release(item->value);
+    tl_free(item);
 }
 
-static void destroy(const tl_lru *cache, entry *item) {
-    for (entry *next; item; item = next) {
-        next = item->in_bucket;
-        cache->rules.release(item->value);
-        tl_free(item);
+/* Takes the oldest of each stripe in turn, but never the entry at the address `spared`. */
+static void trim(tl_lru *cache, size_t most, uintptr_t spared) {
+    while (cache->count > most || (cache->count > 1 && cache->bytes > cache->rules.most_bytes)) {
+        const size_t stripe = cache->trimmed++ % TL_CACHE_STRIPES;
+        tl_lock_caches(stripe);
+        entry *oldest = cache->ends[stripe].newer;
+        const bool goes = oldest != &cache->ends[stripe] && (uintptr_t)oldest != spared;
+        if (goes) {
+            *find(cache, oldest->hash, oldest->key) = oldest->in_bucket;
+            leave_ring(oldest);
+            cache->count--;
+            cache->bytes -= oldest->bytes;
+        }
+        tl_unlock_caches(stripe);
+        if (goes)
+            destroy(cache, oldest);
     }
 }
 
 void *tl_lru_find(tl_lru *cache, tl_bytes key) {
     const uint64_t hash = tl_hash(key.data, key.size, 0);
-    tl_lock_caches();
+    const size_t stripe = stripe_of(cache, hash);
+    tl_lock_caches(stripe);
     entry *item = *find(cache, hash, key);
     void *value = item ? item->value : NULL;
     if (item) {
         leave_ring(item);
-        become_newest(cache, item);
+        become_newest(&cache->ends[stripe], item);
         cache->rules.retain(value);
     }
-    tl_unlock_caches();
+    tl_unlock_caches(stripe);
     return value;
 }
 
@@ -114,22 +121,25 @@ void tl_lru_offer(tl_lru *cache, tl_bytes key, void *value, size_t bytes) {
                     .value = value,
                     .bytes = bytes + key.size};
     cache->rules.retain(value);
-    entry *dropped = item;
-    tl_lock_caches();
+    const size_t stripe = stripe_of(cache, hash);
+    tl_lock_caches(stripe);
     entry **place = find(cache, hash, key);
-    if (!*place) { /* another thread may have been first */
+    const bool is_new = !*place; /* another thread may have been first */
+    if (is_new) {
         *place = item;
-        become_newest(cache, item);
+        become_newest(&cache->ends[stripe], item);
         cache->count++;
         cache->bytes += item->bytes;
-        dropped = trim(cache, cache->rules.most_entries);
     }
-    tl_unlock_caches();
-    destroy(cache, dropped);
+    tl_unlock_caches(stripe);
+    if (is_new)
+        trim(cache, cache->rules.most_entries, (uintptr_t)item);
+    else
+        destroy(cache, item);
 }
 
 void tl_lru_free(tl_lru *cache) {
     if (cache)
-        destroy(cache, trim(cache, 0));
+        trim(cache, 0, 0);
     tl_free(cache);
 }

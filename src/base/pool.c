@@ -42,10 +42,10 @@ static void reset(tl_pool *pool) {
 static void recover_from_fork(tl_pool *pool) {
     if (pool->generation == tl_fork_generation())
         return;
-    tl_lock_caches();
+    tl_lock_caches(0);
     if (pool->generation != tl_fork_generation())
         reset(pool);
-    tl_unlock_caches();
+    tl_unlock_caches(0);
 }
 
 tl_status tl_pool_create(int threads, tl_pool **pool) {

@@ -4,6 +4,7 @@
 
 #include <pthread.h> /* MinGW has it too */
 #include <stdbool.h>
+#include <stddef.h>
 
 typedef pthread_mutex_t tl_mutex;
 typedef pthread_cond_t tl_condition;
@@ -67,9 +68,10 @@ void tl_wait_at_most(tl_condition *condition, tl_mutex *mutex, double seconds);
 /* The new thread takes no signals: those belong to the program. */
 bool tl_thread_start(tl_thread *thread, void *(*function)(void *), void *argument);
 
-/* One lock for the brief updates of caches and free lists that a forked child goes on using.
- * fork() waits for it, so the child never inherits it held. Take no other lock inside it. */
-void tl_lock_caches(void);
-void tl_unlock_caches(void);
+/* Locks for the brief updates of caches and free lists that a forked child goes on using. fork()
+ * waits for them, so the child never inherits one held. Take no other lock inside one. */
+enum { TL_CACHE_STRIPES = 16 };
+void tl_lock_caches(size_t stripe);
+void tl_unlock_caches(size_t stripe);
 
 #endif

@@ -58,6 +58,8 @@ tl_status tl_gpu_begin_aside(tl_gpu *gpu, tl_pool *pool, tl_gpu_session **begun)
 /* Leaves its work running. If that succeeds, any thread may end the session, and do nothing else.
  */
 tl_status tl_gpu_pause(tl_gpu_session *session);
+/* Whether ending it would not wait. */
+bool tl_gpu_is_done(const tl_gpu_session *paused);
 /* Always ends the session, and gives `status` back if that is a failure. It waits for the work,
  * unless the queue is the caller's, no host memory was involved and no timings are wanted. */
 tl_status tl_gpu_end(tl_gpu_session *session, tl_status status);

@@ -138,8 +138,6 @@ static bool load_scan(const tl_group *group, const tl_item *item, tl_device_jpeg
 tl_status tl_group_load(const tl_group *group, tl_item *item) {
     tl_job *job = item->job;
     tl_work *work = &item->work;
-    if (!job)
-        return TL_OK;
     if (job->page.jpeg && !load_scan(group, item, job->page.jpeg)) {
         job->page.jpeg = NULL;
         *work = tl_job_work(job);

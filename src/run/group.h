@@ -42,7 +42,7 @@ tl_status tl_group_create(tl_feed *feed, tl_gpu *gpu, tl_cargo first, tl_group *
 bool tl_group_has_room(const tl_group *group, tl_cargo cargo);
 /* Points the item's views into the block, and keeps an empty place for it among the items. */
 tl_status tl_group_seat(tl_group *group, tl_item *item, tl_cargo cargo, size_t *seat);
-/* Brings an item that has its seat into the block; threads do so at once. If a JPEG proves to be
+/* Brings a job that has its seat into the block; threads do so at once. If a JPEG proves to be
  * none for the device, its page no longer has `jpeg`. */
 tl_status tl_group_load(const tl_group *group, tl_item *item);
 

@@ -27,11 +27,14 @@ bool tl_suits_group(const tl_feed *feed, const tl_item *item) {
 
 /* ---- In flight ------------------------------------------------------------------------------ */
 
-/* Lands flights until no more than `most` are left. */
+/* Lands flights until no more than `most` are left; and those that are done, whose memory the next
+ * groups can use. */
 static void land_beyond(tl_groups *groups, size_t most) {
     for (;;) {
         tl_lock_briefly(&groups->lock);
-        tl_group *oldest = groups->flights > most ? groups->in_flight : NULL;
+        tl_group *oldest = groups->in_flight;
+        if (oldest && groups->flights <= most && !tl_gpu_is_done(oldest->executor.session))
+            oldest = NULL;
         if (oldest) {
             groups->in_flight = oldest->next;
             groups->flights--;
@@ -94,7 +97,8 @@ void tl_groups_tend(tl_groups *groups) {
     tl_groups_land(groups);
 }
 
-/* Needs the lock. `full` gets a group that had to make way, if it is ready. */
+/* Needs the lock. `found` gets its group if it has yet to be loaded, and `full` one that had to
+ * make way, if that is ready. */
 static tl_status find_seat(tl_groups *groups, tl_item *item, tl_group **found, size_t *seat,
                            tl_group **full) {
     const tl_cargo cargo = tl_cargo_of(item);
@@ -111,7 +115,10 @@ static tl_status find_seat(tl_groups *groups, tl_item *item, tl_group **found, s
         expect_attention(groups);
     }
     TL_TRY(tl_group_seat(*link, item, cargo, seat));
-    (*found = *link)->filling++;
+    if (item->job)
+        (*found = *link)->filling++;
+    else
+        ((tl_item *)(*link)->items.items)[*seat] = *item;
     return TL_OK;
 }
 
@@ -124,7 +131,7 @@ bool tl_groups_add(tl_groups *groups, tl_item *item) {
     tl_lock_briefly(&groups->lock);
     tl_status status = find_seat(groups, item, &group, &seat, &full);
     tl_unlock(&groups->lock);
-    if (status == TL_OK)
+    if (group)
         status = tl_group_load(group, item);
     const bool is_refused = status == TL_OK && was_jpeg && !item->job->page.jpeg;
     if (status != TL_OK)

@@ -24,22 +24,30 @@ bool tl_thread_start(tl_thread *thread, void *(*function)(void *), void *argumen
     return started;
 }
 
-static tl_mutex caches = PTHREAD_MUTEX_INITIALIZER;
+static struct { _Alignas(64) tl_mutex lock; /* a cache line for each */ } stripes[TL_CACHE_STRIPES];
 
-static void hold_caches(void) {
-    tl_lock_briefly(&caches);
+static void hold_all(void) {
+    for (size_t i = 0; i < TL_CACHE_STRIPES; i++)
+        tl_lock(&stripes[i].lock);
 }
 
-static void hold_caches_across_forks(void) {
-    pthread_atfork(hold_caches, tl_unlock_caches, tl_unlock_caches);
+static void let_all_go(void) {
+    for (size_t i = 0; i < TL_CACHE_STRIPES; i++)
+        tl_unlock(&stripes[i].lock);
 }
 
-void tl_lock_caches(void) {
+static void start_stripes(void) {
+    for (size_t i = 0; i < TL_CACHE_STRIPES; i++)
+        stripes[i].lock = TL_MUTEX_INIT;
+    pthread_atfork(hold_all, let_all_go, let_all_go);
+}
+
+void tl_lock_caches(size_t stripe) {
     static tl_once once = TL_ONCE_INIT;
-    tl_call_once(&once, hold_caches_across_forks);
-    hold_caches();
+    tl_call_once(&once, start_stripes);
+    tl_lock_briefly(&stripes[stripe].lock);
 }
 
-void tl_unlock_caches(void) {
-    tl_unlock(&caches);
+void tl_unlock_caches(size_t stripe) {
+    tl_unlock(&stripes[stripe].lock);
 }

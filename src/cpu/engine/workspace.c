@@ -15,14 +15,14 @@ struct tl_workspace {
 /* The latest to come back that fits, which is the likeliest to be in a cache. If none does, one
  * is taken to be replaced, so that there are never more blocks than borrowers. */
 static struct tl_workspace *take_idle(tl_workspaces *pool, size_t bytes) {
-    tl_lock_caches();
+    tl_lock_caches(0);
     struct tl_workspace **link = &pool->idle;
     while (*link && (*link)->bytes < bytes && (*link)->next)
         link = &(*link)->next;
     struct tl_workspace *block = *link;
     if (block)
         *link = block->next;
-    tl_unlock_caches();
+    tl_unlock_caches(0);
     return block;
 }
 
@@ -46,10 +46,10 @@ void tl_workspace_return(tl_workspaces *pool, void *memory) {
         tl_free(block);
         return;
     }
-    tl_lock_caches();
+    tl_lock_caches(0);
     block->next = pool->idle;
     pool->idle = block;
-    tl_unlock_caches();
+    tl_unlock_caches(0);
 }
 
 void tl_workspaces_free(tl_workspaces *pool) {

@@ -13,10 +13,10 @@ static tl_status default_index(int *index) {
     return TL_OK;
 }
 
-/* It is ordered with the default stream, as a caller who knows of no streams expects. */
-static tl_status create_queue(tl_gpu *gpu, bool timed, void **queue) {
-    (void)gpu, (void)timed;
-    return TL_CU(StreamCreateWithPriority, queue, 0, 0);
+static tl_status create_queue(tl_gpu *gpu, tl_queue_kind kind, void **queue) {
+    (void)gpu;
+    return TL_CU(StreamCreateWithPriority, queue,
+                 kind == TL_QUEUE_INDEPENDENT ? TL_CU_STREAM_NON_BLOCKING : 0, 0);
 }
 
 static void destroy_queue(tl_gpu *gpu, void *queue) {

@@ -23,6 +23,15 @@ typedef struct tl_gpu_description {
     tl_gpu_facts facts;
 } tl_gpu_description;
 
+/* The first two are ordered with CUDA's default stream, as a caller who knows of no streams
+ * expects. One that is independent follows only what it is told to. */
+typedef enum tl_queue_kind {
+    TL_QUEUE_PLAIN,
+    TL_QUEUE_TIMED,
+    TL_QUEUE_INDEPENDENT,
+    TL_QUEUE_KINDS
+} tl_queue_kind;
+
 typedef tl_status (*tl_gpu_visitor)(void *user, const tl_device_info *device);
 
 typedef struct tl_gpu_driver {
@@ -45,7 +54,7 @@ typedef struct tl_gpu_driver {
     void (*give_back)(tl_gpu *gpu, void *queue, size_t bytes, void *base);
     uint64_t (*free_memory)(tl_gpu *gpu);
 
-    tl_status (*create_queue)(tl_gpu *gpu, bool timed, void **queue);
+    tl_status (*create_queue)(tl_gpu *gpu, tl_queue_kind kind, void **queue);
     void (*destroy_queue)(tl_gpu *gpu, void *queue);
     /* Checks a caller's queue. */
     tl_status (*adopt_queue)(tl_gpu *gpu, void *queue, bool *is_capturing);

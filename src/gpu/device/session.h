@@ -21,6 +21,13 @@ typedef struct tl_gpu_scratch_stack {
     bool is_kept; /* this run may use the block */
 } tl_gpu_scratch_stack;
 
+/* More queues, for launches that may run side by side. */
+enum { TL_GPU_LANES = 6 };
+typedef struct tl_gpu_lanes {
+    void *queues[TL_GPU_LANES], *event;
+    size_t open;
+} tl_gpu_lanes;
+
 /* Why the last launch was not made. */
 typedef enum tl_gpu_obstacle { TL_NO_OBSTACLE, TL_NEEDS_CHECK, TL_IS_REFUSED } tl_gpu_obstacle;
 
@@ -56,7 +63,8 @@ struct tl_gpu_session {
     /* While this is set, nothing is enqueued, and it collects the programs that would be. */
     tl_array *rehearsed;
 
-    void *own_queues[2]; /* plain and timed */
+    void *own_queues[TL_QUEUE_KINDS];
+    tl_gpu_lanes lanes;
     tl_gpu_staging staging;
     tl_gpu_session *next;
 };
@@ -70,6 +78,12 @@ tl_status tl_gpu_close_span(tl_gpu_session *session, tl_status status);
 tl_status tl_gpu_report_spans(tl_gpu_session *session, tl_status status);
 /* Launches what is deferred. Whatever enqueues anything but a kernel calls it first. */
 tl_status tl_gpu_flush(tl_gpu_session *session);
+
+/* Opens up to `wanted` lanes, if the driver has them. They start where the session's queue is. */
+tl_status tl_gpu_fork(tl_gpu_session *session, size_t wanted);
+/* Has that queue follow them all, and gives `status` back if that is a failure. */
+tl_status tl_gpu_join(tl_gpu_session *session, tl_status status);
+void tl_gpu_free_lanes(tl_gpu_session *session);
 
 tl_status tl_gpu_check_allocation(const tl_gpu *gpu, size_t bytes);
 tl_status tl_gpu_tight_scratch(tl_gpu_session *session, tl_frame frame, int64_t slices,

@@ -206,7 +206,7 @@ static tl_status place_records(tl_gpu_session *session, joint *launch) {
     return status;
 }
 
-static tl_status launch_joined(tl_gpu_session *session, joint *launch) {
+static tl_status launch_joined(tl_gpu_session *session, void *queue, const joint *launch) {
     uint8_t *starts = (uint8_t *)launch->starts.base + launch->starts.offset,
             *records = starts + start_bytes(launch);
     int32_t count = (int32_t)launch->count;
@@ -214,8 +214,7 @@ static tl_status launch_joined(tl_gpu_session *session, joint *launch) {
     grid.arguments[0] = &records;
     grid.arguments[1] = &starts;
     grid.arguments[2] = &count;
-    return session->gpu->driver->launch(session->gpu, session->queue, launch->members[0]->code,
-                                        &grid);
+    return session->gpu->driver->launch(session->gpu, queue, launch->members[0]->code, &grid);
 }
 
 static int compare_launches(const void *first, const void *second) {
@@ -231,6 +230,19 @@ static bool can_join(const pending *first, const pending *next) {
     return first->is_joined && next->round == first->round && next->code == first->code;
 }
 
+static tl_status launch_round(tl_gpu_session *session, const joint *joints, size_t count) {
+    const tl_gpu_lanes *lanes = &session->lanes;
+    tl_status status = tl_gpu_fork(session, count - 1);
+    for (size_t i = 0; i < count && status == TL_OK; i++) {
+        const size_t lane = i % (lanes->open + 1);
+        status = joints[i].members[0]->is_joined
+                     ? launch_joined(session, lane ? lanes->queues[lane - 1] : session->queue,
+                                     &joints[i])
+                     : launch_alone(session, joints[i].members[0]);
+    }
+    return tl_gpu_join(session, status);
+}
+
 static tl_status launch_in_order(tl_gpu_session *session, pending *const *order, size_t count,
                                  tl_array *joints) {
     for (size_t first = 0; first < count;) {
@@ -243,10 +255,11 @@ static tl_status launch_in_order(tl_gpu_session *session, pending *const *order,
         TL_TRY(tl_array_append(joints, &next, sizeof next));
     }
     TL_TRY(tl_gpu_send_tables(session));
-    for (size_t i = 0; i < joints->count; i++) {
-        joint *next = (joint *)joints->items + i;
-        TL_TRY(next->members[0]->is_joined ? launch_joined(session, next)
-                                           : launch_alone(session, next->members[0]));
+    const joint *first = joints->items, *const end = first + joints->count;
+    for (const joint *next = first; first < end; first = next) {
+        while (next < end && next->members[0]->round == first->members[0]->round)
+            next++;
+        TL_TRY(launch_round(session, first, (size_t)(next - first)));
     }
     return TL_OK;
 }

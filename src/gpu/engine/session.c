@@ -16,6 +16,7 @@ static void destroy(tl_gpu_session *session) {
         gpu->driver->deallocate(gpu, TL_MEMORY_DEVICE, session->scratch.block);
     tl_gpu_free_tables(session);
     tl_gpu_free_staging(session);
+    tl_gpu_free_lanes(session);
     for (size_t i = 0; i < TL_COUNT(session->own_queues); i++)
         if (session->own_queues[i])
             gpu->driver->destroy_queue(gpu, session->own_queues[i]);
@@ -79,9 +80,12 @@ static tl_status take_queue(tl_gpu_session *session, bool is_given, bool is_call
         return TL_OK;
     if (session->is_capturing)
         return fail_in_graph();
-    if (!session->own_queues[timed])
-        TL_TRY(gpu->driver->create_queue(gpu, timed, &session->own_queues[timed]));
-    session->queue = session->own_queues[timed];
+    const tl_queue_kind kind = timed                  ? TL_QUEUE_TIMED
+                               : session->must_follow ? TL_QUEUE_INDEPENDENT
+                                                      : TL_QUEUE_PLAIN;
+    if (!session->own_queues[kind])
+        TL_TRY(gpu->driver->create_queue(gpu, kind, &session->own_queues[kind]));
+    session->queue = session->own_queues[kind];
     return TL_OK;
 }
 
@@ -146,10 +150,19 @@ tl_status tl_gpu_follow_caller(tl_gpu_session *session) {
 tl_status tl_gpu_pause(tl_gpu_session *session) {
     tl_gpu *gpu = session->gpu;
     tl_gpu_release_scratch(session, 0);
-    TL_TRY(gpu->driver->submit(gpu, session->queue));
+    TL_TRY(gpu->driver->mark(gpu, session->queue, false, &session->idle_event));
     gpu->driver->leave(gpu);
     session->is_paused = true;
     return TL_OK;
+}
+
+bool tl_gpu_is_done(const tl_gpu_session *paused) {
+    tl_gpu *gpu = paused->gpu;
+    if (!tl_gpu_enter_to_free(gpu))
+        return true;
+    const bool is_done = gpu->driver->has_passed(gpu, paused->idle_event);
+    gpu->driver->leave(gpu);
+    return is_done;
 }
 
 void tl_gpu_allow_cpu(tl_gpu_session *session) {

@@ -36,29 +36,39 @@ TL_KERNEL(jpeg_guess, tl_jpeg_parameters) {
     measure(call, file, index, walk(call, file, from, 0, start, false, &unused));
 }
 
-/* Turns one word of every finding into the sum of those before it, and gives the total. */
-TL_FUNCTION uint32_t accumulate(const tl_call *call, TL_GLOBAL uint32_t *words, int32_t count) {
-    TL_LOCAL uint32_t *sums = (TL_LOCAL uint32_t *)call->shared;
+/* Turns up to three words of every finding into the sums of those before it, and gives the first
+ * one's total. `width` is a constant. */
+TL_FUNCTION uint32_t accumulate(const tl_call *call, TL_GLOBAL uint32_t *words, int width,
+                                int32_t count) {
+    TL_LOCAL uint32_t *sums = (TL_LOCAL uint32_t *)call->shared + call->thread;
     const int32_t share = (count + TL_THREADS - 1) / TL_THREADS;
     const int32_t first = min(call->thread * share, count), end = min(first + share, count);
-    uint32_t own = 0;
-    for (int32_t i = first; i < end; i++)
-        own += words[i * FINDING_WORDS];
-    uint32_t sum = sums[call->thread] = own;
+    uint32_t own[3] = {0, 0, 0}, sum[3];
+    for (int32_t i = first; i < end; i++) {
+        UNROLL
+        for (int c = 0; c < width; c++)
+            own[c] += words[i * FINDING_WORDS + c];
+    }
+    UNROLL
+    for (int c = 0; c < width; c++)
+        sum[c] = sums[c * TL_THREADS] = own[c];
     tl_barrier();
     NO_UNROLL
     for (int32_t step = 1; step < TL_THREADS; step *= 2) {
-        sum += call->thread >= step ? sums[call->thread - step] : 0;
+        UNROLL
+        for (int c = 0; c < width; c++)
+            sum[c] += call->thread >= step ? sums[c * TL_THREADS - step] : 0;
         tl_barrier();
-        sums[call->thread] = sum;
+        UNROLL
+        for (int c = 0; c < width; c++)
+            sums[c * TL_THREADS] = sum[c];
         tl_barrier();
     }
-    const uint32_t total = sums[TL_THREADS - 1];
-    sum -= own;
-    for (int32_t i = first; i < end; i++) {
-        const uint32_t word = words[i * FINDING_WORDS];
-        words[i * FINDING_WORDS] = sum;
-        sum += word;
+    const uint32_t total = sums[TL_THREADS - 1 - call->thread];
+    for (int32_t i = end - 1; i >= first; i--) {
+        UNROLL
+        for (int c = 0; c < width; c++)
+            words[i * FINDING_WORDS + c] = sum[c] -= words[i * FINDING_WORDS + c];
     }
     tl_global_barrier();
     return total;
@@ -103,7 +113,7 @@ TL_KERNEL(jpeg_repair, tl_jpeg_parameters) {
         tl_global_barrier();
     } while (queued && patience >= 0);
 
-    const uint32_t total = accumulate(call, &found->blocks, count);
+    const uint32_t total = accumulate(call, &found->blocks, 1, count);
     bool is_wrong = queued != 0;
     for (int32_t i = call->thread + 1; i <= count; i += TL_THREADS) {
         const uint32_t exit = found[i - 1].exit, before = i < count ? found[i].blocks : total;
@@ -151,9 +161,7 @@ TL_KERNEL(jpeg_sum, tl_jpeg_parameters) {
     TL_GLOBAL const tl_jpeg_piece *pieces = UPLOADED(call, const tl_jpeg_piece, file->pieces);
     TL_GLOBAL tl_jpeg_finding *found = MADE(call, tl_jpeg_finding, file->findings);
     const int32_t count = was_refused(file, TL_JPEG_SUM) ? 0 : file->piece_count;
-    NO_UNROLL
-    for (int c = 0; c < 3; c++)
-        accumulate(call, &found->sums[c], count);
+    accumulate(call, found->sums, 3, count);
     for (int32_t i = call->thread; i < count; i += TL_THREADS)
         for (int c = 0; c < 3; c++) {
             const int32_t dc = (int32_t)(found[i].sums[c] - found[pieces[i].opener].sums[c]);

@@ -167,11 +167,12 @@ tl_status tl_opencl_default_index(int *index) {
     return TL_OK;
 }
 
-tl_status tl_opencl_create_queue(tl_gpu *gpu, bool timed, void **queue) {
+tl_status tl_opencl_create_queue(tl_gpu *gpu, tl_queue_kind kind, void **queue) {
     const tl_opencl *opencl = tl_opencl_of(gpu);
     int result;
     *queue = tl_cl.CreateCommandQueue(opencl->context, opencl->device,
-                                      timed ? TL_CL_QUEUE_PROFILING_ENABLE : 0, &result);
+                                      kind == TL_QUEUE_TIMED ? TL_CL_QUEUE_PROFILING_ENABLE : 0,
+                                      &result);
     return tl_cl_check(result, "clCreateCommandQueue");
 }
 

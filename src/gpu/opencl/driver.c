@@ -92,6 +92,9 @@ static tl_status seconds_between(tl_gpu *gpu, void *first, void *second, double 
     *seconds = stop->host_seconds - start->host_seconds;
     if (!start->marker)
         return TL_OK;
+    /* NVIDIA's driver may not have the times yet when the queue has finished. */
+    TL_TRY(TL_CL(WaitForEvents, 1, &start->marker));
+    TL_TRY(TL_CL(WaitForEvents, 1, &stop->marker));
     TL_TRY(TL_CL_GET(GetEventProfilingInfo, start->marker, TL_CL_PROFILING_COMMAND_END, &begun));
     TL_TRY(TL_CL_GET(GetEventProfilingInfo, stop->marker, TL_CL_PROFILING_COMMAND_END, &ended));
     *seconds = ended > begun ? 1e-9 * (double)(ended - begun) : 0;

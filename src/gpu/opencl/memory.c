@@ -76,7 +76,7 @@ static tl_status map_pinned(tl_gpu *gpu, size_t bytes, tl_opencl_pinned *pinned)
     tl_opencl *opencl = tl_opencl_of(gpu);
     int result;
     if (!opencl->service)
-        TL_TRY(tl_opencl_create_queue(gpu, false, &opencl->service));
+        TL_TRY(tl_opencl_create_queue(gpu, TL_QUEUE_PLAIN, &opencl->service));
     TL_TRY(create_buffer(gpu, TL_CL_MEM_READ_WRITE | TL_CL_MEM_ALLOC_HOST_PTR, bytes,
                          &pinned->buffer));
     pinned->pointer =

@@ -35,7 +35,7 @@ tl_status tl_opencl_list(tl_gpu_visitor visit, void *user);
 tl_status tl_opencl_default_index(int *index);
 tl_status tl_opencl_open(tl_gpu *gpu, const tl_gpu_request *request);
 void tl_opencl_close(tl_gpu *gpu);
-tl_status tl_opencl_create_queue(tl_gpu *gpu, bool timed, void **queue);
+tl_status tl_opencl_create_queue(tl_gpu *gpu, tl_queue_kind kind, void **queue);
 tl_status tl_opencl_adopt_queue(tl_gpu *gpu, void *queue, bool *is_capturing);
 
 void tl_opencl_close_memory(tl_gpu *gpu);

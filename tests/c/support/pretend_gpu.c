@@ -47,8 +47,16 @@ static uint64_t free_memory(tl_gpu *gpu) {
     return gpu->about.info.memory;
 }
 
-static tl_status make_handle(tl_gpu *gpu, bool timed, void **handle) {
+static tl_status make_handle(void **handle) {
     *handle = new_address(1);
+    return TL_OK;
+}
+
+static tl_status create_queue(tl_gpu *gpu, tl_queue_kind kind, void **queue) {
+    return make_handle(queue);
+}
+
+static tl_status follow(tl_gpu *gpu, void *queue, void *event) {
     return TL_OK;
 }
 
@@ -74,7 +82,7 @@ static tl_status transfer(tl_gpu *gpu, void *queue, const tl_view *from, const t
 }
 
 static tl_status mark(tl_gpu *gpu, void *queue, bool timed, void **event) {
-    return make_handle(gpu, timed, event);
+    return make_handle(event);
 }
 
 static bool has_passed(tl_gpu *gpu, void *event) {
@@ -84,7 +92,7 @@ static bool has_passed(tl_gpu *gpu, void *event) {
 static tl_status compile(tl_gpu *gpu, const char *source, const char *entry, tl_text *binary,
                          void **code) {
     pretend.compiles++;
-    return make_handle(gpu, false, code);
+    return make_handle(code);
 }
 
 static tl_status launch(tl_gpu *gpu, void *queue, void *code, const tl_gpu_grid *grid) {
@@ -100,7 +108,7 @@ static const tl_gpu_driver DRIVER = {.name = "pretend",
                                      .borrow = borrow,
                                      .give_back = give_back,
                                      .free_memory = free_memory,
-                                     .create_queue = make_handle,
+                                     .create_queue = create_queue,
                                      .destroy_queue = drop_handle,
                                      .adopt_queue = adopt_queue,
                                      .submit = submit,
@@ -109,6 +117,7 @@ static const tl_gpu_driver DRIVER = {.name = "pretend",
                                      .mark = mark,
                                      .has_passed = has_passed,
                                      .await = wait_for,
+                                     .follow = follow,
                                      .forget = drop_handle,
                                      .compile = compile,
                                      .unload = drop_handle,
