@@ -502,6 +502,10 @@ typedef struct tl_batch {
     /* Called once for each begin. A failed job does not stop the others; nonzero here cancels. */
     int (*end)(void *user, uint64_t index, tl_source *source, tl_sink *sink, tl_status status,
                const char *message);
+    /* In place of `begin`: `count` images each, as for tl_run_images, whose outcomes `end` hears
+     * one by one. A job with neither is skipped. */
+    const tl_image *const *from;
+    tl_image *const *to;
 } tl_batch;
 
 /* Runs many jobs in parallel. It fails only if the batch as a whole does, or is cancelled. */

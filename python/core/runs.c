@@ -99,9 +99,9 @@ static int end_job(void *user, uint64_t index, tl_source *source, tl_sink *sink,
                    const char *message) {
     const jobs *all = user;
     job *own = &all->each[index];
-    if (own->from && own->from->kind == IMAGE)
+    if (source && own->from->kind == IMAGE)
         tl_source_free(source);
-    if (own->from && own->to->kind == IMAGE)
+    if (sink && own->to->kind == IMAGE)
         tl_sink_free(sink);
     if (status == TL_OK || status == TL_ERROR_CANCELLED)
         return 0;
@@ -119,6 +119,24 @@ static bool gather(PyObject *origins, PyObject *targets, job *each) {
             return false;
     }
     return true;
+}
+
+/* Images that go to images need no ends. Gives the memory of both lists, or NULL. */
+static tl_image **list_images(const job *each, tl_batch *batch) {
+    for (size_t i = 0; i < batch->count; i++)
+        if (each[i].from && (each[i].from->kind != IMAGE || each[i].to->kind != IMAGE))
+            return NULL;
+    tl_image **from = (tl_image **)PyMem_Calloc(2 * batch->count, sizeof(tl_image *));
+    if (!from)
+        return NULL;
+    for (size_t i = 0; i < batch->count; i++) {
+        from[i] = each[i].from ? each[i].from->pointer : NULL;
+        from[batch->count + i] = each[i].from ? each[i].to->pointer : NULL;
+    }
+    batch->begin = NULL;
+    batch->from = (const tl_image *const *)from;
+    batch->to = from + batch->count;
+    return from;
 }
 
 /* A device's failure is no image's, and is raised. */
@@ -153,10 +171,12 @@ CORE_FUNCTION(run) {
         return PyErr_NoMemory();
     if ((self.warnings = PyList_New(0)) && set_options(&self, stream) &&
         gather(origins, targets, all.each)) {
-        const tl_batch batch = {sizeof batch, 0, count, 0, &all, begin_job, end_job};
+        tl_batch batch = {sizeof batch, 0, count, 0, &all, begin_job, .end = end_job};
+        tl_image **images = list_images(all.each, &batch);
         self.thread = PyEval_SaveThread();
         const tl_status status = tl_run_batch(self.context, self.pipeline, &batch, &self.options);
         PyEval_RestoreThread(self.thread);
+        PyMem_Free((void *)images);
         failures = list_failures(all.each, count, status);
     }
     for (size_t i = 0; i < count; i++)

@@ -27,6 +27,11 @@ def _warn(message: str) -> None:
     warnings.warn(message, stacklevel=level)
 
 
+def distinct(values: list[Any]) -> set[Any]:
+    """Most lists hold one object throughout, which is seen sooner than it is hashed."""
+    return set(values[:1] if values == values[:1] * len(values) else values)
+
+
 def name_error(error: Any, index: int, paths: Sequence[Any], is_listed: bool) -> Any:
     """Gives it `index` and `filename`. A message that names no file gets the image's place."""
     message = error.strerror if getattr(error, "errno", None) else str(error)
@@ -95,10 +100,10 @@ class Batch:
 
     def open(self, out: Any, is_written: bool = False) -> Route:
         common = places_of(self.items)
-        places = dict.fromkeys(self.good(), common) if common else self._find_places()
+        places = {} if common else self._find_places()
         self.route = route = Route([common] if common else set(places.values()), self.settings, out)
         if not (common and self.is_listed and self._open_together(*common)):
-            self.attempt(lambda index: self._open(index, *places[index], is_written))
+            self.attempt(lambda index: self._open(index, *(common or places[index]), is_written))
         return route
 
     def _find_places(self) -> dict[int, tuple[Kind, int]]:
@@ -220,8 +225,10 @@ class Batch:
 
         if len(results) > 1 and not self.errors:
             with contextlib.suppress(*_FAULTS):  # planning each alone tells whose it is
-                known = {each: self._result_of(each) for each in set(descriptions)}
+                known = {each: self._result_of(each) for each in distinct(descriptions)}
                 if not any(map(self._needs_straightening, known.values())):
+                    if len(known) == 1:
+                        return [*known.values()] * len(results)
                     return list(map(known.__getitem__, descriptions))
         self.attempt(plan_one)
         return results

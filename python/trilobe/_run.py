@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._batch import Batch, OnError
+from ._batch import Batch, OnError, distinct
 from ._program import Program
 from ._results import Result
 from ._route import Route
@@ -73,8 +73,8 @@ def _run_stacked(batch: Batch, result: Result, out: Any) -> Any:
 
 
 def _are_alike(batch: Batch, results: list[Any]) -> bool:
-    distinct = {results[index] for index in batch.good()} if batch.errors else set(results)
-    return len(distinct) == 1 and batch.route.target.stacks(distinct.pop())
+    kinds = distinct([results[index] for index in batch.good()] if batch.errors else results)
+    return len(kinds) == 1 and batch.route.target.stacks(kinds.pop())
 
 
 def _run_listed(batch: Batch, results: list[Any], outs: Sequence[Any] | None) -> Any:

@@ -98,7 +98,7 @@ static void run_next_task(tl_pool *pool, group *tasks) {
         status = tasks->task(tasks->argument, index);
     current_group = outer;
 
-    tl_lock(&pool->lock);
+    tl_lock_briefly(&pool->lock);
     if (status != TL_OK && tasks->status == TL_OK) {
         tasks->status = status;
         tasks->message = tl_duplicate_text(tl_error_message());
@@ -143,12 +143,15 @@ static void offer(tl_pool *pool, group *tasks) {
     while (pool->workers + 1 < pool->threads && (size_t)pool->workers + 1 < wanted &&
            tl_thread_start(&pool->worker[pool->workers], work, pool))
         pool->workers++;
+    /* Threads that woke to a held lock would sleep again, and then wake one after another. */
+    tl_unlock(&pool->lock);
     if (tasks->count > 2)
         tl_wake_all(&pool->work);
     else
         tl_wake_one(&pool->work);
     if (tasks->parent)
         tl_wake_all(&pool->change);
+    tl_lock_briefly(&pool->lock);
 }
 
 tl_status tl_parallel(tl_pool *pool, tl_monitor *monitor, size_t count, tl_task task,

@@ -8,6 +8,7 @@
 typedef struct tl_work {
     tl_plan *plan;
     tl_view from, to;
+    tl_gpu_recording *recording; /* of its launches in a batch; may be NULL */
 } tl_work;
 
 typedef struct tl_executor {
@@ -36,6 +37,10 @@ size_t tl_intermediate_bytes(const tl_plan *plan);
 /* Runs work that fits together: every plan's first pass, then every second pass, and so on. A GPU
  * first uploads what is not in its buffers, and downloads at the end. */
 tl_status tl_run_together(tl_executor *executor, const tl_work *work, size_t count, double share);
+
+/* Gives work that is wholly on a GPU its recording, if the executor, which need not have begun,
+ * would join its launches with those of so many others. */
+void tl_record_work(tl_executor executor, tl_work *work, size_t batch_size);
 
 /* ---- bands.c -------------------------------------------------------------------------------- */
 

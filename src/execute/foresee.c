@@ -46,7 +46,7 @@ static tl_view pretend_view(const tl_view *like, const tl_shape *shape) {
 }
 
 static void rehearse_size(rehearsal *all, int64_t width, int64_t height) {
-    tl_work work;
+    tl_work work = {0};
     all->request.input.width = tl_clamp(width, 1, LONGEST_SIDE);
     all->request.input.height = tl_clamp(height, 1, LONGEST_SIDE);
     if (tl_pipeline_plan(&all->request, &work.plan) != TL_OK)

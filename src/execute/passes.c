@@ -79,7 +79,28 @@ static tl_status run_rounds(tl_executor *executor, const tl_work *work, size_t c
     return TL_OK;
 }
 
+static bool are_recorded(const tl_work *work, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!work[i].recording)
+            return false;
+    return true;
+}
+
+static tl_status play(tl_executor *executor, const tl_work *work, size_t count, double share) {
+    const tl_gpu_recording **recordings =
+        (const tl_gpu_recording **)tl_allocate(count, sizeof(void *));
+    for (size_t i = 0; recordings && i < count; i++)
+        recordings[i] = work[i].recording;
+    const tl_status status =
+        recordings ? tl_gpu_play(executor->session, recordings, count) : TL_ERROR_MEMORY;
+    tl_free((void *)recordings);
+    tl_monitor_advance(executor->monitor, share);
+    return status;
+}
+
 tl_status tl_run_together(tl_executor *executor, const tl_work *work, size_t count, double share) {
+    if (executor->is_batch && are_recorded(work, count))
+        return play(executor, work, count, share);
     progress only_way = {0}, *ways = count == 1 ? &only_way : tl_allocate(count, sizeof *ways);
     tl_pass_job only_job, *jobs = count == 1 ? &only_job : tl_reallocate(NULL, count, sizeof *jobs);
     const size_t mark = executor->gpu ? tl_gpu_scratch_mark(executor->session) : 0;
@@ -96,4 +117,25 @@ tl_status tl_run_together(tl_executor *executor, const tl_work *work, size_t cou
         tl_free(jobs);
     }
     return status;
+}
+
+struct recorded {
+    tl_executor *executor;
+    const tl_work *work;
+};
+
+static tl_status run_for_recording(tl_gpu_session *session, void *user) {
+    const struct recorded *all = user;
+    all->executor->session = session;
+    return tl_run_together(all->executor, all->work, 1, 0);
+}
+
+void tl_record_work(tl_executor executor, tl_work *work, size_t batch_size) {
+    if (!executor.is_batch || tl_monitor_wants_timings(executor.monitor) ||
+        work->from.memory != TL_MEMORY_DEVICE || work->to.memory != TL_MEMORY_DEVICE ||
+        tl_plan_needs_host(work->plan))
+        return;
+    executor.monitor = NULL;
+    work->recording = tl_gpu_record(executor.gpu, batch_size, run_for_recording,
+                                    &(struct recorded){&executor, work});
 }

@@ -33,6 +33,10 @@ static void add_staging(need *sum, const tl_view *view) {
 
 static need need_on_gpu(tl_gpu *gpu, const tl_work *work) {
     need sum = {0, 0};
+    if (work->recording) {
+        sum.total = sum.largest = tl_gpu_recorded_bytes(work->recording);
+        return sum;
+    }
     add_staging(&sum, &work->from);
     add_staging(&sum, &work->to);
     int64_t slices = work->from.slices;

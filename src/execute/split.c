@@ -42,10 +42,11 @@ static tl_status execute_halves_of_passes(tl_executor *executor, const tl_work *
     const tl_frame frame = tl_pass_result(&plan->passes[half - 1], &slices);
     tl_view between;
     TL_TRY(tl_view_allocate(frame, slices, &between));
-    tl_status status = execute_part(executor, (tl_work){plan, work->from, between}, 0, half, share);
+    tl_status status =
+        execute_part(executor, (tl_work){plan, .from = work->from, between}, 0, half, share);
     if (status == TL_OK)
-        status =
-            execute_part(executor, (tl_work){plan, between, work->to}, half, plan->count, share);
+        status = execute_part(executor, (tl_work){plan, .from = between, work->to}, half,
+                              plan->count, share);
     tl_free(between.base);
     return status;
 }
@@ -55,7 +56,7 @@ static tl_status execute_halves_of_slices(tl_executor *executor, const tl_work *
     const int64_t all = work->from.slices, half = all / 2;
     for (int i = 0; i < 2; i++) {
         const int64_t first = i * half, count = i ? all - half : half;
-        const tl_work some = {work->plan, tl_view_slices(&work->from, first, count),
+        const tl_work some = {work->plan, .from = tl_view_slices(&work->from, first, count),
                               tl_view_slices(&work->to, first, count)};
         TL_TRY(execute_any(executor, &some, share * (double)count / (double)all));
     }
@@ -134,6 +135,7 @@ static void choose_halves(const tl_plan *plan, tl_rect rect, tl_rect halves[2]) 
 }
 
 static tl_status make_tile(const tl_work *whole, tl_rect rect, tl_work *tile) {
+    *tile = (tl_work){0};
     TL_TRY(tl_plan_tile(whole->plan, rect, &tile->plan));
     tl_rect window = tile->plan->window;
     window.x -= whole->plan->window.x;

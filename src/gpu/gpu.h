@@ -106,6 +106,15 @@ tl_status tl_gpu_run(tl_gpu_session *session, const tl_pass_job *jobs, size_t co
 void tl_gpu_rehearse(tl_gpu_session *session, tl_monitor *monitor, void (*act)(void *user),
                      void *user);
 
+/* The launches of one image of a batch. Free it with tl_free; its passes must outlive its play. */
+typedef struct tl_gpu_recording tl_gpu_recording;
+/* Calls `act`, which may only run jobs and copy between device views. NULL if it cannot be had. */
+tl_gpu_recording *tl_gpu_record(tl_gpu *gpu, size_t batch_size,
+                                tl_status (*act)(tl_gpu_session *session, void *user), void *user);
+size_t tl_gpu_recorded_bytes(const tl_gpu_recording *recording); /* of scratch memory */
+tl_status tl_gpu_play(tl_gpu_session *session, const tl_gpu_recording *const *recordings,
+                      size_t count);
+
 /* ---- Benchmarks --------------------------------------------------------------------------- */
 
 typedef struct tl_gpu_trial {

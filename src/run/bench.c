@@ -165,7 +165,7 @@ static tl_status bench_gpu(tl_context *context, tl_gpu *gpu, const tl_work *work
 static tl_status measure(tl_context *context, tl_plan *plan, tl_gpu *gpu, const tl_image *from,
                          tl_bench_result *result) {
     const tl_image_desc output = tl_desc_of_shape(&plan->output);
-    const tl_work work = {plan, tl_view_crop(&from->view, plan->window),
+    const tl_work work = {plan, .from = tl_view_crop(&from->view, plan->window),
                           tl_view_of_desc(&output, TL_MEMORY_HOST, NULL, 0)};
     rounds steps = {.count = 0}, copy = {.count = 0};
     TL_TRY(gpu ? bench_gpu(context, gpu, &work, &steps, &copy)

@@ -7,7 +7,6 @@
 #include <string.h>
 
 enum {
-    MOST_ITEMS = 4096,
     FULL_BYTES = 8 << 20, /* of a block: enough to fill a device, and to hide a launch */
     MOST_DECODED = 256 << 20,
     SHARE_OF_DEVICE = 48,
@@ -91,7 +90,7 @@ static size_t most_decoded(const tl_group *group) {
 }
 
 bool tl_group_has_room(const tl_group *group, tl_cargo cargo) {
-    return group->items.count < MOST_ITEMS && group->weight < 1 &&
+    return group->items.count < TL_MOST_GROUPED && group->weight < 1 &&
            block_bytes(group->sum) + block_bytes(cargo) <=
                tl_group_capacity(group->feed->context) &&
            (!cargo.device || group->sum.device + cargo.device <= most_decoded(group));

@@ -4,6 +4,8 @@
 
 #include "run/item.h"
 
+enum { TL_MOST_GROUPED = 4096 };
+
 /* Items wait for all others of their group, so those of a kind go together. */
 typedef enum tl_group_kind {
     TL_GROUP_OF_IMAGES,

@@ -63,7 +63,7 @@ static void launch(tl_groups *groups, tl_group *group) {
     groups->flights++;
     expect_attention(groups);
     tl_unlock(&groups->lock);
-    land_beyond(groups, MOST_FLIGHTS);
+    groups->has_new_flight = true;
 }
 
 void tl_groups_land(tl_groups *groups) {
@@ -90,6 +90,8 @@ void tl_groups_close(tl_groups *groups) {
 }
 
 void tl_groups_tend(tl_groups *groups) {
+    if (groups->has_new_flight && atomic_exchange(&groups->has_new_flight, false))
+        land_beyond(groups, MOST_FLIGHTS);
     const double due = groups->due;
     if (!due || tl_seconds() < due || !atomic_exchange(&groups->due, 0))
         return;
@@ -126,6 +128,10 @@ bool tl_groups_add(tl_groups *groups, tl_item *item) {
     tl_group *group = NULL, *full = NULL;
     size_t seat = 0;
     const bool was_jpeg = item->job && item->job->page.jpeg;
+    if (item->gpu && !item->job)
+        tl_record_work(tl_feed_executor(groups->feed, item->gpu, true), &item->work,
+                       groups->feed->count < TL_MOST_GROUPED ? groups->feed->count
+                                                             : TL_MOST_GROUPED);
     if (item->gpu)
         tl_prepare_work(item->gpu, &item->work);
     tl_lock_briefly(&groups->lock);

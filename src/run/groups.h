@@ -12,6 +12,7 @@ typedef struct tl_groups {
     tl_mutex lock;
     tl_group *open, *in_flight; /* lists; the oldest flight is the first */
     size_t flights;
+    atomic_bool has_new_flight;
     _Atomic double due; /* when the oldest of them has waited long enough; 0 if there is none */
 } tl_groups;
 
@@ -25,7 +26,7 @@ bool tl_groups_add(tl_groups *groups, tl_item *item);
 void tl_groups_close(tl_groups *groups);
 /* Waits for those that are launched, and ends their items. */
 void tl_groups_land(tl_groups *groups);
-/* Both, if some have been waiting for long. */
+/* Call it between items. It keeps the flights few, and lets no group wait for long. */
 void tl_groups_tend(tl_groups *groups);
 
 #endif

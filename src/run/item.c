@@ -70,6 +70,7 @@ void tl_item_end(tl_feed *feed, tl_item *item, tl_status status) {
         tl_job_close(item->job);
     else
         tl_plan_release(item->work.plan);
+    tl_free(item->work.recording);
     tl_budget_give(&feed->budget, item->reserved);
     tl_feed_report(feed, item, status);
 }

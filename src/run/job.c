@@ -94,7 +94,7 @@ tl_work tl_job_work(const tl_job *job) {
     tl_plan *plan = job->page.plan;
     const tl_view whole = job->reader.image ? tl_reader_view(&job->reader, context)
                                             : view_of_shape(&job->reader.page.shape);
-    return (tl_work){plan, tl_view_crop(&whole, plan->window),
+    return (tl_work){plan, .from = tl_view_crop(&whole, plan->window),
                      job->sink->kind == TL_SINK_IMAGE ? tl_image_view_for(context, job->sink->image)
                                                       : view_of_shape(&job->page.result.shape)};
 }

@@ -84,16 +84,17 @@ static tl_status work(void *argument, size_t index) {
         const size_t count = all->first_count;
         all->first_count = 0;
         take_on_all(all, all->first, count, &memory);
-    } else {
-        all->deciding++;
+        stop_deciding(all);
     }
     tl_item items[IMAGES_AT_ONCE];
-    for (size_t count; (count = tl_feed_take(all->feed, items, IMAGES_AT_ONCE));) {
-        take_on_all(all, items, count, &memory);
+    for (size_t count = 1; count;) {
         tl_groups_tend(&all->groups);
+        all->deciding++;
+        count = tl_feed_take(all->feed, items, IMAGES_AT_ONCE);
+        take_on_all(all, items, count, &memory);
+        stop_deciding(all);
     }
     tl_worker_empty(&memory);
-    stop_deciding(all);
     tl_groups_land(&all->groups);
     return TL_OK;
 }
@@ -146,6 +147,11 @@ static tl_status run_feed(tl_feed *feed, const tl_run_options *options) {
 
 static tl_status begin_job(void *user, tl_item *item) {
     const tl_batch *batch = user;
+    if (!batch->begin) {
+        item->from = batch->from[item->index];
+        item->to = batch->to[item->index];
+        return TL_OK;
+    }
     tl_message_set("the job could not be started");
     return batch->begin(batch->user, item->index, &item->source, &item->sink);
 }
@@ -159,7 +165,7 @@ tl_status tl_run_batch(tl_context *context, const tl_pipeline *pipeline, const t
                        const tl_run_options *options) {
     tl_batch jobs;
     TL_TRY(TL_SIZED_READ(&jobs, batch));
-    if (!context || !jobs.begin || !jobs.end)
+    if (!context || !(jobs.begin || (jobs.from && jobs.to)) || !jobs.end)
         return TL_FAIL(TL_ERROR_ARGUMENT, "the context, the batch or one of its callbacks is NULL");
     if (jobs.flags)
         return TL_FAIL(TL_ERROR_ARGUMENT, "tl_batch has a flag that this version lacks");

@@ -177,7 +177,7 @@ static tl_status run_segment(segment_run *run) {
     if (run->segment->from_decoder)
         return run_row_by_row(run);
     tl_plan *plan = run->segment->plan;
-    const tl_work work = {plan, tl_view_crop(&run->from, plan->window), run->to};
+    const tl_work work = {plan, .from = tl_view_crop(&run->from, plan->window), run->to};
     return execute(run->stream, &work, run->share);
 }
 

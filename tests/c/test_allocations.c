@@ -164,6 +164,33 @@ static tl_status batch_to_files(const job *self, tl_context *context, const tl_p
     return status == TL_OK ? state.failure : status;
 }
 
+/* A group of images, each with its own crop. */
+static tl_status as_a_group(const job *self, tl_context *context, const tl_pipeline *steps,
+                            tl_image *input, uint64_t *digest) {
+    (void)self;
+    const double sizes[BATCH_JOBS][2] = {{40, 30}, {17, 41}, {33, 33}};
+    const tl_each each = {sizeof each, 2, .count = BATCH_JOBS, .numbers = *sizes};
+    const tl_image_desc desc = desc_of("rgb:unorm8", 32, 32, 1);
+    tl_image *outputs[BATCH_JOBS] = {NULL};
+    tl_pipeline *own = NULL;
+    tl_status status;
+    (void)((status = tl_pipeline_create(&own)) ||
+           (status =
+                tl_pipeline_add_each(own, "crop", NULL, NULL, (const tl_each *[]){&each, NULL})) ||
+           (status = tl_pipeline_append(own, steps)));
+    for (int i = 0; i < BATCH_JOBS && status == TL_OK; i++)
+        status = tl_image_create(NULL, &desc, TL_MEMORY_HOST, &outputs[i]);
+    if (status == TL_OK)
+        status = tl_run_images(context, own, (const tl_image *[]){input, input, input}, outputs,
+                               BATCH_JOBS, NULL);
+    for (int i = 0; i < BATCH_JOBS; i++) {
+        *digest += status == TL_OK ? digest_of(outputs[i]) : 0;
+        tl_image_free(outputs[i]);
+    }
+    tl_pipeline_free(own);
+    return status;
+}
+
 static tl_status attempt(const job *self, uint64_t *digest) {
     const tl_context_options options = {
         .struct_size = sizeof options, .threads = self->threads, .device = self->device};
@@ -245,11 +272,14 @@ int main(void) {
     for (uint64_t threads = 1; threads <= 3; threads += 2) {
         check_steps_on_cpu(threads);
         check_files(threads);
+        check_job((job){"cpu", threads, "rgb:unorm8", "--resize 32x32", NULL, as_a_group});
     }
     CHECK(rmdir(folder) == 0);
-    for (size_t i = 0; test_device(i); i++)
-        if (strcmp(test_device(i), "cpu") != 0)
-            check_job(
-                (job){test_device(i), 1, "rgb:unorm8", "--resize 32x32", NULL, between_images});
+    for (size_t i = 0; test_device(i); i++) {
+        if (strcmp(test_device(i), "cpu") == 0)
+            continue;
+        check_job((job){test_device(i), 1, "rgb:unorm8", "--resize 32x32", NULL, between_images});
+        check_job((job){test_device(i), 1, "rgb:unorm8", "--resize 32x32", NULL, as_a_group});
+    }
     return 0;
 }

@@ -187,7 +187,7 @@ static void check_mixed_batch(const char *device, uint64_t seed) {
     tl_pipeline *pipeline = pipeline_for_all(&own, all.count);
     const uint64_t max_memory =
         random_between(&seed, 0, 1) ? 0 : (uint64_t)random_between(&seed, 1, 900000);
-    const tl_batch jobs = {sizeof jobs, 0, all.count, max_memory, &all, begin, finish};
+    const tl_batch jobs = {sizeof jobs, 0, all.count, max_memory, &all, begin, .end = finish};
     CHECK(tl_run_batch(context, pipeline, &jobs, NULL) ==
           (is_cancelled ? TL_ERROR_CANCELLED : TL_OK));
     check_outcomes(&all, is_cancelled);
@@ -223,6 +223,57 @@ static void check_random_steps(const char *device, uint64_t seed) {
         if (i != BAD)
             trial_check(&trials[i]);
         trial_free(&trials[i]);
+    }
+    tl_pipeline_free(pipeline);
+    tl_context_free(context);
+}
+
+typedef struct outcomes {
+    tl_status of[MOST];
+} outcomes;
+
+static int note_outcome(void *user, uint64_t index, tl_source *source, tl_sink *sink,
+                        tl_status status, const char *message) {
+    CHECK(!source && !sink && (status == TL_OK) == !*message);
+    ((outcomes *)user)->of[index] = status;
+    return 0;
+}
+
+/* Wholly on the device. The second round finds its programs built, so threads record launches. */
+static void check_device_images(const char *device, uint64_t seed) {
+    enum { COUNT = 9, BAD = 4, SKIPPED = 6 };
+    size_t suites = 0;
+    while (suite_name(suites))
+        suites++;
+    tl_context *context = draw_context(device, &seed);
+    tl_pipeline *pipeline;
+    const test_case drawn = draw_case(suite_name(seed % suites), &seed, 60, &pipeline);
+    printf("%s: %s\n", device, drawn.steps);
+    for (int round = 0; round < 2; round++) {
+        uint64_t same = seed;
+        trial trials[COUNT];
+        const tl_image *from[COUNT];
+        tl_image *to[COUNT];
+        outcomes heard = {{0}};
+        for (size_t i = 0; i < COUNT; i++) {
+            tl_image_desc input = drawn.input, output = {.struct_size = sizeof output};
+            input.width += random_between(&same, 0, 30);
+            if (tl_pipeline_output(pipeline, &input, &output) != TL_OK)
+                input = drawn.input;
+            trials[i] =
+                trial_create(pipeline, input, strcmp(device, "cpu") ? context : NULL, &same);
+            from[i] = i == SKIPPED ? NULL : trials[i].from.image;
+            to[i] = i == SKIPPED || i == BAD ? NULL : trials[i].to.image;
+        }
+        const tl_batch jobs = {sizeof jobs,         .count = COUNT, .user = &heard,
+                               .end = note_outcome, from,           to};
+        CHECK_OK(tl_run_batch(context, pipeline, &jobs, NULL));
+        for (size_t i = 0; i < COUNT; i++) {
+            CHECK(heard.of[i] == (i == BAD ? TL_ERROR_ARGUMENT : TL_OK));
+            if (to[i])
+                trial_check(&trials[i]);
+            trial_free(&trials[i]);
+        }
     }
     tl_pipeline_free(pipeline);
     tl_context_free(context);
@@ -275,6 +326,8 @@ int main(int count, char **arguments) {
             check_mixed_batch(device, (uint64_t)round + 1);
             if (!compiles || round % 4 == 0)
                 check_random_steps(device, (uint64_t)round + 1000);
+            if (!compiles || round % 4 == 1 || can_afford_more(keeps_programs))
+                check_device_images(device, (uint64_t)round + 2000);
         }
         tl_context_free(keeps_programs);
     }

@@ -163,7 +163,7 @@ static void note_decoder(void *user, const char *stage, double seconds, uint64_t
 }
 
 static void read_all(tl_context *context, const tl_pipeline *steps, reading *all, bool is_timed) {
-    const tl_batch batch = {sizeof batch, 0, all->count, 0, all, begin, end};
+    const tl_batch batch = {sizeof batch, 0, all->count, 0, all, begin, .end = end};
     const tl_run_options options = {sizeof options, .user = all,
                                     .timing = is_timed ? note_decoder : NULL};
     CHECK_OK(tl_run_batch(context, steps, &batch, &options));

@@ -53,8 +53,9 @@ def test_devices_that_disagree(cuda_torch):
     tensor = cuda_torch.tensor(PIXELS)
     with pytest.raises(ValueError, match="is on cuda:0"):
         STEPS(tensor.cuda(), device="cpu")
-    with pytest.raises(ValueError, match="one device"):
-        STEPS([tensor.cuda(), tensor])
+    mixed = STEPS([tensor.cuda(), tensor])
+    assert mixed.is_cuda
+    assert_same(mixed.cpu().numpy(), np.stack([EXPECTED] * 2))
     assert STEPS(tensor.cuda(), device=cuda_torch.device("cuda:0")).is_cuda
     assert_same(STEPS(tensor.pin_memory(), device="cuda").numpy(), EXPECTED)
 

@@ -238,9 +238,9 @@ def test_info_reads_only_the_header(tmp_path):
         assert trilobe.info(file) == ((300, 400), "jpeg", 1, 8, "rgb:unorm8")
     assert trilobe.read(stream).shape == (400, 300, 3)
     assert trilobe.info(path, auto_orient=False).size == (400, 300)
-    pages = [Image.fromarray(noise(5, 6, dtype="u2", seed=seed)) for seed in range(3)]
-    pages[0].save(path := tmp_path / "pages.tif", save_all=True, append_images=pages[1:])
-    assert trilobe.info(path) == trilobe.Info((6, 5), "tiff", 3, 1, "gray:unorm16")
+    pages = [Image.fromarray(noise(5, 6, seed=seed)) for seed in range(3)]
+    pages[0].save(path := tmp_path / "pages.png", save_all=True, append_images=pages[1:])
+    assert trilobe.info(path) == trilobe.Info((6, 5), "png", 3, 1, "gray:unorm8")
     with pytest.raises(FileNotFoundError):
         trilobe.info(tmp_path / "none.png")
     with pytest.raises(TypeError, match="info takes a path"):

@@ -174,6 +174,7 @@ def test_without_one_it_fails_and_does_not_fall_back(run_script, tmp_path):
         CUDA_VISIBLE_DEVICES="",
         TRILOBE_DEVICE="",
         OCL_ICD_VENDORS=str(tmp_path),
+        OCL_ICD_FILENAMES="",
     )
     assert "NVIDIA" in printed
     assert "OpenCL" in printed

@@ -134,6 +134,10 @@ tl_status tl_gpu_code_of(tl_gpu *gpu, tl_gpu_program *program, bool is_batch, tl
     return status;
 }
 
+void *tl_gpu_built_code(const tl_gpu_program *program, bool is_batch) {
+    return program->variants[is_batch].code;
+}
+
 tl_verdict tl_gpu_verdict_of(const tl_gpu_program *program, bool is_batch) {
     return program->variants[is_batch].verdict;
 }

@@ -17,6 +17,8 @@ tl_status tl_gpu_program_of(tl_gpu *gpu, tl_gpu_kernel *kernel, tl_gpu_program *
 /* Loads or compiles it at the first call. That time goes to `monitor`, which may be NULL. */
 tl_status tl_gpu_code_of(tl_gpu *gpu, tl_gpu_program *program, bool is_batch, tl_monitor *monitor,
                          void **code);
+/* NULL until that has been called. */
+void *tl_gpu_built_code(const tl_gpu_program *program, bool is_batch);
 
 /* Both are for a program that has its code. */
 tl_verdict tl_gpu_verdict_of(const tl_gpu_program *program, bool is_batch);

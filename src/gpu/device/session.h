@@ -62,6 +62,7 @@ struct tl_gpu_session {
     bool allows_cpu;
     /* While this is set, nothing is enqueued, and it collects the programs that would be. */
     tl_array *rehearsed;
+    tl_array *recording; /* the same for its launches, whose scratch images have no base */
 
     void *own_queues[TL_QUEUE_KINDS];
     tl_gpu_lanes lanes;

@@ -36,7 +36,9 @@ tl_status tl_gpu_run(tl_gpu_session *session, const tl_pass_job *jobs, size_t co
                        !tl_monitor_wants_timings(session->monitor);
     const size_t mark = tl_gpu_scratch_mark(session);
     tl_status status = TL_OK;
-    session->batch_size = joins ? count + (count == 1) : 1;
+    const size_t outer_size = session->batch_size;
+    if (!session->recording)
+        session->batch_size = joins ? count + (count == 1) : 1;
     for (size_t i = 0; i < count && status == TL_OK; i++) {
         session->round = 0;
         if ((status = tl_monitor_poll(session->monitor)) == TL_OK)
@@ -48,7 +50,7 @@ tl_status tl_gpu_run(tl_gpu_session *session, const tl_pass_job *jobs, size_t co
         status = tl_gpu_flush(session);
     else
         tl_gpu_forget_tables(session);
-    session->batch_size = 1;
+    session->batch_size = outer_size;
     tl_gpu_release_scratch(session, mark);
     return status;
 }

@@ -49,11 +49,16 @@ static tl_status push(tl_gpu_session *session, size_t bytes, void **base) {
 
 tl_status tl_gpu_scratch(tl_gpu_session *session, tl_frame frame, int64_t slices, tl_view *view) {
     void *base = NULL;
-    if (!session->rehearsed)
+    if (!session->rehearsed && !session->recording)
         TL_TRY(push(session, tl_gpu_image_bytes(frame, slices), &base));
     *view = tl_view_of_rows(TL_MEMORY_DEVICE, base, frame.pixel, frame.width, frame.height, slices,
                             pitch_of(frame));
     view->is_pointer = tl_gpu_api_of(session->gpu) == TL_GPU_CUDA;
+    if (session->recording) {
+        view->offset = (int64_t)session->scratch.depth;
+        session->scratch.depth =
+            tl_size_sum(session->scratch.depth, tl_gpu_image_bytes(frame, slices));
+    }
     return TL_OK;
 }
 
