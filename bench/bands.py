@@ -27,6 +27,13 @@ STEPS = (
 CASES = [(layout, dtype) for layout in ("hwc", "chw") for dtype in ("uint8", "uint16", "float32")]
 
 
+def draw(shape: tuple[int, ...], dtype: str, device: str) -> Any:
+    if device == "cpu":
+        return np.random.default_rng(0).integers(0, 256, shape, "u1").astype(dtype)
+    torch = sys.modules["torch"]
+    return torch.randint(0, 256, shape, dtype=torch.uint8, device=device).to(getattr(torch, dtype))
+
+
 def seconds_a_sample(steps: str, layout: str, dtype: str, device: str) -> dict[str, float]:
     pipeline = trilobe.Pipeline.parse(steps, order="data", layout=layout, device=device)
     calls, sides = {}, {}
@@ -34,11 +41,9 @@ def seconds_a_sample(steps: str, layout: str, dtype: str, device: str) -> dict[s
         side = round((3600 if device == "cpu" else 11000) / bands**0.5 / 16) * 16
         sides[str(bands)] = side
         shape = (side, side, bands) if layout == "hwc" else (bands, side, side)
-        cube: Any = np.random.default_rng(0).integers(0, 256, shape, "u1").astype(dtype)
-        if device == "cuda":
-            cube = sys.modules["torch"].from_numpy(cube).cuda()
+        cube = draw(shape, dtype, device)
         calls[str(bands)] = functools.partial(run, pipeline, cube, pipeline(cube), device)
-    times = timing.best_times(calls, clock=time.perf_counter)
+    times = timing.best_times(calls, 0.1 if device == "cpu" else 0.01, clock=time.perf_counter)
     return {bands: seconds / int(bands) / sides[bands] ** 2 for bands, seconds in times.items()}
 
 

@@ -98,9 +98,16 @@ const option OPTIONS[OPTION_COUNT] = {
                                .flag_value = "no"},
     [OPTION_RAW] = {.name = "raw",
                     .value = "WxH,pixel=FORMAT[,stride=BYTES][,alpha=premultiplied]",
-                    .help = "The input is bare pixels. An output named .raw is written that way.",
+                    .help = "The input is bare pixels, or video frames: pixel=nv12, nv21, i420, "
+                            "yuyv, uyvy or p010. An output named .raw is written that way.",
                     .subcommands = READS,
                     .source_key = "raw"},
+    [OPTION_YUV] = {.name = "yuv",
+                    .value = "matrix=M,range=R,siting=S",
+                    .help = "How video frames become RGB: bt601|bt709|bt2020, limited|full, "
+                            "left|center. --raw takes these keys too.",
+                    .subcommands = READS,
+                    .source_key = "yuv"},
     [OPTION_LAYOUT] = {.name = "layout",
                        .value = "hwc|chw|nhw",
                        .help = "The axes of an .npy file, read or written.",

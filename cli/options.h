@@ -31,6 +31,7 @@ typedef enum option_id {
     OPTION_PAGE,
     OPTION_NO_AUTO_ORIENT,
     OPTION_RAW,
+    OPTION_YUV,
     OPTION_LAYOUT,
     OPTION_ORDER,
     OPTION_PALETTE,

@@ -4,7 +4,8 @@ file(GLOB_RECURSE gpu_sources CONFIGURE_DEPENDS src/gpu/*.c)
 file(GLOB kernel_files CONFIGURE_DEPENDS src/gpu/kernels/*.h src/gpu/stages/*/*.cl
      src/gpu/stages/*/*.clh src/gpu/stages/*/parameters.h src/gpu/jpeg/*.cl src/gpu/jpeg/*.clh
      src/gpu/jpeg/parameters.h)
-list(APPEND kernel_files ${PROJECT_SOURCE_DIR}/src/image/arithmetic.h)
+list(APPEND kernel_files ${PROJECT_SOURCE_DIR}/src/image/arithmetic.h
+     ${PROJECT_SOURCE_DIR}/src/image/yuv_formula.h)
 
 set(embedded ${PROJECT_BINARY_DIR}/kernel_files.c)
 add_custom_command(

@@ -23,7 +23,7 @@ target_compile_definitions(parsers PRIVATE TL_HAVE_PNG TL_HAVE_GIF TL_HAVE_JPEG 
                                            TL_HAVE_WEBP TL_HAVE_LCMS TL_LINK_CODECS)
 target_link_libraries(parsers PUBLIC PNG::PNG -lgif -ljpeg -ltiff -lwebp lcms2 m ${CMAKE_DL_LIBS})
 
-foreach(name bmp pnm npy png gif jpeg webp tiff heif exif metadata steps masks lists)
+foreach(name bmp pnm y4m npy png gif jpeg webp tiff heif exif metadata steps masks lists)
   add_executable(${name} ${name}.c)
   target_link_libraries(${name} PRIVATE parsers)
 endforeach()

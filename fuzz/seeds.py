@@ -133,6 +133,10 @@ MASKS = [
 SEEDS = {
     "bmp": list(bitmaps()),
     "pnm": list(netpbms()),
+    "y4m": [
+        b"YUV4MPEG2 W4 H3 F25:1 A4:3 C%s XCOLORRANGE=FULL\n" % name + (b"FRAME\n" + bytes(size)) * 2
+        for name, size in ((b"420jpeg", 20), (b"422p10", 48), (b"mono", 12))
+    ],
     "npy": list(arrays()),
     "exif": list(exifs()),
     "steps": STEPS.encode().splitlines(),

@@ -24,13 +24,14 @@ list_c() {
         # Only large images get tall tiles.
         for case in 0 1 2 4 6 7 8; do echo "$on/test_gpu_resample $case 39 3000"; done
         for part in tiles long huge; do echo "$on/test_gpu_limits $part"; done
-        for name in gpu_run gpu_check gpu_faults gpu_process batches jpeg images threads streaming; do
+        for name in gpu_run gpu_check gpu_faults gpu_process batches jpeg frames images threads streaming; do
             echo "$on/test_$name"
         done
         for level in ptx 1; do
             for shapes in basic "0 20 3000"; do
                 echo "TRILOBE_GPU_PORTABLE=$level $on/test_gpu_resample $shapes"
             done
+            echo "TRILOBE_GPU_PORTABLE=$level $on/test_frames 14"
         done
         echo "TRILOBE_GPU_PORTABLE=1 $on/test_gpu_filters basic 2"
     done
@@ -68,6 +69,7 @@ list_sanitizer() {
     echo "TRILOBE_TEST_DEVICES=cuda compute-sanitizer --error-exitcode 1 $tests/test_batches 12"
     for tool in memcheck racecheck; do
         echo "TRILOBE_TEST_DEVICES=cuda compute-sanitizer --error-exitcode 1 --tool $tool $tests/test_jpeg $((cases * 5))"
+        echo "TRILOBE_TEST_DEVICES=cuda compute-sanitizer --error-exitcode 1 --tool $tool $tests/test_frames 14 150"
     done
 }
 

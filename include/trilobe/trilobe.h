@@ -234,6 +234,11 @@ TL_API tl_status tl_image_wrap_cuda(tl_context *context, const tl_image_desc *de
                                     void *device_pointer, tl_image **image);
 TL_API tl_status tl_image_wrap_opencl(tl_context *context, const tl_image_desc *desc, void *mem,
                                       uint64_t offset, tl_image **image);
+/* Video frames as a read-only RGB image, which is converted as it is read. It keeps its planes
+ * alive. `format` is "nv12", "nv21", "i420", "yuyv", "uyvy" or "p010", with keys:
+ * "nv12,matrix=bt709". `planes` is an image for each, or one that has them below each other. */
+TL_API tl_status tl_image_from_yuv(const char *format, tl_image *const *planes, size_t count,
+                                   tl_image **image);
 /* A part of `image` that shares its pixels and keeps them alive. */
 TL_API tl_status tl_image_view(tl_image *image, const tl_region *region, tl_image **view);
 /* Copy a region (NULL: all) to or from interleaved host pixels of the image's format, and wait.

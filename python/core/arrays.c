@@ -211,6 +211,33 @@ CORE_FUNCTION(wrap_arrow) {
     return capsule;
 }
 
+CORE_FUNCTION(wrap_frames) {
+    enum { MOST_PLANES = 3 };
+    const char *format;
+    PyObject *capsules;
+    if (!PyArg_ParseTuple(arguments, "sO!", &format, &PyTuple_Type, &capsules))
+        return NULL;
+    const size_t count = (size_t)PyTuple_Size(capsules);
+    tl_image *planes[MOST_PLANES] = {NULL};
+    bool is_batch = false;
+    for (size_t i = 0; i < count && i < MOST_PLANES; i++) {
+        const handle *plane = handle_of(PyTuple_GetItem(capsules, (Py_ssize_t)i), IMAGE);
+        if (!plane)
+            return NULL;
+        planes[i] = plane->pointer;
+        is_batch = *plane->axes == 'n';
+    }
+    handle *made;
+    PyObject *capsule = new_handle(IMAGE, capsules, &made);
+    if (!capsule)
+        return NULL;
+    tl_image *image;
+    const tl_status status = tl_image_from_yuv(format, planes, count, &image);
+    made->pointer = image;
+    snprintf(made->axes, sizeof made->axes, "%s", is_batch ? "nhwc" : "hwc");
+    return finish_handle(capsule, succeeded(status));
+}
+
 static PyObject *slice_of(PyObject *capsule_of_whole, const handle *whole, int64_t slice) {
     const tl_image_desc *desc = tl_image_describe(whole->pointer);
     handle *made;

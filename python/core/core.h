@@ -102,6 +102,7 @@ void append(PyObject **list, PyObject *item);
     X(wrap)                                                                                        \
     X(wrap_all)                                                                                    \
     X(wrap_arrow)                                                                                  \
+    X(wrap_frames)                                                                                 \
     X(split)                                                                                       \
     X(describe)                                                                                    \
     X(info)                                                                                        \

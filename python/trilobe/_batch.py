@@ -122,7 +122,7 @@ class Batch:
         return places
 
     def _lent_stream(self, kind: Kind, gpu: int) -> int | None:
-        stream = self.route.lent_stream(kind, gpu)
+        stream = self.route.lent_stream(getattr(kind, "of_planes", kind), gpu)
         self.lends |= stream is not None
         return stream
 

@@ -55,6 +55,7 @@ def wrap_arrow(
 ) -> Image:
     """An image over the 8-bit samples that Pillow exports through Arrow."""
 
+def wrap_frames(format: str, planes: tuple[Image, ...], /) -> Image: ...
 def split(origin: Image | Source, /) -> list[Image] | None:
     """A view of each slice of a batch; None for anything else."""
 

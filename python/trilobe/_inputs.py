@@ -11,6 +11,7 @@ import numpy as np
 
 from . import _core
 from ._flags import PREMULTIPLIED
+from ._frames import Frames, Planes, planes_of_av
 from ._kinds import HOST, NUMPY, CuPy, Kind, Other, Torch
 from ._pillow import Pillow
 from ._program import Program
@@ -61,6 +62,7 @@ class Files(Kind):
 
 _files_into = functools.cache(Files)
 FILES = _files_into(NUMPY)
+_frames_of = functools.cache(Frames)
 _OTHER = Other()
 _FRAMEWORKS = {
     "torch": ("torch", "Tensor", Torch),
@@ -92,6 +94,11 @@ def kind_of(item: Any) -> Kind:
     kind = _known.get(type(item))
     if kind:
         return kind
+    if type(item) is Planes:
+        kinds = set(map(kind_of, item.arrays))
+        if len(kinds) != 1 or not all(hasattr(array, "ndim") for array in item.arrays):
+            raise TypeError(f"a frame of {item.name} is an array, or a tuple of arrays of one kind")
+        return _frames_of(kinds.pop())
     if kind := _kind_of_type(type(item)):
         if isinstance(kind, Torch | CuPy):
             ARRAY_KINDS[type(item)] = kind
@@ -104,6 +111,23 @@ def kind_of(item: Any) -> Kind:
             f"not {type(item).__name__}"
         ) from None
     return FILES if view.ndim == 1 and view.itemsize == 1 else NUMPY
+
+
+def with_frames(images: Any, settings: Settings) -> Any:
+    """Gives video frames their `Planes`. With an order of YUV, a tuple is one frame's."""
+    av_frame = getattr(sys.modules.get("av"), "VideoFrame", None)
+    if not av_frame and not settings.yuv:
+        return images
+
+    def take(item: Any) -> Any:
+        if av_frame and isinstance(item, av_frame):
+            return planes_of_av(item, settings)
+        if not settings.yuv:
+            return item
+        return Planes(settings.yuv, item if isinstance(item, tuple) else (item,))
+
+    is_listed = isinstance(images, list) or (isinstance(images, tuple) and not settings.yuv)
+    return list(map(take, images)) if is_listed else take(images)
 
 
 def place_of(item: Any) -> tuple[Kind, int]:

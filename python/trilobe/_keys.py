@@ -25,7 +25,12 @@ class _Options(TypedDict, total=False):
     to: Literal["numpy", "torch", "cupy", "pillow"] | None
     """The result's kind. Default: the input's; NumPy for a file."""
     order: str | None
-    """What an array's channels are, such as "bgr"; or "data", which filters them all alike."""
+    """What an array's channels are, such as "bgr"; "data", which filters them all alike; or
+    for video frames "nv12", "nv21", "i420", "yuyv", "uyvy" or "p010"."""
+    matrix: Literal["bt601", "bt709", "bt2020"]
+    range: Literal["limited", "full"]
+    siting: Literal["left", "center"]
+    """How a video frame becomes RGB. Default: as it is marked, or else the first of each."""
     palette: Literal["colours", "indices"]
     """With "indices", a palette image gives its labels."""
     premultiplied: bool

@@ -6,11 +6,11 @@ from typing import Any, Literal, Self, Unpack
 from . import _files, _keys, _paths, _run, _text
 from ._batch import Batch, OnError
 from ._each import Each
-from ._inputs import ARRAY_KINDS
+from ._inputs import ARRAY_KINDS, with_frames
 from ._keys import Colour, Size
 from ._program import Program
 from ._repeats import Repeats
-from ._settings import Settings, settings_for
+from ._settings import OPTION_NAMES, Settings, settings_for
 from ._steps import Step, any_step, key_texts, make_step
 
 _FILE_KEYS = ("format", *_keys.FileKeys.__annotations__)
@@ -59,6 +59,10 @@ class Pipeline:
     def _settings_with(self, options: Mapping[str, Any]) -> Settings:
         return settings_for(**{**self._options, **options})
 
+    def _with_frames(self, images: Any, keys: Mapping[str, Any]) -> Any:
+        options = {name: keys[name] for name in keys.keys() & OPTION_NAMES}
+        return with_frames(images, self._settings_with(options))
+
     # ---- Running ----------------------------------------------------------------------------
 
     def __call__(
@@ -81,14 +85,14 @@ class Pipeline:
         """
         program = self._program
         is_plain = out is None and on_error is None and not options and program.length is None
-        if is_plain and (kind := ARRAY_KINDS.get(type(images))):
+        if is_plain and not self._settings.yuv and (kind := ARRAY_KINDS.get(type(images))):
             call = (type(images), images.shape, images.dtype, kind.gpu_of(images))
             if repeat := self._repeats.get(call) or self._repeats.learn(call, images):
                 return repeat(images)
             batch = Batch(program, [images], self._settings, None, False)
             return self._repeats.run_first(call, batch)
         settings = self._settings_with(options) if options else self._settings
-        return _run.run(program, images, settings, out, on_error)
+        return _run.run(program, with_frames(images, settings), settings, out, on_error)
 
     def _encode(self, images: Any, paths: Any, keys: dict[str, Any]) -> list[bytes]:
         on_error = keys.pop("on_error", None)
@@ -106,7 +110,7 @@ class Pipeline:
         all, and replaces itself only if it loses nothing that was not asked for. `format` is needed
         only where the extension does not say.
         """
-        length = self._program.length
+        length, images = self._program.length, self._with_frames(images, keys)
         each = images if isinstance(images, list | tuple) else [images] * (length or 0)
         if each is not images and length is None:
             each, paths = [images], [paths]
@@ -117,12 +121,14 @@ class Pipeline:
 
     def encode(self, images: Any, format: str, **keys: Unpack[_keys.FileCall]) -> Any:
         """As `save`, but give the file's bytes; for a list of images, a list of them."""
+        images = self._with_frames(images, keys)
         files = self._encode(images, None, {"format": format, **keys})
         is_one = not isinstance(images, list | tuple) and self._program.length is None
         return next(iter(files), None) if is_one else files
 
     def explain(self, image: Any, **options: Unpack[_keys.Options]) -> str:
         """Describe the plan for an image: device, fused stages and scratch memory."""
+        image = self._with_frames(image, options)
         return _run.explain(self._program, image, self._settings_with(options))
 
     # ---- Steps ------------------------------------------------------------------------------

@@ -50,6 +50,7 @@ class Route:
         self.is_planar = target.is_planar(settings.layout)
         # The result's framework gives the stream, and an input's must make its array ready there.
         self.stream_kind, gpu = (target, target_gpu) if target_gpu != HOST else (on_gpu, gpu)
+        self.stream_kind = getattr(self.stream_kind, "of_planes", self.stream_kind)
         self.context = (
             contexts[settings.device] if gpu == HOST else _cuda_context(gpu, settings.device)
         )

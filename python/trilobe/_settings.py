@@ -15,6 +15,20 @@ OPTION_NAMES = frozenset(Options.__annotations__)
 LAYOUTS = typing.get_args(Layout)
 KIND_NAMES = ("numpy", "torch", "cupy", "pillow")
 
+YUV_ORDERS = (
+    "nv12",
+    "nv21",
+    "i420",
+    "yuyv",
+    "uyvy",
+    "p010",
+    "i422",
+    "i444",
+    "i010",
+    "i210",
+    "i410",
+)
+
 _TYPE_BITS = 0xFF
 
 
@@ -47,6 +61,8 @@ class Settings:
         "source_keys",
         "to",
         "wants_gpu",
+        "yuv",
+        "yuv_keys",
     )
 
     def __init__(self, **options: Any) -> None:
@@ -58,7 +74,10 @@ class Settings:
         self.device = _name("device", str(device) if hasattr(device, "type") else device)
         self.layout = _name("layout", options.get("layout"), LAYOUTS)
         self.to = _name("to", options.get("to"), KIND_NAMES)
-        self.format = pixel_format(order) if order and order != "data" else 0
+        self.yuv = order if order in YUV_ORDERS else None
+        choices = {name: _name(name, options.get(name)) for name in ("matrix", "range", "siting")}
+        self.yuv_keys = "".join(f",{name}={value}" for name, value in choices.items() if value)
+        self.format = pixel_format(order) if order and order not in ("data", self.yuv) else 0
         self.flags = DATA if order == "data" else 0
         self.flags |= PREMULTIPLIED if options.get("premultiplied") else 0
         self.source_keys = {
@@ -66,6 +85,10 @@ class Settings:
             for name in ("page", "auto_orient", "decode", "order", "palette")
             if options.get(name) is not None
         }
+        if self.yuv:
+            del self.source_keys["order"]
+        if self.yuv_keys:
+            self.source_keys["yuv"] = self.yuv_keys[1:].encode()
         if self.layout in ("hwc", "chw", "nhw"):
             self.source_keys["fallback-layout"] = self.layout.encode()
         self.gives_indices = self.source_keys.get("palette", b"").lower() == b"indices"

@@ -204,6 +204,7 @@ tl_memory tl_image_memory(const tl_image *image) {
 }
 
 void *tl_image_handle(const tl_image *image, uint64_t *offset) {
+    image = image && image->view.yuv ? NULL : image;
     const bool is_address = image && (tl_view_on_host(&image->view) || image->view.is_pointer);
     if (offset)
         *offset = !image || is_address ? 0 : (uint64_t)image->view.offset;

@@ -19,6 +19,9 @@ struct tl_image {
 tl_status tl_image_new(const tl_image_desc *desc, tl_gpu *gpu, tl_memory memory, void *base,
                        int64_t offset, tl_image **image);
 
+/* It borrows the frame. */
+tl_status tl_image_of_frame(const struct tl_yuv *frame, tl_gpu *gpu, tl_image **image);
+
 /* A native image object of the description's kind, size and format. */
 tl_status tl_image_create_opencl(tl_gpu *gpu, const tl_image_desc *desc, tl_image **image);
 

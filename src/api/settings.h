@@ -16,6 +16,7 @@ tl_status tl_setting_text(const char *value, char **text);
 /* Whether all of `value` is a whole number from `low` to `high`. */
 bool tl_setting_integer(const char *value, int64_t low, int64_t high, int64_t *number);
 /* "WxH,pixel=FORMAT[,stride=BYTES][,alpha=premultiplied]" */
-tl_status tl_setting_raw(const char *value, tl_shape *shape, int64_t *stride);
+tl_status tl_setting_raw(const char *value, tl_decode_options *options);
+tl_status tl_setting_yuv(const char *value, tl_yuv_format *format);
 
 #endif

@@ -77,12 +77,24 @@ tl_status tl_source_set_profile(tl_source *source, const void *profile, size_t s
 }
 
 tl_status tl_source_set(tl_source *source, const char *key, const char *value) {
-    enum { PAGE, AUTO_ORIENT, DECODE, NAME, SHARE, PALETTE, ORDER, LAYOUT, FALLBACK_LAYOUT, RAW };
+    enum {
+        PAGE,
+        AUTO_ORIENT,
+        DECODE,
+        NAME,
+        SHARE,
+        PALETTE,
+        ORDER,
+        LAYOUT,
+        FALLBACK_LAYOUT,
+        YUV,
+        RAW
+    };
     int index, choice;
     bool yes;
     TL_TRY(tl_setting_find(
-        source, "page|auto-orient|decode|name|share|palette|order|layout|fallback-layout|raw", key,
-        value, &index));
+        source, "page|auto-orient|decode|name|share|palette|order|layout|fallback-layout|yuv|raw",
+        key, value, &index));
     if (source->is_spent && index >= PALETTE)
         return TL_FAIL(TL_ERROR_ARGUMENT, "set '%s' before the callback is first read", key);
     tl_image_free(source->pixels);
@@ -109,7 +121,8 @@ tl_status tl_source_set(tl_source *source, const char *key, const char *value) {
     case ORDER: return set_order(source, value);
     case FALLBACK_LAYOUT: return tl_setting_layout(value, &source->decoding.fallback_layout);
     case LAYOUT: return tl_setting_layout(value, &source->decoding.layout);
-    default: return tl_setting_raw(value, &source->decoding.raw, &source->decoding.raw_stride);
+    case YUV: return tl_setting_yuv(value, &source->decoding.yuv);
+    default: return tl_setting_raw(value, &source->decoding);
     }
 }
 

@@ -8,6 +8,7 @@
 #include "image/metadata.h"
 #include "image/palette.h"
 #include "image/shape.h"
+#include "image/yuv.h"
 
 /* How the axes of an .npy file are meant. */
 typedef enum tl_layout { TL_LAYOUT_AUTO, TL_LAYOUT_HWC, TL_LAYOUT_CHW, TL_LAYOUT_NHW } tl_layout;
@@ -91,9 +92,11 @@ typedef struct tl_decode_options {
     /* If it has a format, the input is bare pixels, whose rows lie raw_stride apart (0: tight). */
     tl_shape raw;
     int64_t raw_stride;
+    tl_yuv_format yuv;   /* with a layout, they are video frames; its choices count for Y4M too */
     tl_pool *pool;       /* may be NULL */
     bool only_describes; /* a file that is too short for its pixels opens all the same */
     bool wants_pages;    /* later ones too, so a pipe must be read to its end to find them */
+    bool takes_pages_in_turn; /* so it is enough if the count stays one ahead of them */
 } tl_decode_options;
 
 /* What the file holds beside the pages that were selected, as far as it has been read. Each is
@@ -149,6 +152,8 @@ uint64_t tl_decoder_file_bytes(const tl_decoder *decoder);
 tl_status tl_decoder_lend_scan(tl_decoder *decoder, tl_jpeg_scan *scan);
 /* In place of reading rows: the other decoder found so many of those bytes sound and complete. */
 tl_status tl_decoder_end_scan(tl_decoder *decoder, size_t bytes);
+/* Reads the page's planes, which last until the next is selected; NULL if it is no video frame. */
+tl_status tl_decoder_lend_frame(tl_decoder *decoder, const tl_yuv **frame);
 /* Frees the descriptor, when nothing more is to be read from the file. */
 void tl_decoder_close_file(tl_decoder *decoder);
 void tl_decoder_close(tl_decoder *decoder);

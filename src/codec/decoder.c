@@ -151,7 +151,7 @@ const tl_codec *tl_decoder_codec(const tl_decoder *decoder) {
 }
 
 int64_t tl_decoder_page_count(const tl_decoder *decoder) {
-    return tl_max((int64_t)(decoder->page_pixels.length / sizeof(uint64_t)), 1);
+    return tl_max((int64_t)(decoder->page_pixels.length / sizeof(uint64_t)) + decoder->frames, 1);
 }
 
 bool tl_decoder_is_animation(const tl_decoder *decoder) {
@@ -271,6 +271,14 @@ tl_status tl_decoder_lend_scan(tl_decoder *decoder, tl_jpeg_scan *scan) {
 tl_status tl_decoder_end_scan(tl_decoder *decoder, size_t bytes) {
     decoder->row = tl_page_rows(&decoder->page);
     return note(decoder, decoder->driver->end_scan(decoder, bytes));
+}
+
+tl_status tl_decoder_lend_frame(tl_decoder *decoder, const tl_yuv **frame) {
+    *frame = NULL;
+    if (!decoder->driver->lend_frame || decoder->options.only_describes)
+        return TL_OK;
+    TL_TRY(admit(decoder, true));
+    return note(decoder, decoder->driver->lend_frame(decoder, frame));
 }
 
 void tl_decoder_close_file(tl_decoder *decoder) {

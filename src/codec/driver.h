@@ -33,6 +33,8 @@ typedef struct tl_read_driver {
     const char *(*scan_obstacle)(const tl_decoder *decoder);
     tl_status (*lend_scan)(tl_decoder *decoder, tl_jpeg_scan *scan);
     tl_status (*end_scan)(tl_decoder *decoder, size_t bytes);
+    /* Video's; as tl_decoder_lend_frame. */
+    tl_status (*lend_frame)(tl_decoder *decoder, const tl_yuv **frame);
     /* Optional. Called after a failed open too. */
     void (*close)(tl_decoder *decoder);
 } tl_read_driver;
@@ -46,7 +48,8 @@ struct tl_decoder {
     tl_coding coding;
     tl_unread unread;
     bool is_animation;
-    size_t memory; /* for tl_decoder_memory */
+    int64_t frames; /* in place of counting pages: these are not compressed, and have no limit */
+    size_t memory;  /* for tl_decoder_memory */
 
     void *state;
     tl_input input;
@@ -169,7 +172,7 @@ bool tl_bmp_is_headerless(tl_bytes start);
 
 extern const tl_read_driver tl_avif_sequence_reader, tl_bmp_reader, tl_gif_reader, tl_heif_reader,
     tl_jpeg_reader, tl_npy_reader, tl_png_reader, tl_pnm_reader, tl_raw_reader, tl_tiff_reader,
-    tl_webp_reader;
+    tl_video_reader, tl_webp_reader;
 extern const tl_write_driver tl_bmp_writer, tl_gif_writer, tl_jpeg_writer, tl_npy_writer,
     tl_png_writer, tl_raw_writer, tl_tiff_writer, tl_webp_writer;
 extern const tl_write_driver tl_pnm_writer, tl_pbm_writer, tl_pgm_writer, tl_ppm_writer,

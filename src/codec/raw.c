@@ -22,6 +22,8 @@ static tl_status check_length(const tl_decoder *decoder, uint64_t length) {
 }
 
 static tl_status open_raw(tl_decoder *decoder) {
+    if (decoder->options.yuv.layout.planes)
+        return tl_decoder_hand_over(decoder, &tl_video_reader);
     tl_shape *shape = &decoder->page.shape;
     *shape = decoder->options.raw;
     shape->slices = tl_max(shape->slices, 1);

@@ -56,6 +56,10 @@ static bool is_npy(tl_bytes start) {
     return HAS_AT(start, 0, "\x93NUMPY");
 }
 
+static bool is_y4m(tl_bytes start) {
+    return HAS_AT(start, 0, "YUV4MPEG2 ");
+}
+
 /* Whether the "ftyp" box names one of `brands`, four letters each. */
 static bool has_brand(tl_bytes start, const char *brands) {
     if (!HAS_AT(start, 4, "ftyp"))
@@ -130,6 +134,7 @@ static const tl_codec CODECS[] = {
     FORMAT("pnm", "pnm pbm pgm ppm pam pfm", is_pnm, READ_AND_WRITTEN(pnm)),
     FORMAT("heic", "heic heif hif", is_heic, HEIF_DRIVERS),
     FORMAT("avif", "avif", is_avif, HEIF_DRIVERS),
+    FORMAT("y4m", "y4m", is_y4m, .info.can_read = 1, .reader = &tl_video_reader),
     FORMAT("npy", "npy", is_npy, READ_AND_WRITTEN(npy)),
     FORMAT("raw", "raw", NULL, READ_AND_WRITTEN(raw)),
 };

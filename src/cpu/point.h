@@ -83,6 +83,8 @@ typedef struct tl_pixel_kernels {
                  uint8_t *row);
     void (*split)(const uint8_t *row, tl_pixel pixel, int64_t width, uint8_t *planes,
                   int64_t stride);
+    /* Row y of a frame's view, which is at least `group` pixels wide. */
+    void (*convert_yuv)(const tl_view *view, int64_t y, uint8_t *row);
     /* As `shuffle` but far, for a step that tl_shuffles_far. It asks the caches for the
      * input that is `ahead` bytes further on. */
     void (*shuffle_far)(const tl_shuffle *shuffle, const uint8_t *in, int64_t ahead, uint8_t *out,

@@ -3,6 +3,7 @@
  */
 #include "base/numbers.h"
 #include "execute/execute.h"
+#include "image/yuv.h"
 
 #include <math.h>
 
@@ -52,6 +53,13 @@ static void rehearse_size(rehearsal *all, int64_t width, int64_t height) {
     if (tl_pipeline_plan(&all->request, &work.plan) != TL_OK)
         return;
     work.from = pretend_view(&all->like->from, &work.plan->input);
+    tl_yuv frame;
+    if (all->like->from.yuv) {
+        frame = tl_yuv_of(all->like->from.yuv->format, work.from.width, work.from.height,
+                          work.from.slices);
+        tl_yuv_lay_out(&frame, 0, &work.from);
+        work.from = tl_yuv_view(&frame);
+    }
     work.from = tl_view_crop(&work.from, work.plan->window);
     work.to = pretend_view(&all->like->to, &work.plan->output);
     tl_run_together(&all->executor, &work, 1, 0);
@@ -88,7 +96,7 @@ void tl_foresee_sizes(tl_executor executor, const tl_plan_request *request, cons
     const tl_plan *plan = work->plan;
     const int64_t sides[] = {work->from.width, work->from.height, work->to.width, work->to.height};
     const bool traits[] = {executor.is_batch, tl_gpu_is_planar(&work->from),
-                           tl_gpu_is_planar(&work->to)};
+                           tl_gpu_is_planar(&work->to), work->from.yuv != NULL};
     const tl_frame resized = first_resized(plan);
     is_second_size(context, plan->outline, FORESEEN);
     /* A processor compiles slowly, and on the threads that would do the work. */

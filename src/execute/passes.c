@@ -1,10 +1,12 @@
 /* Takes plans through their passes, on whichever device. */
 #include "execute/executor.h"
+#include "image/yuv.h"
 
 /* A plan on its way. */
 typedef struct progress {
     tl_view current, end; /* the image so far, and where the last pass writes */
     void *read, *written; /* host memory of the pass in hand */
+    tl_yuv *frame;        /* if its planes are staged */
 } progress;
 
 static double cost_of(const tl_pass *pass) {
@@ -18,6 +20,17 @@ static tl_status stage(const tl_executor *executor, const tl_view *view, bool is
         return TL_OK;
     TL_TRY(tl_gpu_scratch_like(executor->session, view, false, staged));
     return is_read ? tl_gpu_copy(executor->session, view, staged) : TL_OK;
+}
+
+static tl_status stage_input(const tl_executor *executor, const tl_view *view, progress *way) {
+    if (!view->yuv)
+        return stage(executor, view, true, &way->current);
+    way->current = *view;
+    if (!executor->gpu || tl_gpu_can_read_yuv(view))
+        return TL_OK;
+    way->frame = TL_NEW(tl_yuv);
+    return way->frame ? tl_gpu_stage_yuv(executor->session, &way->current, way->frame)
+                      : TL_ERROR_MEMORY;
 }
 
 static tl_status make_intermediate(const tl_executor *executor, const tl_pass *pass, progress *way,
@@ -56,7 +69,7 @@ static tl_status run_rounds(tl_executor *executor, const tl_work *work, size_t c
     size_t rounds = 0;
     double total = 0;
     for (size_t i = 0; i < count; i++) {
-        TL_TRY(stage(executor, &work[i].from, true, &ways[i].current));
+        TL_TRY(stage_input(executor, &work[i].from, &ways[i]));
         TL_TRY(stage(executor, &work[i].to, false, &ways[i].end));
         rounds = work[i].plan->count > rounds ? work[i].plan->count : rounds;
     }
@@ -111,6 +124,7 @@ tl_status tl_run_together(tl_executor *executor, const tl_work *work, size_t cou
     for (size_t i = 0; ways && i < count; i++) {
         tl_free(ways[i].read);
         tl_free(ways[i].written);
+        tl_free(ways[i].frame);
     }
     if (count > 1) {
         tl_free(ways);

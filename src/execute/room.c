@@ -25,7 +25,7 @@ static void add_staging(need *sum, const tl_view *view) {
     const int planes = tl_gpu_is_planar(view) ? view->pixel.channels : 1;
     const tl_frame frame = {
         view->width, view->height, {view->pixel.sample, view->pixel.channels / planes}};
-    if (view->memory != TL_MEMORY_DEVICE)
+    if (view->yuv ? !tl_gpu_can_read_yuv(view) : view->memory != TL_MEMORY_DEVICE)
         add_image(sum, frame, planes * view->slices);
     if (view->memory == TL_MEMORY_OPENCL_IMAGE)
         add_image(sum, frame, planes * view->slices);
@@ -39,6 +39,8 @@ static need need_on_gpu(tl_gpu *gpu, const tl_work *work) {
     }
     add_staging(&sum, &work->from);
     add_staging(&sum, &work->to);
+    if (work->from.yuv && !tl_gpu_fuses_yuv(gpu, work->plan->passes))
+        add_image(&sum, work->plan->passes->in, work->from.slices);
     int64_t slices = work->from.slices;
     for (size_t i = 0; i < work->plan->count; i++) {
         const tl_pass *pass = &work->plan->passes[i];

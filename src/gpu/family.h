@@ -15,6 +15,7 @@
 #define TL_GPU_FAMILY_H
 
 #include "gpu/gpu.h"
+#include "image/yuv.h"
 
 /* What a family may tune by. */
 typedef struct tl_gpu_facts {
@@ -65,6 +66,7 @@ typedef struct tl_gpu_family {
      * are aligned to their own size, and no more than that is promised. */
     tl_status (*run)(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_view *from,
                      const tl_view *to);
+    bool takes_yuv; /* `from` may be a frame's view, which its kernels read by kernels/yuv.h */
 } tl_gpu_family;
 
 typedef struct tl_gpu_offer {

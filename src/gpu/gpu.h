@@ -97,6 +97,10 @@ bool tl_gpu_is_planar(const tl_view *view);
 /* Between views of one size and pixel, in any memory and with any strides. Host memory is in use
  * until the next wait. */
 tl_status tl_gpu_copy(tl_gpu_session *session, const tl_view *from, const tl_view *to);
+/* Whether a job can take this view of a frame. If not, the second copies what it needs of the
+ * planes to scratch memory, and makes it a view of `staged`. */
+bool tl_gpu_can_read_yuv(const tl_view *view);
+tl_status tl_gpu_stage_yuv(tl_gpu_session *session, tl_view *view, struct tl_yuv *staged);
 /* Jobs on TL_MEMORY_DEVICE views. In a batch, those that can share a launch do; that takes
  * other programs than a lone job's, however few the jobs are. */
 tl_status tl_gpu_run(tl_gpu_session *session, const tl_pass_job *jobs, size_t count, bool is_batch);
@@ -135,6 +139,8 @@ tl_status tl_gpu_touch(tl_gpu_session *session, const tl_view *from, const tl_vi
 /* Device memory that one slice of the pass takes, beside its input and output: in all, and in its
  * largest piece. It compiles nothing, but does all else that makes the pass ready to run. */
 void tl_gpu_scratch_bytes(tl_gpu *gpu, const tl_pass *pass, size_t *total, size_t *largest);
+/* Whether its first kernel converts a frame as it reads; if not, that takes a scratch image. */
+bool tl_gpu_fuses_yuv(tl_gpu *gpu, const tl_pass *pass);
 /* Appends whole lines for --explain: one a kernel, with the stages fused into it, and then the
  * scratch memory. It compiles nothing. */
 tl_status tl_gpu_explain(tl_gpu *gpu, const tl_pass *pass, tl_text *text);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "image/yuv.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -52,6 +53,8 @@ tl_status tl_view_allocate(tl_frame frame, int64_t slices, tl_view *view) {
 tl_view tl_view_crop(const tl_view *view, tl_rect rect) {
     tl_view part = *view;
     part.offset += rect.x * view->x_stride + rect.y * view->y_stride;
+    part.at.x += view->yuv ? (int32_t)rect.x : 0;
+    part.at.y += view->yuv ? (int32_t)rect.y : 0;
     part.width = rect.width;
     part.height = rect.height;
     return part;
@@ -60,6 +63,7 @@ tl_view tl_view_crop(const tl_view *view, tl_rect rect) {
 tl_view tl_view_slices(const tl_view *view, int64_t first, int64_t count) {
     tl_view part = *view;
     part.offset += first * view->slice_stride;
+    part.at.slice += view->yuv ? (int32_t)first : 0;
     part.slices = count;
     return part;
 }
@@ -146,6 +150,9 @@ static bool distance_between(const tl_view *a, const tl_view *b, int64_t *distan
 
 bool tl_views_overlap(const tl_view *a, const tl_view *b) {
     int64_t distance, a_low, a_high, b_low, b_high;
+    for (int i = 0; a->yuv && i < a->yuv->format.layout.planes; i++)
+        if (tl_views_overlap(&a->yuv->planes[i], b))
+            return true;
     if (!distance_between(a, b, &distance))
         return false;
     tl_view_extent(a, &a_low, &a_high);
@@ -218,6 +225,10 @@ static void copy_row(const tl_view *from, const uint8_t *in, const tl_view *to, 
 }
 
 void tl_view_copy(const tl_view *from, const tl_view *to) {
+    if (from->yuv) {
+        tl_yuv_copy(from, to);
+        return;
+    }
     for (int64_t slice = 0; slice < from->slices; slice++)
         for (int64_t y = 0; y < from->height; y++)
             copy_row(from, tl_view_row(from, y, slice), to, tl_view_row(to, y, slice));

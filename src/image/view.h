@@ -23,6 +23,11 @@ typedef struct tl_view {
     tl_pixel pixel;
     int64_t width, height, slices;
     int64_t x_stride, y_stride, slice_stride, channel_stride;
+    /* If this is set, the pixels are those of that frame from `at` on, and every stride is 0. */
+    const struct tl_yuv *yuv;
+    struct {
+        int32_t x, y, slice;
+    } at;
 } tl_view;
 /* An OpenCL image object has no strides of its own. Its views use the tight ones of the whole
  * object, so that `offset` tells their origin. */

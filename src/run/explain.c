@@ -50,7 +50,7 @@ tl_status tl_explain(tl_context *context, const tl_pipeline *pipeline, tl_source
     tl_reader reader;
     tl_writer writer = {0};
     tl_text lines = {0};
-    tl_status status = tl_reader_open(&reader, context, source, tl_sink_may_take_all(sink), NULL);
+    tl_status status = tl_reader_open(&reader, context, source, tl_sink_page_need(sink), NULL);
     if (status == TL_OK && sink)
         status = tl_writer_open(&writer, context, sink, &reader);
     if (status == TL_OK)

@@ -27,8 +27,8 @@ tl_status tl_job_open(tl_feed *feed, const tl_item *item, tl_job **opened) {
     job->feed = feed;
     job->sink = item->sink;
     job->entry = item->index;
-    TL_TRY(tl_reader_open(&job->reader, feed->context, item->source,
-                          tl_sink_may_take_all(item->sink), &feed->monitor));
+    TL_TRY(tl_reader_open(&job->reader, feed->context, item->source, tl_sink_page_need(item->sink),
+                          &feed->monitor));
     TL_TRY(tl_writer_open(&job->writer, feed->context, item->sink, &job->reader));
     return plan_page(job);
 }

@@ -10,7 +10,7 @@ enum { BYTES_BETWEEN_POLLS = 16 << 20, SKIPPING_BYTES = 256 << 10 };
 
 /* Without a pool it only describes the file. */
 static tl_status open_decoder(tl_reader *reader, uint64_t max_pixels, tl_pool *pool,
-                              bool may_take_all) {
+                              tl_page_need need) {
     tl_source *source = reader->source;
     if (source->waiting) {
         reader->decoder = source->waiting;
@@ -25,7 +25,8 @@ static tl_status open_decoder(tl_reader *reader, uint64_t max_pixels, tl_pool *p
     tl_decode_options options = source->decoding;
     options.max_pixels = max_pixels;
     options.pool = pool;
-    options.wants_pages = source->page == TL_PAGE_UNSET ? may_take_all : source->page != 0;
+    options.wants_pages = source->page == TL_PAGE_UNSET ? need != TL_FIRST_PAGE : source->page != 0;
+    options.takes_pages_in_turn = need == TL_PAGES_IN_TURN && source->page < 0;
     options.only_describes = !pool && !source->origin.read; /* a callback's decoder is kept */
     return tl_decoder_open(&source->origin, &options, &reader->decoder);
 }
@@ -131,14 +132,15 @@ static tl_status choose_pages(tl_reader *reader) {
                        "there is no page %" PRId64 ": it has %" PRId64 ", and --page counts from 0",
                        asked, choices);
     reader->first = tl_max(asked, 0);
-    reader->count = asked == TL_PAGE_ALL ? pages : 1;
+    reader->takes_all = asked == TL_PAGE_ALL;
+    reader->count = reader->takes_all ? pages : 1;
     if (asked >= 0 && slices > 1)
         reader->slice = asked;
     return check_pixels(reader);
 }
 
 tl_status tl_reader_take_all(tl_reader *reader) {
-    if (reader->source->page == TL_PAGE_UNSET)
+    if ((reader->takes_all = reader->source->page < 0))
         reader->count = tl_reader_page_count(reader);
     return tl_source_blame(reader->source, check_pixels(reader));
 }
@@ -149,26 +151,42 @@ static void time_since(const tl_reader *reader, double start, uint64_t bytes) {
 }
 
 static tl_status open_with(tl_reader *reader, uint64_t max_pixels, tl_pool *pool, tl_source *source,
-                           bool may_take_all, tl_monitor *monitor) {
+                           tl_page_need need, tl_monitor *monitor) {
     *reader =
         (tl_reader){.source = source, .monitor = monitor, .image = source->image, .slice = -1};
     const double start = tl_seconds();
     if (!source->image)
-        TL_TRY(tl_source_blame(source, open_decoder(reader, max_pixels, pool, may_take_all)));
+        TL_TRY(tl_source_blame(source, open_decoder(reader, max_pixels, pool, need)));
     time_since(reader, start, 0);
     TL_TRY(tl_source_blame(source, choose_pages(reader)));
     return tl_reader_select(reader, 0);
 }
 
 tl_status tl_reader_open(tl_reader *reader, tl_context *context, tl_source *source,
-                         bool may_take_all, tl_monitor *monitor) {
-    return open_with(reader, context->max_pixels, context->pool, source, may_take_all, monitor);
+                         tl_page_need need, tl_monitor *monitor) {
+    return open_with(reader, context->max_pixels, context->pool, source, need, monitor);
 }
 
 /* No pool: a decoder that waits for the run may outlive this context. */
 tl_status tl_reader_open_to_describe(tl_reader *reader, const tl_context *context,
                                      tl_source *source) {
-    return open_with(reader, context->max_pixels, NULL, source, true, NULL);
+    return open_with(reader, context->max_pixels, NULL, source, TL_ALL_PAGES, NULL);
+}
+
+static tl_status take_frame(tl_reader *reader) {
+    const double start = tl_seconds();
+    const tl_yuv *frame = NULL;
+    if (reader->decoder)
+        TL_TRY(tl_decoder_lend_frame(reader->decoder, &frame));
+    if (!frame)
+        return TL_OK;
+    time_since(reader, start, 0);
+    if (reader->takes_all)
+        reader->count = tl_reader_page_count(reader);
+    if (!reader->frame)
+        TL_TRY(tl_image_of_frame(frame, NULL, &reader->frame));
+    reader->image = reader->frame;
+    return TL_OK;
 }
 
 tl_status tl_reader_select(tl_reader *reader, int64_t index) {
@@ -184,6 +202,7 @@ tl_status tl_reader_select(tl_reader *reader, int64_t index) {
         time_since(reader, start, 0);
     }
     take_page(reader);
+    TL_TRY(tl_source_blame(reader->source, take_frame(reader)));
     if (reader->source->gives_indices)
         TL_TRY(tl_source_blame(reader->source, take_labels(reader)));
     return reader->source->order ? tl_source_blame(reader->source, take_order(reader)) : TL_OK;
@@ -292,5 +311,7 @@ void tl_reader_let_go(tl_reader *reader) {
 void tl_reader_close(tl_reader *reader) {
     if (reader->decoder)
         tl_decoder_close(reader->decoder);
+    tl_image_free(reader->frame);
     reader->decoder = NULL;
+    reader->frame = NULL;
 }

@@ -8,6 +8,9 @@
 
 enum { TL_FIRST_TRANSPOSING_ORIENTATION = 5 };
 
+/* What becomes of the pages, if the source names none. */
+typedef enum tl_page_need { TL_FIRST_PAGE, TL_ALL_PAGES, TL_PAGES_IN_TURN } tl_page_need;
+
 typedef struct tl_reader {
     tl_source *source;
     tl_monitor *monitor;
@@ -21,14 +24,16 @@ typedef struct tl_reader {
     /* If the page's pixels are already whole, in any memory, a run takes them from here and asks
      * for no rows. */
     const tl_image *image;
+    tl_image *frame;        /* that image, if it shows the decoder's planes */
+    bool takes_all;         /* so `count` grows as a pipe brings more */
     int64_t next_row, rows; /* of the decoder's page, through all its slices */
     double share;           /* of the monitor's progress, for decoding this page */
 } tl_reader;
 
-/* Reads the header, and selects the first page asked for. `may_take_all` announces
+/* Reads the header, and selects the first page asked for. `need` announces
  * tl_reader_take_all. Close it after a failure too. */
 tl_status tl_reader_open(tl_reader *reader, tl_context *context, tl_source *source,
-                         bool may_take_all, tl_monitor *monitor);
+                         tl_page_need need, tl_monitor *monitor);
 /* The same, where no pixels will be asked for. */
 tl_status tl_reader_open_to_describe(tl_reader *reader, const tl_context *context,
                                      tl_source *source);

@@ -69,7 +69,7 @@ static tl_status decode_band(segment_run *run, int64_t band) {
 
 static tl_status make_band(const segment_run *run, int64_t band) {
     const tl_rect rect = tl_segment_band(run->segment, band);
-    tl_work work;
+    tl_work work = {0};
     TL_TRY(tl_source_blame(run->stream->reader->source,
                            tl_plan_tile(run->segment->plan, rect, &work.plan)));
     tl_rect window = work.plan->window;

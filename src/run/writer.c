@@ -39,11 +39,14 @@ static bool keeps_pages(const tl_codec *codec, bool is_animation) {
                : tl_codec_has(codec, TL_HOLDS_PAGES) && !tl_codec_has(codec, TL_HOLDS_ANIMATION);
 }
 
-bool tl_sink_may_take_all(const tl_sink *sink) {
+tl_page_need tl_sink_page_need(const tl_sink *sink) {
     const tl_codec *codec;
-    return sink && tl_sink_is_file(sink) &&
-           ((sink->path && strstr(sink->path, "{page}")) ||
-            (tl_sink_codec(sink, NULL, &codec) == TL_OK && keeps_pages(codec, false)));
+    if (!sink || !tl_sink_is_file(sink))
+        return TL_FIRST_PAGE;
+    if (sink->path && strstr(sink->path, "{page}"))
+        return TL_PAGES_IN_TURN;
+    return tl_sink_codec(sink, NULL, &codec) == TL_OK && keeps_pages(codec, false) ? TL_ALL_PAGES
+                                                                                   : TL_FIRST_PAGE;
 }
 
 static tl_status open_for_files(tl_writer *writer, tl_reader *reader) {

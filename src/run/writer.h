@@ -37,8 +37,8 @@ typedef struct tl_writer {
     uint64_t bytes;
 } tl_writer;
 
-/* Whether the sink may want all pages, before anything is known of the source. */
-bool tl_sink_may_take_all(const tl_sink *sink);
+/* Which pages the sink may want, before anything is known of the source. */
+tl_page_need tl_sink_page_need(const tl_sink *sink);
 /* Opens nothing yet, but has the reader take all pages if the sink keeps them. Close it after a
  * failure too. */
 tl_status tl_writer_open(tl_writer *writer, tl_context *context, const tl_sink *sink,

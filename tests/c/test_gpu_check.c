@@ -16,7 +16,9 @@ typedef struct lie {
 static const lie HONEST = {"Honest 1", "", ""};
 static const lie MISCOUNTS = {"Liar 1", "+ 32768u) >> 16", "+ 32000u) >> 16"};
 static const lie SCRIBBLES = {"Liar 2", "column < width; column++", "column <=width; column++"};
-static const lie BALKS = {"Liar 3", "tl_words run", "tl_wordz run"};
+static const lie BALKS = {"Liar 3", "tl_words runs[", "tl_wordz runs["};
+static const lie TINTS = {"Liar 4", "3 * pairs[i] +", "2 * pairs[i] +"};
+static const lie DISCOLOURS = {"Liar 5", "91881 * cr", "91001 * cr"};
 
 static const tl_gpu_driver *real;
 static tl_gpu_driver lying;
@@ -127,6 +129,59 @@ static void check_auto(const char *device, const lie *its, const char *steps) {
     tl_context_free(named);
 }
 
+static void check_frames(const char *device) {
+    static uint8_t planes[12][16], result[8][16][3];
+    const tl_image_desc stack = desc_of("gray:unorm8", 16, 12, 1),
+                        rgb = desc_of("rgb:unorm8", 16, 8, 1);
+    tl_context *context = open_with(device, &TINTS);
+    tl_image *both, *frame, *to;
+    CHECK_OK(tl_image_wrap(&stack, planes, &both));
+    CHECK_OK(tl_image_wrap(&rgb, result, &to));
+    CHECK_OK(tl_image_from_yuv("nv12", &both, 1, &frame));
+    const tl_image *from[] = {frame};
+    CHECK_FAILS(tl_run_images(context, NULL, from, &to, 1, NULL), TL_ERROR_DEVICE, TINTS.driver);
+    context->is_auto = true; /* so the CPU steps in */
+    CHECK_OK(tl_run_images(context, NULL, from, &to, 1, NULL));
+    CHECK(result[7][15][0] == 0 && result[7][15][1] == 136); /* the green of zeros, by BT.601 */
+    tl_image_free(both);
+    tl_image_free(frame);
+    tl_image_free(to);
+    tl_context_free(context);
+}
+
+static void check_jpeg(const char *device) {
+    static uint8_t black[16][16][3];
+    const tl_image_desc rgb = desc_of("rgb:unorm8", 16, 16, 1);
+    tl_context *cpu = open_context("cpu"), *context = open_with(device, &DISCOLOURS);
+    tl_image *image;
+    tl_source *pixels, *file;
+    tl_sink *encoded, *decoded;
+    void *bytes;
+    size_t size;
+    CHECK_OK(tl_image_wrap(&rgb, black, &image));
+    CHECK_OK(tl_source_from_image(image, &pixels));
+    CHECK_OK(tl_sink_to_memory(&encoded));
+    if (tl_sink_set(encoded, "format", "jpeg") == TL_OK &&
+        tl_run(cpu, NULL, pixels, encoded, NULL) == TL_OK) {
+        CHECK_OK(tl_sink_take_bytes(encoded, &bytes, &size));
+        CHECK_OK(tl_source_from_memory(bytes, size, &file));
+        CHECK_OK(tl_source_set(file, "decode", "gpu"));
+        CHECK_OK(tl_sink_to_image(image, &decoded));
+        CHECK_FAILS(tl_run(context, NULL, file, decoded, NULL), TL_ERROR_DEVICE,
+                    "Liar 5 decodes JPEG wrongly");
+        tl_sink_free(decoded);
+        tl_source_free(file);
+        tl_free(bytes);
+    } else {
+        puts("skipped the lying JPEG decoder: this build has no libjpeg");
+    }
+    tl_sink_free(encoded);
+    tl_source_free(pixels);
+    tl_image_free(image);
+    tl_context_free(context);
+    tl_context_free(cpu);
+}
+
 static void remove_cache(const char *folder) {
     char pattern[64];
     glob_t found;
@@ -149,6 +204,8 @@ int main(void) {
         check_named(device, &BALKS, "--gray", 0);
         check_auto(device, &MISCOUNTS, "--resize 70x50,filter=nearest --gray --flip vertical");
         check_auto(device, &BALKS, "--crop 100x60 --gray");
+        check_frames(device);
+        check_jpeg(device);
         remove_cache(folder);
     }
     return 0;

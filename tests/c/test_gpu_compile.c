@@ -100,11 +100,12 @@ static void compile(survey *all, const tl_gpu_facts *device, bool is_batch, cons
 }
 
 static void visit_kernel(survey *all, const tl_gpu_facts *device, const tl_gpu_kernel *kernel) {
+    const uint64_t name = hash_of(kernel->spec.name, (uint64_t)kernel->yuv.layout.planes);
     tl_text outline = {0};
     const tl_gpu_outline parts = tl_gpu_outline_of(kernel);
     CHECK_OK(tl_gpu_write_outline(&parts, &outline));
-    const bool is_first = is_new(all, hash_of(kernel->spec.name, 0));
-    const bool is_first_here = is_new(all, hash_of(kernel->spec.name, (uint64_t)device->ptx));
+    const bool is_first = is_new(all, name);
+    const bool is_first_here = is_new(all, name + (uint64_t)device->ptx);
     if (all->is_deep && is_new(all, hash_of(outline.data, (uint64_t)device->ptx))) {
         compile(all, device, false, outline.data);
         compile(all, device, true, outline.data);
@@ -128,8 +129,14 @@ static void visit_pass(survey *all, const tl_gpu_facts *device, const tl_pass *p
         CHECK_OK(
             tl_gpu_jpeg_declare(&steps->first->unit, (tl_gpu_kernel *[TL_GPU_JPEG_KERNELS]){0}));
     for (const tl_gpu_ready_unit *step = steps->first; step; step = step->next)
-        for (const tl_gpu_kernel *kernel = step->kernels; kernel; kernel = kernel->next)
+        for (const tl_gpu_kernel *kernel = step->kernels; kernel; kernel = kernel->next) {
             visit_kernel(all, device, kernel);
+            tl_gpu_kernel of_frames = {kernel->spec, kernel->ready, .yuv.is_centred = true};
+            tl_yuv_find_layout("nv12", &of_frames.yuv.layout);
+            if (step->family->takes_yuv && tl_same_pixel(kernel->spec.from, (tl_pixel){TL_U8, 3}) &&
+                !strstr(kernel->spec.defines, "PLANAR=0") && !strstr(kernel->spec.name, "down"))
+                visit_kernel(all, device, &of_frames);
+        }
     tl_gpu_ready_pass_free(steps);
 }
 

@@ -70,6 +70,10 @@ void tl_read_row(tl_isa isa, const tl_view *from, int64_t y, uint8_t *row) {
         kernels->join(theirs, from->channel_stride, from->pixel, from->width, row);
         return;
     }
+    if (from->yuv && (kernels = tl_pixel_kernels_for(isa, from->width))) {
+        kernels->convert_yuv(from, y, row);
+        return;
+    }
     const int64_t done = shuffle_pixels(isa, from, theirs, row);
     const tl_view whole = one_row(from, y);
     const tl_view source = tl_view_crop(&whole, (tl_rect){done, 0, from->width - done, 1});

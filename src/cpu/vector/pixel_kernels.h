@@ -6,6 +6,7 @@
 #include "cpu/vector/point_bytes.h"
 #include "cpu/vector/point_loops.h"
 #include "cpu/vector/point_numbers.h"
+#include "cpu/vector/yuv.h"
 
 static tl_point_kernel *kernel_for(tl_point_step *step, const tl_point *end) {
     static const int in_order[TL_MAX_CHANNELS] = {0, 1, 2, 3};
@@ -53,6 +54,7 @@ const tl_pixel_kernels FOR_THIS_ISA(tl_pixel_kernels) = {
     .shuffle = shuffle_bytes,
     .join = join_planes,
     .split = split_planes,
+    .convert_yuv = convert_yuv,
     .shuffle_far = shuffle_far,
     .settle = settle,
 };

@@ -9,6 +9,25 @@ static void define_pixel(tl_text *text, const char *name, tl_pixel pixel) {
                   (int)pixel.sample, name, pixel.channels);
 }
 
+static void define_yuv(tl_text *text, const tl_gpu_yuv_variant *yuv) {
+    const tl_yuv_layout *layout = &yuv->layout;
+    const struct {
+        const char *name;
+        int value;
+    } all[] = {{"UNUSED_BITS", layout->unused_bits},
+               {"ACROSS_SHIFT", layout->across_shift},
+               {"DOWN_SHIFT", layout->down_shift},
+               {"LUMA_STEP", layout->luma_step},
+               {"LUMA_AT", layout->luma_at},
+               {"CHROMA_STEP", layout->chroma_step},
+               {"U_AT", layout->u_at},
+               {"V_AT", layout->v_at},
+               {"IS_CENTRED", yuv->is_centred}};
+    tl_text_print(text, "#define TL_YUV %d\n", layout->planes > 0);
+    for (size_t i = 0; layout->planes && i < TL_COUNT(all); i++)
+        tl_text_print(text, "#define TL_YUV_%s %d\n", all[i].name, all[i].value);
+}
+
 static void define_each(tl_text *text, const char *defines) {
     while (*(defines += strspn(defines, " "))) {
         const int length = (int)strcspn(defines, " "), name = (int)strcspn(defines, " =");
@@ -71,7 +90,8 @@ tl_gpu_outline tl_gpu_outline_of(const tl_gpu_kernel *kernel) {
          .lookup_bytes = spec->shares_lookup ? (int)code->lookup_bytes : 0,
          .lookup_operand = (int)code->lookup_operand,
          .from = spec->from,
-         .to = spec->to}};
+         .to = spec->to,
+         .yuv = kernel->yuv}};
     struct tl_gpu_outline_numbers *own = &outline.numbers;
     for (int i = 0; i < TL_CODE_FUNCTIONS; i++)
         own->pieces[i] = is_fused[i] ? (int)(code->starts[i + 1] - code->starts[i]) : 0;
@@ -103,6 +123,7 @@ tl_status tl_gpu_write_outline(const tl_gpu_outline *outline, tl_text *text) {
         own->pieces[TL_CODE_BEFORE] > 0, own->pieces[TL_CODE_AFTER] > 0);
     tl_text_print(text, "#define TL_STARTS_EARLY %d\n#define TL_TAKES_MAP %d\n", own->starts_early,
                   own->takes_map);
+    define_yuv(text, &own->yuv);
     define_pixel(text, "FROM", own->from);
     define_pixel(text, "IN", own->in);
     define_pixel(text, "OUT", own->out);
@@ -124,6 +145,8 @@ tl_status tl_gpu_write_outline(const tl_gpu_outline *outline, tl_text *text) {
     write_function(text, "tl_after", "", outline, TL_CODE_AFTER);
     tl_text_print(text, "#undef WORD\n#undef REAL\n#undef IN\n#include \"gpu/kernels/pixels.h\"\n");
 
+    if (own->yuv.layout.planes)
+        tl_text_print(text, "#include \"gpu/kernels/yuv.h\"\n");
     define_each(text, outline->defines);
     tl_text_print(text, "#include \"%s\"\nTL_ENTRY(%s)\n", outline->file, outline->name);
     return tl_text_status(text);

@@ -21,6 +21,7 @@ typedef struct tl_gpu_outline {
         int operand_words, has_operand_table, lookup_bytes, lookup_operand;
         int pieces[TL_CODE_FUNCTIONS];
         tl_pixel from, in, out, to;
+        tl_gpu_yuv_variant yuv;
     } numbers;
 } tl_gpu_outline;
 

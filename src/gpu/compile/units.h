@@ -40,11 +40,17 @@ typedef struct tl_gpu_ready_unit {
     struct tl_gpu_ready_unit *next;
 } tl_gpu_ready_unit;
 
+typedef struct tl_gpu_yuv_variant {
+    tl_yuv_layout layout;
+    int is_centred;
+} tl_gpu_yuv_variant;
+
 struct tl_gpu_kernel {
     tl_gpu_kernel_spec spec; /* with `from` and `to` filled in */
     tl_gpu_ready_unit *ready;
     _Atomic(struct tl_gpu_program *) program;
     tl_gpu_kernel *next;
+    tl_gpu_yuv_variant yuv; /* only in the copy that a launch from a frame makes */
 };
 
 typedef struct tl_gpu_ready_pass {

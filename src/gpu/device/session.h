@@ -98,6 +98,7 @@ void tl_gpu_free_spare_blocks(tl_gpu *gpu);
 void tl_gpu_free_staging(tl_gpu_session *session);
 /* Between device views with any strides and alignment. */
 tl_status tl_gpu_copy_by_kernel(tl_gpu_session *session, const tl_view *from, const tl_view *to);
+tl_status tl_gpu_copy_planes(tl_gpu_session *session, const tl_yuv *from, const tl_yuv *to);
 void tl_gpu_free_copiers(tl_gpu *gpu);
 
 static inline tl_frame tl_gpu_frame_of(const tl_view *view) {

@@ -37,8 +37,9 @@ tl_status tl_gpu_admit(tl_gpu_session *session, tl_gpu_kernel *kernel, bool is_b
 static tl_status run_case(tl_gpu_session *aside, const tl_gpu_case *known) {
     const tl_gpu_ready_pass *units;
     tl_view from, to;
+    tl_yuv frame;
     TL_TRY(tl_gpu_ready_pass_of(aside->gpu, known->plan->passes, &units));
-    TL_TRY(tl_gpu_upload_case(aside, known, &from, &to));
+    TL_TRY(tl_gpu_upload_case(aside, known, &frame, &from, &to));
     tl_view current = from;
     for (const tl_gpu_ready_unit *ready = units->first; ready; ready = ready->next) {
         tl_view next = to;

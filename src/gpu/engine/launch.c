@@ -92,16 +92,47 @@ static tl_status fill(const tl_gpu_launch *launch, tl_gpu_pending *next) {
     return TL_OK;
 }
 
+/* tl_gpu_stage_yuv has seen to it that V lies as U does. */
+static void add_frame(const tl_view *view, tl_gpu_pending *next) {
+    const tl_yuv *frame = view->yuv;
+    const int planes = frame->format.layout.planes;
+    const tl_view luma = tl_view_slices(&frame->planes[0], view->at.slice, view->slices),
+                  u = tl_view_slices(&frame->planes[planes > 1], view->at.slice, view->slices),
+                  v = tl_view_slices(&frame->planes[planes - 1], view->at.slice, view->slices);
+    tl_launch_head *head = &next->record.head;
+    head->from = describe(&luma);
+    head->from.width = (int32_t)view->width;
+    head->from.height = (int32_t)view->height;
+    head->from.layout = TL_LAYOUT_STRIDED;
+    head->extra = describe(&u);
+    head->extra.alignment = (int32_t)tl_min(head->extra.alignment, tl_gpu_alignment(&v));
+    next->grid.buffers[2] = u.base;
+    const tl_launch_yuv more = {
+        frame->factors, address_of(&v) - address_of(&u), view->at.x,
+        view->at.y,     (int32_t)frame->width,           (int32_t)frame->height};
+    add_to_record(next, &more, sizeof more);
+}
+
+static tl_status enqueue(tl_gpu_session *session, tl_gpu_kernel *kernel, tl_gpu_pending *next) {
+    next->is_joined = session->batch_size > 1 && tl_gpu_groups_of(next) <= MAX_JOINED_GROUPS;
+    if (session->rehearsed)
+        return tl_gpu_note_program(session, kernel, next->is_joined);
+    if (session->recording)
+        return tl_gpu_add_to_recording(session, kernel, next);
+    TL_TRY(tl_gpu_admit(session, kernel, next->is_joined, &next->code));
+    return tl_gpu_submit(session, next);
+}
+
 tl_status tl_gpu_enqueue(tl_gpu_session *session, const tl_gpu_launch *launch) {
     tl_gpu_pending next;
     TL_TRY(fill(launch, &next));
-    next.is_joined = session->batch_size > 1 && tl_gpu_groups_of(&next) <= MAX_JOINED_GROUPS;
-    if (session->rehearsed)
-        return tl_gpu_note_program(session, launch->kernel, next.is_joined);
-    if (session->recording)
-        return tl_gpu_add_to_recording(session, launch->kernel, &next);
-    TL_TRY(tl_gpu_admit(session, launch->kernel, next.is_joined, &next.code));
-    return tl_gpu_submit(session, &next);
+    if (!launch->from || !launch->from->yuv)
+        return enqueue(session, launch->kernel, &next);
+    const tl_yuv_format *format = &launch->from->yuv->format;
+    tl_gpu_kernel variant = {launch->kernel->spec, launch->kernel->ready,
+                             .yuv = {format->layout, format->siting == TL_YUV_CENTER}};
+    add_frame(launch->from, &next);
+    return enqueue(session, &variant, &next);
 }
 
 size_t tl_gpu_batch_size(const tl_gpu_session *session) {

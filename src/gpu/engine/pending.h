@@ -9,7 +9,7 @@
 
 enum {
     TL_GPU_MAX_RECORD_BYTES = sizeof(tl_launch_head) + TL_GPU_MAX_PARAMETER_BYTES +
-                              TL_GPU_MAX_OPERAND_WORDS * sizeof(uint32_t)
+                              TL_GPU_MAX_OPERAND_WORDS * sizeof(uint32_t) + sizeof(tl_launch_yuv)
 };
 
 typedef struct tl_gpu_pending {

@@ -3,6 +3,8 @@
 #include "base/numbers.h"
 #include "cpu/cpu.h"
 
+#include "gpu/kernels/launch.h"
+
 #include <float.h>
 #include <string.h>
 
@@ -38,6 +40,17 @@ static size_t lay_out_like(const tl_view *like, tl_frame frame, tl_view *view) {
     return (size_t)(skew + view->slice_stride);
 }
 
+static size_t lay_out_frame(const tl_view *like, tl_frame frame, const tl_view *bytes, tl_yuv *yuv,
+                            tl_view *view) {
+    const tl_rect rect = {like->at.x % TL_YUV_RUN, like->at.y % 2, frame.width, frame.height};
+    *yuv = tl_yuv_of(like->yuv->format, rect.x + rect.width, rect.y + rect.height, 1);
+    const size_t size = tl_yuv_lay_out(
+        yuv, tl_round_up(tl_view_row_bytes(yuv->planes), TL_GPU_ROW_ALIGNMENT), bytes);
+    *view = tl_yuv_view(yuv);
+    *view = tl_view_crop(view, rect);
+    return size;
+}
+
 static bool decodes_short_floats(const tl_pass *pass) {
     const tl_points *points = &pass->stages->points;
     for (size_t i = 0; pass->stages->kind == TL_STAGE_POINT && i < points->count; i++)
@@ -64,6 +77,16 @@ static void fill_with_noise(const tl_pass *pass, uint8_t *block, size_t bytes) {
     }
 }
 
+/* Its planes follow the view into its block. */
+static void move_frame(tl_yuv *frame, tl_view *view) {
+    for (int i = 0; i < frame->format.layout.planes; i++) {
+        frame->planes[i].memory = view->memory;
+        frame->planes[i].is_pointer = view->is_pointer;
+        frame->planes[i].base = view->base;
+        view->yuv = frame;
+    }
+}
+
 tl_status tl_gpu_make_case(const tl_gpu_unit *unit, const tl_view *like_from,
                            const tl_view *like_to, int64_t width, int64_t height, tl_pool *pool,
                            tl_gpu_case *made) {
@@ -71,13 +94,16 @@ tl_status tl_gpu_make_case(const tl_gpu_unit *unit, const tl_view *like_from,
     *made = (tl_gpu_case){0};
     TL_TRY(plan_of(unit, width, height, &made->plan));
     const tl_pass *pass = made->plan->passes;
-    made->from_bytes = lay_out_like(like_from, pass->in, &made->from);
+    made->from_bytes = like_from->yuv ? lay_out_frame(like_from, pass->in, &(tl_view){0},
+                                                      &made->frame, &made->from)
+                                      : lay_out_like(like_from, pass->in, &made->from);
     made->to_bytes = lay_out_like(like_to, pass->out, &made->to);
     made->from.base = tl_allocate_aligned(made->from_bytes, 1);
     made->to.base = tl_allocate_aligned(made->to_bytes, 1);
     made->expected = tl_allocate_aligned(made->to_bytes, 1);
     if (!made->from.base || !made->to.base || !made->expected)
         return TL_ERROR_MEMORY;
+    move_frame(&made->frame, &made->from);
     fill_with_noise(pass, made->from.base, made->from_bytes);
     memset(made->to.base, UNWRITTEN, made->to_bytes);
     memset(made->expected, UNWRITTEN, made->to_bytes);
@@ -113,9 +139,11 @@ static tl_status upload(tl_gpu_session *session, const tl_view *host, size_t byt
     return tl_gpu_copy(session, &from, &to);
 }
 
-tl_status tl_gpu_upload_case(tl_gpu_session *session, const tl_gpu_case *known, tl_view *from,
-                             tl_view *to) {
+tl_status tl_gpu_upload_case(tl_gpu_session *session, const tl_gpu_case *known, tl_yuv *frame,
+                             tl_view *from, tl_view *to) {
     TL_TRY(upload(session, &known->from, known->from_bytes, from));
+    *frame = known->frame;
+    move_frame(frame, from);
     return upload(session, &known->to, known->to_bytes, to);
 }
 
@@ -153,9 +181,18 @@ bool tl_gpu_case_is_right(const tl_gpu_case *known) {
 
 static tl_status run_through(tl_gpu_session *session, const tl_plan *plan, const tl_view *from,
                              const tl_view *in, const tl_view *out, const tl_view *to) {
-    TL_TRY(tl_gpu_copy(session, from, in));
+    tl_yuv part, downloaded;
+    tl_view pixels = from->yuv ? tl_yuv_narrow(from, &part) : *in;
+    if (from->yuv) {
+        downloaded = part;
+        tl_yuv_lay_out(&downloaded, 0, in);
+        pixels.yuv = &downloaded;
+        pixels.memory = TL_MEMORY_HOST;
+    }
+    TL_TRY(from->yuv ? tl_gpu_copy_planes(session, &part, &downloaded)
+                     : tl_gpu_copy(session, from, in));
     TL_TRY(tl_gpu_wait(session));
-    const tl_view window = tl_view_crop(in, plan->window);
+    const tl_view window = tl_view_crop(&pixels, plan->window);
     TL_TRY(run_plan(plan, &window, out, session->pool, session->monitor));
     TL_TRY(tl_gpu_copy(session, out, to));
     return tl_gpu_wait(session);
@@ -166,7 +203,10 @@ tl_status tl_gpu_run_on_cpu(tl_gpu_session *session, const tl_gpu_unit *unit, co
     tl_plan *plan;
     TL_TRY(plan_of(unit, to->width, to->height, &plan));
     tl_view in, out;
-    tl_view_allocate(tl_gpu_frame_of(from), from->slices, &in);
+    /* A frame's planes take no more than its pixels, with a column to round them up. */
+    tl_view_allocate(from->yuv ? (tl_frame){from->yuv->width + 1, from->yuv->height, from->pixel}
+                               : tl_gpu_frame_of(from),
+                     from->slices, &in);
     tl_view_allocate(tl_gpu_frame_of(to), to->slices, &out);
     session->allows_cpu = false; /* a copy's own kernel must not lead back here */
     const tl_status status =

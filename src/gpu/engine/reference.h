@@ -10,6 +10,7 @@ typedef struct tl_gpu_case {
     tl_view from, to; /* each has a block of memory at its base */
     size_t from_bytes, to_bytes;
     uint8_t *expected; /* the block of `to` after the CPU's run, the bytes between rows included */
+    tl_yuv frame;      /* if `from` shows one */
 } tl_gpu_case;
 
 /* For at most so large a part of the unit's output. Free it after a failure too. */
@@ -18,8 +19,8 @@ tl_status tl_gpu_make_case(const tl_gpu_unit *unit, const tl_view *like_from,
                            tl_gpu_case *made);
 void tl_gpu_free_case(tl_gpu_case *known);
 /* Gives the case's two images on the device, and later takes the second back. */
-tl_status tl_gpu_upload_case(tl_gpu_session *session, const tl_gpu_case *known, tl_view *from,
-                             tl_view *to);
+tl_status tl_gpu_upload_case(tl_gpu_session *session, const tl_gpu_case *known, tl_yuv *frame,
+                             tl_view *from, tl_view *to);
 tl_status tl_gpu_download_case(tl_gpu_session *session, const tl_gpu_case *known,
                                const tl_view *to);
 bool tl_gpu_case_is_right(const tl_gpu_case *known);

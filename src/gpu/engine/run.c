@@ -11,7 +11,7 @@ static tl_status run_job(tl_gpu_session *session, const tl_pass_job *job) {
     TL_TRY(tl_gpu_ready_pass_of(session->gpu, job->pass, &units));
     const bool writes_directly = has_aligned_samples(&job->to);
     tl_view from = job->from;
-    if (!has_aligned_samples(&from)) {
+    if (from.yuv ? !units->first->family->takes_yuv : !has_aligned_samples(&from)) {
         TL_TRY(tl_gpu_scratch(session, tl_gpu_frame_of(&job->from), job->from.slices, &from));
         TL_TRY(tl_gpu_copy(session, &job->from, &from));
     }
@@ -65,6 +65,11 @@ void tl_gpu_scratch_bytes(tl_gpu *gpu, const tl_pass *pass, size_t *total, size_
             tl_gpu_program_of(gpu, kernel, &program);
     *total = is_cut ? units->scratch_bytes : 0;
     *largest = is_cut ? units->largest_scratch : 0;
+}
+
+bool tl_gpu_fuses_yuv(tl_gpu *gpu, const tl_pass *pass) {
+    const tl_gpu_ready_pass *units;
+    return tl_gpu_ready_pass_of(gpu, pass, &units) == TL_OK && units->first->family->takes_yuv;
 }
 
 tl_status tl_gpu_explain(tl_gpu *gpu, const tl_pass *pass, tl_text *text) {

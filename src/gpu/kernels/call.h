@@ -39,6 +39,14 @@ typedef struct tl_tensor_map {
 #define TL_ENTER_MAP
 #endif
 
+#if TL_YUV
+#define TL_YUV_MEMBER tl_launch_yuv yuv;
+#define TL_ENTER_YUV call.yuv = &record.yuv;
+#else
+#define TL_YUV_MEMBER
+#define TL_ENTER_YUV
+#endif
+
 typedef struct tl_call {
     tl_pixels from, to, extra; /* this group's slice of each */
     TL_GLOBAL const uint8_t *tables;
@@ -48,6 +56,9 @@ typedef struct tl_call {
     tl_operands operands;
 #if TL_HAS_MAP
     const tl_tensor_map *map; /* of `from`, if the launch has a box */
+#endif
+#if TL_YUV
+    const tl_launch_yuv *yuv;
 #endif
 } tl_call;
 
@@ -91,8 +102,10 @@ TL_FUNCTION void tl_take_operands(const tl_operands *from, tl_operands *to) {
         tl_launch_head head;                                                                       \
         type parameters;                                                                           \
         tl_operands operands;                                                                      \
+        TL_YUV_MEMBER                                                                              \
     } name##_record;                                                                               \
-    TL_ASSERT_SIZE(name##_record, sizeof(tl_launch_head) + sizeof(type) + sizeof(tl_operands));
+    TL_ASSERT_SIZE(name##_record, sizeof(tl_launch_head) + sizeof(type) + sizeof(tl_operands) +    \
+                                      TL_YUV * sizeof(tl_launch_yuv));
 
 /* Expects `record`, the buffers and `shared`. */
 #define TL_ENTER(name, place_x, place_y, place_z, thread_index)                                    \
@@ -109,6 +122,7 @@ TL_FUNCTION void tl_take_operands(const tl_operands *from, tl_operands *to) {
     call.tables = TL_LOCATE(tables, record.head.tables);                                           \
     call.shared = (TL_LOCAL uint8_t *)shared;                                                      \
     tl_take_operands(&record.operands, &call.operands);                                            \
+    TL_ENTER_YUV                                                                                   \
     TL_ENTER_MAP                                                                                   \
     name##_body(&call, &record.parameters);
 

@@ -4,6 +4,7 @@
 #define TL_GPU_KERNELS_LAUNCH_H
 
 #include "gpu/kernels/shared.h"
+#include "image/yuv_formula.h"
 
 enum {
     TL_LAYOUT_PACKED, /* each row is one run of interleaved pixels; so is one of one channel */
@@ -36,5 +37,16 @@ typedef struct tl_launch_head {
     int32_t first_group_y, first_slice; /* where a grid is too large for one launch */
 } tl_launch_head;
 TL_ASSERT_SIZE(tl_launch_head, 192);
+
+/* Comes last where `from` is a video frame. That then has the address and strides of the whole
+ * luma plane, and `extra` those of the plane with U. */
+typedef struct tl_launch_yuv {
+    tl_yuv_factors factors;
+    int64_t v_distance;          /* from that plane to the one with V */
+    int32_t x, y, width, height; /* where `from` starts in the frame, and the frame's size */
+} tl_launch_yuv;
+TL_ASSERT_SIZE(tl_launch_yuv, 56);
+
+enum { TL_YUV_RUN = 8 }; /* pixels that a thread converts at once */
 
 #endif

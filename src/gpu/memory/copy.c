@@ -115,5 +115,12 @@ static tl_status copy(tl_gpu_session *session, const tl_view *from, const tl_vie
 tl_status tl_gpu_copy(tl_gpu_session *session, const tl_view *from, const tl_view *to) {
     if (!session->stage)
         session->stage_bytes = 2 * tl_gpu_bytes_of(from);
-    return copy(session, from, to);
+    if (!from->yuv)
+        return copy(session, from, to);
+    tl_view pixels = *from;
+    tl_yuv staged;
+    TL_TRY(tl_gpu_stage_yuv(session, &pixels, &staged));
+    const bool is_direct =
+        to->memory == TL_MEMORY_DEVICE && tl_gpu_alignment(to) >= (int)to->pixel.sample;
+    return (is_direct ? copy : copy_through_scratch)(session, &pixels, to);
 }

@@ -119,4 +119,4 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
     return TL_OK;
 }
 
-const tl_gpu_family tl_gpu_sums_family = {prepare, run};
+const tl_gpu_family tl_gpu_sums_family = {.prepare = prepare, .run = run};

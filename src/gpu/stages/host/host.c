@@ -99,5 +99,5 @@ static tl_status run_survey(tl_gpu_session *session, const tl_gpu_unit *unit, co
     return finish(session, &rows, status);
 }
 
-const tl_gpu_family tl_gpu_host_family = {prepare, run};
-const tl_gpu_family tl_gpu_survey_family = {prepare, run_survey};
+const tl_gpu_family tl_gpu_host_family = {.prepare = prepare, .run = run};
+const tl_gpu_family tl_gpu_survey_family = {.prepare = prepare, .run = run_survey};

@@ -2,6 +2,7 @@
 #include "base/numbers.h"
 #include "gpu/stages/families.h"
 
+#include "gpu/kernels/launch.h"
 #include "gpu/stages/point/parameters.h"
 
 #include <stdio.h>
@@ -42,7 +43,7 @@ static tl_status prepare(tl_gpu_unit *unit) {
 }
 
 static bool can_join_rows(const tl_view *view) {
-    return view->y_stride == view->width * view->x_stride && view->width > 1 &&
+    return !view->yuv && view->y_stride == view->width * view->x_stride && view->width > 1 &&
            tl_view_row_bytes(view) * view->height < MAX_RUNS_A_BAND;
 }
 
@@ -59,19 +60,21 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
     const point_state *state = unit->state;
     tl_view from = *whole_from, to = *whole_to;
     join_rows(&from, &to);
-    const int64_t runs_a_row = tl_divide_up(to.width, state->run);
+    const int64_t runs_a_row = from.yuv
+                                   ? tl_divide_up(from.at.x % TL_YUV_RUN + to.width, TL_YUV_RUN)
+                                   : tl_divide_up(to.width, state->run);
+    const int repeats = from.yuv ? 1 : state->repeats;
     const int64_t band = tl_min(MAX_RUNS_A_BAND / runs_a_row, to.height);
     const tl_point_parameters parameters = {(uint32_t)runs_a_row, (int32_t)band};
     const tl_gpu_launch launch = {
         .kernel = state->kernel,
         .from = &from,
         .to = &to,
-        .groups_x =
-            tl_divide_up(runs_a_row * band, tl_gpu_threads(unit->facts, THREADS) * state->repeats),
+        .groups_x = tl_divide_up(runs_a_row * band, tl_gpu_threads(unit->facts, THREADS) * repeats),
         .groups_y = tl_divide_up(to.height, band),
         .parameters = &parameters,
         .parameter_bytes = sizeof parameters};
     return tl_gpu_enqueue(session, &launch);
 }
 
-const tl_gpu_family tl_gpu_point_family = {prepare, run};
+const tl_gpu_family tl_gpu_point_family = {.prepare = prepare, .run = run, .takes_yuv = true};

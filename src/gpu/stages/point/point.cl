@@ -3,6 +3,39 @@
  * it stores one, which keeps enough bytes in flight. */
 #include "gpu/stages/point/parameters.h"
 
+#if TL_YUV
+
+/* Runs are the frame's, so they may start before the image does. */
+TL_KERNEL(point, tl_point_parameters) {
+    enum { HALF = TL_YUV_RUN / 2 };
+    const uint32_t index = call->group_x * TL_THREADS + call->thread,
+                   row = index / parameters->runs_a_row;
+    const int32_t start =
+        tl_first_yuv_run(call, 0) + (index - row * parameters->runs_a_row) * TL_YUV_RUN;
+    const int32_t x = start - call->yuv->x, y = call->group_y * parameters->band_rows + row;
+    tl_await_earlier_kernels();
+    if (row >= parameters->band_rows || y >= call->to.height)
+        return;
+    tl_yuv_row planes;
+    tl_words run[TL_YUV_RUN];
+    tl_find_yuv_row(call, y, &planes);
+    tl_convert_yuv_run(call, &planes, start, run);
+    UNROLL
+    for (int i = 0; i < TL_YUV_RUN; i++)
+        run[i] = tl_after(call, tl_clamp_yuv_pixel(run[i]));
+    if (x % HALF == 0 && x >= 0 && x + TL_YUV_RUN <= call->to.width) {
+        tl_write_run(&call->to, x, y, HALF, TL_TO_SAMPLE, TL_TO_CHANNELS, run);
+        tl_write_run(&call->to, x + HALF, y, HALF, TL_TO_SAMPLE, TL_TO_CHANNELS, run + HALF);
+        return;
+    }
+    UNROLL
+    for (int i = 0; i < TL_YUV_RUN; i++)
+        if (x + i >= 0 && x + i < call->to.width)
+            tl_write_pixel(&call->to, x + i, y, TL_TO_SAMPLE, TL_TO_CHANNELS, run[i]);
+}
+
+#else
+
 /* Loads have no branch between them: a run that is not whole reads the first in its place. */
 TL_FUNCTION void read_runs(const tl_call *call, int layout, const int32_t *x, const int32_t *y,
                            const bool *is_whole, tl_words *runs) {
@@ -58,3 +91,5 @@ TL_KERNEL(point, tl_point_parameters) {
                 tl_deliver(call, column, y[r], tl_fetch(call, column, y[r]));
         }
 }
+
+#endif

@@ -95,9 +95,27 @@ TL_FUNCTION void stage_square(const tl_call *call, const tile *t, reading how, i
         write_shared(call, slot + row * row_bytes, CHANNELS, quads[row]);
 }
 
+#if TL_YUV
+TL_FUNCTION void put_from_frame(const tl_call *call, const tl_tile_parameters *p, const tile *t,
+                                int32_t column, int32_t row, tl_words pixel) {
+    const int32_t slots = (t->right - t->left + TL_QUAD - 1) / TL_QUAD;
+    const int32_t slot = p->in.at + row / TL_QUAD * p->in.pitch +
+                         (row % TL_QUAD * slots + column / TL_QUAD) * SLOT_BYTES;
+    pixel = tl_before(call, pixel);
+    UNROLL
+    for (int c = 0; c < CHANNELS; c++)
+        *SHARED(call, uint8_t, slot + c * TL_QUAD + column % TL_QUAD) = (uint8_t)pixel.c[c];
+}
+
+#include "gpu/stages/resample/frame.clh"
+#endif
+
 /* A row of p->in is four rows of the source, one after the other, each of `slots`. */
 TL_FUNCTION void stage_chunk(const tl_call *call, const tl_tile_parameters *p, const tile *t,
                              int32_t top, int32_t slots) {
+#if TL_YUV
+    stage_frame(call, p, t, top, min((int32_t)TL_CHUNK_ROWS, t->bottom - top));
+#else
     const int32_t quads = min((int32_t)TL_CHUNK_QUADS, (t->bottom - top + TL_QUAD - 1) / TL_QUAD);
     for (uint32_t i = call->thread; i < (uint32_t)(quads * slots); i += TL_THREADS) {
         const int32_t quad = i / (uint32_t)slots, column = i - quad * slots;
@@ -113,6 +131,7 @@ TL_FUNCTION void stage_chunk(const tl_call *call, const tl_tile_parameters *p, c
         else
             stage_square(call, t, SAMPLES, x, y, slot, slots * SLOT_BYTES);
     }
+#endif
 }
 
 /* ---- The two passes ------------------------------------------------------------------------- */

@@ -89,4 +89,4 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
     return run_pass(session, unit, &state->second, &between, to);
 }
 
-const tl_gpu_family tl_gpu_resample_line_family = {prepare, run};
+const tl_gpu_family tl_gpu_resample_line_family = {.prepare = prepare, .run = run};

@@ -220,4 +220,5 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
     return tl_tiling_launch(session, state->kernel, &p, bytes, from, to, to->height);
 }
 
-const tl_gpu_family tl_gpu_resample_scalar_family = {prepare, run};
+const tl_gpu_family tl_gpu_resample_scalar_family = {
+    .prepare = prepare, .run = run, .takes_yuv = true};

@@ -296,7 +296,8 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
     tensor_state *state = unit->state;
     const bool is_packed =
         tl_view_has_packed_rows(from) && (from->pixel.channels < 4 || tl_gpu_alignment(from) >= 4);
-    const bool is_planar = !is_packed && state->kernels[true][false] && from->x_stride == 1;
+    const bool is_planar =
+        !is_packed && state->kernels[true][false] && (from->x_stride == 1 || from->yuv);
     tl_view copy;
     if (!is_packed && !is_planar) {
         TL_TRY(tl_gpu_scratch(session, unit->from, from->slices, &copy));
@@ -326,4 +327,5 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
     return tl_tensor_down_launch(session, &state->tiling, &state->down, direct, &quads, to);
 }
 
-const tl_gpu_family tl_gpu_resample_tensor_family = {prepare, run};
+const tl_gpu_family tl_gpu_resample_tensor_family = {
+    .prepare = prepare, .run = run, .takes_yuv = true};

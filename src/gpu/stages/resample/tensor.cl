@@ -66,6 +66,8 @@ TL_KERNEL(resample_tensor, tl_tile_parameters) {
     NO_UNROLL
     for (uint32_t chunk = 0;; chunk++) {
         const bool has_next = rises ? next.row >= t.top : next.row < t.bottom;
+        if (TL_YUV && has_next) /* its loads are not in the background */
+            foresee_chunk(call, p, &t, next.row + (rises ? -TL_CHUNK_ROWS : TL_CHUNK_ROWS));
         if (has_next)
             fetch_chunk(call, p, &t, next.row, corner, mailbox, warp);
         if (reached.row > t.top) {
@@ -88,7 +90,8 @@ TL_KERNEL(resample_tensor, tl_tile_parameters) {
             change_stage(call, p, &t, corner, warp, lane);
             tl_barrier();
         }
-        if (a.column < t.columns && (SPREAD | (call->from.alignment >= 4)))
+        if (a.column < t.columns &&
+            (TL_YUV ? corner % 4 == 0 : SPREAD | (call->from.alignment >= 4)))
             filter_chunk_across(call, p, &a, next.place, corner, lane, false);
         else if (a.column < t.columns)
             filter_chunk_across(call, p, &a, next.place, corner, lane, true);

@@ -220,4 +220,4 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
                            : TL_FAIL_IN(status, "--kernel %s:%s", job.user->origin, job.user->name);
 }
 
-const tl_gpu_family tl_gpu_user_family = {prepare, run};
+const tl_gpu_family tl_gpu_user_family = {.prepare = prepare, .run = run};

@@ -134,4 +134,4 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
     return tl_gpu_enqueue(session, &launch);
 }
 
-const tl_gpu_family tl_gpu_warp_family = {prepare, run};
+const tl_gpu_family tl_gpu_warp_family = {.prepare = prepare, .run = run};
