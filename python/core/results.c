@@ -13,16 +13,24 @@ typedef struct question {
     tl_pipeline *pipeline;
     int is_planar, takes_all_pages;
     description last;
+    tl_image_desc last_input; /* and its result, if the steps treat all alike */
+    tl_image_desc last_result;
     PyObject *last_tuple; /* borrowed; most results of a list are alike */
 } question;
 
 static PyObject *describe(question *asked, size_t index, tl_image_desc input, const char *axes) {
-    tl_image_desc result = {.struct_size = sizeof result};
+    tl_image_desc made = {.struct_size = sizeof made};
     input.flags &= ~(uint32_t)TL_IMAGE_PLANAR;
     input.flags |= asked->is_planar ? TL_IMAGE_PLANAR : 0;
-    const tl_status status = tl_pipeline_output_at(asked->pipeline, index, &input, &result);
-    if (status != TL_OK)
-        return exception_of(status, tl_error_message());
+    if (tl_pipeline_entries(asked->pipeline) ||
+        memcmp(&input, &asked->last_input, sizeof input) != 0) {
+        const tl_status status = tl_pipeline_output_at(asked->pipeline, index, &input, &made);
+        if (status != TL_OK)
+            return exception_of(status, tl_error_message());
+        asked->last_input = input;
+        asked->last_result = made;
+    }
+    const tl_image_desc result = asked->last_result;
     description found = {words_of(input.format),
                          result.slices,
                          result.height,

@@ -1,5 +1,6 @@
 """Values that differ from image to image."""
 
+import contextlib
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -65,15 +66,14 @@ def entries_of(key: str | None, each: Each, spell: Callable[[Any], str]) -> Entr
     are_numbers_names = key == "filter" or spell is _text.mask
     if not are_numbers_names and (numbers := _numbers(values)):
         return Entries(key, len(values), numbers)
-    known: dict[str, bytes] = {}
+    if set(map(type, values)) <= {str, type(None)}:  # a few words, each spelled once
+        with contextlib.suppress(TypeError, ValueError):
+            known = {word: _text.encoded(spell(word)) for word in set(values) - {None}}
+            return Entries(key, len(values), tuple(map(known.get, values)))
     texts: list[bytes | None] = []
     for index, value in enumerate(values):
         try:
-            if type(value) is str:
-                text = known.get(value) or known.setdefault(value, _text.encoded(spell(value)))
-                texts.append(text)
-            else:
-                texts.append(None if value is None else _text.encoded(spell(value)))
+            texts.append(None if value is None else _text.encoded(spell(value)))
         except (TypeError, ValueError) as error:
             raise type(error)(f"for image {index}: {error}") from None
     return Entries(key, len(values), tuple(texts))

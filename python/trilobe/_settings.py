@@ -109,9 +109,14 @@ class Settings:
     @property
     def shared(self) -> "Settings":
         """For a file that gives many results."""
-        shared = Settings(**self.options)
-        shared.source_keys["share"] = b"yes"
-        return shared
+        return _shared(self)
+
+
+@functools.lru_cache(maxsize=256)
+def _shared(settings: Settings) -> Settings:
+    shared = Settings(**settings.options)
+    shared.source_keys["share"] = b"yes"
+    return shared
 
 
 settings_for = functools.lru_cache(maxsize=256, typed=True)(Settings)

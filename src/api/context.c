@@ -119,6 +119,7 @@ void tl_context_free(tl_context *context) {
         tl_cpu_free(context->cpu);
     tl_pool_free(context->pool);
     tl_free(context);
+    tl_free_spare_blocks();
 }
 
 tl_status tl_context_plan(tl_context *context, const tl_plan_request *request, tl_plan **plan) {

@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "base/system.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,10 +13,11 @@ enum { MOST_SHARING_BYTES = 0 };
 #else
 enum { MOST_SHARING_BYTES = 4 << 10 };
 #endif
-enum { SHARED_BLOCK_BYTES = 8 << 10 };
+enum { SHARED_BLOCK_BYTES = 8 << 10, MOST_SPARE_BLOCKS = 2048 };
 
 struct tl_arena_block {
     struct tl_arena_block *next;
+    bool is_shared;
 };
 
 static void *checked(void *memory, size_t bytes) {
@@ -57,13 +59,41 @@ char *tl_duplicate_text(const char *text) {
     return tl_duplicate(text, strlen(text) + 1);
 }
 
+/* A run makes thousands of arenas and frees them together, on other threads. malloc would give
+ * their pages back to the system each time, and fault them in again. So shared blocks wait here: a
+ * stack whose places change hands by exchange alone, which needs no lock and survives a fork. */
+static _Atomic(struct tl_arena_block *) spare_blocks[MOST_SPARE_BLOCKS];
+static atomic_int spare_count;
+
+static struct tl_arena_block *take_spare_block(void) {
+    int count = spare_count;
+    while (count > 0 && !atomic_compare_exchange_weak(&spare_count, &count, count - 1))
+        continue;
+    return count > 0 ? atomic_exchange(&spare_blocks[count - 1], NULL) : NULL;
+}
+
+static void keep_or_free(struct tl_arena_block *block) {
+    int count = block->is_shared ? spare_count : MOST_SPARE_BLOCKS;
+    while (count < MOST_SPARE_BLOCKS &&
+           !atomic_compare_exchange_weak(&spare_count, &count, count + 1))
+        continue;
+    tl_free(count < MOST_SPARE_BLOCKS ? atomic_exchange(&spare_blocks[count], block) : block);
+}
+
+void tl_free_spare_blocks(void) {
+    for (size_t i = 0; i < MOST_SPARE_BLOCKS; i++)
+        if (spare_blocks[i])
+            tl_free(atomic_exchange(&spare_blocks[i], NULL));
+    spare_count = 0;
+}
+
 /* Plain malloc is several times as fast as an aligned allocation. */
-static uint8_t *add_block(tl_arena *arena, size_t bytes) {
+static uint8_t *add_block(tl_arena *arena, size_t bytes, bool is_shared) {
     bytes = tl_size_sum(bytes, sizeof *arena->blocks + TL_ALIGNMENT - 1);
-    struct tl_arena_block *block = tl_reallocate(NULL, bytes, 1);
-    if (!block)
+    struct tl_arena_block *block = is_shared ? take_spare_block() : NULL;
+    if (!block && !(block = tl_reallocate(NULL, bytes, 1)))
         return NULL;
-    block->next = arena->blocks;
+    *block = (struct tl_arena_block){arena->blocks, is_shared};
     arena->blocks = block;
     arena->bytes += bytes;
     return (uint8_t *)(block + 1) + -(uintptr_t)(block + 1) % TL_ALIGNMENT;
@@ -72,12 +102,12 @@ static uint8_t *add_block(tl_arena *arena, size_t bytes) {
 void *tl_arena_allocate(tl_arena *arena, size_t count, size_t size) {
     const size_t bytes = tl_size_product(count, size);
     if (bytes > MOST_SHARING_BYTES) {
-        uint8_t *own = add_block(arena, bytes);
+        uint8_t *own = add_block(arena, bytes, false);
         return own ? memset(own, 0, bytes) : NULL;
     }
     const size_t taken = (bytes / TL_ALIGNMENT + 1) * TL_ALIGNMENT;
     if (arena->spare_bytes < taken) {
-        uint8_t *shared = add_block(arena, SHARED_BLOCK_BYTES);
+        uint8_t *shared = add_block(arena, SHARED_BLOCK_BYTES, MOST_SHARING_BYTES > 0);
         if (!shared)
             return NULL;
         arena->spare = shared;
@@ -97,7 +127,7 @@ void tl_arena_free(tl_arena *arena) {
     while (arena->blocks) {
         struct tl_arena_block *block = arena->blocks;
         arena->blocks = block->next;
-        tl_free(block);
+        keep_or_free(block);
     }
     *arena = (tl_arena){0};
 }

@@ -98,7 +98,7 @@ static void run_next_task(tl_pool *pool, group *tasks) {
         status = tasks->task(tasks->argument, index);
     current_group = outer;
 
-    tl_lock_briefly(&pool->lock);
+    tl_lock(&pool->lock);
     if (status != TL_OK && tasks->status == TL_OK) {
         tasks->status = status;
         tasks->message = tl_duplicate_text(tl_error_message());
@@ -151,7 +151,7 @@ static void offer(tl_pool *pool, group *tasks) {
         tl_wake_one(&pool->work);
     if (tasks->parent)
         tl_wake_all(&pool->change);
-    tl_lock_briefly(&pool->lock);
+    tl_lock(&pool->lock);
 }
 
 tl_status tl_parallel(tl_pool *pool, tl_monitor *monitor, size_t count, tl_task task,

@@ -16,20 +16,16 @@ typedef pthread_once_t tl_once;
 #define TL_CONDITION_INIT ((tl_condition)PTHREAD_COND_INITIALIZER)
 #define TL_ONCE_INIT PTHREAD_ONCE_INIT
 
+/* Nearly every lock is held for less time than it takes to sleep and wake. */
 static inline void tl_lock(tl_mutex *mutex) {
-    pthread_mutex_lock(mutex);
-}
-
-/* For a lock that is held for less time than it takes to sleep and wake. */
-static inline void tl_lock_briefly(tl_mutex *mutex) {
-    enum { TRIES = 100, PAUSE = 64 };
+    enum { TRIES = 200, PAUSE = 64 };
     for (int i = 0; i < TRIES; i++) {
         if (pthread_mutex_trylock(mutex) == 0)
             return;
         for (volatile int pause = 0; pause < PAUSE; pause++)
             continue;
     }
-    tl_lock(mutex);
+    pthread_mutex_lock(mutex);
 }
 
 static inline void tl_unlock(tl_mutex *mutex) {

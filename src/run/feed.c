@@ -32,7 +32,7 @@ bool tl_feed_is_exhausted(const tl_feed *feed) {
 
 size_t tl_feed_take(tl_feed *feed, tl_item *items, size_t most) {
     size_t count = 0;
-    tl_lock_briefly(&feed->lock);
+    tl_lock(&feed->lock);
     for (double weight = 0; count < most && weight < 1 && !tl_feed_is_exhausted(feed);) {
         tl_item *item = &items[count++];
         *item = (tl_item){.index = feed->next++};
@@ -55,7 +55,7 @@ void tl_feed_report(tl_feed *feed, const tl_item *item, tl_status status) {
     *message = '\0';
     if (status != TL_OK)
         snprintf(message, sizeof message, "%s", tl_error_message());
-    tl_lock_briefly(&feed->lock);
+    tl_lock(&feed->lock);
     if (feed->end(feed->user, item, status, message))
         feed->monitor.cancelled = true;
     tl_unlock(&feed->lock);

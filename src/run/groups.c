@@ -27,14 +27,30 @@ bool tl_suits_group(const tl_feed *feed, const tl_item *item) {
 
 /* ---- In flight ------------------------------------------------------------------------------ */
 
+static void expect_attention(tl_groups *groups) {
+    if (!groups->due)
+        groups->due = tl_seconds() + PATIENCE;
+}
+
+static void add_flight(tl_groups *groups, tl_group *group, bool is_oldest) {
+    tl_lock(&groups->lock);
+    tl_group **link = &groups->in_flight;
+    while (!is_oldest && *link)
+        link = &(*link)->next;
+    group->next = *link;
+    *link = group;
+    groups->flights++;
+    expect_attention(groups);
+    tl_unlock(&groups->lock);
+}
+
 /* Lands flights until no more than `most` are left; and those that are done, whose memory the next
  * groups can use. */
 static void land_beyond(tl_groups *groups, size_t most) {
     for (;;) {
-        tl_lock_briefly(&groups->lock);
+        tl_lock(&groups->lock);
         tl_group *oldest = groups->in_flight;
-        if (oldest && groups->flights <= most && !tl_gpu_is_done(oldest->executor.session))
-            oldest = NULL;
+        const bool must_land = groups->flights > most;
         if (oldest) {
             groups->in_flight = oldest->next;
             groups->flights--;
@@ -42,27 +58,18 @@ static void land_beyond(tl_groups *groups, size_t most) {
         tl_unlock(&groups->lock);
         if (!oldest)
             return;
+        if (!must_land && !tl_gpu_is_done(oldest->executor.session)) {
+            add_flight(groups, oldest, true);
+            return;
+        }
         tl_group_land(oldest);
     }
-}
-
-static void expect_attention(tl_groups *groups) {
-    if (!groups->due)
-        groups->due = tl_seconds() + PATIENCE;
 }
 
 static void launch(tl_groups *groups, tl_group *group) {
     if (!group || !tl_group_launch(group))
         return;
-    tl_lock_briefly(&groups->lock);
-    tl_group **link = &groups->in_flight;
-    while (*link)
-        link = &(*link)->next;
-    group->next = NULL;
-    *link = group;
-    groups->flights++;
-    expect_attention(groups);
-    tl_unlock(&groups->lock);
+    add_flight(groups, group, false);
     groups->has_new_flight = true;
 }
 
@@ -82,7 +89,7 @@ static tl_group *close_group(tl_group **link) {
 
 void tl_groups_close(tl_groups *groups) {
     for (bool found = true; found;) {
-        tl_lock_briefly(&groups->lock);
+        tl_lock(&groups->lock);
         tl_group *ready = (found = groups->open != NULL) ? close_group(&groups->open) : NULL;
         tl_unlock(&groups->lock);
         launch(groups, ready);
@@ -134,7 +141,7 @@ bool tl_groups_add(tl_groups *groups, tl_item *item) {
                                                              : TL_MOST_GROUPED);
     if (item->gpu)
         tl_prepare_work(item->gpu, &item->work);
-    tl_lock_briefly(&groups->lock);
+    tl_lock(&groups->lock);
     tl_status status = find_seat(groups, item, &group, &seat, &full);
     tl_unlock(&groups->lock);
     if (group)
@@ -144,7 +151,7 @@ bool tl_groups_add(tl_groups *groups, tl_item *item) {
         tl_item_end(groups->feed, item, status);
     bool is_ready = false;
     if (group) {
-        tl_lock_briefly(&groups->lock);
+        tl_lock(&groups->lock);
         if (status == TL_OK && !is_refused)
             ((tl_item *)group->items.items)[seat] = *item;
         is_ready = --group->filling == 0 && group->is_closed;

@@ -2,6 +2,7 @@
  * A job must then say that memory ran out, or do without and give the same bytes; either way it
  * frees all that it took. The codec libraries and the drivers allocate for themselves. */
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "support/scarce_memory.h"
@@ -211,6 +212,7 @@ static tl_status attempt(const job *self, uint64_t *digest) {
     tl_image_free(input);
     tl_pipeline_free(steps);
     tl_context_free(context);
+    tl_free_spare_blocks(); /* even if no context was made */
     return status;
 }
 

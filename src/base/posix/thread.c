@@ -45,7 +45,7 @@ static void start_stripes(void) {
 void tl_lock_caches(size_t stripe) {
     static tl_once once = TL_ONCE_INIT;
     tl_call_once(&once, start_stripes);
-    tl_lock_briefly(&stripes[stripe].lock);
+    tl_lock(&stripes[stripe].lock);
 }
 
 void tl_unlock_caches(size_t stripe) {

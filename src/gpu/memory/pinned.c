@@ -16,7 +16,7 @@ tl_status tl_gpu_take_pinned(tl_gpu *gpu, size_t *bytes, void **base) {
     while (rounded < *bytes && rounded < LARGEST_KEPT)
         rounded *= 2;
     *bytes = rounded < *bytes ? *bytes : rounded;
-    tl_lock_briefly(&gpu->lock);
+    tl_lock(&gpu->lock);
     tl_gpu_spare_block **link = &gpu->spare_blocks;
     while (*link && (*link)->bytes != *bytes)
         link = &(*link)->next;
@@ -31,7 +31,7 @@ tl_status tl_gpu_take_pinned(tl_gpu *gpu, size_t *bytes, void **base) {
 void tl_gpu_give_pinned(tl_gpu *gpu, size_t bytes, void *base) {
     const size_t most = (size_t)tl_min(MOST_KEPT, (int64_t)(tl_usable_memory() / SHARE_OF_HOST));
     tl_gpu_spare_block *block = base;
-    tl_lock_briefly(&gpu->lock);
+    tl_lock(&gpu->lock);
     const bool is_kept = bytes <= LARGEST_KEPT && gpu->spare_bytes + bytes <= most;
     if (is_kept) {
         *block = (tl_gpu_spare_block){gpu->spare_blocks, bytes};

@@ -8,7 +8,7 @@
 #include "gpu/stages/resample/shape.h"
 #include "gpu/stages/resample/tensor_down.h"
 
-#include <stdio.h>
+#include <string.h>
 
 enum {
     FIRST_PTX = 80,
@@ -194,11 +194,18 @@ static void consider_splitting(tensor_state *state, const tl_gpu_unit *unit) {
 }
 
 static tl_status declare(tl_gpu_unit *unit, tensor_state *state, bool planar, bool is_split) {
-    char defines[112];
-    snprintf(defines, sizeof defines,
-             "BANDS=%d SLABS=%d SHARERS=%d PLANAR=%d STRAIGHT=%d COPIES_ROWS=%d ONLY_ACROSS=%d",
-             state->widest_tile / WARPS / TL_BAND_OUTPUTS, state->slabs, state->sharers, planar,
-             state->is_straight, state->copies_rows, is_split);
+    /* Each is one digit. printf would take longer than all else that a new size needs here. */
+    char defines[] = "BANDS=# SLABS=# SHARERS=# PLANAR=# STRAIGHT=# COPIES_ROWS=# ONLY_ACROSS=#";
+    const int values[] = {state->widest_tile / WARPS / TL_BAND_OUTPUTS,
+                          state->slabs,
+                          state->sharers,
+                          planar,
+                          state->is_straight,
+                          state->copies_rows,
+                          is_split};
+    char *place = defines;
+    for (size_t i = 0; i < TL_COUNT(values); i++)
+        *(place = strchr(place, '#')) = (char)('0' + values[i]);
     const unsigned fused = is_split ? TL_GPU_BEFORE : TL_GPU_BEFORE | TL_GPU_AFTER;
     const tl_gpu_kernel_spec spec = {.file = "tensor.cl",
                                      .name = "resample_tensor",
