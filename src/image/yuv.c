@@ -67,6 +67,10 @@ static int32_t word_of(double factor, bool is_deep) {
                    : (int32_t)rint(ldexp(factor, TL_YUV_FRACTION_BITS));
 }
 
+static int32_t added_word(double added, bool is_deep) {
+    return is_deep ? word_of(added, true) : 4 * word_of(added / 4, false);
+}
+
 static tl_yuv_factors factors_of(const tl_yuv_format *format) {
     static const double WEIGHTS[][2] = {{0.299, 0.114}, {0.2126, 0.0722}, {0.2627, 0.0593}};
     const double *weights = WEIGHTS[format->matrix ? format->matrix - 1 : 0];
@@ -87,9 +91,9 @@ static tl_yuv_factors factors_of(const tl_yuv_format *format) {
                             word_of(green_u, is_deep),
                             word_of(green_v, is_deep),
                             word_of(blue_u, is_deep),
-                            word_of(added - red_v * grey, is_deep),
-                            word_of(added - (green_u + green_v) * grey, is_deep),
-                            word_of(added - blue_u * grey, is_deep)};
+                            added_word(added - red_v * grey, is_deep),
+                            added_word(added - (green_u + green_v) * grey, is_deep),
+                            added_word(added - blue_u * grey, is_deep)};
 }
 
 /* ---- Planes --------------------------------------------------------------------------------- */

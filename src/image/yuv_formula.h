@@ -7,9 +7,10 @@
 
 #include "image/arithmetic.h"
 
-enum { TL_YUV_FRACTION_BITS = 17, TL_YUV_DEEP_BITS = 10 };
+enum { TL_YUV_FRACTION_BITS = 15, TL_YUV_DEEP_BITS = 10 };
 
-/* Whole numbers, or the bits of floats. */
+/* The bits of floats; or whole numbers, where six times a factor of chroma fits 16 bits and what is
+ * added is a multiple of 4. */
 typedef struct tl_yuv_factors {
     int32_t luma, red_v, green_u, green_v, blue_u;
     int32_t red, green, blue; /* what is added */

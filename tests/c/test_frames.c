@@ -120,7 +120,7 @@ static void check_formula(const tl_yuv *frame, const tl_view *rgb) {
         for (int c = 0; c < 3; c++) {
             const uint8_t *row = tl_view_row(rgb, y, 0);
             const double got = is_deep ? ((const uint16_t *)row)[3 * x + c] : row[3 * x + c];
-            CHECK(fabs(got - white * fmin(fmax(exact[c], 0), 1)) < 0.56);
+            CHECK(fabs(got - white * fmin(fmax(exact[c], 0), 1)) < 0.6);
         }
     }
 }

@@ -17,7 +17,7 @@ static const lie HONEST = {"Honest 1", "", ""};
 static const lie MISCOUNTS = {"Liar 1", "+ 32768u) >> 16", "+ 32000u) >> 16"};
 static const lie SCRIBBLES = {"Liar 2", "column < width; column++", "column <=width; column++"};
 static const lie BALKS = {"Liar 3", "tl_words runs[", "tl_wordz runs["};
-static const lie TINTS = {"Liar 4", "3 * pairs[i] +", "2 * pairs[i] +"};
+static const lie TINTS = {"Liar 4", "(4 - weight) >>", "(6 - weight) >>"};
 static const lie DISCOLOURS = {"Liar 5", "91881 * cr", "91001 * cr"};
 
 static const tl_gpu_driver *real;

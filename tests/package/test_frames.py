@@ -71,7 +71,7 @@ def single_array(planes):
     return np.concatenate([plane.ravel() for plane in planes]).reshape(-1, planes[0].shape[1])
 
 
-def assert_near(got, exact, tolerance=0.56):
+def assert_near(got, exact, tolerance=0.6):
     assert got.shape == exact.shape
     assert np.abs(got - exact).max() < tolerance
 

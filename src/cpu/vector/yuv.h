@@ -12,7 +12,21 @@ INLINE void blend_rows(tl_yuv_layout layout, tl_yuv_rows rows, int64_t first, in
                        uint32_t *restrict pairs) {
     const uint8_t *near_v = layout.chroma_step > 1 ? rows.u[0] : rows.v[0],
                   *far_v = layout.chroma_step > 1 ? rows.u[1] : rows.v[1];
-    for (int64_t i = 0, at = first * layout.chroma_step; i < count; i++, at += layout.chroma_step) {
+    int64_t i = 0;
+    for (; layout.sample == TL_U8 && layout.chroma_step == 2 && i + WORDS <= count; i += WORDS) {
+        const u32v both = (u32v)(3 * load_u8_as_u16(rows.u[0] + 2 * (first + i)) +
+                                 load_u8_as_u16(rows.u[1] + 2 * (first + i)));
+        store(pairs + i, (u8v)(layout.u_at ? both << 16 | both >> 16 : both));
+    }
+    for (; layout.sample == TL_U8 && layout.chroma_step == 1 && i + HALVES <= count; i += HALVES) {
+        const u8v u = (u8v)(3 * load_u8_as_u16(rows.u[0] + first + i) +
+                            load_u8_as_u16(rows.u[1] + first + i)),
+                  v = (u8v)(3 * load_u8_as_u16(near_v + first + i) +
+                            load_u8_as_u16(far_v + first + i));
+        store(pairs + i, zip_lanes(zip_low(u, v, 2), zip_high(u, v, 2), 0));
+        store(pairs + i + WORDS, zip_lanes(zip_low(u, v, 2), zip_high(u, v, 2), 1));
+    }
+    for (int64_t at = (first + i) * layout.chroma_step; i < count; i++, at += layout.chroma_step) {
         const int32_t u = 3 * tl_yuv_sample(&layout, rows.u[0], at + layout.u_at) +
                           tl_yuv_sample(&layout, rows.u[1], at + layout.u_at),
                       v = 3 * tl_yuv_sample(&layout, near_v, at + layout.v_at) +
@@ -35,16 +49,15 @@ INLINE void interpolate_block(const tl_yuv *frame, tl_yuv_layout layout, tl_yuv_
     blend_rows(layout, rows, tl_max(x / 2 - 1, 0), 1, pairs);
     blend_rows(layout, rows, x / 2, halved, pairs + 1);
     blend_rows(layout, rows, tl_min(x / 2 + halved, (frame->width - 1) / 2), 1, pairs + 1 + halved);
-    if (frame->format.siting == TL_YUV_CENTER)
-        for (int64_t i = 0; i < halved; i++) {
-            chroma[2 * i] = 3 * pairs[i + 1] + pairs[i];
-            chroma[2 * i + 1] = 3 * pairs[i + 1] + pairs[i + 2];
-        }
-    else
-        for (int64_t i = 0; i < halved; i++) {
-            chroma[2 * i] = 4 * pairs[i + 1];
-            chroma[2 * i + 1] = 2 * (pairs[i + 1] + pairs[i + 2]);
-        }
+    const bool is_centred = frame->format.siting == TL_YUV_CENTER;
+    for (int64_t i = 0; i < halved; i += WORDS) {
+        const u32v before = (u32v)load(pairs + i), own = (u32v)load(pairs + i + 1),
+                   after = (u32v)load(pairs + i + 2);
+        const u8v even = (u8v)(3 * own + (is_centred ? before : own)),
+                  odd = (u8v)(2 * own + after + (is_centred ? own : after));
+        store(chroma + 2 * i, zip_lanes(zip_low(even, odd, 4), zip_high(even, odd, 4), 0));
+        store(chroma + 2 * i + WORDS, zip_lanes(zip_low(even, odd, 4), zip_high(even, odd, 4), 1));
+    }
 }
 
 INLINE i16v pair_of(int32_t of_u, int32_t of_v) {
@@ -102,12 +115,16 @@ INLINE void convert_row_as(const tl_view *view, int64_t y, uint8_t *row, tl_yuv_
         const int64_t skew = (view->at.x + done) % 2, x = view->at.x + done - skew;
         const int64_t count = tl_min(view->width - done + skew, YUV_BLOCK);
         interpolate_block(frame, layout, rows, x, count, chroma);
-        for (int64_t i = 0; i < count; i++)
+        /* Whole vectors of bytes can be read where they lie. */
+        const bool is_at_hand = layout.sample == TL_U8 && layout.luma_step == 1 &&
+                                x + tl_round_up(count, VECTOR_BYTES) <= frame->width;
+        for (int64_t i = 0; !is_at_hand && i < count; i++)
             tl_set_word((uint8_t *)luma, layout.sample, i,
                         (uint32_t)tl_yuv_sample(&layout, rows.luma,
                                                 (x + i) * layout.luma_step + layout.luma_at));
         if (layout.sample == TL_U8)
-            make_bytes(&frame->factors, (const uint8_t *)luma, chroma, count, (uint8_t *)planes);
+            make_bytes(&frame->factors, is_at_hand ? rows.luma + x : (const uint8_t *)luma, chroma,
+                       count, (uint8_t *)planes);
         else
             make_words(frame->factors, luma, chroma, count, planes);
         join_planes((uint8_t *)planes + skew * layout.sample, (int64_t)YUV_BLOCK * layout.sample,

@@ -33,6 +33,21 @@ TL_FUNCTION int32_t tl_dot2(uint32_t bytes, int pair, uint32_t weights, int32_t 
     return sum;
 }
 
+/* Byte `place` of a word, a constant, times a 16-bit weight with no sign. */
+TL_FUNCTION int32_t tl_weigh_byte(uint32_t bytes, int place, uint32_t weight) {
+#if TL_PTX >= 61
+    int32_t product;
+    weight <<= place % 2 * 16;
+    if (place / 2)
+        asm("dp2a.hi.u32.u32 %0, %1, %2, 0;" : "=r"(product) : "r"(weight), "r"(bytes));
+    else
+        asm("dp2a.lo.u32.u32 %0, %1, %2, 0;" : "=r"(product) : "r"(weight), "r"(bytes));
+    return product;
+#else
+    return (int32_t)((bytes >> (8 * place) & 0xFF) * weight);
+#endif
+}
+
 /* Byte `place` of each of four words, the first lowest. */
 TL_FUNCTION uint32_t tl_pack_bytes(uint32_t a, uint32_t b, uint32_t c, uint32_t d, int place) {
     const uint32_t selector = 0x40 + 0x11 * place;

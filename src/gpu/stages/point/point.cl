@@ -16,13 +16,11 @@ TL_KERNEL(point, tl_point_parameters) {
     tl_await_earlier_kernels();
     if (row >= parameters->band_rows || y >= call->to.height)
         return;
-    tl_yuv_row planes;
     tl_words run[TL_YUV_RUN];
-    tl_find_yuv_row(call, y, &planes);
-    tl_convert_yuv_run(call, &planes, start, run);
+    tl_convert_yuv_run(call, start, y, run);
     UNROLL
     for (int i = 0; i < TL_YUV_RUN; i++)
-        run[i] = tl_after(call, tl_clamp_yuv_pixel(run[i]));
+        run[i] = tl_after(call, run[i]);
     if (x % HALF == 0 && x >= 0 && x + TL_YUV_RUN <= call->to.width) {
         tl_write_run(&call->to, x, y, HALF, TL_TO_SAMPLE, TL_TO_CHANNELS, run);
         tl_write_run(&call->to, x + HALF, y, HALF, TL_TO_SAMPLE, TL_TO_CHANNELS, run + HALF);
