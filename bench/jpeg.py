@@ -2,8 +2,8 @@
 
     python bench/jpeg.py [batches] [decoding] [cpu]
 
-Files are cut from the photographs in $TRILOBE_CORPUS, or drawn if there are none. Times are medians,
-to the end of the last kernel. All but `cpu` need PyTorch with CUDA.
+Files are cut from the photographs in $TRILOBE_CORPUS, or drawn if there are none. Times are
+medians, to the end of the last kernel. All but `cpu` need PyTorch with CUDA.
 """
 
 import functools

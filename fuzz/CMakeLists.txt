@@ -28,3 +28,4 @@ foreach(name bmp pnm y4m npy png gif jpeg webp tiff heif exif metadata steps mas
   target_link_libraries(${name} PRIVATE parsers)
 endforeach()
 target_sources(lists PRIVATE ${root}/cli/batch/list_file.c ${root}/cli/report.c ${root}/cli/text.c)
+target_sources(jpeg PRIVATE ${root}/src/gpu/jpeg/load.c)

@@ -432,10 +432,10 @@ TL_API tl_status tl_source_from_memory(const void *bytes, size_t size, tl_source
 TL_API tl_status tl_source_from_callback(tl_read_callback read, void *user, tl_source **source);
 TL_API tl_status tl_source_from_image(const tl_image *image, tl_source **source);
 /* Keys and values are the command's: "page" (N or all), "auto-orient" (yes, no), "layout",
- * "order", "palette" (colours, indices), "raw", "decode" (auto, cpu, gpu); "fallback-layout", for
- * an .npy file whose axes are ambiguous; "name", which messages call the source; and "share" (yes),
- * which lets many jobs of a batch read it at once, and has it keep its pixels for those into
- * images. */
+ * "order", "palette" (colours, indices), "raw", "yuv", "decode" (auto, cpu, gpu);
+ * "fallback-layout", for an .npy file whose axes are ambiguous; "name", which messages call the
+ * source; and "share" (yes), which lets many jobs of a batch read it at once, and has it keep its
+ * pixels for those into images. */
 TL_API tl_status tl_source_set(tl_source *source, const char *key, const char *value);
 /* Gives a source over an image an ICC profile, which is copied. */
 TL_API tl_status tl_source_set_profile(tl_source *source, const void *profile, size_t size);

@@ -137,7 +137,7 @@ CORE_FUNCTION(info) {
     const tl_image_desc *image = info->image;
     const tl_format picture = TL_FORMAT_PICTURE(image->format);
     return Py_BuildValue("(LL)sLLsIs", (long long)image->width, (long long)image->height,
-                         info->file_format, (long long)(info->pages * image->slices),
+                         info->file_format, (long long)info->pages * image->slices,
                          (long long)info->orientation, tl_order_name(TL_FORMAT_ORDER(picture)),
                          (unsigned)TL_FORMAT_BANDS(image->format),
                          tl_type_name(TL_FORMAT_TYPE(picture)));

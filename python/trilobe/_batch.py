@@ -1,6 +1,7 @@
 """The images of one call, from their opening to their run. A bad one drops out on the way."""
 
 import contextlib
+import copy
 import os
 import sys
 import warnings
@@ -49,7 +50,11 @@ def name_error(error: Any, index: int, paths: Sequence[Any], is_listed: bool) ->
 
 
 class Batch:
-    """Its lists have a place for each image, where one that has failed has no origin."""
+    """Its lists have a place for each image, where one that has failed has no origin.
+
+    No frame may hold on to an error that passed through it. That circle would keep the images, and
+    their GPU memory, until the next garbage collection.
+    """
 
     def __init__(
         self,
@@ -62,7 +67,7 @@ class Batch:
     ) -> None:
         self.program, self.items, self.settings = program, items, settings
         self.on_error, self.is_listed, self.outputs = on_error, is_listed, outputs
-        self.errors: dict[int, Exception] = {}
+        self.errors: dict[int, Exception | None] = {}
         self.origins: list[Any] = [None] * len(items)
         self.programs: dict[int, Program] = {}
         """Of those that do not run `program`."""
@@ -81,7 +86,10 @@ class Batch:
         paths = [self.items[index], *(self.outputs[index : index + 1] if self.outputs else ())]
         error = name_error(error, index, paths, self.is_listed)
         if self.on_error is None:
-            raise error from None
+            try:
+                raise error from None
+            finally:
+                del error
         self.errors[index] = error
         self.origins[index] = None
 
@@ -94,7 +102,8 @@ class Batch:
 
     def report(self) -> None:
         for index in sorted(self.errors) if self.on_error else ():
-            self.on_error(index, self.errors[index])  # type: ignore[misc]
+            self.on_error(index, self.errors[index])  # type: ignore[misc, arg-type]
+        self.errors = dict.fromkeys(self.errors)
 
     # ---- Opening ----------------------------------------------------------------------------
 
@@ -202,7 +211,7 @@ class Batch:
 
     def _result_of(self, description: Any) -> Result:
         if isinstance(description, Exception):
-            raise description
+            raise copy.copy(description)
         result = self.route.result_of(description)
         return result.unstacked() if self.is_split else result
 
@@ -243,8 +252,8 @@ class Batch:
                 )
                 for message in messages:
                     _warn(message)
-                for failure in failures:
-                    self.fail(*failure)
+                for index, error in failures:
+                    self.fail(index, copy.copy(error))
         finally:
             if held and route.target_gpu != HOST:
                 route.target.hold(held, route.target_gpu)

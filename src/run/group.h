@@ -40,7 +40,7 @@ tl_cargo tl_cargo_of(const tl_item *item);
 /* The bytes at which a block is full. */
 size_t tl_group_capacity(const tl_context *context);
 /* With room for `first` in any case. */
-tl_status tl_group_create(tl_feed *feed, tl_gpu *gpu, tl_cargo first, tl_group **group);
+tl_status tl_group_create(tl_feed *feed, tl_gpu *gpu, tl_cargo first, tl_group **made);
 bool tl_group_has_room(const tl_group *group, tl_cargo cargo);
 /* Points the item's views into the block, and keeps an empty place for it among the items. */
 tl_status tl_group_seat(tl_group *group, tl_item *item, tl_cargo cargo, size_t *seat);

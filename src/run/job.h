@@ -17,7 +17,7 @@ typedef struct tl_job {
 } tl_job;
 
 /* Reads the header and plans the first page. Close it after a failure too, unless it is NULL. */
-tl_status tl_job_open(tl_feed *feed, const tl_item *item, tl_job **job);
+tl_status tl_job_open(tl_feed *feed, const tl_item *item, tl_job **opened);
 void tl_job_close(tl_job *job);
 
 /* Runs all its pages, in bands where they are large. */

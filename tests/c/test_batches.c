@@ -198,7 +198,7 @@ static void check_mixed_batch(const char *device, uint64_t seed) {
 /* Any steps, on images of several sizes; one has a destination that does not suit it. */
 static void check_random_steps(const char *device, uint64_t seed) {
     enum { COUNT = 7, BAD = 4 };
-    size_t suites = 0;
+    size_t suites = 1;
     while (suite_name(suites))
         suites++;
     tl_context *context = draw_context(device, &seed);
@@ -242,7 +242,7 @@ static int note_outcome(void *user, uint64_t index, tl_source *source, tl_sink *
 /* Wholly on the device. The second round finds its programs built, so threads record launches. */
 static void check_device_images(const char *device, uint64_t seed) {
     enum { COUNT = 9, BAD = 4, SKIPPED = 6 };
-    size_t suites = 0;
+    size_t suites = 1;
     while (suite_name(suites))
         suites++;
     tl_context *context = draw_context(device, &seed);

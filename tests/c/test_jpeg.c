@@ -108,7 +108,7 @@ static void corrupt(sample *file, uint64_t *seed) {
     switch (random_between(seed, 0, 9)) {
     case 0: file->size = at; break;
     case 1: insert(file, file->size = at, "\xFF\xD9", 2); break;
-    case 2: insert(file, at, "\xFF\xFF\xD3" + noise[0] % 2, 1 + noise[1] % 2); break;
+    case 2: insert(file, at, &"\xFF\xFF\xD3"[noise[0] % 2], 1 + noise[1] % 2); break;
     case 3: insert(file, noise[0] % 2 ? at : file->size, noise, 1 + noise[1] % SPARE_BYTES); break;
     case 4:
         file->size -= lost;
@@ -201,6 +201,7 @@ static void compare(sample *file, const tl_region *region) {
     if (file->whole.image) {
         const size_t bytes = (size_t)(region->width * region->height) *
                              tl_format_bytes(tl_image_describe(file->whole.image)->format);
+        CHECK(bytes > 0);
         uint8_t *pixels = malloc(2 * bytes);
         CHECK_OK(tl_image_read(file->whole.image, region, pixels, 0));
         CHECK_OK(tl_image_read(file->found.image, NULL, pixels + bytes, 0));
@@ -223,7 +224,7 @@ static void check_files(const char *device, int64_t count, int64_t longest, uint
     all = (reading){.decode = strcmp(device, "cpu") == 0 ? "cpu" : "gpu"};
     int64_t errors = 0;
     for (int64_t done = 0, round = 0; done < count; done += (int64_t)all.count, round++) {
-        tl_region regions[BATCH];
+        tl_region regions[BATCH] = {0};
         all.count = (size_t)tl_min(round % 4 == 1 ? 3 : BATCH, count - done);
         for (size_t i = 0; i < all.count; i++) {
             make_file(&all.files[i], longest, &seed);

@@ -1,7 +1,10 @@
 """Each image its own parameters, bad images, headers, and lists of several kinds."""
 
+import contextlib
+import gc
 import io
 import pickle
+import weakref
 
 import numpy as np
 import pytest
@@ -188,6 +191,21 @@ def test_on_error_leaves_bad_images_out(device, some_bad):
     assert np.shares_memory(made, out)
     assert TO_BATCH(items[4:6], on_error=errors.__setitem__).shape == (0, 3, 20, 24)
     assert TO_BATCH(items[2], on_error=errors.__setitem__) is None
+
+
+@pytest.mark.parametrize("on_error", [None, lambda index, error: None])
+@pytest.mark.parametrize("bad", [0, 2, 4, 5])
+def test_a_failure_lets_go_of_the_images_at_once(some_bad, bad, on_error):
+    pixels = smooth(50, 60)
+    alive = weakref.ref(pixels)
+    gc.disable()
+    try:
+        with contextlib.suppress(OSError, TypeError):
+            TO_BATCH([pixels, some_bad[0][bad]], device="cpu", on_error=on_error)
+        del pixels
+        assert alive() is None
+    finally:
+        gc.enable()
 
 
 def test_entries_stay_with_their_images(some_bad):

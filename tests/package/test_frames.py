@@ -206,7 +206,8 @@ def test_y4m(name, ffmpeg):
     if name == "gray":
         original = np.repeat((original @ (0.299, 0.587, 0.114))[..., None], 3, -1)
     assert trilobe.info(file)[:3] == ((WIDTH, HEIGHT), "y4m", 3)
-    assert survived(got := trilobe.read(file, page="all"), original)
+    got = trilobe.read(file, page="all")
+    assert survived(got, original)
     assert_same(trilobe.read(file, page=2), got[2])
     assert_same(trilobe.read(file[:-5], page=1), got[1])
     with pytest.raises(OSError, match="cut off"):

@@ -7,7 +7,6 @@ import warnings
 import numpy as np
 import pytest
 import trilobe
-from conftest import require
 from pictures import assert_same, decoded, encoded, noise, smooth
 from PIL import Image, ImageOps
 
@@ -26,7 +25,7 @@ KINDS = {
 
 @pytest.fixture(params=["cuda", "opencl"])
 def gpu(request):
-    return {"device": require(request.param), "decode": "gpu"}
+    return {"device": request.getfixturevalue(request.param), "decode": "gpu"}
 
 
 def jpeg(height=240, width=320, seed=0, **options):

@@ -2,18 +2,11 @@
 
 #include <string.h>
 
-static const JHUFF_TBL *huffman_table(const struct jpeg_decompress_struct *jpeg, int component,
-                                      bool is_ac) {
-    const jpeg_component_info *info = &jpeg->comp_info[component];
-    const unsigned number = (unsigned)(is_ac ? info->ac_tbl_no : info->dc_tbl_no);
-    return number < NUM_HUFF_TBLS
-               ? (is_ac ? jpeg->ac_huff_tbl_ptrs : jpeg->dc_huff_tbl_ptrs)[number]
-               : NULL;
-}
-
-static const JQUANT_TBL *quantizers(const struct jpeg_decompress_struct *jpeg, int component) {
-    const unsigned number = (unsigned)jpeg->comp_info[component].quant_tbl_no;
-    return number < NUM_QUANT_TBLS ? jpeg->quant_tbl_ptrs[number] : NULL;
+static bool has_tables(const struct jpeg_decompress_struct *jpeg, const jpeg_component_info *info) {
+    const unsigned steps = (unsigned)info->quant_tbl_no, dc = (unsigned)info->dc_tbl_no,
+                   ac = (unsigned)info->ac_tbl_no;
+    return steps < NUM_QUANT_TBLS && jpeg->quant_tbl_ptrs[steps] && dc < NUM_HUFF_TBLS &&
+           jpeg->dc_huff_tbl_ptrs[dc] && ac < NUM_HUFF_TBLS && jpeg->ac_huff_tbl_ptrs[ac];
 }
 
 const char *tl_jpeg_scan_obstacle(const struct jpeg_decompress_struct *jpeg) {
@@ -33,7 +26,7 @@ const char *tl_jpeg_scan_obstacle(const struct jpeg_decompress_struct *jpeg) {
         if (info->h_samp_factor > most || info->v_samp_factor > most ||
             jpeg->cur_comp_info[c] != info)
             return "its components lie in a rare way";
-        if (!quantizers(jpeg, c) || !huffman_table(jpeg, c, false) || !huffman_table(jpeg, c, true))
+        if (!has_tables(jpeg, info))
             return "it lacks a table";
     }
     return NULL;
@@ -48,9 +41,11 @@ void tl_jpeg_describe_scan(const struct jpeg_decompress_struct *jpeg, tl_jpeg_sc
                            .down = is_grey ? 1 : jpeg->comp_info->v_samp_factor,
                            .restart_interval = (int)jpeg->restart_interval};
     for (int c = 0; c < scan->components; c++) {
-        memcpy(scan->quantizers[c], quantizers(jpeg, c)->quantval, sizeof *scan->quantizers);
+        const JQUANT_TBL *steps = jpeg->quant_tbl_ptrs[jpeg->comp_info[c].quant_tbl_no];
+        memcpy(scan->quantizers[c], steps->quantval, sizeof *scan->quantizers);
         for (int is_ac = 0; is_ac < 2; is_ac++) {
-            const JHUFF_TBL *given = huffman_table(jpeg, c, is_ac);
+            const JHUFF_TBL *given = is_ac ? jpeg->ac_huff_tbl_ptrs[jpeg->comp_info[c].ac_tbl_no]
+                                           : jpeg->dc_huff_tbl_ptrs[jpeg->comp_info[c].dc_tbl_no];
             tl_huffman_table *table = &scan->tables[c][is_ac];
             memcpy(table->counts, given->bits + 1, sizeof table->counts);
             memcpy(table->symbols, given->huffval, sizeof table->symbols);

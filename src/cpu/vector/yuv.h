@@ -1,5 +1,5 @@
-/* A frame's row to RGB, a block at a time: loops that compilers vectorise once the layout is
- * constant. U and V go through the interpolation together, as the halves of a word. */
+/* A frame's row to RGB, a block at a time, compiled once for each layout. U and V go through the
+ * interpolation together, as the halves of a word. */
 #ifndef TL_CPU_VECTOR_YUV_H
 #define TL_CPU_VECTOR_YUV_H
 

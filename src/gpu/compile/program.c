@@ -49,7 +49,8 @@ static tl_gpu_program *add(tl_gpu *gpu, const tl_gpu_outline *outline, tl_text *
     *program = (tl_gpu_program){*key, text, .building = TL_MUTEX_INIT, .next = gpu->programs};
     snprintf(program->entry, sizeof program->entry, "%s_kernel", outline->name);
     key->data = NULL;
-    return gpu->programs = program;
+    gpu->programs = program;
+    return program;
 }
 
 tl_status tl_gpu_program_of(tl_gpu *gpu, tl_gpu_kernel *kernel, tl_gpu_program **program) {

@@ -16,6 +16,6 @@ extern pretend_counts pretend;
 tl_context *open_pretend_context(uint64_t threads);
 void close_pretend_context(tl_context *context);
 /* An image in its memory, which does not exist. */
-tl_image *pretend_image(tl_context *context, const tl_image_desc *desc);
+tl_image *pretend_image(tl_context *context, const tl_image_desc *given);
 
 #endif
