@@ -29,19 +29,6 @@ def picture(width: int, height: int, seed: int = 0) -> np.ndarray:
     return np.asarray(image.resize((width, height)))
 
 
-def mixed_sizes(count: int) -> list[np.ndarray]:
-    """Seeded crops within a tenth of 1920×1080."""
-    random, whole = np.random.default_rng(0), picture(2112, 1188)
-    sizes = zip(random.integers(972, 1189, count), random.integers(1728, 2113, count), strict=True)
-    return [whole[-height:, -width:] for height, width in sizes]
-
-
-def jpeg_of(pixels: np.ndarray) -> bytes:
-    file = io.BytesIO()
-    Image.fromarray(pixels).save(file, "jpeg", quality=90)
-    return file.getvalue()
-
-
 def pillow_imagenet(file: bytes) -> np.ndarray:
     """torchvision's recipe, without the cost of importing it in each worker."""
     image = Image.open(io.BytesIO(file))
