@@ -29,6 +29,23 @@ target_link_libraries(trilobe_python PRIVATE trilobe_static Python::Module)
 # Our copy of the library must not meet another in the process.
 target_link_options(trilobe_python PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
 
+# Nor may another libjpeg stand in for ours. torchvision loads its own under the system's soname,
+# and old releases give other pixels. An empty library makes the module ask by path.
+if(TRILOBE_CODECS AND NOT TRILOBE_LINK_CODECS AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  find_package(JPEG REQUIRED)
+  trilobe_soname(${JPEG_LIBRARIES} jpeg_soname)
+endif()
+if(jpeg_soname)
+  get_filename_component(jpeg_folder ${JPEG_LIBRARIES} DIRECTORY)
+  file(CONFIGURE OUTPUT jpeg_by_path.c CONTENT "typedef int nothing;\n")
+  add_library(jpeg_by_path SHARED ${CMAKE_CURRENT_BINARY_DIR}/jpeg_by_path.c)
+  set_target_properties(jpeg_by_path PROPERTIES NO_SONAME ON)
+  target_link_options(jpeg_by_path PRIVATE LINKER:-soname,${jpeg_folder}/${jpeg_soname})
+  add_dependencies(trilobe_python jpeg_by_path)
+  target_link_options(trilobe_python PRIVATE
+    "SHELL:-Wl,--push-state,--no-as-needed '$<TARGET_FILE:jpeg_by_path>' -Wl,--pop-state")
+endif()
+
 if(SKBUILD)
   install(TARGETS trilobe_python DESTINATION trilobe COMPONENT python)
   install(TARGETS trilobe_command DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)

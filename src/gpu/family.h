@@ -114,7 +114,7 @@ typedef struct tl_gpu_kernel_spec {
     const char *name;    /* as in TL_KERNEL */
     const char *defines; /* "TAPS=8 ALIGNED=1", with no space in a value; or NULL */
     int threads;         /* in a group, along one axis: at most max_threads */
-    int resident_groups; /* CUDA: limits registers so that a compute unit holds so many; or 0 */
+    int resident_groups; /* NVIDIA: limits registers so that a compute unit holds so many; or 0 */
     unsigned fused;      /* which of the unit's point stages tl_before and tl_after apply */
     /* It calls tl_await_earlier_kernels, so a device that can may start it while the kernel before
      * it still runs. */

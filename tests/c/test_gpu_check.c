@@ -25,8 +25,8 @@ static tl_gpu_driver lying;
 static const lie *told;
 static int launches, warnings;
 
-static tl_status compile(tl_gpu *gpu, const char *source, const char *entry, tl_text *binary,
-                         void **code) {
+static tl_status compile(tl_gpu *gpu, const char *source, const tl_gpu_entry *entry,
+                         tl_text *binary, void **code) {
     char *spoilt = strdup(source), *place = strstr(spoilt, told->truth);
     if (place)
         memcpy(place, told->falsehood, strlen(told->falsehood));

@@ -1,5 +1,7 @@
 """Threads, signals, forks and memory. Most run in a Python of their own."""
 
+import shutil
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -157,3 +159,24 @@ def test_100_000_calls_do_not_grow_memory(run_script):
     assert resident < 300_000  # under 32 bytes for each of the rarest calls
     assert blocks < 2000
     assert references == 0
+
+
+def test_another_libjpeg_in_the_process_is_not_used(run_script, tmp_path):
+    if not shutil.which("cc"):
+        pytest.skip("there is no C compiler")
+    source = "void jpeg_std_error(void) { __builtin_trap(); }"
+    for soname in "libjpeg.so.8", "libjpeg.so.62":
+        command = ["cc", "-shared", "-xc", "-", f"-Wl,-soname,{soname}", "-o", tmp_path / soname]
+        subprocess.run(command, input=source, text=True, check=True)
+    printed = run_script(
+        """
+        import ctypes, sys
+        for path in sys.argv[1:]:
+            ctypes.CDLL(path)
+        import numpy as np, trilobe
+
+        print(trilobe.read(trilobe.encode(np.full((8, 8), 128, "u1"), "jpeg")).mean())
+        """,
+        *tmp_path.glob("libjpeg.*"),
+    )
+    assert printed == "128.0"

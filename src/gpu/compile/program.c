@@ -17,7 +17,7 @@ typedef struct variant {
 
 struct tl_gpu_program {
     tl_text key, outline;
-    char entry[96];
+    tl_gpu_entry entry;
     tl_mutex building;
     variant variants[2];
     tl_gpu_program *next;
@@ -47,7 +47,8 @@ static tl_gpu_program *add(tl_gpu *gpu, const tl_gpu_outline *outline, tl_text *
         return NULL;
     }
     *program = (tl_gpu_program){*key, text, .building = TL_MUTEX_INIT, .next = gpu->programs};
-    snprintf(program->entry, sizeof program->entry, "%s_kernel", outline->name);
+    snprintf(program->entry.name, sizeof program->entry.name, "%s_kernel", outline->name);
+    program->entry.resident_threads = outline->numbers.threads * outline->numbers.resident_groups;
     key->data = NULL;
     gpu->programs = program;
     return program;
@@ -86,7 +87,7 @@ static tl_verdict read_entry(tl_cache_key key, tl_text *file, tl_bytes *binary) 
     return is_sound ? (tl_verdict)entry.data[0] : TL_UNCHECKED;
 }
 
-static tl_status load_or_compile(tl_gpu *gpu, const char *source, const char *entry,
+static tl_status load_or_compile(tl_gpu *gpu, const char *source, const tl_gpu_entry *entry,
                                  variant *made) {
     const char *const facts[] = {gpu->about.model, gpu->about.driver, gpu->compiler, source, NULL};
     tl_text kept = {0}, fresh = {0};
@@ -114,11 +115,11 @@ static tl_status build(tl_gpu *gpu, tl_gpu_program *program, bool is_batch) {
     tl_status status = tl_gpu_write_source(&gpu->about.facts, gpu->has_exact_divide, is_batch,
                                            program->outline.data, &source);
     if (status == TL_OK)
-        status = load_or_compile(gpu, source.data, program->entry, &program->variants[is_batch]);
+        status = load_or_compile(gpu, source.data, &program->entry, &program->variants[is_batch]);
     tl_free(source.data);
     return status == TL_OK
                ? TL_OK
-               : TL_FAIL_IN(status, "%s did not build %s", gpu->about.driver, program->entry);
+               : TL_FAIL_IN(status, "%s did not build %s", gpu->about.driver, program->entry.name);
 }
 
 tl_status tl_gpu_code_of(tl_gpu *gpu, tl_gpu_program *program, bool is_batch, tl_monitor *monitor,

@@ -90,13 +90,13 @@ static void unload(tl_gpu *gpu, void *loaded) {
     tl_free(code);
 }
 
-static tl_status load(tl_gpu *gpu, tl_bytes binary, const char *entry, void **loaded) {
+static tl_status load(tl_gpu *gpu, tl_bytes binary, const tl_gpu_entry *entry, void **loaded) {
     cuda_code *code = TL_NEW(cuda_code);
     if (!code)
         return TL_ERROR_MEMORY;
     tl_status status = TL_CU(ModuleLoadData, &code->module, binary.data);
     if (status == TL_OK)
-        status = TL_CU(ModuleGetFunction, &code->function, code->module, entry);
+        status = TL_CU(ModuleGetFunction, &code->function, code->module, entry->name);
     if (status == TL_OK)
         status = TL_CU(FuncSetAttribute, code->function, TL_CU_FUNCTION_MAX_SHARED_BYTES,
                        (int)gpu->about.facts.max_shared_bytes);
@@ -107,8 +107,8 @@ static tl_status load(tl_gpu *gpu, tl_bytes binary, const char *entry, void **lo
     return status;
 }
 
-static tl_status compile(tl_gpu *gpu, const char *source, const char *entry, tl_text *binary,
-                         void **code) {
+static tl_status compile(tl_gpu *gpu, const char *source, const tl_gpu_entry *entry,
+                         tl_text *binary, void **code) {
     TL_TRY(tl_nvrtc_compile(source, tl_cuda_of(gpu)->capability, binary));
     return load(gpu, (tl_bytes){(const uint8_t *)binary->data, binary->length}, entry, code);
 }

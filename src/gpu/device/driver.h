@@ -34,6 +34,12 @@ typedef enum tl_queue_kind {
 
 typedef tl_status (*tl_gpu_visitor)(void *user, const tl_device_info *device);
 
+/* A program's kernel. */
+typedef struct tl_gpu_entry {
+    char name[96];
+    int resident_threads; /* that a compute unit should have registers for; or 0 */
+} tl_gpu_entry;
+
 typedef struct tl_gpu_driver {
     const char *name;
     /* TL_ERROR_DEVICE, before any visit, if there is no device. */
@@ -73,9 +79,9 @@ typedef struct tl_gpu_driver {
     void (*forget)(tl_gpu *gpu, void *event);
 
     /* `binary` stays empty if there is nothing worth keeping. */
-    tl_status (*compile)(tl_gpu *gpu, const char *source, const char *entry, tl_text *binary,
-                         void **code);
-    tl_status (*load)(tl_gpu *gpu, tl_bytes binary, const char *entry, void **code);
+    tl_status (*compile)(tl_gpu *gpu, const char *source, const tl_gpu_entry *entry,
+                         tl_text *binary, void **code);
+    tl_status (*load)(tl_gpu *gpu, tl_bytes binary, const tl_gpu_entry *entry, void **code);
     void (*unload)(tl_gpu *gpu, void *code);
     tl_status (*launch)(tl_gpu *gpu, void *queue, void *code, const tl_gpu_grid *grid);
 

@@ -49,9 +49,9 @@ tl_status tl_opencl_transfer_object(void *queue, const tl_view *from, const tl_v
 
 /* Source that does not compile is TL_ERROR_DATA, with the compiler's log in the message. */
 tl_status tl_opencl_build(tl_gpu *gpu, const char *source, const char *options, void **program);
-tl_status tl_opencl_compile(tl_gpu *gpu, const char *source, const char *entry, tl_text *binary,
-                            void **code);
-tl_status tl_opencl_load(tl_gpu *gpu, tl_bytes binary, const char *entry, void **code);
+tl_status tl_opencl_compile(tl_gpu *gpu, const char *source, const tl_gpu_entry *entry,
+                            tl_text *binary, void **code);
+tl_status tl_opencl_load(tl_gpu *gpu, tl_bytes binary, const tl_gpu_entry *entry, void **code);
 void tl_opencl_unload(tl_gpu *gpu, void *code);
 tl_status tl_opencl_launch(tl_gpu *gpu, void *queue, void *loaded, const tl_gpu_grid *grid);
 void tl_opencl_free_user_programs(tl_gpu *gpu);

@@ -3,14 +3,28 @@
 #include "base/signals.h"
 #include "gpu/opencl/opencl.h"
 
+#include <stdio.h>
+
 typedef struct opencl_code {
     void *kernel;  /* keeps its program */
     tl_mutex lock; /* a kernel's arguments are shared state until it is enqueued */
 } opencl_code;
 
-static const char *options_of(const tl_gpu *gpu) {
-    return gpu->has_exact_divide ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
-                                 : "-cl-std=CL1.2 -w";
+typedef struct build_options {
+    char text[128];
+} build_options;
+
+static build_options options_of(const tl_gpu *gpu, const tl_gpu_entry *entry) {
+    enum { UNIT_REGISTERS = 65536, REGISTER_STEP = 8 };
+    build_options options;
+    const int length =
+        snprintf(options.text, sizeof options.text, "-cl-std=CL1.2 -w%s",
+                 gpu->has_exact_divide ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
+    if (gpu->about.facts.ptx && entry->resident_threads) /* OpenCL C has no launch bounds */
+        snprintf(options.text + length, sizeof options.text - (size_t)length,
+                 " -cl-nv-maxrregcount=%d",
+                 UNIT_REGISTERS / entry->resident_threads & -REGISTER_STEP);
+    return options;
 }
 
 static tl_status fail_with_log(void *program, void *device) {
@@ -50,11 +64,11 @@ tl_status tl_opencl_build(tl_gpu *gpu, const char *source, const char *options, 
 }
 
 /* Releases the program. */
-static tl_status make_code(void *program, const char *entry, void **made) {
+static tl_status make_code(void *program, const tl_gpu_entry *entry, void **made) {
     opencl_code *code = TL_NEW(opencl_code);
     int result = 0;
     if (code)
-        *code = (opencl_code){tl_cl.CreateKernel(program, entry, &result), TL_MUTEX_INIT};
+        *code = (opencl_code){tl_cl.CreateKernel(program, entry->name, &result), TL_MUTEX_INIT};
     tl_cl.ReleaseProgram(program);
     if (!code)
         return TL_ERROR_MEMORY;
@@ -86,10 +100,10 @@ static void fetch_binary(void *program, tl_text *binary) {
     tl_free(places[built]);
 }
 
-tl_status tl_opencl_compile(tl_gpu *gpu, const char *source, const char *entry, tl_text *binary,
-                            void **code) {
+tl_status tl_opencl_compile(tl_gpu *gpu, const char *source, const tl_gpu_entry *entry,
+                            tl_text *binary, void **code) {
     void *program;
-    const tl_status status = tl_opencl_build(gpu, source, options_of(gpu), &program);
+    const tl_status status = tl_opencl_build(gpu, source, options_of(gpu, entry).text, &program);
     if (status != TL_OK)
         return status == TL_ERROR_DATA ? TL_ERROR_DEVICE : status;
     /* PoCL has a cache of its own, and would compile once more to hand out a binary. */
@@ -98,13 +112,13 @@ tl_status tl_opencl_compile(tl_gpu *gpu, const char *source, const char *entry, 
     return make_code(program, entry, code);
 }
 
-tl_status tl_opencl_load(tl_gpu *gpu, tl_bytes binary, const char *entry, void **code) {
+tl_status tl_opencl_load(tl_gpu *gpu, tl_bytes binary, const tl_gpu_entry *entry, void **code) {
     const tl_opencl *opencl = tl_opencl_of(gpu);
     int result;
     void *program = tl_cl.CreateProgramWithBinary(opencl->context, 1, &opencl->device, &binary.size,
                                                   &binary.data, NULL, &result);
     TL_TRY(tl_cl_check(result, "clCreateProgramWithBinary"));
-    TL_TRY(finish_building(gpu, program, options_of(gpu)));
+    TL_TRY(finish_building(gpu, program, options_of(gpu, entry).text));
     return make_code(program, entry, code);
 }
 

@@ -89,8 +89,8 @@ static bool has_passed(tl_gpu *gpu, void *event) {
     return true;
 }
 
-static tl_status compile(tl_gpu *gpu, const char *source, const char *entry, tl_text *binary,
-                         void **code) {
+static tl_status compile(tl_gpu *gpu, const char *source, const tl_gpu_entry *entry,
+                         tl_text *binary, void **code) {
     pretend.compiles++;
     return make_handle(code);
 }
