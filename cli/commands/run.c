@@ -108,6 +108,9 @@ static void run_jobs(session *run) {
                                     .progress = on_progress,
                                     .timing = run->line->options[OPTION_TIMINGS] ? on_timing : NULL,
                                     .warning = report_warning};
+    /* Once it has freed so large a block, glibc stops shrinking the heap after every small file. */
+    void *volatile block = malloc(1 << 20);
+    free(block);
     catch_interrupts(); /* after the context is made: some OpenCL drivers replace the handlers */
     const tl_status status = tl_run_batch(run->context, run->line->pipeline, &batch, &options);
     show_status_line(NULL);

@@ -21,7 +21,7 @@ OnError = Callable[[int, Exception], object]
 _FAULTS = (OSError, ValueError, TypeError, MemoryError)
 
 
-def _warn(message: str) -> None:
+def warn(message: str) -> None:
     level, frame = 1, sys._getframe()
     while frame.f_back and frame.f_globals.get("__package__") == __package__:
         level, frame = level + 1, frame.f_back
@@ -251,7 +251,7 @@ class Batch:
                     route.context, program.handle, origins, targets, route.stream, goes_on
                 )
                 for message in messages:
-                    _warn(message)
+                    warn(message)
                 for index, error in failures:
                     self.fail(index, copy.copy(error))
         finally:

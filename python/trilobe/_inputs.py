@@ -72,6 +72,7 @@ _FRAMEWORKS = {
 _known: dict[type, Kind] = {np.ndarray: NUMPY}
 # Of those, the types that have a shape and a dtype, and whose results are of their own kind.
 ARRAY_KINDS: dict[type, Kind] = {np.ndarray: NUMPY}
+PILLOW_TYPES: set[type] = set()
 
 
 @functools.cache
@@ -102,6 +103,8 @@ def kind_of(item: Any) -> Kind:
     if kind := _kind_of_type(type(item)):
         if isinstance(kind, Torch | CuPy):
             ARRAY_KINDS[type(item)] = kind
+        elif isinstance(kind, Pillow):
+            PILLOW_TYPES.add(type(item))
         return _known.setdefault(type(item), kind)
     try:
         view = memoryview(item)

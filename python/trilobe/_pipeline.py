@@ -6,7 +6,7 @@ from typing import Any, Literal, Self, Unpack
 from . import _files, _keys, _paths, _run, _text
 from ._batch import Batch, OnError
 from ._each import Each
-from ._inputs import ARRAY_KINDS, with_frames
+from ._inputs import ARRAY_KINDS, PILLOW_TYPES, with_frames
 from ._keys import Colour, Size
 from ._program import Program
 from ._repeats import Repeats
@@ -91,6 +91,8 @@ class Pipeline:
                 return repeat(images)
             batch = Batch(program, [images], self._settings, None, False)
             return self._repeats.run_first(call, batch)
+        if is_plain and not self._settings.yuv and type(images) in PILLOW_TYPES:
+            return self._repeats.run_pillow(program, images, self._settings)
         settings = self._settings_with(options) if options else self._settings
         return _run.run(program, with_frames(images, settings), settings, out, on_error)
 

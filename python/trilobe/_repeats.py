@@ -1,15 +1,19 @@
 """Calls like an earlier one. On a small array, deciding how to run costs more than running."""
 
+import copy
 from collections.abc import Callable
 from typing import Any
 
 from . import _core
-from ._batch import Batch
+from ._batch import Batch, warn
 from ._contexts import contexts
 from ._flags import LABELS
+from ._inputs import kind_named
 from ._kinds import HOST
+from ._program import Program
 from ._results import Result
 from ._run import run_one
+from ._settings import Settings
 
 _MOST_KEPT = 64
 Repeat = Callable[[Any], Any]
@@ -68,6 +72,32 @@ class _Habit:
         return repeat
 
 
+def _pillow_repeat(batch: Batch) -> Repeat:
+    """For images of the mode of the batch's, which gave an array or an image on the host."""
+    program, settings, route = batch.program, batch.settings, batch.route
+    kind, target, device = kind_named("pillow"), route.target, settings.device
+
+    def repeat(item: Any) -> Any:
+        context = contexts[device]
+        steps, origin, like, _ = kind.open(context, item, program, settings, None)
+        description: Any = _core.describe(context, steps.handle, [origin], route.is_planar, False)[
+            0
+        ]
+        if isinstance(description, Exception):
+            raise copy.copy(description)
+        result = route.result_of(description)
+        array = target.empty(result, HOST)
+        made = _core.wrap(context, target.export_new(array), result.meaning)
+        messages, failures = _core.run(context, steps.handle, [origin], [made], None, False)
+        for message in messages:
+            warn(message)
+        if failures:
+            raise failures.pop()[1]
+        return target.finish(array, result, like)
+
+    return repeat
+
+
 class Repeats(dict[tuple[Any, ...], Repeat]):
     """A pipeline's, by the class, shape, type and device of an array."""
 
@@ -79,6 +109,16 @@ class Repeats(dict[tuple[Any, ...], Repeat]):
         habit = self.habits.get((call[0], len(call[1]), *call[2:]))
         repeat = habit.repeat_for(item) if habit else None
         return _keep(self, call, repeat) if repeat else None
+
+    def run_pillow(self, program: Program, image: Any, settings: Settings) -> Any:
+        call = (type(image), image.mode)
+        if repeat := self.get(call):
+            return repeat(image)
+        batch = Batch(program, [image], settings, None, False)
+        made, _ = run_one(batch, None)
+        if batch.route.target_gpu == HOST and image.mode in ("L", "RGB") and not batch.programs:
+            _keep(self, call, _pillow_repeat(batch))
+        return made
 
     def run_first(self, call: tuple[Any, ...], batch: Batch) -> Any:
         array, result = run_one(batch, None)

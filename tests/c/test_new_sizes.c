@@ -79,7 +79,7 @@ static void check_workload(const workload *work, int64_t images) {
     tl_context *context = open_pretend_context(1);
     run_new_sizes(context, work, tl_max(2, (int64_t)work->count), &seed);
     const long programs = atomic_exchange(&pretend.compiles, 0);
-    run_new_sizes(context, work, WARMING_IMAGES, &seed);
+    run_new_sizes(context, work, tl_max(WARMING_IMAGES, images), &seed);
     const int64_t warm_heap = heap_bytes();
     pretend.allocations = pretend.waits = pretend.launches = 0;
     run_new_sizes(context, work, images, &seed);
