@@ -10,6 +10,7 @@ static void print_escaped(const char *words) {
         case '-': fputs("\\-", stdout); break;
         case '\\': fputs("\\e", stdout); break;
         case '\'': fputs("\\(aq", stdout); break;
+        case '|': fputs("|\\:", stdout); break; /* a line may break here */
         default: putchar(*words);
         }
 }

@@ -78,7 +78,7 @@ def rotate(image: Any, degrees: float | Each, **keys: Unpack[_keys.RotateCall]) 
     return _apply(Pipeline.rotate, image, degrees, keys)
 
 
-def affine(image: Any, matrix: Any, **keys: Unpack[_keys.AffineCall]) -> Any:
+def affine(image: Any, matrix: Any, **keys: Unpack[_keys.AffineCall]) -> Any:  # type: ignore[misc]
     """Move (x, y) to (Ax + By + C, Dx + Ey + F). See `Pipeline.affine`."""
     return _apply(Pipeline.affine, image, matrix, keys)
 

@@ -20,7 +20,7 @@ def photo(tmp_path, monkeypatch):
 def test_snippets(photo):
     names = {}
     for snippet in re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL):
-        if not re.search(r'torchvision|import ray|"gpu"', snippet):
+        if not re.search(r'torchvision|import ray|"cuda"', snippet):
             exec(snippet, names)
     assert names["batch"].shape == (2, 3, 224, 224)
     for name, text in RECIPES.items():

@@ -54,9 +54,9 @@ tl_status tl_gpu_decode_jpegs(tl_gpu_session *session, const tl_gpu_jpeg_batch *
 tl_status tl_gpu_jpeg_verdict(tl_gpu *gpu, tl_pool *pool, tl_monitor *monitor, tl_verdict *verdict);
 void tl_gpu_jpeg_keep_verdict(tl_gpu *gpu, tl_verdict verdict);
 
-/* The threads of a group that walks, and whether its shared memory holds so many sets of tables. */
+/* The threads of a group that walks, and their shared memory with so many sets of tables. */
 int tl_gpu_jpeg_walkers(const tl_gpu_facts *facts);
-bool tl_gpu_jpeg_holds(const tl_gpu_facts *facts, int sets);
+size_t tl_gpu_jpeg_walking_bytes(int threads, int sets);
 /* Declares all the kernels on a unit. */
 enum { TL_GPU_JPEG_KERNELS = 7 };
 tl_status tl_gpu_jpeg_declare(tl_gpu_unit *unit, tl_gpu_kernel *kernels[TL_GPU_JPEG_KERNELS]);

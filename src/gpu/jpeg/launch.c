@@ -4,7 +4,7 @@
 #include "gpu/jpeg/decoder.h"
 
 enum { TABLES, GUESS, REPAIR, INDEX, SUM, TRANSFORM, COLOUR };
-enum { MOST_WALKERS = 256, FEWEST_WALKERS = 32, THREADS = 128, TABLE_BYTES = 4 * TL_JPEG_ENTRIES };
+enum { THREADS = 128, TABLE_BYTES = 4 * TL_JPEG_ENTRIES };
 
 static const struct {
     const char *file, *name, *stage;
@@ -22,23 +22,6 @@ typedef struct tl_gpu_jpeg_kernels {
     atomic_bool are_built;
     atomic_int builders;
 } tl_gpu_jpeg_kernels;
-
-static size_t walking_bytes(int threads, int sets) {
-    return (size_t)threads * TL_JPEG_WINDOW_WORDS * sizeof(uint32_t) +
-           (size_t)sets * 2 * TABLE_BYTES;
-}
-
-int tl_gpu_jpeg_walkers(const tl_gpu_facts *facts) {
-    const int sets = walking_bytes(FEWEST_WALKERS, 3) <= facts->max_shared_bytes ? 3 : 2;
-    int threads = tl_gpu_threads(facts, MOST_WALKERS);
-    while (walking_bytes(threads, sets) > facts->max_shared_bytes)
-        threads /= 2;
-    return threads;
-}
-
-bool tl_gpu_jpeg_holds(const tl_gpu_facts *facts, int sets) {
-    return walking_bytes(tl_gpu_jpeg_walkers(facts), sets) <= facts->max_shared_bytes;
-}
 
 tl_status tl_gpu_jpeg_declare(tl_gpu_unit *unit, tl_gpu_kernel *kernels[TL_GPU_JPEG_KERNELS]) {
     for (int i = 0; i < TL_GPU_JPEG_KERNELS; i++) {
@@ -147,7 +130,7 @@ static tl_gpu_launch shape_launch(const tl_gpu_facts *facts, const tl_gpu_jpeg_b
             tl_min(most, OUTLIER * tl_divide_up(all, launch.groups_y)),
             tl_clamp(all / ((int64_t)GROUPS_A_UNIT * facts->compute_units), 1, MOST_TURNS));
     if (kernel >= GUESS && kernel <= SUM)
-        launch.shared_bytes = walking_bytes(threads, kernel == SUM ? 0 : sets);
+        launch.shared_bytes = tl_gpu_jpeg_walking_bytes(threads, kernel == SUM ? 0 : sets);
     if (kernel == TRANSFORM)
         launch.shared_bytes = (size_t)(threads + 3) * sizeof(int16_t[TL_JPEG_BLOCK_SAMPLES]) +
                               (size_t)sets * TABLE_BYTES;

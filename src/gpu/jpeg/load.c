@@ -20,6 +20,25 @@ enum {
 
 /* ---- Layout --------------------------------------------------------------------------------- */
 
+size_t tl_gpu_jpeg_walking_bytes(int threads, int sets) {
+    return (size_t)threads * TL_JPEG_WINDOW_WORDS * sizeof(uint32_t) +
+           (size_t)sets * 2 * TL_JPEG_ENTRIES * sizeof(uint32_t);
+}
+
+int tl_gpu_jpeg_walkers(const tl_gpu_facts *facts) {
+    enum { MOST_WALKERS = 256, FEWEST_WALKERS = 32 };
+    const int sets =
+        tl_gpu_jpeg_walking_bytes(FEWEST_WALKERS, 3) <= facts->max_shared_bytes ? 3 : 2;
+    int threads = tl_gpu_threads(facts, MOST_WALKERS);
+    while (tl_gpu_jpeg_walking_bytes(threads, sets) > facts->max_shared_bytes)
+        threads /= 2;
+    return threads;
+}
+
+static bool holds(const tl_gpu_facts *facts, int sets) {
+    return tl_gpu_jpeg_walking_bytes(tl_gpu_jpeg_walkers(facts), sets) <= facts->max_shared_bytes;
+}
+
 static int64_t take(size_t *total, int64_t bytes) {
     const size_t start = *total;
     *total += (size_t)tl_round_up(bytes, ALIGNMENT);
@@ -95,7 +114,7 @@ const char *tl_gpu_jpeg_measure(const tl_gpu *gpu, const tl_jpeg_scan *scan, tl_
         return "it is too narrow";
     if (jpeg->intervals > scan->bytes.size / 3 || jpeg->blocks / 4 > scan->bytes.size)
         return "it is cut off";
-    if (!tl_gpu_jpeg_holds(&gpu->about.facts, file->sets))
+    if (!holds(&gpu->about.facts, file->sets))
         return "its Huffman tables do not fit on the chip";
     cover(window.x, window.width, scan->width, file->across_shift, &file->left, &file->columns,
           &file->last_chroma_x);
