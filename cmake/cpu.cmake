@@ -19,5 +19,6 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
   trilobe_add_folders(cpu/arm)
   target_compile_definitions(trilobe_objects PRIVATE TL_CPU_ARM)
   set_source_files_properties("${PROJECT_SOURCE_DIR}/src/cpu/arm/pixels_neon.c"
+                              "${PROJECT_SOURCE_DIR}/src/cpu/arm/matched_neon.c"
                               PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 endif()

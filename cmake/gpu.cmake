@@ -5,7 +5,9 @@ file(GLOB kernel_files CONFIGURE_DEPENDS src/gpu/kernels/*.h src/gpu/stages/*/*.
      src/gpu/stages/*/*.clh src/gpu/stages/*/parameters.h src/gpu/jpeg/*.cl src/gpu/jpeg/*.clh
      src/gpu/jpeg/parameters.h)
 list(APPEND kernel_files ${PROJECT_SOURCE_DIR}/src/image/arithmetic.h
-     ${PROJECT_SOURCE_DIR}/src/image/yuv_formula.h)
+     ${PROJECT_SOURCE_DIR}/src/image/yuv_formula.h
+     ${PROJECT_SOURCE_DIR}/src/image/matched_formulas.h
+     ${PROJECT_SOURCE_DIR}/src/image/patch_layout.h)
 
 set(embedded ${PROJECT_BINARY_DIR}/kernel_files.c)
 add_custom_command(

@@ -50,8 +50,9 @@ if(SKBUILD)
   install(TARGETS trilobe_python DESTINATION trilobe COMPONENT python)
   install(TARGETS trilobe_command DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
 else()
-  file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} trilobe/*.py*)
-  file(MAKE_DIRECTORY ${package})
+  file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} trilobe/*.py*
+       trilobe/_accelerate/*.py)
+  file(MAKE_DIRECTORY ${package}/_accelerate)
   foreach(module IN LISTS modules)
     file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${module} ${CMAKE_CURRENT_BINARY_DIR}/${module}
          SYMBOLIC COPY_ON_ERROR)

@@ -42,7 +42,7 @@ list_c() {
 }
 
 list_agreement() {
-    for suite in chain fused resize stencil blur warp threshold point move bands; do
+    for suite in chain fused resize stencil blur warp threshold point move bands tone matched; do
         for device in cuda opencl; do
             echo "TRILOBE_TEST_DEVICES=$device $tests/test_agreement $suite $cases"
         done

@@ -239,6 +239,12 @@ TL_API tl_status tl_image_wrap_opencl(tl_context *context, const tl_image_desc *
  * "nv12,matrix=bt709". `planes` is an image for each, or one that has them below each other. */
 TL_API tl_status tl_image_from_yuv(const char *format, tl_image *const *planes, size_t count,
                                    tl_image **image);
+/* A destination whose pixels are stored as tiles or patches: the slices of `patches`, `columns` to
+ * a row of them. They go row by row in squares of `merge` by `merge`, and those do too. With a
+ * `count` over 1, every patch is also stored in the further images, which lie evenly spaced in the
+ * same memory. It keeps them alive, and cannot be read. */
+TL_API tl_status tl_image_from_patches(tl_image *const *patches, size_t count, int64_t columns,
+                                       int64_t merge, tl_image **image);
 /* A part of `image` that shares its pixels and keeps them alive. */
 TL_API tl_status tl_image_view(tl_image *image, const tl_region *region, tl_image **view);
 /* Copy a region (NULL: all) to or from interleaved host pixels of the image's format, and wait.
@@ -323,6 +329,9 @@ TL_API size_t tl_pipeline_entries(const tl_pipeline *pipeline);
 TL_API tl_status tl_pipeline_append(tl_pipeline *pipeline, const tl_pipeline *more);
 /* Adds the steps of a command line, quoted as for a shell: "--gray --threshold otsu". */
 TL_API tl_status tl_pipeline_parse(tl_pipeline *pipeline, const char *steps);
+/* The same with a line for each of a run's `count` images. */
+TL_API tl_status tl_pipeline_parse_each(tl_pipeline *pipeline, const char *const *steps,
+                                        size_t count);
 /* Describes the tight image that the steps make of `input`, which has its TL_IMAGE_PLANAR unless
  * a step chooses. Set output->struct_size first. */
 TL_API tl_status tl_pipeline_output(const tl_pipeline *pipeline, const tl_image_desc *input,
@@ -449,6 +458,7 @@ typedef struct tl_source_info {
     int64_t pages;
     int64_t orientation; /* EXIF's, 1 to 8 */
     double dpi_x, dpi_y; /* 0 where the file does not say */
+    uint64_t is_cmyk;    /* it is read as RGB all the same */
 } tl_source_info;
 
 /* Reads the header and no pixels. `info` is owned by the source. */

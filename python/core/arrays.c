@@ -238,6 +238,35 @@ CORE_FUNCTION(wrap_frames) {
     return finish_handle(capsule, succeeded(status));
 }
 
+CORE_FUNCTION(patches) {
+    enum { MOST_COPIES = 16 };
+    PyObject *capsules;
+    long long first, columns, rows, merge;
+    if (!PyArg_ParseTuple(arguments, "O!LLLL", &PyTuple_Type, &capsules, &first, &columns, &rows,
+                          &merge))
+        return NULL;
+    const size_t count = (size_t)PyTuple_Size(capsules);
+    tl_image *parts[MOST_COPIES] = {NULL}, *image = NULL;
+    bool is_sound = true;
+    for (size_t i = 0; is_sound && i < count && i < MOST_COPIES; i++) {
+        tl_image *all = pointer_of(PyTuple_GetItem(capsules, (Py_ssize_t)i), IMAGE);
+        const tl_image_desc *desc = tl_image_describe(all);
+        is_sound =
+            all && succeeded(tl_image_view(
+                       all, &(tl_region){0, 0, first, desc->width, desc->height, columns * rows},
+                       &parts[i]));
+    }
+    handle *made;
+    PyObject *capsule = is_sound ? new_handle(IMAGE, capsules, &made) : NULL;
+    if (capsule) {
+        is_sound = succeeded(tl_image_from_patches(parts, count, columns, merge, &image));
+        made->pointer = image;
+    }
+    for (size_t i = 0; i < MOST_COPIES; i++)
+        tl_image_free(parts[i]);
+    return capsule ? finish_handle(capsule, is_sound) : NULL;
+}
+
 static PyObject *slice_of(PyObject *capsule_of_whole, const handle *whole, int64_t slice) {
     const tl_image_desc *desc = tl_image_describe(whole->pointer);
     handle *made;

@@ -96,6 +96,7 @@ void append(PyObject **list, PyObject *item);
     X(add_step)                                                                                    \
     X(add_kernel)                                                                                  \
     X(add_command)                                                                                 \
+    X(add_commands)                                                                                \
     X(add_pipeline)                                                                                \
     X(parsed_steps)                                                                                \
     X(only_moves)                                                                                  \
@@ -103,9 +104,11 @@ void append(PyObject **list, PyObject *item);
     X(wrap_all)                                                                                    \
     X(wrap_arrow)                                                                                  \
     X(wrap_frames)                                                                                 \
+    X(patches)                                                                                     \
     X(split)                                                                                       \
     X(describe)                                                                                    \
     X(info)                                                                                        \
+    X(sizes)                                                                                       \
     X(source)                                                                                      \
     X(sources)                                                                                     \
     X(set_profile)                                                                                 \

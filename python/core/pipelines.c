@@ -99,6 +99,19 @@ CORE_FUNCTION(add_command) {
     return none_unless_failed(tl_pipeline_parse(pipeline, steps));
 }
 
+CORE_FUNCTION(add_commands) {
+    tl_pipeline *pipeline;
+    PyObject *lines;
+    if (!PyArg_ParseTuple(arguments, "O&O!", to_pipeline, &pipeline, &PyTuple_Type, &lines))
+        return NULL;
+    const char **texts = texts_of(lines);
+    PyObject *result = texts ? none_unless_failed(tl_pipeline_parse_each(
+                                   pipeline, texts, (size_t)PyTuple_Size(lines)))
+                             : NULL;
+    PyMem_Free((void *)texts);
+    return result;
+}
+
 static PyObject *list_words(const char *const *words) {
     PyObject *list = PyList_New(0);
     for (; list && *words; words++)

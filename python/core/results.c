@@ -143,6 +143,42 @@ CORE_FUNCTION(info) {
                          tl_type_name(TL_FORMAT_TYPE(picture)));
 }
 
+static PyObject *plain_size(const tl_source_info *info) {
+    const tl_format format = info ? info->image->format : 0;
+    const bool is_gray = format == TL_FORMAT(TL_ORDER_GRAY, TL_TYPE_UNORM8);
+    if (!(is_gray || format == TL_FORMAT(TL_ORDER_RGB, TL_TYPE_UNORM8)) || info->is_cmyk ||
+        !(strcmp(info->file_format, "jpeg") == 0 ||
+          (strcmp(info->file_format, "png") == 0 && info->pages == 1 && !info->exif_bytes)))
+        return Py_NewRef(Py_None);
+    return Py_BuildValue("LLi", (long long)info->image->width, (long long)info->image->height,
+                         is_gray ? 1 : 3);
+}
+
+CORE_FUNCTION(sizes) {
+    tl_context *context;
+    PyObject *capsules;
+    if (!PyArg_ParseTuple(arguments, "O&O!", to_context, &context, &PyList_Type, &capsules))
+        return NULL;
+    const size_t count = (size_t)PyList_Size(capsules);
+    tl_source **files = (tl_source **)PyMem_Calloc(count, sizeof(tl_source *));
+    const tl_source_info **infos =
+        (const tl_source_info **)PyMem_Calloc(count, sizeof(tl_source_info *));
+    PyObject *list = files && infos ? PyList_New(0) : PyErr_NoMemory();
+    for (size_t i = 0; list && i < count; i++)
+        if (!(files[i] = pointer_of(PyList_GetItem(capsules, (Py_ssize_t)i), SOURCE)))
+            Py_CLEAR(list);
+    if (list) {
+        PyThreadState *thread = PyEval_SaveThread();
+        tl_source_inspect_all(context, files, count, infos);
+        PyEval_RestoreThread(thread);
+    }
+    for (size_t i = 0; list && i < count; i++)
+        append(&list, plain_size(infos[i]));
+    PyMem_Free((void *)files);
+    PyMem_Free((void *)infos);
+    return list;
+}
+
 CORE_FUNCTION(explain) {
     tl_context *context;
     tl_pipeline *pipeline;

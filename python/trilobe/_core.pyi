@@ -36,6 +36,9 @@ def add_step(
 def add_pipeline(steps: Steps, more: Steps, /) -> None: ...
 def add_kernel(steps: Steps, source: str, value: bytes, /) -> None: ...
 def add_command(steps: Steps, text: bytes, /) -> None: ...
+def add_commands(steps: Steps, lines: tuple[bytes, ...], /) -> None:
+    """One for each image."""
+
 def parsed_steps(steps: Steps, /) -> list[list[str]]:
     """Each step's name, value, and then its keys' names and values in turn."""
 
@@ -56,6 +59,11 @@ def wrap_arrow(
     """An image over the 8-bit samples that Pillow exports through Arrow."""
 
 def wrap_frames(format: str, planes: tuple[Image, ...], /) -> Image: ...
+def patches(
+    copies: tuple[Image, ...], first: int, columns: int, rows: int, merge: int, /
+) -> Image:
+    """A destination that is stored in those batches' slices, from `first` on."""
+
 def split(origin: Image | Source, /) -> list[Image] | None:
     """A view of each slice of a batch; None for anything else."""
 
@@ -68,6 +76,10 @@ def info(
     context: Context, source: Source, /
 ) -> tuple[tuple[int, int], str, int, int, str, int, str]:
     """Size, file format, pages and orientation; and the pixel's order, extra bands and type."""
+
+def sizes(context: Context, files: list[Source], /) -> list[tuple[int, int, int] | None]:
+    """Width, height and channels of the files that every library reads alike: 8-bit grey or RGB, in
+    JPEG or in a still PNG without EXIF."""
 
 def source(origin: Image | str | bytes | memoryview, keys: dict[str, bytes], /) -> Source:
     """Over an image, a path (`str`) or a file's content."""

@@ -13,6 +13,7 @@ from ._settings import OPTION_NAMES, settings_for
 _MOST_REMEMBERED = 256
 _remembered: dict[tuple[Any, ...], Pipeline] = {}
 _NO_STEPS = Pipeline()
+_NO_VALUE = ...
 
 
 def _is_constant(value: Any) -> bool:
@@ -21,7 +22,7 @@ def _is_constant(value: Any) -> bool:
         return all(map(_is_constant, value))
     if isinstance(value, str):
         return not value.startswith("@")
-    return value is None or isinstance(value, int | float | enum.Enum)
+    return value is None or value is _NO_VALUE or isinstance(value, int | float | enum.Enum)
 
 
 def _build(method: Callable[..., Pipeline], value: Any, keys: dict[str, Any]) -> Pipeline:
@@ -32,7 +33,8 @@ def _build(method: Callable[..., Pipeline], value: Any, keys: dict[str, Any]) ->
         for option in OPTION_NAMES
         if (name := renamed.get(option, option)) in keys
     }
-    return method(Pipeline(**options), value, **keys)
+    values = () if value is _NO_VALUE else (value,)
+    return method(Pipeline(**options), *values, **keys)
 
 
 def _apply(method: Callable[..., Pipeline], images: Any, value: Any, keys: Any) -> Any:
@@ -83,6 +85,16 @@ def affine(image: Any, matrix: Any, **keys: Unpack[_keys.AffineCall]) -> Any:  #
     return _apply(Pipeline.affine, image, matrix, keys)
 
 
+def perspective(image: Any, corners: Any, **keys: Unpack[_keys.TransformCall]) -> Any:
+    """Straighten a quadrilateral. Its four (x, y) go clockwise from the top left."""
+    return _apply(Pipeline.perspective, image, corners, keys)
+
+
+def transform(image: Any, coefficients: Any, **keys: Unpack[_keys.TransformCall]) -> Any:
+    """Warp as Pillow's `Image.transform` does, by its six or eight coefficients."""
+    return _apply(Pipeline.transform, image, coefficients, keys)
+
+
 def gray(
     image: Any,
     weights: Literal["bt601", "bt709", "average"] | Each = "bt601",
@@ -97,7 +109,7 @@ def convolve(image: Any, mask: Any, **keys: Unpack[_keys.ConvolveCall]) -> Any:
     return _apply(Pipeline.convolve, image, mask, keys)
 
 
-def box_blur(image: Any, radius: int | Each, **keys: Unpack[_keys.BlurCall]) -> Any:
+def box_blur(image: Any, radius: int | Each, **keys: Unpack[_keys.BoxBlurCall]) -> Any:
     """Take the exact mean of a square, at a cost that does not grow with its radius."""
     return _apply(Pipeline.box_blur, image, radius, keys)
 
@@ -105,6 +117,11 @@ def box_blur(image: Any, radius: int | Each, **keys: Unpack[_keys.BlurCall]) -> 
 def blur(image: Any, sigma: float | Each, **keys: Unpack[_keys.BlurCall]) -> Any:
     """Blur with a Gaussian."""
     return _apply(Pipeline.blur, image, sigma, keys)
+
+
+def separable(image: Any, weights: Any, **keys: Unpack[_keys.SeparableCall]) -> Any:
+    """Filter by a row of weights times a column, with torchvision's bytes."""
+    return _apply(Pipeline.separable, image, weights, keys)
 
 
 def sharpen(image: Any, sigma: float | Each, **keys: Unpack[_keys.SharpenCall]) -> Any:
@@ -122,6 +139,61 @@ def levels(
 ) -> Any:
     """Stretch the values (low, high) to black..white. "auto" takes the image's own."""
     return _apply(Pipeline.levels, image, ends, keys)
+
+
+def brightness(image: Any, factor: float | Each, **keys: Unpack[_keys.Call]) -> Any:
+    """Pillow's `ImageEnhance.Brightness`: 1 changes nothing, and 0 gives black."""
+    return _apply(Pipeline.brightness, image, factor, keys)
+
+
+def contrast(image: Any, factor: float | Each, **keys: Unpack[_keys.Call]) -> Any:
+    """Pillow's `ImageEnhance.Contrast`: 0 gives the mean grey."""
+    return _apply(Pipeline.contrast, image, factor, keys)
+
+
+def saturation(image: Any, factor: float | Each, **keys: Unpack[_keys.Call]) -> Any:
+    """Pillow's `ImageEnhance.Color`: 0 gives grey."""
+    return _apply(Pipeline.saturation, image, factor, keys)
+
+
+def sharpness(image: Any, factor: float | Each, **keys: Unpack[_keys.Call]) -> Any:
+    """Pillow's `ImageEnhance.Sharpness`: 0 gives its SMOOTH filter."""
+    return _apply(Pipeline.sharpness, image, factor, keys)
+
+
+def hue(image: Any, turn: float | Each, **keys: Unpack[_keys.Call]) -> Any:
+    """Turn the hue by -0.5 to 0.5 of the circle, as torchvision does for Pillow images."""
+    return _apply(Pipeline.hue, image, turn, keys)
+
+
+def invert(image: Any, **keys: Unpack[_keys.Call]) -> Any:
+    """Make a negative: white less each colour."""
+    return _apply(Pipeline.invert, image, _NO_VALUE, keys)
+
+
+def posterize(image: Any, bits: int | Each, **keys: Unpack[_keys.Call]) -> Any:
+    """Keep only the highest bits of each colour."""
+    return _apply(Pipeline.posterize, image, bits, keys)
+
+
+def solarize(image: Any, level: float | Each, **keys: Unpack[_keys.Call]) -> Any:
+    """Invert the colours that reach a level."""
+    return _apply(Pipeline.solarize, image, level, keys)
+
+
+def equalize(image: Any, **keys: Unpack[_keys.Call]) -> Any:
+    """Flatten each colour's histogram, as Pillow does."""
+    return _apply(Pipeline.equalize, image, _NO_VALUE, keys)
+
+
+def autocontrast(image: Any, **keys: Unpack[_keys.Call]) -> Any:
+    """Stretch each colour by itself to 0..255, as Pillow does."""
+    return _apply(Pipeline.autocontrast, image, _NO_VALUE, keys)
+
+
+def table(image: Any, values: Any, **keys: Unpack[_keys.TableCall]) -> Any:
+    """Look each colour up in 256 values, or in three rows of them: Pillow's `point`."""
+    return _apply(Pipeline.table, image, values, keys)
 
 
 def convert(image: Any, format: Any, **keys: Unpack[_keys.ConvertCall]) -> Any:

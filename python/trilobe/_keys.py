@@ -75,14 +75,14 @@ class FileCall(FileKeys, Options, _Errors, total=False): ...
 class ResizeKeys(TypedDict, total=False):
     filter: Filter | enum.Enum | int | Each
     fit: Literal["stretch", "inside", "outside", "cover", "pad"] | Each
-    round: Literal["nearest", "down"] | Each
+    round: Literal["nearest", "down", "even"] | Each
     center: Literal["down", "even"] | Each
     enlarge: bool | Each
     region: Sequence[float] | Each
     edge: Literal["renormalize", "mirror", "clamp"] | Each
     light: Literal["encoded", "linear"] | float | Each
     precision: Literal["default", "high"] | Each
-    match: Literal["pillow13", "pillow12", "torchvision"] | Each
+    match: Literal["pillow13", "pillow12", "torchvision", "opencv"] | Each
     fill: Colour | Each
 
 
@@ -94,6 +94,7 @@ class CropKeys(TypedDict, total=False):
     at: Sequence[int] | Each
     center: Literal["down", "even"] | Each
     fill: Colour | Each
+    edge: Literal["fill", "clamp", "mirror", "reflect", "wrap"] | Each
 
 
 class _WarpKeys(TypedDict, total=False):
@@ -106,22 +107,41 @@ class _WarpKeys(TypedDict, total=False):
 
 class RotateKeys(_WarpKeys, total=False):
     canvas: Literal["expand", "same"] | Each
+    match: Literal["trilobe", "pillow"] | Each
 
 
 class AffineKeys(_WarpKeys, total=False):
     size: Size | Each
 
 
-class BlurKeys(TypedDict, total=False):
+class TransformKeys(TypedDict, total=False):
+    size: Size | Each
+    filter: Literal["bicubic", "nearest", "bilinear"] | enum.Enum | int | Each
+    fill: Colour | Each
+
+
+class BoxBlurKeys(TypedDict, total=False):
     edge: Literal["mirror", "clamp", "wrap", "zero", "blank"] | Each
 
 
-class ConvolveKeys(BlurKeys, total=False):
+class BlurKeys(BoxBlurKeys, total=False):
+    match: Literal["gaussian", "pillow"] | Each
+
+
+class SeparableKeys(TypedDict, total=False):
+    down: Sequence[float] | Each
+
+
+class TableKeys(TypedDict, total=False):
+    type: Literal["unorm8", "float", "half", "bfloat16"] | Any | Each
+
+
+class ConvolveKeys(BoxBlurKeys, total=False):
     divisor: float | Each
     offset: float | Each
 
 
-class SharpenKeys(BlurKeys, total=False):
+class SharpenKeys(BoxBlurKeys, total=False):
     amount: float | Each
     threshold: float | Each
 
@@ -162,6 +182,18 @@ class RotateCall(RotateKeys, Call, total=False): ...
 
 
 class AffineCall(AffineKeys, Call, total=False): ...
+
+
+class TransformCall(TransformKeys, Call, total=False): ...
+
+
+class SeparableCall(SeparableKeys, Call, total=False): ...
+
+
+class TableCall(TableKeys, Call, total=False): ...
+
+
+class BoxBlurCall(BoxBlurKeys, Call, total=False): ...
 
 
 class BlurCall(BlurKeys, Call, total=False): ...

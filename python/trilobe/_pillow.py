@@ -85,7 +85,7 @@ class Pillow(Kind):
             pixels = _core.wrap(context, image, ("hwc", pixel_format("graya"), flags))
             image = array
         else:
-            pixels = self._wrap(context, image, flags)
+            pixels = self.wrap(context, image, flags)
         is_made_srgb = "srgb" in program.names
         origin: Any = pixels
         if (is_written or is_made_srgb) and (profile := image.info.get("icc_profile")):
@@ -108,7 +108,7 @@ class Pillow(Kind):
             and self.module.core.get_alignment() == 1
         )
 
-    def _wrap(self, context: "_core.Context", image: Any, flags: int) -> "_core.Image":
+    def wrap(self, context: "_core.Context", image: Any, flags: int) -> "_core.Image":
         if image.mode == "1":
             image, flags = image.convert("L"), flags | BOOLEAN
         elif image.mode in _DISGUISES and image.mode != "P":

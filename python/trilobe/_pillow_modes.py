@@ -12,8 +12,10 @@ from ._program import Program, with_fills, without_scaling
 INDEXED = ("P", "PA")
 NOT_RGB = ("CMYK", "YCbCr", "HSV", "LAB")
 
-_MOVES = frozenset(("resize", "thumbnail", "crop", "flip", "rotate", "affine"))
-_FILTERS = _MOVES | {"blur", "box-blur", "sharpen", "convolve"}
+_MOVES = frozenset(
+    ("resize", "thumbnail", "crop", "flip", "rotate", "affine", "perspective", "transform")
+)
+_FILTERS = _MOVES | {"blur", "box-blur", "sharpen", "convolve", "separable"}
 _ORDERS_WITH_ALPHA = frozenset(("graya", "rgba", "bgra", "argb", "abgr", "ra", "a"))
 
 

@@ -151,7 +151,7 @@ class Pipeline:
     def crop(self, size: Size | Each, **keys: Unpack[_keys.CropKeys]) -> Self:
         """Cut out (width, height): centred, or with its top left corner `at` (x, y).
 
-        Reaching past the image needs `fill`.
+        Reaching past the image needs `fill` or `edge`.
         """
         return self._then(make_step("crop", _text.size, size, keys))
 
@@ -167,6 +167,14 @@ class Pipeline:
         """Move (x, y) to (Ax + By + C, Dx + Ey + F). `matrix` is those six, or two rows of them."""
         return self._then(make_step("affine", _text.general, matrix, keys))
 
+    def perspective(self, corners: Any, **keys: Unpack[_keys.TransformKeys]) -> Self:
+        """Straighten a quadrilateral. Its four (x, y) go clockwise from the top left."""
+        return self._then(make_step("perspective", _text.general, corners, keys))
+
+    def transform(self, coefficients: Any, **keys: Unpack[_keys.TransformKeys]) -> Self:
+        """Warp as Pillow's `Image.transform` does, by its six or eight coefficients."""
+        return self._then(make_step("transform", _text.general, coefficients, keys))
+
     def gray(self, weights: Literal["bt601", "bt709", "average"] | Each = "bt601") -> Self:
         """Make one channel, plus alpha if there was one. The default is Pillow's."""
         return self._then(make_step("gray", _text.general, weights, {}))
@@ -179,13 +187,17 @@ class Pipeline:
         """
         return self._then(make_step("convolve", _text.mask, mask, keys))
 
-    def box_blur(self, radius: int | Each, **keys: Unpack[_keys.BlurKeys]) -> Self:
+    def box_blur(self, radius: int | Each, **keys: Unpack[_keys.BoxBlurKeys]) -> Self:
         """Take the exact mean of a square, at a cost that does not grow with its radius."""
         return self._then(make_step("box-blur", _text.general, radius, keys))
 
     def blur(self, sigma: float | Each, **keys: Unpack[_keys.BlurKeys]) -> Self:
-        """Blur with a Gaussian."""
+        """Blur with a Gaussian; or with `match="pillow"`, as its GaussianBlur does."""
         return self._then(make_step("blur", _text.general, sigma, keys))
+
+    def separable(self, weights: Any, **keys: Unpack[_keys.SeparableKeys]) -> Self:
+        """Filter by a row of weights times a column, with torchvision's bytes."""
+        return self._then(make_step("separable", _text.general, weights, keys))
 
     def sharpen(self, sigma: float | Each, **keys: Unpack[_keys.SharpenKeys]) -> Self:
         """Add `amount` times the difference from a Gaussian blur, where it reaches `threshold`."""
@@ -198,6 +210,50 @@ class Pipeline:
     def levels(self, ends: Sequence[float] | Literal["auto"] | Each = "auto") -> Self:
         """Stretch the values (low, high) to black..white. "auto" takes the image's own."""
         return self._then(make_step("levels", _text.general, ends, {}))
+
+    def brightness(self, factor: float | Each) -> Self:
+        """Pillow's `ImageEnhance.Brightness`: 1 changes nothing, and 0 gives black."""
+        return self._then(make_step("brightness", _text.general, factor, {}))
+
+    def contrast(self, factor: float | Each) -> Self:
+        """Pillow's `ImageEnhance.Contrast`: 0 gives the mean grey."""
+        return self._then(make_step("contrast", _text.general, factor, {}))
+
+    def saturation(self, factor: float | Each) -> Self:
+        """Pillow's `ImageEnhance.Color`: 0 gives grey."""
+        return self._then(make_step("saturation", _text.general, factor, {}))
+
+    def sharpness(self, factor: float | Each) -> Self:
+        """Pillow's `ImageEnhance.Sharpness`: 0 gives its SMOOTH filter."""
+        return self._then(make_step("sharpness", _text.general, factor, {}))
+
+    def hue(self, turn: float | Each) -> Self:
+        """Turn the hue by -0.5 to 0.5 of the circle, as torchvision does for Pillow images."""
+        return self._then(make_step("hue", _text.general, turn, {}))
+
+    def invert(self) -> Self:
+        """Make a negative: white less each colour."""
+        return self._then(Step("invert", ""))
+
+    def posterize(self, bits: int | Each) -> Self:
+        """Keep only the highest bits of each colour."""
+        return self._then(make_step("posterize", _text.general, bits, {}))
+
+    def solarize(self, level: float | Each) -> Self:
+        """Invert the colours that reach a level."""
+        return self._then(make_step("solarize", _text.general, level, {}))
+
+    def equalize(self) -> Self:
+        """Flatten each colour's histogram, as Pillow does."""
+        return self._then(Step("equalize", ""))
+
+    def autocontrast(self) -> Self:
+        """Stretch each colour by itself to 0..255, as Pillow does."""
+        return self._then(Step("autocontrast", ""))
+
+    def table(self, values: Any, **keys: Unpack[_keys.TableKeys]) -> Self:
+        """Look each colour up in 256 values, or in three rows of them: Pillow's `point`."""
+        return self._then(make_step("table", _text.general, values, keys))
 
     def convert(self, format: Any, **keys: Unpack[_keys.ConvertKeys]) -> Self:
         """Change the pixel format to "ORDER:TYPE", "ORDER" or ":TYPE", such as "rgb" or ":float".

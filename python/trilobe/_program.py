@@ -99,7 +99,7 @@ def for_masks(step: Step) -> Iterable[Step]:
     """As torchvision does, whatever filter the picture beside it gets."""
     if step.name == "resize" and not step.has("region"):
         yield _as_torchvision(step)
-    elif step.name in ("resize", "rotate", "affine"):
+    elif step.name in ("resize", "rotate", "affine", "perspective", "transform"):
         yield step.with_keys(filter="nearest")
     else:
         yield step

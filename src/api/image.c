@@ -151,6 +151,13 @@ tl_status tl_image_view(tl_image *image, const tl_region *region, tl_image **vie
     return TL_OK;
 }
 
+tl_status tl_check_readable(const tl_image *image) {
+    return image->view.patches
+               ? TL_FAIL(TL_ERROR_ARGUMENT,
+                         "an image of patches can only be written: read the patches")
+               : TL_OK;
+}
+
 static tl_status transfer(const tl_image *image, const tl_region *region, void *pixels,
                           int64_t row_stride, bool is_write) {
     tl_view part;
@@ -164,6 +171,8 @@ static tl_status transfer(const tl_image *image, const tl_region *region, void *
         return TL_FAIL(TL_ERROR_ARGUMENT,
                        "a row stride of %" PRId64 " does not suit rows of %" PRId64 " bytes",
                        row_stride, row_bytes);
+    if (!is_write)
+        TL_TRY(tl_check_readable(image));
     if (is_write && (image->desc.flags & TL_IMAGE_READ_ONLY))
         return TL_FAIL(TL_ERROR_ARGUMENT, "the image is read-only");
     const tl_view rows = tl_view_of_rows(TL_MEMORY_HOST, pixels, part.pixel, part.width,
@@ -204,7 +213,7 @@ tl_memory tl_image_memory(const tl_image *image) {
 }
 
 void *tl_image_handle(const tl_image *image, uint64_t *offset) {
-    image = image && image->view.yuv ? NULL : image;
+    image = image && (image->view.yuv || image->view.patches) ? NULL : image;
     const bool is_address = image && (tl_view_on_host(&image->view) || image->view.is_pointer);
     if (offset)
         *offset = !image || is_address ? 0 : (uint64_t)image->view.offset;

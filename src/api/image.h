@@ -19,6 +19,8 @@ struct tl_image {
 tl_status tl_image_new(const tl_image_desc *desc, tl_gpu *gpu, tl_memory memory, void *base,
                        int64_t offset, tl_image **image);
 
+tl_status tl_check_readable(const tl_image *image);
+
 /* It borrows the frame. */
 tl_status tl_image_of_frame(const struct tl_yuv *frame, tl_gpu *gpu, tl_image **image);
 

@@ -1,5 +1,6 @@
 #include "api/source.h"
 
+#include "api/image.h"
 #include "api/settings.h"
 #include "base/text.h"
 
@@ -39,6 +40,10 @@ tl_status tl_source_from_callback(tl_read_callback read, void *user, tl_source *
 }
 
 tl_status tl_source_from_image(const tl_image *image, tl_source **source) {
+    if (source)
+        *source = NULL;
+    if (image)
+        TL_TRY(tl_check_readable(image));
     TL_TRY(create(image != NULL, source));
     (*source)->image = image;
     return TL_OK;

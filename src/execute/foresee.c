@@ -62,6 +62,8 @@ static void rehearse_size(rehearsal *all, int64_t width, int64_t height) {
     }
     work.from = tl_view_crop(&work.from, work.plan->window);
     work.to = pretend_view(&all->like->to, &work.plan->output);
+    if (all->like->to.memory == TL_MEMORY_DEVICE && (work.to.patches = all->like->to.patches))
+        work.to.x_stride = work.to.y_stride = work.to.channel_stride = 0;
     tl_run_together(&all->executor, &work, 1, 0);
     tl_plan_release(work.plan);
 }
@@ -96,7 +98,8 @@ void tl_foresee_sizes(tl_executor executor, const tl_plan_request *request, cons
     const tl_plan *plan = work->plan;
     const int64_t sides[] = {work->from.width, work->from.height, work->to.width, work->to.height};
     const bool traits[] = {executor.is_batch, tl_gpu_is_planar(&work->from),
-                           tl_gpu_is_planar(&work->to), work->from.yuv != NULL};
+                           tl_gpu_is_planar(&work->to), work->from.yuv != NULL,
+                           work->to.patches != NULL};
     const tl_frame resized = first_resized(plan);
     is_second_size(context, plan->outline, FORESEEN);
     /* A processor compiles slowly, and on the threads that would do the work. */

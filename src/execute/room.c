@@ -41,6 +41,9 @@ static need need_on_gpu(tl_gpu *gpu, const tl_work *work) {
     add_staging(&sum, &work->to);
     if (work->from.yuv && !tl_gpu_fuses_yuv(gpu, work->plan->passes))
         add_image(&sum, work->plan->passes->in, work->from.slices);
+    const tl_pass *last = &work->plan->passes[work->plan->count - 1];
+    if (work->to.patches && !tl_gpu_fuses_patches(gpu, last))
+        add_image(&sum, last->out, 1);
     int64_t slices = work->from.slices;
     for (size_t i = 0; i < work->plan->count; i++) {
         const tl_pass *pass = &work->plan->passes[i];

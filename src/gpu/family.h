@@ -25,6 +25,7 @@ typedef struct tl_gpu_facts {
      * on other devices, and when $TRILOBE_GPU_PORTABLE is set. Kernels see it as TL_PTX. */
     int ptx;
     bool has_integer_dot; /* cl_khr_integer_dot_product; TL_INTEGER_DOT in kernels */
+    bool has_doubles;
     int compute_units;
     int max_threads;          /* in a group: a power of two, and at least 32 */
     size_t max_shared_bytes;  /* for a group: at least 32,000, and under CUDA often over 48 KiB */
@@ -66,7 +67,8 @@ typedef struct tl_gpu_family {
      * are aligned to their own size, and no more than that is promised. */
     tl_status (*run)(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_view *from,
                      const tl_view *to);
-    bool takes_yuv; /* `from` may be a frame's view, which its kernels read by kernels/yuv.h */
+    bool takes_yuv;     /* `from` may be a frame's view, which its kernels read by kernels/yuv.h */
+    bool takes_patches; /* `to` may be stored so: its kernels write that only by kernels/pixels.h */
 } tl_gpu_family;
 
 typedef struct tl_gpu_offer {
@@ -156,7 +158,7 @@ typedef struct tl_gpu_launch {
     int64_t groups_x, groups_y;       /* for each slice; each from 1 to 2^31 - 1 */
     size_t shared_bytes;
     /* The kernel's own struct, copied. Declare it once, in a parameters.h, from
-     * int32_t, uint32_t, int64_t and float alone, in a multiple of 8 bytes with no gaps. */
+     * int32_t, uint32_t, int64_t, float and double alone, in a multiple of 8 bytes with no gaps. */
     const void *parameters;
     size_t parameter_bytes;
     tl_gpu_box box; /* with no bytes if there is none */

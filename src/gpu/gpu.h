@@ -141,6 +141,8 @@ tl_status tl_gpu_touch(tl_gpu_session *session, const tl_view *from, const tl_vi
 void tl_gpu_scratch_bytes(tl_gpu *gpu, const tl_pass *pass, size_t *total, size_t *largest);
 /* Whether its first kernel converts a frame as it reads; if not, that takes a scratch image. */
 bool tl_gpu_fuses_yuv(tl_gpu *gpu, const tl_pass *pass);
+/* The same for writing patches. */
+bool tl_gpu_fuses_patches(tl_gpu *gpu, const tl_pass *pass);
 /* Appends whole lines for --explain: one a kernel, with the stages fused into it, and then the
  * scratch memory. It compiles nothing. */
 tl_status tl_gpu_explain(tl_gpu *gpu, const tl_pass *pass, tl_text *text);

@@ -14,6 +14,8 @@ typedef struct tl_map {
 } tl_map;
 
 #define TL_IDENTITY ((tl_map){{1, 0, 0}, {0, 1, 0}})
+/* Stands for one that is not affine. It stays so through other maps. */
+#define TL_NO_MAP ((tl_map){{NAN, NAN, NAN}, {NAN, NAN, NAN}})
 
 static inline double tl_line_at(tl_line line, double x, double y) {
     return line.per_x * x + line.per_y * y + line.origin;

@@ -53,8 +53,8 @@ tl_status tl_view_allocate(tl_frame frame, int64_t slices, tl_view *view) {
 tl_view tl_view_crop(const tl_view *view, tl_rect rect) {
     tl_view part = *view;
     part.offset += rect.x * view->x_stride + rect.y * view->y_stride;
-    part.at.x += view->yuv ? (int32_t)rect.x : 0;
-    part.at.y += view->yuv ? (int32_t)rect.y : 0;
+    part.at.x += view->yuv || view->patches ? (int32_t)rect.x : 0;
+    part.at.y += view->yuv || view->patches ? (int32_t)rect.y : 0;
     part.width = rect.width;
     part.height = rect.height;
     return part;
@@ -121,7 +121,7 @@ static int sort_axes(const tl_view *view, axis sorted[AXES]) {
 
 bool tl_view_overlaps_itself(const tl_view *view) {
     axis axes[AXES];
-    const int count = sort_axes(view, axes);
+    const int count = view->patches ? 0 : sort_axes(view, axes); /* those were checked */
     int64_t span = view->pixel.sample;
     for (int i = 0; i < count; i++) {
         if (axes[i].stride < span)
@@ -148,8 +148,30 @@ static bool distance_between(const tl_view *a, const tl_view *b, int64_t *distan
     return a->memory == b->memory && (*distance == 0 || (a->is_pointer && b->is_pointer));
 }
 
+/* One copy of them all, as an array. */
+static tl_view array_of_patches(const tl_view *view, uint32_t copy) {
+    const tl_patch_layout *layout = view->patches;
+    return (tl_view){view->memory,         view->is_pointer,
+                     view->base,           view->offset + copy * layout->copy_stride,
+                     view->pixel,          layout->width,
+                     layout->height,       (int64_t)layout->columns * layout->rows,
+                     layout->x_stride,     layout->y_stride,
+                     layout->patch_stride, .channel_stride = layout->channel_stride};
+}
+
+static bool overlaps_patches(const tl_view *view, const tl_view *patched) {
+    for (uint32_t copy = 0; copy < patched->patches->copies; copy++) {
+        const tl_view array = array_of_patches(patched, copy);
+        if (tl_views_overlap(view, &array))
+            return true;
+    }
+    return false;
+}
+
 bool tl_views_overlap(const tl_view *a, const tl_view *b) {
     int64_t distance, a_low, a_high, b_low, b_high;
+    if (b->patches)
+        return overlaps_patches(a, b);
     for (int i = 0; a->yuv && i < a->yuv->format.layout.planes; i++)
         if (tl_views_overlap(&a->yuv->planes[i], b))
             return true;
@@ -176,7 +198,7 @@ bool tl_views_overlap(const tl_view *a, const tl_view *b) {
 
 bool tl_views_coincide(const tl_view *a, const tl_view *b) {
     int64_t distance;
-    if (!distance_between(a, b, &distance) || a->offset != b->offset + distance)
+    if (b->patches || !distance_between(a, b, &distance) || a->offset != b->offset + distance)
         return false;
     const bool same_bytes = tl_same_pixel(a->pixel, b->pixel)
                                 ? a->pixel.channels == 1 || a->channel_stride == b->channel_stride
@@ -224,7 +246,33 @@ static void copy_row(const tl_view *from, const uint8_t *in, const tl_view *to, 
         copy_samples(from, in, to, out, TL_F32);
 }
 
+tl_view tl_view_of_patch_row(const tl_view *view, int64_t x, int64_t y) {
+    const uint32_t column = (uint32_t)(view->at.x + x);
+    tl_view run = array_of_patches(view, 0);
+    run.offset += tl_patch_offset(view->patches, column, (uint32_t)(view->at.y + y));
+    run.width = tl_min(run.width - column % view->patches->width, view->width - x);
+    run.height = run.slices = 1;
+    return run;
+}
+
+static void copy_to_patches(const tl_view *from, const tl_view *to) {
+    for (int64_t y = 0; y < to->height; y++)
+        for (int64_t x = 0; x < to->width;) {
+            tl_view run = tl_view_of_patch_row(to, x, y);
+            const tl_view part = tl_view_crop(from, (tl_rect){x, y, run.width, 1});
+            for (uint32_t copy = 0; copy < to->patches->copies; copy++) {
+                tl_view_copy(&part, &run);
+                run.offset += to->patches->copy_stride;
+            }
+            x += run.width;
+        }
+}
+
 void tl_view_copy(const tl_view *from, const tl_view *to) {
+    if (to->patches) {
+        copy_to_patches(from, to);
+        return;
+    }
     if (from->yuv) {
         tl_yuv_copy(from, to);
         return;

@@ -2,6 +2,7 @@
 #ifndef TL_IMAGE_VIEW_H
 #define TL_IMAGE_VIEW_H
 
+#include "image/patch_layout.h"
 #include "image/shape.h"
 
 typedef struct tl_rect {
@@ -25,6 +26,8 @@ typedef struct tl_view {
     int64_t x_stride, y_stride, slice_stride, channel_stride;
     /* If this is set, the pixels are those of that frame from `at` on, and every stride is 0. */
     const struct tl_yuv *yuv;
+    /* The same for a destination that is stored as patches, the first of which is at `offset`. */
+    const tl_patch_layout *patches;
     struct {
         int32_t x, y, slice;
     } at;
@@ -46,7 +49,7 @@ static inline int64_t tl_view_row_bytes(const tl_view *view) {
 
 /* Whether each row is one run of interleaved pixels. */
 static inline bool tl_view_has_packed_rows(const tl_view *view) {
-    return (view->width == 1 || view->x_stride == tl_pixel_bytes(view->pixel)) &&
+    return !view->patches && (view->width == 1 || view->x_stride == tl_pixel_bytes(view->pixel)) &&
            (view->pixel.channels == 1 || view->channel_stride == view->pixel.sample);
 }
 
@@ -75,6 +78,9 @@ bool tl_views_overlap(const tl_view *a, const tl_view *b);
 bool tl_view_overlaps_itself(const tl_view *view);
 /* Whether each pixel of `a` takes the bytes of the same pixel of `b`. */
 bool tl_views_coincide(const tl_view *a, const tl_view *b);
+
+/* The pixels from (x, y) on that lie in one patch's row, as a plain view of its first copy. */
+tl_view tl_view_of_patch_row(const tl_view *view, int64_t x, int64_t y);
 
 /* Between host views of one size and pixel. */
 void tl_view_copy(const tl_view *from, const tl_view *to);

@@ -33,12 +33,18 @@ static bool widen_point(tl_arena *arena, tl_point *op, int first, int count) {
     return true;
 }
 
+static uint32_t *fill_of(tl_stage *stage) {
+    if (stage->kind == TL_STAGE_REMAP || stage->kind == TL_STAGE_GATHER)
+        return stage->remap.fill;
+    if (stage->kind == TL_STAGE_TRANSFORM)
+        return stage->transform.fill;
+    return stage->kind == TL_STAGE_WARP ? stage->warp.fill : NULL;
+}
+
 bool tl_stage_take_bands(tl_arena *arena, tl_stage *stage, int first, int count) {
     stage->in.pixel.channels = stage->out.pixel.channels = count;
     stage->band_fills = stage->band_fills ? stage->band_fills + first : NULL;
-    uint32_t *fill = stage->kind == TL_STAGE_REMAP  ? stage->remap.fill
-                     : stage->kind == TL_STAGE_WARP ? stage->warp.fill
-                                                    : NULL;
+    uint32_t *fill = fill_of(stage);
     for (int c = 0; fill && c < tl_min(count, TL_MAX_CHANNELS); c++)
         fill[c] = stage->band_fills ? stage->band_fills[c] : fill[0];
     if (stage->kind != TL_STAGE_POINT || !stage->points.count)

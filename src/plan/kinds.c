@@ -64,6 +64,14 @@ static double warp_taps(const tl_stage *stage) {
     return 4.0 * stage->warp.taps * stage->warp.taps;
 }
 
+static double filter_taps(const tl_stage *stage) {
+    return (2.0 * stage->window.radius_x + 1) * (2.0 * stage->window.radius_y + 1);
+}
+
+static double transform_taps(const tl_stage *stage) {
+    return 10.0 * stage->transform.taps * stage->transform.taps;
+}
+
 const tl_stage_type tl_stage_types[TL_STAGE_KINDS] = {
     [TL_STAGE_POINT] = {"point", TL_REACH_WINDOW, 0, point_taps, .describe = describe_points},
     [TL_STAGE_REMAP] = {"remap", TL_REACH_REMAP, .taps = 1},
@@ -72,10 +80,18 @@ const tl_stage_type tl_stage_types[TL_STAGE_KINDS] = {
     [TL_STAGE_STENCIL] = {"stencil", TL_REACH_WINDOW, 0, stencil_taps, describe_stencil,
                           .reads_ahead = true},
     [TL_STAGE_SEPARABLE] = {"separable", TL_REACH_WINDOW, 0, separable_taps, .reads_ahead = true},
-    [TL_STAGE_BOX] = {"box", TL_REACH_WINDOW, 20, .reads_ahead = true},
+    [TL_STAGE_BOX] = {"box", TL_REACH_WINDOW, 20, .reads_ahead = true, .takes_few_bands = true},
     [TL_STAGE_SAUVOLA] = {"sauvola", TL_REACH_WINDOW, .taps = 60},
     [TL_STAGE_OTSU] = {"histogram", TL_REACH_ALL_INPUT, .taps = 20},
     [TL_STAGE_WARP] = {"warp", TL_REACH_WARP, 15, warp_taps, .describe = describe_warp},
+    [TL_STAGE_GATHER] = {"gather", TL_REACH_ANYWHERE, .taps = 8},
+    [TL_STAGE_TONE] = {"tone", TL_REACH_WINDOW, 15, .takes_few_bands = true},
+    [TL_STAGE_HISTOGRAM] = {"tone by histogram", TL_REACH_ALL_INPUT, 30, .takes_few_bands = true},
+    [TL_STAGE_FILTER] = {"filter", TL_REACH_WINDOW, 4, filter_taps, .takes_few_bands = true},
+    [TL_STAGE_TRANSFORM] = {"warp in doubles", TL_REACH_ANYWHERE, 20, transform_taps,
+                            .takes_few_bands = true},
+    [TL_STAGE_OPENCV] = {"OpenCV's resize", TL_REACH_RESAMPLE, 0, resample_taps, describe_resample,
+                         .takes_few_bands = true},
     [TL_STAGE_HOST] = {"host", TL_REACH_WINDOW, 150, .needs_host = true},
     [TL_STAGE_SURVEY] = {"survey on the host", TL_REACH_ALL, 150, .needs_host = true,
                          .takes_one_band = true},

@@ -82,6 +82,7 @@ tl_rect tl_stage_needs(const tl_stage *stage, tl_rect rect) {
     case TL_REACH_WARP:
         return rect_of(warp_needs(warp, warp->u0, warp->u_per_x, warp->u_per_y, rect, width),
                        warp_needs(warp, warp->v0, warp->v_per_x, warp->v_per_y, rect, height));
+    case TL_REACH_ANYWHERE:
     case TL_REACH_ALL_INPUT:
     case TL_REACH_ALL: break;
     }
@@ -113,7 +114,7 @@ static bool narrow_resample(tl_arena *arena, tl_axis *axis, span out, span in) {
     axis->count += out.start;
     if (axis->fixed)
         axis->fixed += out.start * axis->taps;
-    else
+    else if (axis->real)
         axis->real += out.start * axis->taps;
     return (axis->first = rebase(arena, axis->first, out, in)) != NULL;
 }
@@ -122,6 +123,16 @@ static void narrow_warp(tl_warp *warp, tl_rect out, tl_rect in) {
     const int64_t one = (int64_t)1 << TL_WARP_BITS;
     warp->u0 += out.x * warp->u_per_x + out.y * warp->u_per_y - in.x * one;
     warp->v0 += out.x * warp->v_per_x + out.y * warp->v_per_y - in.y * one;
+}
+
+static void narrow_output(tl_stage *stage, tl_rect out) {
+    if (stage->kind == TL_STAGE_GATHER) {
+        stage->remap.x.index += out.x;
+        stage->remap.y.index += out.y;
+    } else {
+        stage->transform.left += out.x;
+        stage->transform.top += out.y;
+    }
 }
 
 /* Makes the stage read `in`, and sets *out to what it then writes: no less than it was. */
@@ -142,6 +153,7 @@ static bool narrow_stage(tl_arena *arena, tl_stage *stage, tl_rect in, tl_rect *
                narrow_resample(arena, &stage->resample.y, rows(*out), rows(in));
         break;
     case TL_REACH_WARP: narrow_warp(&stage->warp, *out, in); break;
+    case TL_REACH_ANYWHERE: narrow_output(stage, *out); break;
     case TL_REACH_WINDOW: /* what a cut edge spoils lies in the margin, which is cropped off */
     case TL_REACH_ALL_INPUT: *out = in; break;
     case TL_REACH_ALL: *out = (tl_rect){0, 0, stage->out.width, stage->out.height};

@@ -14,6 +14,7 @@
 #include "base/pool.h"
 #include "base/text.h"
 #include "image/view.h"
+#include "plan/matched.h"
 #include "plan/point.h"
 
 /* SUM(weights, p), with taps `step` floats apart. */
@@ -52,6 +53,9 @@ typedef struct tl_remap {
     uint32_t fill[TL_MAX_CHANNELS]; /* the words of a pixel outside the input */
 } tl_remap;
 
+/* TL_STAGE_GATHER has the same member. Both of its axes have tables, in any order, where -1 is
+ * outside. */
+
 static inline int64_t tl_remap_source(const tl_remap_axis *axis, int64_t i) {
     return axis->index ? axis->index[i] : axis->origin + axis->step * i;
 }
@@ -87,6 +91,7 @@ static inline uint8_t tl_resampled_byte(uint32_t sum) {
 /* Horizontal first, and its result is stored as the sample type. Channels are all alike. */
 typedef struct tl_resample {
     tl_axis x, y;
+    tl_opencv opencv; /* for TL_STAGE_OPENCV alone */
 } tl_resample;
 
 /* ---- What the stages that read a neighbourhood share. The output is the input's size. ------- */
@@ -264,6 +269,12 @@ typedef enum tl_stage_kind {
     TL_STAGE_SAUVOLA,
     TL_STAGE_OTSU,
     TL_STAGE_WARP,
+    TL_STAGE_GATHER,
+    TL_STAGE_TONE,
+    TL_STAGE_HISTOGRAM,
+    TL_STAGE_FILTER,
+    TL_STAGE_TRANSFORM,
+    TL_STAGE_OPENCV,
     TL_STAGE_HOST,
     TL_STAGE_SURVEY,
     TL_STAGE_USER,
@@ -275,7 +286,7 @@ typedef struct tl_stage {
     char name[56]; /* the steps that it comes from, for --explain and --timings: "gray+threshold" */
     tl_frame in, out;
     int64_t slices;
-    tl_window window;           /* all zero but for stencil, separable, box and Sauvola */
+    tl_window window;           /* all zero but for stencil, separable, box, Sauvola and filter */
     bool starts_pass;           /* its input must be a whole image: the steps are not to be fused */
     bool along_depth;           /* its vertical axis is the volume's depth */
     bool by_band;               /* it must get one channel at a time */
@@ -290,6 +301,9 @@ typedef struct tl_stage {
         tl_sauvola sauvola;
         tl_otsu otsu;
         tl_warp warp;
+        tl_tone tone;
+        tl_matched_filter filter;
+        tl_transform transform;
         tl_host_rows host;
         tl_host_survey survey;
         tl_user_kernel user;
@@ -303,6 +317,7 @@ typedef enum tl_reach {
     TL_REACH_REMAP,
     TL_REACH_RESAMPLE,
     TL_REACH_WARP,
+    TL_REACH_ANYWHERE,  /* but it can make a part of its output */
     TL_REACH_ALL_INPUT, /* so no part costs less than the whole */
     TL_REACH_ALL        /* and it makes all of its output too */
 } tl_reach;
@@ -315,10 +330,11 @@ typedef struct tl_stage_type {
     /* Multiply-adds for each output sample, or what takes as long: so many, and those counted. */
     double taps, (*count_taps)(const tl_stage *stage);
     void (*describe)(const tl_stage *stage, tl_text *text); /* may be NULL */
-    bool reads_ahead;    /* of the row that it makes, through a ring of rows */
-    bool needs_host;     /* on a GPU too */
-    bool takes_one_band; /* at a time, as it was made for one channel */
-    bool runs_alone;     /* in its pass */
+    bool reads_ahead;     /* of the row that it makes, through a ring of rows */
+    bool needs_host;      /* on a GPU too */
+    bool takes_one_band;  /* at a time, as it was made for one channel */
+    bool takes_few_bands; /* no more than TL_MAX_CHANNELS, on the CPU too */
+    bool runs_alone;      /* in its pass */
 } tl_stage_type;
 
 extern const tl_stage_type tl_stage_types[TL_STAGE_KINDS];
@@ -328,7 +344,7 @@ static inline const tl_stage_type *tl_type_of(const tl_stage *stage) {
 }
 
 /* Whether it reads its input's rows out of order, so that it can only be first in a pass: warps,
- * Otsu, surveys, user kernels, vertical flips, and windows that wrap vertically. */
+ * gathers, histograms, surveys, user kernels, vertical flips, and windows that wrap vertically. */
 bool tl_stage_needs_whole_input(const tl_stage *stage);
 
 #endif

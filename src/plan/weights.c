@@ -31,6 +31,8 @@ static int64_t round_down(double value) {
 
 static void locate(taps *row, const tl_sampling *sampling, int64_t output) {
     row->centre = sampling->start + ((double)output + 0.5) * row->scale;
+    if (sampling->form == TL_WEIGHTS_TORCH_FLOAT)
+        row->centre = (float)(((double)output + 0.5) * (float)row->scale);
     int64_t end = round_down(row->centre + row->support + 0.5);
     row->first = round_down(row->centre - row->support + 0.5);
     if (sampling->edge == TL_EDGE_ZERO) {
@@ -104,30 +106,34 @@ static int32_t weigh_exactly(taps *row, const tl_sampling *sampling, int bits, i
                              void *weights) {
     int32_t largest = 0;
     weigh(row);
-    if (sampling->form != TL_WEIGHTS_FLOAT)
+    if (sampling->form < TL_WEIGHTS_FLOAT)
         quantize(row, bits);
     const double *weight = fold(row, sampling);
     memset(weights, 0, (size_t)places * sizeof(int32_t));
     for (int64_t j = 0; j < row->count; j++)
-        if (sampling->form == TL_WEIGHTS_FLOAT)
+        if (sampling->form >= TL_WEIGHTS_FLOAT)
             ((float *)weights)[j] = (float)weight[j];
         else
             largest = (int32_t)tl_max(largest, abs(((int32_t *)weights)[j] = (int32_t)weight[j]));
     return largest;
 }
 
+uint64_t tl_new_axis_serial(void) {
+    static _Atomic uint64_t serials;
+    return ++serials;
+}
+
 static void fill_tables(const tl_sampling *sampling, taps *row, tl_quick_weigher *quick,
                         int32_t *first, tl_axis *axis) {
-    static _Atomic uint64_t serials;
     int32_t *count = first + sampling->count, *weights = count + sampling->count;
-    const bool is_float = sampling->form == TL_WEIGHTS_FLOAT;
+    const bool is_float = sampling->form >= TL_WEIGHTS_FLOAT;
     *axis = (tl_axis){axis->taps,
                       0,
                       first,
                       count,
                       is_float ? NULL : weights,
                       is_float ? (float *)weights : NULL,
-                      .origin.serial = ++serials};
+                      .origin.serial = tl_new_axis_serial()};
     const int bits =
         sampling->form == TL_WEIGHTS_TORCHVISION ? torchvision_bits(row, sampling) : TL_WEIGHT_BITS;
     for (int64_t i = 0; i < sampling->count; i++, weights += axis->taps) {
@@ -221,9 +227,11 @@ tl_status tl_make_nearest(tl_builder *builder, const tl_sampling *sampling, tl_r
     const double torch_shift = sampling->form == TL_WEIGHTS_TORCH_EXACT ? 0.5 : 0;
     double position = sampling->start + scale * 0.5;
     for (int64_t i = 0; i < sampling->first + sampling->count; i++) {
-        const double at = sampling->form == TL_WEIGHTS_PILLOW
-                              ? position
-                              : (float)(((double)i + torch_shift) * torch_scale);
+        const double at =
+            sampling->form == TL_WEIGHTS_PILLOW ? position
+            : sampling->form == TL_WEIGHTS_OPENCV
+                ? (double)i * (1 / ((double)sampling->outputs / (double)sampling->inputs))
+                : (float)(((double)i + torch_shift) * torch_scale);
         if (i >= sampling->first)
             index[i - sampling->first] = (int32_t)tl_min((int64_t)at, sampling->inputs - 1);
         position += scale;

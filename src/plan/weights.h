@@ -8,7 +8,9 @@ typedef enum tl_weight_form {
     TL_WEIGHTS_PILLOW,      /* 22 bits of fraction */
     TL_WEIGHTS_TORCHVISION, /* as many bits as let the largest fit 16 */
     TL_WEIGHTS_TORCH_EXACT, /* for nearest alone: PyTorch's "nearest-exact" */
-    TL_WEIGHTS_FLOAT
+    TL_WEIGHTS_OPENCV,      /* for nearest alone */
+    TL_WEIGHTS_FLOAT,
+    TL_WEIGHTS_TORCH_FLOAT /* at centres that were worked out in floats */
 } tl_weight_form;
 
 /* `outputs` samples over start .. end of `inputs`, of which `count` are kept, from `first` on. */
@@ -34,6 +36,7 @@ typedef struct tl_weights {
 
 extern const tl_lru_rules tl_weight_cache;
 
+uint64_t tl_new_axis_serial(void);
 tl_status tl_make_weights(const tl_sampling *sampling, tl_weights **made);
 void tl_weights_release(void *weights);
 /* From the builder's cache if it can. They last as long as the plan. */

@@ -110,8 +110,10 @@ tl_status tl_choose_device(tl_context *context, const tl_plan *plan, tl_errand e
 tl_status tl_plan_and_choose(tl_context *context, const tl_plan_request *request,
                              const tl_image *from, tl_errand errand, tl_plan **plan, tl_gpu **gpu) {
     *plan = NULL;
-    if (from)
+    if (from) {
         TL_TRY(tl_check_image_device(context, from));
+        TL_TRY(tl_check_readable(from));
+    }
     TL_TRY(tl_context_plan(context, request, plan));
     return tl_choose_device(context, *plan, errand, gpu);
 }

@@ -24,7 +24,8 @@ static void describe(const tl_reader *reader, tl_source *source) {
         .pages = tl_reader_page_count(reader),
         .orientation = tl_max(metadata->orientation, 1),
         .dpi_x = turned ? metadata->dpi_y : metadata->dpi_x,
-        .dpi_y = turned ? metadata->dpi_x : metadata->dpi_y};
+        .dpi_y = turned ? metadata->dpi_x : metadata->dpi_y,
+        .is_cmyk = reader->decoder && tl_decoder_unread(reader->decoder)->inks};
 }
 
 tl_status tl_source_inspect(tl_context *context, tl_source *source, const tl_source_info **info) {

@@ -7,14 +7,19 @@
 typedef struct crop {
     tl_rect rect;
     bool is_centred, to_even;
+    int edge; /* the place among the key's choices */
     tl_fill fill;
 } crop;
+
+enum { FILL, CLAMP, MIRROR, REFLECT, WRAP };
 
 static const tl_key_info KEYS[] = {
     {"at", "X:Y", NULL, "the top left corner, in place of +X+Y"},
     TL_KEY_CENTER,
     {"fill", "COLOUR", NULL,
      "the colour outside the image; without it, reaching there is an error"},
+    {"edge", "fill|clamp|mirror|reflect|wrap", "fill",
+     "what lies outside the image; reflect is a mirror that does not repeat the last pixel"},
 };
 
 static bool scan_coordinate(const char **cursor, int64_t *place) {
@@ -52,6 +57,8 @@ static tl_status parse(tl_arguments *arguments, void *settings) {
     read_corner(arguments, cut);
     cut->to_even = tl_key_choice(arguments, "center") == 1;
     cut->fill = tl_key_fill(arguments, "fill");
+    if ((cut->edge = tl_key_choice(arguments, "edge")) != FILL && cut->fill.is_given)
+        tl_reject(arguments, "fill=COLOUR goes with edge=fill only");
     return TL_OK;
 }
 
@@ -64,13 +71,17 @@ static tl_rect place(const crop *cut, const tl_shape *image) {
     return rect;
 }
 
+static bool reaches_past(tl_rect rect, const tl_shape *image) {
+    return rect.x < 0 || rect.y < 0 || rect.x + rect.width > image->width ||
+           rect.y + rect.height > image->height;
+}
+
 static tl_status shape(const void *settings, tl_flow *flow) {
     const crop *cut = settings;
     tl_shape *image = &flow->shape;
     const tl_rect rect = place(cut, image);
-    const bool reaches_past = rect.x < 0 || rect.y < 0 || rect.x + rect.width > image->width ||
-                              rect.y + rect.height > image->height;
-    if (reaches_past && !cut->fill.is_given)
+    const bool fills = cut->edge == FILL && reaches_past(rect, image);
+    if (fills && !cut->fill.is_given)
         return TL_FAIL(TL_ERROR_ARGUMENT,
                        "%" PRId64 "x%" PRId64 "%+" PRId64 "%+" PRId64 " reaches past the %" PRId64
                        "x%" PRId64 " image: add fill=COLOUR to allow that",
@@ -78,7 +89,7 @@ static tl_status shape(const void *settings, tl_flow *flow) {
     image->width = rect.width;
     image->height = rect.height;
     tl_note_move(flow, (tl_map){{1, 0, (double)rect.x}, {0, 1, (double)rect.y}}, true,
-                 reaches_past ? &cut->fill : NULL);
+                 fills ? &cut->fill : NULL);
     return TL_OK;
 }
 
@@ -93,11 +104,32 @@ tl_status tl_add_crop(tl_builder *builder, const tl_flow *in, int64_t x, int64_t
     return TL_OK;
 }
 
+static tl_remap_axis fold_axis(tl_builder *builder, int edge, int64_t first, int64_t count,
+                               int64_t size) {
+    const tl_edge rule = edge == CLAMP  ? TL_EDGE_CLAMP
+                         : edge == WRAP ? TL_EDGE_WRAP
+                                        : TL_EDGE_MIRROR;
+    int32_t *index = tl_builder_table(builder, (size_t)count, sizeof *index);
+    for (int64_t i = 0; index && i < count; i++)
+        index[i] = edge == REFLECT ? tl_reflected((int32_t)(first + i), (int32_t)size)
+                                   : tl_edge_index((int32_t)(first + i), (int32_t)size, rule);
+    return (tl_remap_axis){.index = index};
+}
+
 static tl_status lower(const void *settings, const tl_flow *in, const tl_shape *out,
                        tl_builder *builder) {
     const crop *cut = settings;
     const tl_rect rect = place(cut, &in->shape);
-    return tl_add_crop(builder, in, rect.x, rect.y, out, &cut->fill);
+    if (cut->edge == FILL || !reaches_past(rect, &in->shape))
+        return tl_add_crop(builder, in, rect.x, rect.y, out, &cut->fill);
+    tl_add_stage(
+        builder,
+        (tl_stage){
+            .kind = TL_STAGE_GATHER,
+            .out = {.width = rect.width, .height = rect.height},
+            .remap = {.x = fold_axis(builder, cut->edge, rect.x, rect.width, in->shape.width),
+                      .y = fold_axis(builder, cut->edge, rect.y, rect.height, in->shape.height)}});
+    return TL_OK;
 }
 
 const tl_step_type tl_step_crop = {

@@ -54,7 +54,7 @@ const tl_step *tl_next_step(const tl_plan_request *request, size_t *place) {
     for (const tl_addition *added; (added = addition_at(request->pipeline, (*place)++));) {
         const tl_step *step = added->steps + (added->entries ? request->entry : 0);
         const bool is_skipped = step->type == &tl_step_crop
-                                    ? request->skips_own_crop && added->entries
+                                    ? request->skips_own_crop && added->entries && !step->outline
                                     : step->type == &tl_step_resize && request->skips_resize;
         if (step->type && !is_skipped)
             return step;
@@ -75,8 +75,11 @@ uint64_t tl_request_outline(const tl_plan_request *request) {
                               (uint32_t)request->orientation,
                               request->input.premultiplied | request->to_srgb << 1};
     uint64_t hash = tl_hash(facts, sizeof facts, 0);
-    for (size_t place = 0; tl_next_step(request, &place);)
-        hash = tl_hash(&addition_at(request->pipeline, place - 1)->outline, sizeof hash, hash);
+    const tl_step *step;
+    for (size_t place = 0; (step = tl_next_step(request, &place));) {
+        const uint64_t own = addition_at(request->pipeline, place - 1)->outline + step->outline;
+        hash = own ? tl_hash(&own, sizeof own, hash) : hash;
+    }
     return hash;
 }
 
@@ -149,7 +152,8 @@ tl_status tl_parse_step(const tl_step_type *type, tl_arguments arguments, tl_tex
     *step = (tl_step){
         type,
         settings,
-        {tl_arena_duplicate(arguments.arena, identity->data, identity->length), identity->length}};
+        {tl_arena_duplicate(arguments.arena, identity->data, identity->length), identity->length},
+        0};
     return step->identity.data ? TL_OK : TL_ERROR_MEMORY;
 }
 
@@ -164,7 +168,7 @@ tl_status tl_take_keys(tl_arguments *arguments, const char *const *keys, size_t 
     return arguments->pairs ? TL_OK : TL_ERROR_MEMORY;
 }
 
-static tl_status fail_on_unknown_step(const char *name) {
+tl_status tl_fail_on_unknown_step(const char *name) {
     tl_text known = {0};
     for (size_t i = 0; tl_step_at(i); i++)
         tl_text_print(&known, "%s%s", i ? ", " : ": the steps are ", tl_step_at(i)->name);
@@ -200,13 +204,27 @@ tl_status tl_pipeline_append(tl_pipeline *pipeline, const tl_pipeline *more) {
     return TL_OK;
 }
 
+tl_status tl_pipeline_add_blank(tl_pipeline *pipeline, size_t entries) {
+    static const char *const NO_WORDS[] = {"", "", NULL};
+    tl_addition *added = TL_NEW(tl_addition);
+    if (!added)
+        return TL_ERROR_MEMORY;
+    added->references = 1;
+    added->entries = entries;
+    added->words = NO_WORDS;
+    added->steps = tl_arena_allocate(&added->arena, entries, sizeof *added->steps);
+    const tl_status status = added->steps ? share(pipeline, added) : TL_ERROR_MEMORY;
+    release(added);
+    return status;
+}
+
 tl_status tl_pipeline_add_with(tl_pipeline *pipeline, const char *name, tl_arguments arguments,
                                tl_addition_parser parse, const void *user) {
     if (!pipeline || !name)
         return TL_FAIL(TL_ERROR_ARGUMENT, "the pipeline or the step's name is NULL");
     const tl_step_type *type = tl_step_type_find(name);
     if (!type)
-        return fail_on_unknown_step(name);
+        return tl_fail_on_unknown_step(name);
     tl_addition *added = TL_NEW(tl_addition);
     if (!added)
         return TL_ERROR_MEMORY;

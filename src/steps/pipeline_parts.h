@@ -9,6 +9,7 @@ typedef struct tl_step {
     const tl_step_type *type; /* NULL if it is skipped */
     const void *settings;
     tl_bytes identity; /* all that was given, files included: what plans are cached under */
+    uint64_t outline;  /* in place of its addition's, where each image has steps of its own; or 0 */
 } tl_step;
 
 /* What one call added: a step, or one for each image. It never changes, so pipelines share it. */
@@ -33,6 +34,10 @@ static inline bool tl_is_size_syntax(const char *syntax) {
 const tl_step *tl_next_step(const tl_plan_request *request, size_t *place);
 /* Drops all but the first `count` additions. */
 void tl_pipeline_truncate(tl_pipeline *pipeline, size_t count);
+
+tl_status tl_fail_on_unknown_step(const char *name);
+/* An addition whose steps are all skipped, until they are filled. */
+tl_status tl_pipeline_add_blank(tl_pipeline *pipeline, size_t entries);
 
 /* Has `parse` fill a new addition to the pipeline, whose arena `arguments` then has. */
 typedef tl_status (*tl_addition_parser)(tl_addition *added, const tl_step_type *type,

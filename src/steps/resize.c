@@ -9,7 +9,8 @@ static const tl_key_info KEYS[] = {
      "lanczos3", "all but lanczos2, lanczos4 and mitchell are Pillow's; lanczos is lanczos3"},
     {"fit", "stretch|inside|outside|cover|pad", "stretch",
      "exactly WxH; keep the ratio inside or outside it; outside and crop; inside and pad"},
-    {"round", "nearest|down", "nearest", "how a derived side is rounded"},
+    {"round", "nearest|down|even", "nearest",
+     "how a derived side is rounded; even takes a half to even"},
     TL_KEY_CENTER,
     {"enlarge", "yes|no", "yes", "whether the image may grow"},
     {"region", "X0:Y0:X1:Y1", NULL, "resize this fractional part of the source: Pillow's box"},
@@ -18,7 +19,7 @@ static const tl_key_info KEYS[] = {
     {"light", "encoded | linear | GAMMA", "encoded",
      "average the stored values, or light through the sRGB curve or a gamma"},
     {"precision", "default|high", "default", "high keeps floats between the passes"},
-    {"match", "pillow13|pillow12|torchvision", "pillow13", "whose bytes 8-bit images get"},
+    {"match", "pillow13|pillow12|torchvision|opencv", "pillow13", "whose bytes 8-bit images get"},
     TL_KEY_FILL,
 };
 
@@ -67,15 +68,21 @@ static void check_combination(tl_arguments *arguments, const tl_resizing *resizi
         tl_reject(arguments, "fit=%s needs both sides: WxH", tl_key_text(arguments, "fit"));
     if (resizing->fit != TL_FIT_PAD && tl_key_given(arguments, "fill"))
         tl_reject(arguments, "fill=COLOUR goes with fit=pad only");
-    if (resizing->match != TL_MATCH_TORCHVISION)
+    if (resizing->match < TL_MATCH_TORCHVISION)
         return;
-    if (filter != TL_FILTER_BILINEAR && filter != TL_FILTER_BICUBIC &&
-        filter != TL_FILTER_LANCZOS3 && filter != TL_FILTER_NEAREST)
+    if (resizing->match == TL_MATCH_OPENCV &&
+        ((filter != TL_FILTER_BILINEAR && filter != TL_FILTER_BOX && filter != TL_FILTER_NEAREST) ||
+         resizing->is_nearest_exact || resizing->sides[2]))
+        tl_reject(arguments, "match=opencv has only the filters bilinear, box (INTER_AREA) and "
+                             "nearest, and no depth");
+    if (resizing->match == TL_MATCH_TORCHVISION && filter != TL_FILTER_BILINEAR &&
+        filter != TL_FILTER_BICUBIC && filter != TL_FILTER_LANCZOS3 && filter != TL_FILTER_NEAREST)
         tl_reject(arguments, "match=torchvision has only the filters bilinear, bicubic, lanczos3 "
                              "and nearest");
     if (resizing->has_region || resizing->edge != TL_EDGE_ZERO || resizing->is_precise ||
         resizing->light != TL_LIGHT_ENCODED)
-        tl_reject(arguments, "match=torchvision has no region, edge, light or precision");
+        tl_reject(arguments, "match=%s has no region, edge, light or precision",
+                  tl_key_text(arguments, "match"));
 }
 
 static tl_status parse(tl_arguments *arguments, void *settings) {
@@ -91,11 +98,14 @@ static tl_status parse(tl_arguments *arguments, void *settings) {
     resizing->names_filter = tl_key_given(arguments, "filter") != NULL;
     resizing->fit = (tl_fit)tl_key_choice(arguments, "fit");
     resizing->rounds_down = tl_key_choice(arguments, "round") == 1;
+    resizing->rounds_to_even = tl_key_choice(arguments, "round") == 2;
     resizing->centres_to_even = tl_key_choice(arguments, "center") == 1;
     resizing->never_enlarges = !tl_key_is_yes(arguments, "enlarge");
     resizing->edge = edges[tl_key_choice(arguments, "edge")];
     resizing->is_precise = tl_key_choice(arguments, "precision") == 1;
     resizing->match = (tl_match)tl_key_choice(arguments, "match");
+    if (resizing->match == TL_MATCH_OPENCV && !resizing->names_filter)
+        resizing->filter = TL_FILTER_BILINEAR;
     resizing->fill = tl_key_fill(arguments, "fill");
     read_region(arguments, resizing);
     read_light(arguments, resizing);

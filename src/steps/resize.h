@@ -12,7 +12,12 @@ typedef enum tl_fit {
     TL_FIT_PAD
 } tl_fit;
 
-typedef enum tl_match { TL_MATCH_PILLOW13, TL_MATCH_PILLOW12, TL_MATCH_TORCHVISION } tl_match;
+typedef enum tl_match {
+    TL_MATCH_PILLOW13,
+    TL_MATCH_PILLOW12,
+    TL_MATCH_TORCHVISION,
+    TL_MATCH_OPENCV
+} tl_match;
 typedef enum tl_light { TL_LIGHT_ENCODED, TL_LIGHT_LINEAR, TL_LIGHT_GAMMA } tl_light;
 
 typedef struct tl_resizing {
@@ -20,7 +25,7 @@ typedef struct tl_resizing {
     double percent;
     tl_filter filter;
     tl_fit fit;
-    bool rounds_down, centres_to_even, never_enlarges, is_precise, makes_square;
+    bool rounds_down, rounds_to_even, centres_to_even, never_enlarges, is_precise, makes_square;
     bool names_filter, is_nearest_exact;
     bool has_region;
     double region[4];

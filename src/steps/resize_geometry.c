@@ -6,8 +6,10 @@
 /* Too long a side is left for the limits to refuse. */
 static int64_t derived(const tl_resizing *resizing, double exact) {
     const double slack = 1e-9; /* 0.29 * 100 is just under 29 */
-    return (int64_t)fmin(fmax(floor(exact + (resizing->rounds_down ? slack : 0.5 + slack)), 1),
-                         1e15);
+    const double whole = resizing->rounds_to_even
+                             ? rint(exact)
+                             : floor(exact + (resizing->rounds_down ? slack : 0.5 + slack));
+    return (int64_t)fmin(fmax(whole, 1), 1e15);
 }
 
 static void scale_sides(const tl_resizing *resizing, double width, double height, bool is_line,
@@ -33,6 +35,8 @@ static void scale_sides(const tl_resizing *resizing, double width, double height
     }
     if (resizing->never_enlarges)
         wanted = fmin(wanted, present);
+    if (resizing->rounds_to_even) /* as Python's round(side * ratio) */
+        wanted /= present, present = 1;
     geometry->width = derived(resizing, width * wanted / present);
     geometry->height = is_line && !box_height ? 1 : derived(resizing, height * wanted / present);
 }

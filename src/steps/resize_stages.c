@@ -1,4 +1,5 @@
 /* The stages of a resize. */
+#include "plan/opencv.h"
 #include "plan/thin.h"
 #include "steps/crop.h"
 #include "steps/light.h"
@@ -16,16 +17,20 @@ static bool is_crop(const tl_resize_geometry *geometry) {
            region[1] == floorf(region[1]) && region[3] - region[1] == (float)geometry->height;
 }
 
-static axes sample_axes(const tl_resizing *resizing, const tl_shape *in,
-                        const tl_resize_geometry *geometry) {
+static tl_weight_form form_of(const tl_resizing *resizing, const tl_shape *in) {
     const bool in_bytes = tl_facts_of(in->format)->encoding == TL_ENCODING_U8 &&
                           !resizing->is_precise && resizing->light == TL_LIGHT_ENCODED;
     const bool as_torch = resizing->match == TL_MATCH_TORCHVISION;
-    const tl_weight_form form = !in_bytes && resizing->filter != TL_FILTER_NEAREST
-                                    ? TL_WEIGHTS_FLOAT
-                                : !as_torch                  ? TL_WEIGHTS_PILLOW
-                                : resizing->is_nearest_exact ? TL_WEIGHTS_TORCH_EXACT
-                                                             : TL_WEIGHTS_TORCHVISION;
+    if (!in_bytes && resizing->filter != TL_FILTER_NEAREST)
+        return as_torch ? TL_WEIGHTS_TORCH_FLOAT : TL_WEIGHTS_FLOAT;
+    if (as_torch)
+        return resizing->is_nearest_exact ? TL_WEIGHTS_TORCH_EXACT : TL_WEIGHTS_TORCHVISION;
+    return resizing->match == TL_MATCH_OPENCV ? TL_WEIGHTS_OPENCV : TL_WEIGHTS_PILLOW;
+}
+
+static axes sample_axes(const tl_resizing *resizing, const tl_shape *in,
+                        const tl_resize_geometry *geometry) {
+    const tl_weight_form form = form_of(resizing, in);
     const tl_rect kept = geometry->kept;
     const float *region = geometry->region;
     const bool is_mks =
@@ -88,21 +93,25 @@ static tl_status add_passes(tl_builder *builder, const axes *all) {
 }
 
 static tl_status add_filtering(tl_builder *builder, const tl_resizing *resizing, const axes *all,
-                               const tl_shape *in) {
+                               const tl_flow *flow) {
+    const tl_shape *in = &flow->shape;
     const tl_working working = tl_working_of(in->format);
     const bool in_light = resizing->light != TL_LIGHT_ENCODED && working.colours > 0;
     const bool weighs_by_alpha =
         in_light ? working.channels > working.colours
-                 : tl_has_straight_alpha(in) && resizing->match != TL_MATCH_TORCHVISION;
+                 : tl_has_straight_alpha(in) && resizing->match < TL_MATCH_TORCHVISION;
     if (in_light)
         TL_TRY(tl_add_unpack_light(builder, in, resizing->gamma));
-    else if (all->x.form == TL_WEIGHTS_FLOAT)
+    else if (all->x.form >= TL_WEIGHTS_FLOAT)
         tl_add_unpack_floats(builder, in->format);
     else
         tl_add_unpack(builder, in->format);
     if (weighs_by_alpha)
         tl_add_point(builder, (tl_point){.kind = TL_POINT_PREMULTIPLY});
-    TL_TRY(add_passes(builder, all));
+    TL_TRY(resizing->match == TL_MATCH_OPENCV
+               ? tl_add_opencv_resize(builder, &all->x, &all->y,
+                                      tl_band_count(flow) * (int)tl_format_channels(in->format))
+               : add_passes(builder, all));
     if (weighs_by_alpha)
         tl_add_point(builder, (tl_point){.kind = TL_POINT_UNPREMULTIPLY});
     if (in_light)
@@ -117,11 +126,13 @@ tl_status tl_resize_lower(const void *settings, const tl_flow *in, const tl_shap
     tl_resize_geometry geometry;
     TL_TRY(tl_resize_measure(resizing, in, &geometry));
     const axes all = sample_axes(resizing, &in->shape, &geometry);
-    const bool across = tl_sampling_changes(&all.x), down = tl_sampling_changes(&all.y);
+    bool across = tl_sampling_changes(&all.x), down = tl_sampling_changes(&all.y);
+    if (resizing->match == TL_MATCH_OPENCV && resizing->filter != TL_FILTER_NEAREST)
+        across = down = across || down;
     if (resizing->filter == TL_FILTER_NEAREST)
         TL_TRY(add_passes(builder, &all));
     else if (across || down || tl_sampling_changes(&all.depth))
-        TL_TRY(add_filtering(builder, resizing, &all, &in->shape));
+        TL_TRY(add_filtering(builder, resizing, &all, in));
     /* A resampled axis has made only what is kept; another is still to be cropped. */
     return tl_add_crop(builder, in, (across ? 0 : geometry.kept.x) - geometry.left,
                        (down ? 0 : geometry.kept.y) - geometry.top, out, &resizing->fill);

@@ -32,7 +32,8 @@ static tl_status check_line(tl_line line, const tl_shape *out) {
                    (int)FARTHEST);
 }
 
-static void note_scales(tl_effects *effects, tl_line u, tl_line v) {
+void tl_note_scales(tl_effects *effects, tl_map map) {
+    const tl_line u = map.u, v = map.v;
     const bool turns = fabs(v.per_x) > fabs(u.per_x);
     const double scale_x = turns ? effects->scale_y : effects->scale_x;
     const double scale_y = turns ? effects->scale_x : effects->scale_y;
@@ -125,7 +126,7 @@ tl_status tl_note_warp(tl_flow *flow, const tl_warping *warping, tl_map map, con
     const bool fills = warp.edge == TL_EDGE_ZERO &&
                        (looks_outside(warp.u0, warp.u_per_x, warp.u_per_y, out, in->width) ||
                         looks_outside(warp.v0, warp.v_per_x, warp.v_per_y, out, in->height));
-    note_scales(&flow->effects, map.u, map.v);
+    tl_note_scales(&flow->effects, map);
     tl_note_move(flow, map, takes_nearest(warping, in, &warp), fills ? &warping->fill : NULL);
     return TL_OK;
 }

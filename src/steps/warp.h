@@ -17,6 +17,7 @@ typedef struct tl_warping {
 
 tl_warping tl_read_warping(tl_arguments *arguments);
 
+void tl_note_scales(tl_effects *effects, tl_map map);
 /* For `shape`, once `flow` has the output's size. It refuses a map that strays too far for
  * fixed-point positions. */
 tl_status tl_note_warp(tl_flow *flow, const tl_warping *warping, tl_map map, const tl_shape *in);

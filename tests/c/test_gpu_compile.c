@@ -48,12 +48,15 @@ static const struct {
     {"rgb:unorm8", 640, 480, "--rotate 45"},
     {"rgb:unorm8", 640, 480, "--rotate 90"},
     {"rgba:unorm16", 640, 480, "--rotate 10,filter=lanczos3"},
+    {"rgb:unorm8", 640, 480, "--equalize --sharpness 2 --blur 2,match=pillow --separable 1:2:1"},
+    {"rgba:unorm8", 640, 480, "--rotate 10,match=pillow"},
+    {"rgb:unorm8", 640, 480, "--resize 320x320,fit=pad,match=opencv --crop 400x400,edge=reflect"},
 };
 
 #define CARD(capability, units, shared_kibibytes, cache_mebibytes)                                 \
     {                                                                                              \
-        .api = TL_GPU_CUDA, .is_gpu = true, .ptx = (capability), .compute_units = (units),         \
-        .max_threads = 1024,                                                                       \
+        .api = TL_GPU_CUDA, .is_gpu = true, .has_doubles = true, .ptx = (capability),              \
+        .compute_units = (units), .max_threads = 1024,                                             \
         .max_shared_bytes = ((shared_kibibytes) - ((capability) >= 80)) << 10,                     \
         .unit_shared_bytes = (shared_kibibytes) << 10, .cache_bytes = (cache_mebibytes) << 20      \
     }
@@ -100,7 +103,8 @@ static void compile(survey *all, const tl_gpu_facts *device, bool is_batch, cons
 }
 
 static void visit_kernel(survey *all, const tl_gpu_facts *device, const tl_gpu_kernel *kernel) {
-    const uint64_t name = hash_of(kernel->spec.name, (uint64_t)kernel->yuv.layout.planes);
+    const uint64_t name = hash_of(kernel->spec.name, (uint64_t)kernel->yuv.layout.planes +
+                                                         8 * (uint64_t)kernel->writes_patches);
     tl_text outline = {0};
     const tl_gpu_outline parts = tl_gpu_outline_of(kernel);
     CHECK_OK(tl_gpu_write_outline(&parts, &outline));
@@ -131,6 +135,9 @@ static void visit_pass(survey *all, const tl_gpu_facts *device, const tl_pass *p
     for (const tl_gpu_ready_unit *step = steps->first; step; step = step->next)
         for (const tl_gpu_kernel *kernel = step->kernels; kernel; kernel = kernel->next) {
             visit_kernel(all, device, kernel);
+            if (step->family->takes_patches)
+                visit_kernel(all, device,
+                             &(tl_gpu_kernel){kernel->spec, kernel->ready, .writes_patches = true});
             tl_gpu_kernel of_frames = {kernel->spec, kernel->ready, .yuv.is_centred = true};
             tl_yuv_find_layout("nv12", &of_frames.yuv.layout);
             if (step->family->takes_yuv && tl_same_pixel(kernel->spec.from, (tl_pixel){TL_U8, 3}) &&

@@ -91,6 +91,12 @@ tl_status tl_exif_move_map(tl_exif *exif, const tl_page *page, const tl_changes 
     if (find(exif, SENSOR_MODEL))
         *lost = "its sensor model (RPC), which the steps would make untrue";
     tl_exif_remove(exif, TL_EXIF_MAIN, SENSOR_MODEL);
+    if (isnan(to_source.u.origin) && tl_exif_has_map(exif)) {
+        *lost = "its place on the map, which a perspective would make untrue";
+        tl_exif_remove(exif, TL_EXIF_MAIN, MATRIX);
+        tl_exif_remove(exif, TL_EXIF_MAIN, TIE_POINTS);
+        tl_exif_remove(exif, TL_EXIF_MAIN, SCALE);
+    }
     if (find(exif, MATRIX)) {
         double matrix[MATRIX_NUMBERS];
         read_numbers(find(exif, MATRIX), matrix, MATRIX_NUMBERS);

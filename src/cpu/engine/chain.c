@@ -12,7 +12,7 @@ tl_row_range tl_stage_input_rows(const tl_stage *stage, tl_row_range output) {
         const int64_t a = tl_remap_source(&stage->remap.y, output.top);
         const int64_t b = tl_remap_source(&stage->remap.y, last);
         input = (tl_row_range){tl_min(a, b), tl_max(a, b) + 1};
-    } else if (stage->kind == TL_STAGE_RESAMPLE && stage->resample.y.taps) {
+    } else if (tl_type_of(stage)->reach == TL_REACH_RESAMPLE && stage->resample.y.taps) {
         const tl_axis *axis = &stage->resample.y;
         input = (tl_row_range){axis->first[output.top], axis->first[last] + axis->count[last]};
     } else if (tl_stage_needs_whole_input(stage)) {

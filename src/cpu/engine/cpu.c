@@ -211,7 +211,7 @@ static bool has_kernel_for_bands(const tl_stage *stage) {
     for (size_t i = 0; stage->kind == TL_STAGE_POINT && i < stage->points.count; i++)
         if (stage->points.ops[i].band_operands)
             return false;
-    return !stage->by_band && stage->kind != TL_STAGE_BOX;
+    return !stage->by_band && !tl_type_of(stage)->takes_few_bands;
 }
 
 /* Groups of interleaved bands would each gather their own from all of the memory. Planes need not.

@@ -4,6 +4,7 @@
 #include "cpu/point.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 bool tl_view_has_plain_rows(const tl_view *view) {
     const uintptr_t unaligned = view->pixel.sample - 1;
@@ -81,7 +82,56 @@ void tl_read_row(tl_isa isa, const tl_view *from, int64_t y, uint8_t *row) {
     tl_view_copy(&source, &destination);
 }
 
+/* Runs are short, and a call of memcpy would take longer than they do. */
+static void copy_run(uint8_t *to, const uint8_t *from, size_t bytes) {
+    enum { PIECE = 16, LONG = 512 };
+    if (bytes < PIECE || bytes > LONG) {
+        memcpy(to, from, bytes);
+        return;
+    }
+    for (size_t at = 0; at + PIECE < bytes; at += PIECE)
+        memcpy(to + at, from + at, PIECE);
+    memcpy(to + bytes - PIECE, from + bytes - PIECE, PIECE);
+}
+
+/* Of pixels from x on, which `strip` has in as many planes as the patches. */
+static void write_runs(const uint8_t *strip, int planes, const tl_view *to, tl_rect part) {
+    const tl_patch_layout *layout = to->patches;
+    const uint32_t first = (uint32_t)(to->at.x + part.x), y = (uint32_t)(to->at.y + part.y);
+    for (int64_t x = 0, count; x < part.width; x += count) {
+        uint8_t *run = tl_view_row(to, 0, 0) + tl_patch_offset(layout, first + (uint32_t)x, y);
+        count = tl_min(layout->width - (x ? 0 : first % layout->width), part.width - x);
+        for (int c = 0; c < planes; c++)
+            for (uint32_t copy = 0; copy < layout->copies; copy++)
+                copy_run(run + c * layout->channel_stride + copy * layout->copy_stride,
+                         strip + (c * part.width + x) * layout->x_stride,
+                         (size_t)(count * layout->x_stride));
+    }
+}
+
+/* False unless each patch has packed or planar rows. */
+static bool write_patches(tl_isa isa, const uint8_t *row, const tl_view *to, int64_t y) {
+    enum { STRIP = 1024 };
+    tl_view patch = tl_view_of_patch_row(to, 0, y);
+    patch.width = STRIP;
+    if (tl_view_has_packed_rows(&patch)) {
+        write_runs(row, 1, to, (tl_rect){0, y, to->width, 1});
+        return true;
+    }
+    _Alignas(TL_ALIGNMENT) uint8_t planes[sizeof(float) * TL_MAX_CHANNELS * STRIP];
+    const tl_pixel_kernels *kernels = plane_kernels(isa, &patch, planes);
+    for (int64_t x = 0; kernels && x < to->width; x += STRIP) {
+        const int64_t count = tl_min(STRIP, to->width - x);
+        kernels->split(row + x * tl_pixel_bytes(to->pixel), to->pixel, count, planes,
+                       count * to->pixel.sample);
+        write_runs(planes, to->pixel.channels, to, (tl_rect){x, y, count, 1});
+    }
+    return kernels != NULL;
+}
+
 void tl_write_row(tl_isa isa, const uint8_t *row, const tl_view *to, int64_t y) {
+    if (to->patches && write_patches(isa, row, to, y))
+        return;
     uint8_t *theirs = tl_view_row(to, y, 0);
     const tl_pixel_kernels *kernels = plane_kernels(isa, to, theirs);
     if (kernels) {

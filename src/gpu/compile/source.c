@@ -87,6 +87,7 @@ tl_gpu_outline tl_gpu_outline_of(const tl_gpu_kernel *kernel) {
          .has_operand_table = code->operand_table >= 0,
          .starts_early = spec->starts_early,
          .takes_map = spec->takes_map,
+         .writes_patches = kernel->writes_patches,
          .lookup_bytes = spec->shares_lookup ? (int)code->lookup_bytes : 0,
          .lookup_operand = (int)code->lookup_operand,
          .from = spec->from,
@@ -123,6 +124,7 @@ tl_status tl_gpu_write_outline(const tl_gpu_outline *outline, tl_text *text) {
         own->pieces[TL_CODE_BEFORE] > 0, own->pieces[TL_CODE_AFTER] > 0);
     tl_text_print(text, "#define TL_STARTS_EARLY %d\n#define TL_TAKES_MAP %d\n", own->starts_early,
                   own->takes_map);
+    tl_text_print(text, "#define TL_PATCHES %d\n", own->writes_patches);
     define_yuv(text, &own->yuv);
     define_pixel(text, "FROM", own->from);
     define_pixel(text, "IN", own->in);

@@ -50,7 +50,9 @@ struct tl_gpu_kernel {
     tl_gpu_ready_unit *ready;
     _Atomic(struct tl_gpu_program *) program;
     tl_gpu_kernel *next;
-    tl_gpu_yuv_variant yuv; /* only in the copy that a launch from a frame makes */
+    /* Only in the copy that a launch from a frame, or into patches, makes. */
+    tl_gpu_yuv_variant yuv;
+    bool writes_patches;
 };
 
 typedef struct tl_gpu_ready_pass {

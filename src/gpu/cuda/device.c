@@ -26,6 +26,7 @@ static tl_status describe(int device, tl_gpu_description *about) {
     about->facts =
         (tl_gpu_facts){.api = TL_GPU_CUDA,
                        .is_gpu = true,
+                       .has_doubles = true,
                        .ptx = 10 * attribute(device, TL_CU_CAPABILITY_MAJOR) +
                               attribute(device, TL_CU_CAPABILITY_MINOR),
                        .compute_units = attribute(device, TL_CU_MULTIPROCESSORS),

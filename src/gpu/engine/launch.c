@@ -126,12 +126,19 @@ static tl_status enqueue(tl_gpu_session *session, tl_gpu_kernel *kernel, tl_gpu_
 tl_status tl_gpu_enqueue(tl_gpu_session *session, const tl_gpu_launch *launch) {
     tl_gpu_pending next;
     TL_TRY(fill(launch, &next));
-    if (!launch->from || !launch->from->yuv)
-        return enqueue(session, launch->kernel, &next);
-    const tl_yuv_format *format = &launch->from->yuv->format;
+    const tl_view *from = launch->from, *to = launch->to;
     tl_gpu_kernel variant = {launch->kernel->spec, launch->kernel->ready,
-                             .yuv = {format->layout, format->siting == TL_YUV_CENTER}};
-    add_frame(launch->from, &next);
+                             .writes_patches = to && to->patches};
+    if (from && from->yuv) {
+        const tl_yuv_format *format = &from->yuv->format;
+        variant.yuv = (tl_gpu_yuv_variant){format->layout, format->siting == TL_YUV_CENTER};
+        add_frame(from, &next);
+    } else if (!variant.writes_patches) {
+        return enqueue(session, launch->kernel, &next);
+    }
+    if (to && to->patches)
+        add_to_record(&next, &(tl_launch_patches){*to->patches, to->at.x, to->at.y},
+                      sizeof(tl_launch_patches));
     return enqueue(session, &variant, &next);
 }
 

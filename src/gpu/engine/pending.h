@@ -9,7 +9,8 @@
 
 enum {
     TL_GPU_MAX_RECORD_BYTES = sizeof(tl_launch_head) + TL_GPU_MAX_PARAMETER_BYTES +
-                              TL_GPU_MAX_OPERAND_WORDS * sizeof(uint32_t) + sizeof(tl_launch_yuv)
+                              TL_GPU_MAX_OPERAND_WORDS * sizeof(uint32_t) + sizeof(tl_launch_yuv) +
+                              sizeof(tl_launch_patches)
 };
 
 typedef struct tl_gpu_pending {

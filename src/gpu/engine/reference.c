@@ -51,6 +51,25 @@ static size_t lay_out_frame(const tl_view *like, tl_frame frame, const tl_view *
     return size;
 }
 
+static size_t lay_out_patches(tl_frame frame, tl_patch_layout *layout, tl_view *view) {
+    enum { SIDE = 5, MERGE = 2, COPIES = 2 };
+    const int64_t sample = frame.pixel.sample, plane = sample * SIDE * SIDE;
+    *layout = (tl_patch_layout){sample,
+                                sample * SIDE,
+                                plane * COPIES,
+                                plane * COPIES * frame.pixel.channels,
+                                plane,
+                                SIDE,
+                                SIDE,
+                                (uint32_t)(frame.width / SIDE / MERGE + 1) * MERGE,
+                                (uint32_t)(frame.height / SIDE / MERGE + 1) * MERGE,
+                                MERGE,
+                                COPIES};
+    *view = (tl_view){
+        .pixel = frame.pixel, frame.width, frame.height, 1, .patches = layout, .at = {1, 1, 0}};
+    return (size_t)layout->patch_stride * layout->columns * layout->rows;
+}
+
 static bool decodes_short_floats(const tl_pass *pass) {
     const tl_points *points = &pass->stages->points;
     for (size_t i = 0; pass->stages->kind == TL_STAGE_POINT && i < points->count; i++)
@@ -97,7 +116,8 @@ tl_status tl_gpu_make_case(const tl_gpu_unit *unit, const tl_view *like_from,
     made->from_bytes = like_from->yuv ? lay_out_frame(like_from, pass->in, &(tl_view){0},
                                                       &made->frame, &made->from)
                                       : lay_out_like(like_from, pass->in, &made->from);
-    made->to_bytes = lay_out_like(like_to, pass->out, &made->to);
+    made->to_bytes = like_to->patches ? lay_out_patches(pass->out, &made->patches, &made->to)
+                                      : lay_out_like(like_to, pass->out, &made->to);
     made->from.base = tl_allocate_aligned(made->from_bytes, 1);
     made->to.base = tl_allocate_aligned(made->to_bytes, 1);
     made->expected = tl_allocate_aligned(made->to_bytes, 1);
@@ -208,10 +228,11 @@ tl_status tl_gpu_run_on_cpu(tl_gpu_session *session, const tl_gpu_unit *unit, co
                                : tl_gpu_frame_of(from),
                      from->slices, &in);
     tl_view_allocate(tl_gpu_frame_of(to), to->slices, &out);
+    const bool allowed_cpu = session->allows_cpu;
     session->allows_cpu = false; /* a copy's own kernel must not lead back here */
     const tl_status status =
         in.base && out.base ? run_through(session, plan, from, &in, &out, to) : TL_ERROR_MEMORY;
-    session->allows_cpu = true;
+    session->allows_cpu = allowed_cpu;
     if (status != TL_OK)
         tl_gpu_abandon(session);
     tl_free(in.base);

@@ -11,6 +11,7 @@ typedef struct tl_gpu_case {
     size_t from_bytes, to_bytes;
     uint8_t *expected; /* the block of `to` after the CPU's run, the bytes between rows included */
     tl_yuv frame;      /* if `from` shows one */
+    tl_patch_layout patches; /* if `to` is stored so */
 } tl_gpu_case;
 
 /* For at most so large a part of the unit's output. Free it after a failure too. */

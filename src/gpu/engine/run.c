@@ -6,10 +6,18 @@ static bool has_aligned_samples(const tl_view *view) {
     return tl_gpu_alignment(view) >= (int)view->pixel.sample;
 }
 
+static bool ends_in_patches(const tl_gpu_ready_pass *units) {
+    const tl_gpu_ready_unit *last = units->first;
+    while (last->next)
+        last = last->next;
+    return last->family->takes_patches;
+}
+
 static tl_status run_job(tl_gpu_session *session, const tl_pass_job *job) {
     const tl_gpu_ready_pass *units;
     TL_TRY(tl_gpu_ready_pass_of(session->gpu, job->pass, &units));
-    const bool writes_directly = has_aligned_samples(&job->to);
+    const bool writes_directly =
+        job->to.patches ? ends_in_patches(units) : has_aligned_samples(&job->to);
     tl_view from = job->from;
     if (from.yuv ? !units->first->family->takes_yuv : !has_aligned_samples(&from)) {
         TL_TRY(tl_gpu_scratch(session, tl_gpu_frame_of(&job->from), job->from.slices, &from));
@@ -70,6 +78,11 @@ void tl_gpu_scratch_bytes(tl_gpu *gpu, const tl_pass *pass, size_t *total, size_
 bool tl_gpu_fuses_yuv(tl_gpu *gpu, const tl_pass *pass) {
     const tl_gpu_ready_pass *units;
     return tl_gpu_ready_pass_of(gpu, pass, &units) == TL_OK && units->first->family->takes_yuv;
+}
+
+bool tl_gpu_fuses_patches(tl_gpu *gpu, const tl_pass *pass) {
+    const tl_gpu_ready_pass *units;
+    return tl_gpu_ready_pass_of(gpu, pass, &units) == TL_OK && ends_in_patches(units);
 }
 
 tl_status tl_gpu_explain(tl_gpu *gpu, const tl_pass *pass, tl_text *text) {

@@ -15,6 +15,9 @@ typedef struct tl_pixels {
     int32_t width, height;
     int32_t layout;    /* TL_LAYOUT_* */
     int32_t alignment; /* as from tl_gpu_alignment */
+#if TL_PATCHES
+    const tl_launch_patches *patches; /* of `to` */
+#endif
 } tl_pixels;
 
 /* A pixel: each sample's bits, in the low end of a word whose other bits are 0. */
@@ -45,6 +48,14 @@ typedef struct tl_tensor_map {
 #else
 #define TL_YUV_MEMBER
 #define TL_ENTER_YUV
+#endif
+
+#if TL_PATCHES
+#define TL_PATCHES_MEMBER tl_launch_patches patches;
+#define TL_ENTER_PATCHES call.to.patches = &record.patches;
+#else
+#define TL_PATCHES_MEMBER
+#define TL_ENTER_PATCHES
 #endif
 
 typedef struct tl_call {
@@ -103,9 +114,11 @@ TL_FUNCTION void tl_take_operands(const tl_operands *from, tl_operands *to) {
         type parameters;                                                                           \
         tl_operands operands;                                                                      \
         TL_YUV_MEMBER                                                                              \
+        TL_PATCHES_MEMBER                                                                          \
     } name##_record;                                                                               \
     TL_ASSERT_SIZE(name##_record, sizeof(tl_launch_head) + sizeof(type) + sizeof(tl_operands) +    \
-                                      TL_YUV * sizeof(tl_launch_yuv));
+                                      TL_YUV * sizeof(tl_launch_yuv) +                             \
+                                      TL_PATCHES * sizeof(tl_launch_patches));
 
 /* Expects `record`, the buffers and `shared`. */
 #define TL_ENTER(name, place_x, place_y, place_z, thread_index)                                    \
@@ -123,6 +136,7 @@ TL_FUNCTION void tl_take_operands(const tl_operands *from, tl_operands *to) {
     call.shared = (TL_LOCAL uint8_t *)shared;                                                      \
     tl_take_operands(&record.operands, &call.operands);                                            \
     TL_ENTER_YUV                                                                                   \
+    TL_ENTER_PATCHES                                                                               \
     TL_ENTER_MAP                                                                                   \
     name##_body(&call, &record.parameters);
 

@@ -4,6 +4,7 @@
 #define TL_GPU_KERNELS_LAUNCH_H
 
 #include "gpu/kernels/shared.h"
+#include "image/patch_layout.h"
 #include "image/yuv_formula.h"
 
 enum {
@@ -46,6 +47,13 @@ typedef struct tl_launch_yuv {
     int32_t x, y, width, height; /* where `from` starts in the frame, and the frame's size */
 } tl_launch_yuv;
 TL_ASSERT_SIZE(tl_launch_yuv, 56);
+
+/* Comes after that where `to` is stored as patches, and then has the address of the first. */
+typedef struct tl_launch_patches {
+    tl_patch_layout layout;
+    int32_t x, y; /* where `to` starts among them */
+} tl_launch_patches;
+TL_ASSERT_SIZE(tl_launch_patches, 72);
 
 enum { TL_YUV_RUN = 8 }; /* pixels that a thread converts at once */
 

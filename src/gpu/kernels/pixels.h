@@ -131,6 +131,22 @@ TL_FUNCTION void tl_read_run_as(const tl_pixels *pixels, int layout, int32_t x, 
 
 TL_FUNCTION void tl_write_run_as(const tl_pixels *pixels, int layout, int32_t x, int32_t y,
                                  int count, int sample, int channels, const tl_words *run) {
+#if TL_PATCHES
+    const tl_patch_layout *patches = &pixels->patches->layout;
+    UNROLL
+    for (int i = 0; i < count; i++) {
+        TL_GLOBAL uint8_t *place =
+            pixels->base +
+            tl_patch_offset(patches, pixels->patches->x + x + i, pixels->patches->y + y);
+        NO_UNROLL
+        for (uint32_t copy = 0; copy < patches->copies; copy++, place += patches->copy_stride) {
+            UNROLL
+            for (int c = 0; c < channels; c++)
+                tl_write_sample(place + c * patches->channel_stride, sample, run[i].c[c]);
+        }
+    }
+    return;
+#endif
     TL_GLOBAL uint8_t *row = tl_row(pixels, y);
     uint32_t raw[TL_MAX_RUN_WORDS];
     if (layout == TL_LAYOUT_PACKED) {

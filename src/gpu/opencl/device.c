@@ -131,6 +131,7 @@ static void describe(void *device, int index, tl_gpu_description *about) {
             strstr(text_of(tl_cl.GetPlatformInfo, platform_of(device), TL_CL_PLATFORM_VENDOR).text,
                    "Mesa") != NULL,
         .has_integer_dot = has_extension(device, "cl_khr_integer_dot_product"),
+        .has_doubles = has_extension(device, "cl_khr_fp64"),
         .compute_units = (int)number(device, TL_CL_DEVICE_MAX_COMPUTE_UNITS),
         .max_threads = largest_group(device),
         .max_shared_bytes = shared > RESERVED_SHARED_BYTES ? shared - RESERVED_SHARED_BYTES : 0,

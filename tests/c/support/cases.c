@@ -195,10 +195,45 @@ static void draw_warp(drawing *draw) {
     maybe_say(draw, 2, ",", "edge=clamp edge=mirror fill=#20c0ff90");
 }
 
+static void draw_tone(drawing *draw) {
+    switch (between(draw, 0, 5)) {
+    case 0: say_one(draw, "--", "equalize autocontrast contrast=0.4 contrast=1.7"); break;
+    case 1: say_one(draw, "--", "invert posterize=3 solarize=100 brightness=1.3"); break;
+    case 2: say_one(draw, "--", "saturation=0.3 saturation=2 hue=0.1 hue=-0.37"); break;
+    case 3: say_one(draw, "--sharpness ", "0.1 1.9 5"); break;
+    case 4: say_one(draw, "--blur ", "0.3,match=pillow 1.7,match=pillow 12,match=pillow"); break;
+    default:
+        say_one(draw, "--separable ", "0.25:0.5:0.25 1:2:-3:0.5:0.3,down=1 0.7,down=0.1:1:0.3");
+    }
+}
+
+static void draw_matched_move(drawing *draw) {
+    switch (between(draw, 0, 5)) {
+    case 0:
+        tl_text_print(&draw->text, "--crop %dx%d-7-3", draw_side(draw), draw_side(draw));
+        say_one(draw, ",edge=", "clamp mirror reflect wrap");
+        return;
+    case 1:
+    case 2:
+        say_number(draw, "--resize ", resized_side(draw, draw->image.width));
+        say_number(draw, "x", resized_side(draw, draw->image.height));
+        say_one(draw, ",match=opencv,filter=", "bilinear bilinear box nearest");
+        maybe_say(draw, 4, ",fit=", "pad cover");
+        return;
+    case 3: say_one(draw, "--rotate ", "17,match=pillow -100,match=pillow,canvas=same"); break;
+    default:
+        say_one(
+            draw, "--transform ",
+            "1:0.3:0:0:1:0 1:0:-9.5:0:1:4 0.9:0.1:3:-0.2:1.1:5:0.001:-0.002 1:0:0:0:1:0:-0.05:0");
+    }
+    say_one(draw, ",filter=", "nearest bilinear bicubic");
+    maybe_say(draw, 2, ",", "fill=#20c0ff90");
+}
+
 static void draw_any(drawing *draw) {
     static void (*const kinds[])(drawing *) = {
-        draw_resize,  draw_resize,  draw_move, draw_point,     draw_point,
-        draw_stencil, draw_stencil, draw_blur, draw_threshold, draw_warp};
+        draw_resize,  draw_resize, draw_move,      draw_point, draw_point, draw_stencil,
+        draw_stencil, draw_blur,   draw_threshold, draw_warp,  draw_tone,  draw_matched_move};
     kinds[between(draw, 0, TL_COUNT(kinds) - 1)](draw);
 }
 
@@ -247,6 +282,7 @@ static const struct {
     {"blur", draw_blur, 1, 8},      {"threshold", draw_threshold, 1, 6},
     {"warp", draw_warp, 1, 8},      {"fused", draw_fused, 1, 20},
     {"chain", draw_any, 5, 4},      {"bands", draw_for_bands, 3, 0},
+    {"tone", draw_tone, 2, 10},     {"matched", draw_matched_move, 1, 8},
 };
 
 const char *suite_name(size_t index) {

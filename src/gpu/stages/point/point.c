@@ -43,8 +43,8 @@ static tl_status prepare(tl_gpu_unit *unit) {
 }
 
 static bool can_join_rows(const tl_view *view) {
-    return !view->yuv && view->y_stride == view->width * view->x_stride && view->width > 1 &&
-           tl_view_row_bytes(view) * view->height < MAX_RUNS_A_BAND;
+    return !view->yuv && !view->patches && view->y_stride == view->width * view->x_stride &&
+           view->width > 1 && tl_view_row_bytes(view) * view->height < MAX_RUNS_A_BAND;
 }
 
 /* Rows that follow one another become one, which is aligned whatever the width. */
@@ -77,4 +77,5 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
     return tl_gpu_enqueue(session, &launch);
 }
 
-const tl_gpu_family tl_gpu_point_family = {.prepare = prepare, .run = run, .takes_yuv = true};
+const tl_gpu_family tl_gpu_point_family = {
+    .prepare = prepare, .run = run, .takes_yuv = true, .takes_patches = true};

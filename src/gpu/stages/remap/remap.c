@@ -1,4 +1,4 @@
-/* TL_STAGE_REMAP. */
+/* TL_STAGE_REMAP and TL_STAGE_GATHER. */
 #include "base/numbers.h"
 #include "gpu/stages/families.h"
 
@@ -57,4 +57,4 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
     return tl_gpu_enqueue(session, &launch);
 }
 
-const tl_gpu_family tl_gpu_remap_family = {.prepare = prepare, .run = run};
+const tl_gpu_family tl_gpu_remap_family = {.prepare = prepare, .run = run, .takes_patches = true};

@@ -221,4 +221,4 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
 }
 
 const tl_gpu_family tl_gpu_resample_scalar_family = {
-    .prepare = prepare, .run = run, .takes_yuv = true};
+    .prepare = prepare, .run = run, .takes_yuv = true, .takes_patches = true};

@@ -156,7 +156,8 @@ TL_FUNCTION void filter_down(const tl_call *call, const tl_tile_parameters *p, c
         GPU_UNROLL
         for (int i = 0; i < TL_FOUR; i++, to.base += to.y_stride)
             if (y + i < rows.end)
-                tl_write_pixel(&to, 0, 0, TL_TO_SAMPLE, TL_TO_CHANNELS, tl_after(call, made.of[i]));
+                tl_write_pixel(&to, TL_PATCHES ? t->x + column : 0, TL_PATCHES ? y + i : 0,
+                               TL_TO_SAMPLE, TL_TO_CHANNELS, tl_after(call, made.of[i]));
     }
 }
 

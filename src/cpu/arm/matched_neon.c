@@ -1,0 +1,3 @@
+#include "cpu/arm/vector_neon.h"
+
+#include "cpu/loops/table.h"

@@ -1,0 +1,57 @@
+/* TL_STAGE_TONE. */
+#ifndef TL_CPU_LOOPS_TONE_H
+#define TL_CPU_LOOPS_TONE_H
+
+#include "cpu/loops/common.h"
+
+INLINE void look_up(int channels, const uint8_t *restrict table, const uint8_t *restrict in,
+                    uint8_t *restrict out, int64_t pixels) {
+    const int colours = channels < 3 ? 1 : 3;
+    for (int64_t at = 0; at < pixels * channels; at += channels)
+        for (int c = 0; c < channels; c++)
+            out[at + c] = c < colours ? table[TL_LEVELS * c + in[at + c]] : in[at + c];
+}
+
+INLINE void saturate(int channels, float factor, const uint8_t *restrict in, uint8_t *restrict out,
+                     int64_t pixels) {
+    for (int64_t x = 0; x < pixels; x++, in += channels, out += channels) {
+        const int32_t grey = tl_luma(in[0], in[1], in[2]);
+        for (int c = 0; c < channels; c++)
+            out[c] = c < 3 ? (uint8_t)tl_enhance(grey, in[c], factor) : in[c];
+    }
+}
+
+INLINE void turn_hue(int channels, int32_t shift, const uint8_t *restrict in, uint8_t *restrict out,
+                     int64_t pixels) {
+    for (int64_t x = 0; x < pixels; x++, in += channels, out += channels) {
+        const uint32_t turned = tl_turn_hue(in[0], in[1], in[2], shift);
+        for (int c = 0; c < channels; c++)
+            out[c] = c < 3 ? (uint8_t)(turned >> 8 * c) : in[c];
+    }
+}
+
+__attribute__((flatten)) static void tone(const tl_tone *tone, int channels, const uint8_t *in,
+                                          uint8_t *out, int64_t pixels) {
+    if (tone->rule == TL_TONE_TABLE)
+        WITH_CONSTANT(look_up, channels, tone->table, in, out, pixels);
+    else if (tone->rule == TL_TONE_SATURATION && channels == 3)
+        saturate(3, tone->factor, in, out, pixels);
+    else if (tone->rule == TL_TONE_SATURATION)
+        saturate(4, tone->factor, in, out, pixels);
+    else if (channels == 3)
+        turn_hue(3, tone->hue_shift, in, out, pixels);
+    else
+        turn_hue(4, tone->hue_shift, in, out, pixels);
+}
+
+INLINE void luma_of(int channels, const uint8_t *restrict in, uint8_t *restrict out,
+                    int64_t pixels) {
+    for (int64_t x = 0; x < pixels; x++, in += channels)
+        out[x] = channels < 3 ? in[0] : (uint8_t)tl_luma(in[0], in[1], in[2]);
+}
+
+static void luma(int channels, const uint8_t *in, uint8_t *out, int64_t pixels) {
+    WITH_CONSTANT(luma_of, channels, in, out, pixels);
+}
+
+#endif
