@@ -8,6 +8,7 @@ Each step is a function, and a method of `Pipeline`, which runs several fused.
 """
 
 from . import _core
+from ._accelerate import accelerate
 from ._contexts import Device, devices, set_max_pixels, set_threads
 from ._core import FileError, UnsupportedError
 from ._each import Each
@@ -55,7 +56,7 @@ from ._pipeline import Pipeline
 __version__ = _core.version()
 
 __all__ = [
-    "Device", "Each", "FileError", "Info", "Pipeline", "UnsupportedError", "affine",
+    "Device", "Each", "FileError", "Info", "Pipeline", "UnsupportedError", "accelerate", "affine",
     "autocontrast", "blur", "box_blur", "brightness", "contrast", "convert", "convolve", "crop",
     "devices", "encode", "equalize", "flatten", "flip", "gray", "hue", "info", "invert", "kernel",
     "levels", "normalize", "perspective", "posterize", "read", "resize", "rotate", "saturation",

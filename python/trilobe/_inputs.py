@@ -25,7 +25,7 @@ class Files(Kind):
         self.result_kind = result_kind
 
     @staticmethod
-    def _origin(file: Any) -> Any:
+    def origin_of(file: Any) -> Any:
         if isinstance(file, str | os.PathLike):
             return os.fsdecode(file)
         if hasattr(file, "ndim") and not isinstance(file, memoryview):
@@ -40,7 +40,7 @@ class Files(Kind):
         """Messages call it `name`, unless it is a path."""
         if settings.flags & PREMULTIPLIED:
             raise ValueError("premultiplied describes arrays: for a file, use convert")
-        origin, keys = self._origin(file), settings.source_keys
+        origin, keys = self.origin_of(file), settings.source_keys
         return _core.source(
             origin, keys if type(origin) is str else {**keys, "name": name.encode()}
         )
@@ -56,7 +56,7 @@ class Files(Kind):
         if settings.flags & PREMULTIPLIED or hasattr(arrays[0], "read"):
             return None
         are_plain = type(arrays[0]) in (str, bytes)
-        origins = list(arrays if are_plain else map(self._origin, arrays))
+        origins = list(arrays if are_plain else map(self.origin_of, arrays))
         return program, _core.sources(origins, settings.source_keys)
 
 

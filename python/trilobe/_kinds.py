@@ -208,7 +208,7 @@ class Other(Foreign):
         return array, 0
 
 
-def _named_gpu(device: str | None) -> int | None:
+def named_gpu(device: str | None) -> int | None:
     """The index in "cuda:N"; None for "cuda"; HOST for any other device."""
     family, _, index = (device or "").partition(":")
     return HOST if family != "cuda" else int(index) if index.isdecimal() else None
@@ -252,7 +252,7 @@ class Torch(Foreign):
         return super().export_all(arrays, stream)
 
     def home(self, gpu: int, device: str | None) -> int:
-        index = _named_gpu(device) if gpu == HOST else gpu
+        index = named_gpu(device) if gpu == HOST else gpu
         if index == HOST:
             return HOST
         try:
@@ -325,7 +325,7 @@ class CuPy(Foreign):
         return array.device.id  # type: ignore[no-any-return]
 
     def home(self, gpu: int, device: str | None) -> int:
-        index = _named_gpu(device) if gpu == HOST else gpu
+        index = named_gpu(device) if gpu == HOST else gpu
         return int(self.cupy.cuda.Device().id) if index is None or index == HOST else index
 
     def stream(self, gpu: int) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-_PILLOW_FILTERS = (
+PILLOW_FILTERS = (
     "nearest",
     "lanczos",
     "bilinear",
@@ -121,9 +121,9 @@ def _filter(value: Any) -> str:
     if isinstance(value, enum.Enum):
         return value.name.removesuffix("_EXACT")
     if isinstance(value, numbers.Integral) and not isinstance(value, bool):
-        if not 0 <= int(value) < len(_PILLOW_FILTERS):
+        if not 0 <= int(value) < len(PILLOW_FILTERS):
             raise ValueError(f"filter {value} is none of Pillow's constants, which go from 0 to 7")
-        return _PILLOW_FILTERS[int(value)]
+        return PILLOW_FILTERS[int(value)]
     return general(value)
 
 

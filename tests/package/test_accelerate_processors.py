@@ -1,0 +1,300 @@
+"""Stand-ins for transformers' processors, against the installed originals."""
+
+import base64
+import copy
+import io
+import json
+import pickle
+from collections.abc import Mapping
+
+import numpy as np
+import pytest
+import trilobe
+from pictures import encoded, noise, smooth
+from PIL import Image
+
+transformers = pytest.importorskip("transformers", reason="transformers is not installed")
+torch = pytest.importorskip("torch", reason="PyTorch is not installed")
+
+IMAGENET = {"image_mean": [0.485, 0.456, 0.406], "image_std": [0.229, 0.224, 0.225]}
+HALVES = {"image_mean": [0.5] * 3, "image_std": [0.5] * 3}
+SCANS = {"pan_and_scan_min_crop_size": 64, "pan_and_scan_max_num_crops": 4}
+
+
+def square(side):
+    return {"height": side, "width": side}
+
+
+# Each model's class, and the settings in which its checkpoints differ from the class's own.
+MODELS = {
+    "clip": ("CLIP", {}),
+    "clip-padded": ("CLIP", {"size": 100, "crop_size": 131, "do_pad": True, "pad_size": square(140)}),
+    "siglip": ("Siglip", {"size": square(384)}),
+    "siglip2": ("Siglip2", {}),
+    "vit": ("ViT", {}),
+    "dinov2": ("Bit", {"size": {"shortest_edge": 256}, **IMAGENET}),
+    "dinov3": ("DINOv3ViT", {}),
+    "convnext": ("ConvNext", {"size": {"shortest_edge": 224}, "crop_pct": 0.875, **IMAGENET}),
+    "convnext-384": ("ConvNext", {}),
+    "detr": ("Detr", {}),
+    "rt-detr": ("RTDetr", {}),
+    "sam": ("Sam", {}),
+    "sam2": ("Sam2", {}),
+    "qwen2-vl": ("Qwen2VL", {"size": {"shortest_edge": 3136, "longest_edge": 12845056}}),
+    "qwen3-vl": (
+        "Qwen2VL",
+        {"size": {"shortest_edge": 65536, "longest_edge": 400000}, "patch_size": 16, **HALVES},
+    ),
+    "llava-next": ("LlavaNext", {"size": {"shortest_edge": 336}, "crop_size": square(336)}),
+    "llava-onevision": ("LlavaOnevision", HALVES),
+    "internvl": ("GotOcr2", {"size": square(448), "crop_to_patches": True, **IMAGENET}),
+    "got-ocr2": ("GotOcr2", {}),
+    "idefics3": ("Idefics3", {"return_row_col_info": True}),
+    "smolvlm": ("SmolVLM", {"size": {"longest_edge": 1024}, "max_image_size": {"longest_edge": 512}}),
+    "smolvlm-whole": ("SmolVLM", {"do_image_splitting": False}),
+    "gemma3": ("Gemma3", {"size": square(896)}),
+    "gemma3-scanned": (
+        "Gemma3",
+        {"do_pan_and_scan": True, "pan_and_scan_min_ratio_to_activate": 1.2, **SCANS},
+    ),
+    "gemma4": ("Gemma4", {}),
+    "pixtral": ("Pixtral", {}),
+    "mllama": ("Mllama", {"size": square(560)}),
+}
+
+
+def processor(model, backend="", **more):
+    name, settings = MODELS[model]
+    cls = getattr(transformers, f"{name}ImageProcessor{backend}", None)
+    if cls is None:
+        pytest.skip(f"transformers has no Pillow back end for {name}")
+    return cls(**copy.deepcopy({**settings, **more}))
+
+
+@pytest.fixture
+def home(device, request):
+    if device == "cuda":
+        request.getfixturevalue("cuda_torch")
+    elif device != "cpu":
+        pytest.skip("a stand-in's tensors are on the CPU or on CUDA")
+    return device
+
+
+def assert_alike(ours, theirs, home="cpu", tolerance=0):
+    if isinstance(theirs, Mapping):
+        assert type(ours) is type(theirs)
+        assert list(ours) == list(theirs)
+        for key in theirs:
+            assert_alike(ours[key], theirs[key], home, tolerance)
+    elif isinstance(theirs, list | tuple):
+        assert isinstance(ours, list if isinstance(theirs, list) else tuple)
+        for pair in zip(ours, theirs, strict=True):
+            assert_alike(*pair, home, tolerance)
+    elif isinstance(theirs, torch.Tensor):
+        assert (ours.device.type, ours.dtype, ours.shape) == (home, theirs.dtype, theirs.shape)
+        assert (ours.cpu().double() - theirs).abs().max() <= tolerance
+    elif isinstance(theirs, np.ndarray):
+        np.testing.assert_allclose(ours, theirs, 0, tolerance, strict=True)
+    else:
+        assert ours == theirs
+
+
+def photograph(random, longest=700):
+    width, height = random.integers(20, longest, 2)
+    return smooth(height, width) // 2 + noise(height, width, 3) // 2
+
+
+def turned(orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    return exif
+
+
+def files(random):
+    rgba = np.dstack((pixels := photograph(random), noise(*pixels.shape[:2])))
+    return [
+        encoded(photograph(random), "jpeg"),
+        encoded(photograph(random), "jpeg", "L"),
+        encoded(photograph(random), "jpeg", "CMYK"),
+        encoded(photograph(random), "jpeg", exif=turned(int(random.integers(2, 9)))),
+        encoded(photograph(random), "png", "P"),
+        encoded(rgba, "png"),
+    ]
+
+
+def outcome(function, *arguments, **keys):
+    try:
+        return function(*arguments, **keys)
+    except (ValueError, RuntimeError) as error:
+        return type(error)
+
+
+@pytest.mark.parametrize("backend", ["", "Pil"])
+@pytest.mark.parametrize("model", MODELS)
+def test_a_family_equals_its_original(home, tmp_path, model, backend):
+    original = processor(model, backend)
+    fast = trilobe.accelerate(original, home)
+    random = np.random.default_rng(list((model + backend).encode()))
+    tolerance = 1e-5 if model == "dinov3" else 0
+    contents = files(random)
+    paths = [tmp_path / str(index) for index in range(len(contents))]
+    for path, content in zip(paths, contents, strict=True):
+        path.write_bytes(content)
+
+    def compare(ours, theirs=None, **keys):
+        expected = outcome(original, ours if theirs is None else theirs, **keys)
+        assert_alike(outcome(fast, ours, **keys), expected, home, tolerance)
+        return expected
+
+    mixed = [*contents[:4], *paths[4:]]
+    assert "pixel_values" in compare(mixed, list(map(str, paths)), return_tensors="pt")
+    for content in contents[1:]:
+        compare(Image.open(io.BytesIO(content)), return_tensors="pt")
+    large, small = (Image.fromarray(photograph(random, longest)) for longest in (2200, 90))
+    compare([[large, small], [small]], return_tensors="pt")
+    compare([small, small.rotate(90, expand=True)])
+    array = photograph(random)
+    compare(array, return_tensors="np")
+    tensor = torch.from_numpy(array).permute(2, 0, 1).contiguous()
+    compare(tensor.to(home), tensor, return_tensors="pt")
+
+
+@pytest.mark.parametrize("backend", ["", "Pil"])
+@pytest.mark.parametrize(
+    ("model", "keys"),
+    [
+        ("clip", {"do_center_crop": False, "size": {"shortest_edge": 50}}),
+        ("clip", {"do_rescale": False, "do_normalize": False}),
+        ("clip", {"resample": 0, "image_mean": 0.3, "image_std": [1.0, 2.0, 3.0]}),
+        ("clip", {"resample": 1, "do_normalize": False}),
+        ("detr", {"pad_size": square(1400)}),
+        ("detr", {"pad_size": square(100)}),
+        ("llava-next", {"do_pad": False}),
+        ("qwen2-vl", {"do_resize": False}),
+        ("qwen2-vl", {"do_rescale": False, "do_normalize": False, "temporal_patch_size": 1}),
+        ("siglip2", {"max_num_patches": 100}),
+    ],
+)
+def test_settings_of_a_call(model, backend, keys):
+    original = processor(model, backend)
+    fast = trilobe.accelerate(original)
+    for images in [noise(56, 84, 3), noise(280, 112, 3)], [noise(50, 61, 3)]:
+        for tensors in None, "pt":
+            expected = outcome(original, images, return_tensors=tensors, **keys)
+            assert_alike(outcome(fast, images, return_tensors=tensors, **keys), expected)
+
+
+@pytest.mark.parametrize("backend", ["", "Pil"])
+def test_what_is_left_to_the_original(home, backend):
+    image, box = noise(90, 120, 3), {"bbox": [5, 6, 40, 30], "category_id": 1, "area": 1200}
+    calls = [
+        ("detr", {"images": image, "annotations": {"image_id": 0, "annotations": [box]}}),
+        ("sam", {"images": image, "segmentation_maps": noise(90, 120) // 100}),
+        ("clip", {"images": image.astype("f4") / 255, "do_rescale": False}),
+    ]
+    for model, call in calls:
+        original = processor(model, backend)
+        made = trilobe.accelerate(original, home)(**call, return_tensors="pt")
+        assert_alike(made, original(**call, return_tensors="pt"), home)
+
+
+@pytest.mark.parametrize("backend", ["", "Pil"])
+def test_files_are_read_as_the_original_s_loader_does(backend):
+    pixels = smooth(60, 90)
+    xmp = b'<x:xmpmeta><rdf:Description tiff:Orientation="6"/></x:xmpmeta>'
+    damaged = bytearray(encoded(pixels, "jpeg"))
+    damaged[-300:-290] = b"\xff\xd3" * 5
+    original = processor("clip", backend)
+    fast = trilobe.accelerate(original)
+    for content in (
+        encoded(pixels, "jpeg", xmp=xmp),
+        encoded(pixels, "png", exif=turned(6)),
+        encoded(pixels, "png", "P", transparency=3),
+        encoded(pixels, "webp"),
+        bytes(damaged),
+    ):
+        text = base64.b64encode(content).decode()
+        for given in content, text:
+            assert_alike(outcome(fast, given), outcome(original, text))
+
+
+def test_it_is_still_the_processor(tmp_path):
+    original = processor("detr")
+    fast, image = trilobe.accelerate(original), noise(40, 60, 3)
+    assert isinstance(fast, type(original))
+    assert fast.to_dict() == original.to_dict()
+    fast.save_pretrained(tmp_path)
+    assert type(transformers.AutoImageProcessor.from_pretrained(tmp_path)) is type(original)
+    torch.manual_seed(0)
+    outputs = transformers.utils.ModelOutput(logits=torch.randn(1, 5, 4), pred_boxes=torch.rand(1, 5, 4))
+    found = [each.post_process_object_detection(outputs, 0.1, [(40, 60)]) for each in (fast, original)]
+    assert_alike(*found)
+    fast.size = original.size = {"height": 30, "width": 20}
+    for each in fast, pickle.loads(pickle.dumps(fast)), copy.deepcopy(fast), trilobe.accelerate(fast):
+        assert_alike(each(encoded(image)), original(image))
+
+
+def tokenizer_with(*tokens, **named):
+    from tokenizers import Tokenizer, models, pre_tokenizers
+
+    words = Tokenizer(models.WordLevel({"<unk>": 0, "<s>": 1, "</s>": 2}, "<unk>"))
+    words.pre_tokenizer = pre_tokenizers.Whitespace()
+    made = transformers.PreTrainedTokenizerFast(
+        tokenizer_object=words, unk_token="<unk>", bos_token="<s>", eos_token="</s>", **named
+    )
+    made.add_special_tokens({"additional_special_tokens": list(tokens)})
+    return made
+
+
+def whole_processor(model):
+    if model == "qwen2-vl":
+        tokenizer = tokenizer_with("<|image_pad|>", "<|video_pad|>")
+        videos = transformers.Qwen2VLVideoProcessor()
+        return transformers.Qwen2VLProcessor(processor(model), tokenizer, videos), "<|image_pad|>"
+    if model == "llava-next":
+        parts = processor(model), tokenizer_with("<image>")
+        return transformers.LlavaNextProcessor(*parts, patch_size=14), "<image>"
+    return transformers.Idefics3Processor(processor(model), tokenizer_with("<image>")), "<image>"
+
+
+@pytest.mark.parametrize("model", ["qwen2-vl", "llava-next", "idefics3"])
+def test_a_whole_processor(home, tmp_path, model):
+    original, token = whole_processor(model)
+    fast = pickle.loads(pickle.dumps(trilobe.accelerate(original, home)))
+    assert type(original.image_processor) is not type(fast.image_processor)
+    (path := tmp_path / "in.jpg").write_bytes(encoded(smooth(300, 451), "jpeg"))
+    keys = {"text": [f"what is {token}"], "return_tensors": "pt"}
+    expected = original(images=[str(path)], **keys)
+    for given in str(path), path.read_bytes(), Image.open(path):
+        made = fast(images=[given], **keys)
+        assert made["pixel_values"].device.type == home
+        assert_alike(made.to("cpu"), expected)
+
+
+def test_what_is_unknown_is_named(monkeypatch):
+    class Mine(transformers.CLIPImageProcessor): ...
+
+    patched = processor("clip")
+    patched.resize = lambda image, **_: image
+    unknown = [
+        (Mine(), "Mine"),
+        (transformers.DonutImageProcessor(), "Donut"),
+        (patched, "resize"),
+        (processor("idefics3", do_pad=False), "do_pad"),
+        (json.loads, "function"),
+    ]
+    for original, name in unknown:
+        with pytest.raises(ValueError, match=name):
+            trilobe.accelerate(original)
+    settings = transformers.CLIPImageProcessor.valid_kwargs.__annotations__
+    monkeypatch.setitem(settings, "do_dither", bool | None)
+    with pytest.raises(ValueError, match="do_dither"):
+        trilobe.accelerate(processor("clip", do_dither=True))
+
+
+def test_a_release_that_changes_its_numbers_is_noticed(monkeypatch):
+    cls = transformers.ViTImageProcessor
+    real = cls._preprocess
+    monkeypatch.setattr(cls, "_preprocess", lambda self, images, **keys: real(self, [images[0].flip(-1)], **keys))
+    with pytest.raises(ValueError, match="does not equal this ViTImageProcessor: pixel_values"):
+        trilobe.accelerate(cls())
