@@ -71,6 +71,14 @@ def cuda_torch(cuda, torch):
     return torch
 
 
+@pytest.fixture(params=["cpu", "cuda"])
+def home(request):
+    """Where a stand-in leaves its tensors."""
+    if require(request.param) == "cuda":
+        request.getfixturevalue("cuda_torch")
+    return request.param
+
+
 @pytest.fixture
 def cupy(cuda):
     return pytest.importorskip("cupy", reason="CuPy is not installed")

@@ -10,74 +10,25 @@ from collections.abc import Mapping
 import numpy as np
 import pytest
 import trilobe
+from models import MODELS, processor_of, square
 from pictures import encoded, noise, smooth
 from PIL import Image
 
 transformers = pytest.importorskip("transformers", reason="transformers is not installed")
 torch = pytest.importorskip("torch", reason="PyTorch is not installed")
 
-IMAGENET = {"image_mean": [0.485, 0.456, 0.406], "image_std": [0.229, 0.224, 0.225]}
-HALVES = {"image_mean": [0.5] * 3, "image_std": [0.5] * 3}
-SCANS = {"pan_and_scan_min_crop_size": 64, "pan_and_scan_max_num_crops": 4}
-
-
-def square(side):
-    return {"height": side, "width": side}
-
-
-# Each model's class, and the settings in which its checkpoints differ from the class's own.
-MODELS = {
-    "clip": ("CLIP", {}),
-    "clip-padded": ("CLIP", {"size": 100, "crop_size": 131, "do_pad": True, "pad_size": square(140)}),
-    "siglip": ("Siglip", {"size": square(384)}),
-    "siglip2": ("Siglip2", {}),
-    "vit": ("ViT", {}),
-    "dinov2": ("Bit", {"size": {"shortest_edge": 256}, **IMAGENET}),
-    "dinov3": ("DINOv3ViT", {}),
-    "convnext": ("ConvNext", {"size": {"shortest_edge": 224}, "crop_pct": 0.875, **IMAGENET}),
-    "convnext-384": ("ConvNext", {}),
-    "detr": ("Detr", {}),
-    "rt-detr": ("RTDetr", {}),
-    "sam": ("Sam", {}),
-    "sam2": ("Sam2", {}),
-    "qwen2-vl": ("Qwen2VL", {"size": {"shortest_edge": 3136, "longest_edge": 12845056}}),
-    "qwen3-vl": (
-        "Qwen2VL",
-        {"size": {"shortest_edge": 65536, "longest_edge": 400000}, "patch_size": 16, **HALVES},
-    ),
-    "llava-next": ("LlavaNext", {"size": {"shortest_edge": 336}, "crop_size": square(336)}),
-    "llava-onevision": ("LlavaOnevision", HALVES),
-    "internvl": ("GotOcr2", {"size": square(448), "crop_to_patches": True, **IMAGENET}),
-    "got-ocr2": ("GotOcr2", {}),
-    "idefics3": ("Idefics3", {"return_row_col_info": True}),
-    "smolvlm": ("SmolVLM", {"size": {"longest_edge": 1024}, "max_image_size": {"longest_edge": 512}}),
-    "smolvlm-whole": ("SmolVLM", {"do_image_splitting": False}),
-    "gemma3": ("Gemma3", {"size": square(896)}),
-    "gemma3-scanned": (
-        "Gemma3",
-        {"do_pan_and_scan": True, "pan_and_scan_min_ratio_to_activate": 1.2, **SCANS},
-    ),
-    "gemma4": ("Gemma4", {}),
-    "pixtral": ("Pixtral", {}),
-    "mllama": ("Mllama", {"size": square(560)}),
-}
+CHECKPOINTS = (
+    "google/vit-base-patch16-224",
+    "facebook/dinov2-small",
+    "facebook/detr-resnet-50",
+    "microsoft/resnet-50",
+    "facebook/sam-vit-base",
+    "HuggingFaceTB/SmolVLM-256M-Instruct",
+)
 
 
 def processor(model, backend="", **more):
-    name, settings = MODELS[model]
-    cls = getattr(transformers, f"{name}ImageProcessor{backend}", None)
-    if cls is None:
-        pytest.skip(f"transformers has no Pillow back end for {name}")
-    return cls(**copy.deepcopy({**settings, **more}))
-
-
-@pytest.fixture
-def home(device, request):
-    if device == "cuda":
-        request.getfixturevalue("cuda_torch")
-    elif device != "cpu":
-        pytest.skip("a stand-in's tensors are on the CPU or on CUDA")
-    return device
+    return processor_of(model, backend, **more) or pytest.skip(f"{model} has no Pillow back end")
 
 
 def assert_alike(ours, theirs, home="cpu", tolerance=0):
@@ -266,9 +217,25 @@ def test_a_whole_processor(home, tmp_path, model):
     keys = {"text": [f"what is {token}"], "return_tensors": "pt"}
     expected = original(images=[str(path)], **keys)
     for given in str(path), path.read_bytes(), Image.open(path):
-        made = fast(images=[given], **keys)
-        assert made["pixel_values"].device.type == home
-        assert_alike(made.to("cpu"), expected)
+        assert_alike(fast(images=[given], **keys), expected, home)
+
+
+@pytest.mark.parametrize("backend", ["torchvision", "pil"])
+@pytest.mark.parametrize("name", CHECKPOINTS)
+def test_a_real_checkpoint(name, backend):
+    try:
+        original = transformers.AutoImageProcessor.from_pretrained(name, backend=backend)
+    except OSError:
+        pytest.skip(f"{name} cannot be downloaded")
+    images = [Image.fromarray(photograph(np.random.default_rng(seed))) for seed in range(3)]
+    made = trilobe.accelerate(original)(images, return_tensors="pt")
+    assert_alike(made, original(images, return_tensors="pt"))
+
+
+def test_sam_s_prompts(home):
+    original = transformers.SamProcessor(processor("sam"))
+    keys = {"images": noise(90, 120, 3), "input_points": [[[30, 40]]], "return_tensors": "pt"}
+    assert_alike(trilobe.accelerate(original, home)(**keys), original(**keys), home)
 
 
 def test_what_is_unknown_is_named(monkeypatch):

@@ -49,15 +49,6 @@ OF_TIMM = {
 }
 
 
-@pytest.fixture
-def home(device, request):
-    if device == "cuda":
-        request.getfixturevalue("cuda_torch")
-    elif device != "cpu":
-        pytest.skip("a stand-in's tensors are on the CPU or on CUDA")
-    return device
-
-
 def timm_transform(**keys):
     data = pytest.importorskip("timm.data", reason="timm is not installed")
     return data.create_transform(**{"input_size": 64, **keys})

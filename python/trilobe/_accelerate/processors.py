@@ -1,21 +1,22 @@
 """The stand-in for a processor of transformers': a subclass of the original's class."""
 
 import base64
-import contextlib
 import copy
 import sys
+from collections import UserDict
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
 from PIL import Image
-from transformers import BatchFeature, ProcessorMixin, is_torch_available
+from transformers import ProcessorMixin
 from transformers.image_utils import infer_channel_dimension_format
 
-from . import samples
+from . import processor_trials, samples
 from .engine import Engine, Reading, is_file
 from .families import FAMILIES, Family
 from .picture import NotFollowedError, Picture
-from .request import Request, tracer_class
+from .request import Learned, Request, tracer_class
 from .traced import Traced
 
 _COMMON_SETTINGS = frozenset((
@@ -24,8 +25,7 @@ _COMMON_SETTINGS = frozenset((
     "do_center_crop", "data_format", "input_data_format", "device", "return_tensors",
     "disable_grouping", "image_seq_length",
 ))  # fmt: skip
-_CHECKED_SIZES = ((97, 61), (53, 130), (1100, 420))
-_REHEARSED_SIZES = ((640, 480), (333, 501), (1500, 400), (161, 97), (2001, 1501), (1200, 2400))
+_is_in_whole_processor = ContextVar("is_in_whole_processor", default=False)
 
 
 def _nested(function: Any, items: Any) -> Any:
@@ -58,7 +58,9 @@ class _Parts:
         self.engine = Engine(device, _reading_of(copy.copy(original)))
         self.module = sys.modules[self.cls.__module__]
         self.tracer_class = tracer_class(self.cls)
-        self.endings: dict[Any, Any] = {}
+        self.learned = Learned()
+        self.falls_back = False
+        """To the original. Not at first, so that a setting that is not followed comes to light."""
         settings = self.cls.valid_kwargs.__annotations__.keys()
         self.unknown_settings = settings - _COMMON_SETTINGS - set(family.settings.split())
 
@@ -118,7 +120,7 @@ class StandIn:
     def _follow(self, images: Any, more: tuple[Any, ...], settings: dict[str, Any]) -> Any:
         parts = self._parts
         tracer = _with_attributes(parts.tracer_class, self.__dict__)
-        request = Request(parts.engine, tracer, parts.module, settings, parts.endings)
+        request = Request(parts.engine, tracer, parts.module, settings, parts.learned)
         pictures = _nested(lambda image: self._open(image, settings), images)
         if not pictures:
             raise NotFollowedError("there is no image")
@@ -134,9 +136,32 @@ class StandIn:
         try:
             features = self._follow(images, more, settings)
         except NotFollowedError:
+            if not parts.falls_back:
+                raise
             on_host = _nested(_on_host, images)
             features = self._as_original()._preprocess_image_like_inputs(on_host, *more, **settings)
-        return features if home == "cpu" == parts.engine.home else _moved(features, home)
+        stays = home == "cpu" == parts.engine.home or _is_in_whole_processor.get()
+        return features if stays else _moved(features, home)
+
+
+class WholeStandIn:
+    """For a processor that has an image processor, and also a tokenizer or rules for prompts."""
+
+    image_processor: StandIn
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        original = _with_attributes(type(self).__bases__[1], self.__dict__)
+        return stand_in_for, (original, self.image_processor._parts.device)
+
+    def __call__(self, *arguments: Any, **keys: Any) -> Any:
+        # It reads the images' sizes on the host, so small tensors go to the device only at the end.
+        earlier = _is_in_whole_processor.set(True)
+        try:
+            features = super().__call__(*arguments, **keys)  # type: ignore[misc]
+        finally:
+            _is_in_whole_processor.reset(earlier)
+        home = self.image_processor._parts.engine.home
+        return features if home == "cpu" else _moved(features, home)
 
 
 def _holds_bytes(array: Any) -> bool:
@@ -148,7 +173,7 @@ def _on_host(image: Any) -> Any:
 
 
 def _moved(value: Any, device: Any) -> Any:
-    if isinstance(value, BatchFeature):
+    if isinstance(value, UserDict):
         value.data = {key: _moved(each, device) for key, each in value.data.items()}
     elif isinstance(value, list):
         return [_moved(each, device) for each in value]
@@ -157,56 +182,14 @@ def _moved(value: Any, device: Any) -> Any:
     return value
 
 
-def _sizes_taken(original: Any, sizes: Any) -> list[tuple[int, int]]:
-    """A processor that does not resize needs whole patches, and few."""
-    patch = getattr(original, "patch_size", None)
-    if original.do_resize or not isinstance(patch, int):
-        return list(sizes)
-    unit = patch * getattr(original, "merge_size", 1)
-    return [(unit * (2 + index), unit * 3) for index in range(len(sizes))]
-
-
-def _check(stand_in: Any, original: Any) -> None:
-    name, tensors = type(original).__name__, "pt" if is_torch_available() else "np"
-    tolerance = stand_in._parts.family.tolerance
-    # Without a fall back to the original, so that a setting that is not followed comes to light.
-    strict = _with_attributes(type(name, (_Strict, type(stand_in)), {}), vars(stand_in))
-    for size in _sizes_taken(original, _CHECKED_SIZES):
-        image = samples.noise(*size)
-        theirs = original(image, return_tensors=tensors, device="cpu")
-        try:
-            text = samples.difference(strict(image, return_tensors=tensors), theirs, tolerance)
-        except (AttributeError, KeyError, TypeError) as error:
-            raise ValueError(f"accelerate does not know this release's {name}: {error}") from error
-        if text:
-            raise ValueError(f"accelerate does not equal this {name}: {text}")
-
-
-class _Strict:
-    def _follow(self, *arguments: Any) -> Any:
-        try:
-            return super()._follow(*arguments)  # type: ignore[misc]
-        except NotFollowedError as error:
-            raise ValueError(f"accelerate cannot follow this {type(self).__name__}: {error}") from None
-
-
-def _rehearse(stand_in: Any, original: Any) -> None:
-    """Has every program compiled that a request may need."""
-    sizes = _sizes_taken(original, _REHEARSED_SIZES)
-    for images in samples.of_every_kind(stand_in._parts.engine, sizes):
-        for image in images:
-            for request in image, [image, image], [[image, image]]:
-                with contextlib.suppress(ValueError):  # the original may refuse grey
-                    stand_in(request)
-
-
 def stand_in_for(original: Any, device: str) -> Any:
     if isinstance(original, StandIn):
         original = original._as_original()
     if isinstance(original, ProcessorMixin) and hasattr(original, "image_processor"):
-        whole = copy.copy(original)
-        whole.image_processor = stand_in_for(original.image_processor, device)
-        return whole
+        cls = type(original).__bases__[1] if isinstance(original, WholeStandIn) else type(original)
+        whole = type(cls.__name__, (WholeStandIn, cls), {"__module__": cls.__module__})
+        part = stand_in_for(original.image_processor, device)
+        return _with_attributes(whole, {**vars(original), "image_processor": part})
     cls = type(original)
     family = FAMILIES.get(cls.__name__.removesuffix("Pil").removesuffix("ImageProcessor"))
     if not family or not cls.__module__.startswith("transformers.models."):
@@ -218,7 +201,9 @@ def stand_in_for(original: Any, device: str) -> Any:
             raise ValueError(f"accelerate does not know the {name} that {cls.__name__} was given")
     names = {"_parts": _Parts(original, device, family), "__module__": cls.__module__}
     stand_in = _with_attributes(type(cls.__name__, (StandIn, cls), names), copy.deepcopy(vars(original)))
-    _check(stand_in, original)
-    if stand_in._parts.engine.device != "cpu":
-        _rehearse(stand_in, original)
+    parts = stand_in._parts
+    processor_trials.compare(stand_in, original, family.tolerance, parts.learned.dtypes)
+    if parts.engine.device != "cpu":
+        processor_trials.rehearse(stand_in, parts.engine)
+    parts.falls_back = True
     return stand_in

@@ -35,6 +35,15 @@ def _crop_array(picture: Picture, size: Any, **_: Any) -> Picture:
     return picture.cut((picture.width - width) // 2, (picture.height - height) // 2, width, height)
 
 
+class Learned:
+    """What a stand-in keeps from call to call."""
+
+    def __init__(self) -> None:
+        self.endings: dict[str, tuple[Ending, int]] = {}
+        self.dtypes: dict[str, str] = {}
+        """Of the original's results, by key: releases differ."""
+
+
 @functools.cache
 def tracer_class(cls: type) -> type:
     """The processor's class, on a back end that resizes and crops pictures."""
@@ -59,7 +68,7 @@ class Request:
         tracer: Any,
         module: Any,
         settings: dict[str, Any],
-        endings: dict[Any, Any],
+        learned: Learned,
     ) -> None:
         self.engine, self.tracer, self.module = engine, tracer, module
         """The original's methods, for pictures; and its functions."""
@@ -68,7 +77,7 @@ class Request:
         self.ending: Ending | None = None
         self.after: dict[str, Any] = {}
         """What the original adds to its result without making tensors of it."""
-        self._endings = endings
+        self._endings, self.dtypes = learned.endings, learned.dtypes
         self._pictures: list[Picture] = []
         self._targets: list[Any] = []
 

@@ -27,7 +27,7 @@ def jpeg(image: Any, orientation: int = 1) -> bytes:
 
 def of_every_kind(engine: Engine, sizes: list[tuple[int, int]]) -> Iterator[list[Any]]:
     """The sizes, as each kind of input that may need GPU programs of its own."""
-    images = [noise(*size) for size in sizes]
+    images = [noise(16, 16).resize(size, Image.Resampling.NEAREST) for size in sizes]
     grays = [image.convert("L") for image in images]
     yield from (images, grays, list(map(jpeg, grays)))
     for orientation in range(1, 9 if engine.reading.orients else 2):

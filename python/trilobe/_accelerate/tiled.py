@@ -124,7 +124,8 @@ def idefics3(request: Request, samples: list[list[Picture]]) -> dict[str, Any]:
             grids[-1].append(grid_of(picture, side, side) if is_split else (0, 0))
     counts = [_count(row, side, side) for row in rows]
     batch = _stack(request, rows, side, side, max(counts))
-    masks = request.engine.allocate((len(rows), max(counts), side, side), "int64", True)
+    shape = len(rows), max(counts), side, side
+    masks = request.engine.allocate(shape, request.dtypes["pixel_attention_mask"], True)
     for index, count in enumerate(counts):
         masks[index, :count] = 1
     if own.return_row_col_info:
