@@ -24,7 +24,7 @@ list_c() {
         # Only large images get tall tiles.
         for case in 0 1 2 4 6 7 8; do echo "$on/test_gpu_resample $case 39 3000"; done
         for part in tiles long huge; do echo "$on/test_gpu_limits $part"; done
-        for name in gpu_run gpu_check gpu_faults gpu_process batches jpeg frames images threads streaming; do
+        for name in gpu_run gpu_check gpu_faults gpu_process batches jpeg frames patches images threads streaming; do
             echo "$on/test_$name"
         done
         for level in ptx 1; do
@@ -67,6 +67,7 @@ list_sanitizer() {
     done
     echo "TRILOBE_TEST_DEVICES=cuda compute-sanitizer --error-exitcode 1 $tests/test_agreement all 4"
     echo "TRILOBE_TEST_DEVICES=cuda compute-sanitizer --error-exitcode 1 $tests/test_batches 12"
+    echo "TRILOBE_TEST_DEVICES=cuda compute-sanitizer --error-exitcode 1 $tests/test_patches 8"
     for tool in memcheck racecheck; do
         echo "TRILOBE_TEST_DEVICES=cuda compute-sanitizer --error-exitcode 1 --tool $tool $tests/test_jpeg $((cases * 5))"
         echo "TRILOBE_TEST_DEVICES=cuda compute-sanitizer --error-exitcode 1 --tool $tool $tests/test_frames 14 150"

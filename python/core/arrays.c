@@ -267,6 +267,22 @@ CORE_FUNCTION(patches) {
     return capsule ? finish_handle(capsule, is_sound) : NULL;
 }
 
+CORE_FUNCTION(view) {
+    PyObject *whole;
+    long long x, y, width, height;
+    tl_image *image = PyArg_ParseTuple(arguments, "OLLLL", &whole, &x, &y, &width, &height)
+                          ? pointer_of(whole, IMAGE)
+                          : NULL,
+             *part = NULL;
+    handle *made;
+    PyObject *capsule = image ? new_handle(IMAGE, whole, &made) : NULL;
+    if (!capsule)
+        return NULL;
+    const tl_status status = tl_image_view(image, &(tl_region){x, y, 0, width, height, 1}, &part);
+    made->pointer = part;
+    return finish_handle(capsule, succeeded(status));
+}
+
 static PyObject *slice_of(PyObject *capsule_of_whole, const handle *whole, int64_t slice) {
     const tl_image_desc *desc = tl_image_describe(whole->pointer);
     handle *made;

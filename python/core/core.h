@@ -104,6 +104,7 @@ void append(PyObject **list, PyObject *item);
     X(wrap_all)                                                                                    \
     X(wrap_arrow)                                                                                  \
     X(wrap_frames)                                                                                 \
+    X(view)                                                                                        \
     X(patches)                                                                                     \
     X(split)                                                                                       \
     X(describe)                                                                                    \

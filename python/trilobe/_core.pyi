@@ -59,11 +59,10 @@ def wrap_arrow(
     """An image over the 8-bit samples that Pillow exports through Arrow."""
 
 def wrap_frames(format: str, planes: tuple[Image, ...], /) -> Image: ...
-def patches(
-    copies: tuple[Image, ...], first: int, columns: int, rows: int, merge: int, /
-) -> Image:
+def patches(copies: tuple[Image, ...], first: int, columns: int, rows: int, merge: int, /) -> Image:
     """A destination that is stored in those batches' slices, from `first` on."""
 
+def view(image: Image, x: int, y: int, width: int, height: int, /) -> Image: ...
 def split(origin: Image | Source, /) -> list[Image] | None:
     """A view of each slice of a batch; None for anything else."""
 

@@ -9,7 +9,8 @@
 
 /* Each is tried with each; and with both axes alike, all in steps of RATIO_STEP. */
 static const double RATIOS[] = {0.5, 1, 1.5, 3, 7, 20}, RATIO_STEP = 1.12;
-enum { LONGEST_SIDE = 16384, ALIGNED_WIDTH = 16 };
+/* At the extreme ratio, a window outgrows the tiles of the fastest family. */
+enum { EXTREME_RATIO = 96, LONGEST_SIDE = 65536, ALIGNED_WIDTH = 16 };
 enum { FORESEEN = 1 }; /* in place of a first size */
 
 typedef struct rehearsal {
@@ -81,6 +82,7 @@ static void rehearse(void *argument) {
         rehearse_ratios(all, RATIOS[i % TL_COUNT(RATIOS)], RATIOS[i / TL_COUNT(RATIOS)]);
     for (int i = 0; pow(RATIO_STEP, i) < RATIOS[TL_COUNT(RATIOS) - 1]; i++)
         rehearse_ratios(all, pow(RATIO_STEP, i), pow(RATIO_STEP, i));
+    rehearse_ratios(all, EXTREME_RATIO, 1.5);
     all->request.skips_resize = true;
     rehearse_ratios(all, 2, 2);
 }
@@ -109,6 +111,8 @@ void tl_foresee_sizes(tl_executor executor, const tl_plan_request *request, cons
         tl_plan_needs_host(plan) || tl_plan_has(plan, TL_STAGE_USER))
         return;
     rehearsal all = {executor, *request, work, resized};
+    if (request->orientation >= TL_FIRST_TRANSPOSING_ORIENTATION)
+        all.resized = (tl_frame){resized.height, resized.width, resized.pixel};
     all.executor.monitor = NULL;
     all.request.skips_own_crop = true;
     all.request.shrink = 0;

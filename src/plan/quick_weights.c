@@ -98,7 +98,8 @@ static doubles weigh_bilinear(const tl_quick_weigher *weigher, doubles x, double
     return sum;
 }
 
-int32_t tl_weigh_quickly(const tl_quick_weigher *weigher, double distance, int32_t *weights) {
+int32_t tl_weigh_quickly(const tl_quick_weigher *weigher, double distance, int bits,
+                         int32_t *weights) {
     const double near_tie = 0.4999,
                  rounder = 0x1.8p52; /* a sum with it ends in a whole number's bits */
     const doubles x = {distance, distance + weigher->step};
@@ -106,13 +107,15 @@ int32_t tl_weigh_quickly(const tl_quick_weigher *weigher, double distance, int32
     const doubles sums = weigher->filter == TL_FILTER_BILINEAR  ? weigh_bilinear(weigher, x, real)
                          : weigher->filter == TL_FILTER_BICUBIC ? weigh_bicubic(weigher, x, real)
                                                                 : weigh_lanczos(weigher, x, real);
-    const double scale = (1 << TL_WEIGHT_BITS) / (sums[0] + sums[1]);
+    const int32_t shift = 1 << (TL_WEIGHT_BITS - bits);
+    const double scale = (1 << bits) / (sums[0] + sums[1]);
     masks is_doubtful = {0};
     for (int i = 0; i < weigher->pairs; i++) {
         const doubles scaled = real[i] * scale, whole = scaled + rounder;
         is_doubtful |= magnitude(scaled - (whole - rounder)) > near_tie;
-        weights[2 * i] = (int32_t)((masks)whole)[0];
-        weights[2 * i + 1] = (int32_t)((masks)whole)[1];
+        weights[2 * i] = (int32_t)((masks)whole)[0] * shift;
+        weights[2 * i + 1] = (int32_t)((masks)whole)[1] * shift;
     }
-    return is_doubtful[0] | is_doubtful[1] ? 0 : (int32_t)scale + 1; /* no filter is over 1 */
+    return is_doubtful[0] | is_doubtful[1] ? 0
+                                           : ((int32_t)scale + 1) * shift; /* no filter is over 1 */
 }

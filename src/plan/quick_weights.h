@@ -20,8 +20,10 @@ typedef struct tl_quick_weigher {
 
 bool tl_can_weigh_quickly(tl_filter filter, int32_t taps);
 void tl_quick_weigher_start(tl_quick_weigher *weigher, tl_filter filter, double step, int32_t taps);
-/* For an output whose taps all lie inside the image, from the first one's distance. It writes up to
- * one weight more than `taps`, and gives a bound on their magnitude; or 0 if it gave up. */
-int32_t tl_weigh_quickly(const tl_quick_weigher *weigher, double distance, int32_t *weights);
+/* For an output whose taps all lie inside the image, from the first one's distance: weights of
+ * `bits`, shifted up to 22. It writes up to one weight more than `taps`, and gives a bound on their
+ * magnitude; or 0 if it gave up. */
+int32_t tl_weigh_quickly(const tl_quick_weigher *weigher, double distance, int bits,
+                         int32_t *weights);
 
 #endif

@@ -60,18 +60,40 @@ static void weigh(taps *row) {
     normalize(row);
 }
 
-static int torchvision_bits(taps *row, const tl_sampling *sampling) {
+static bool is_inside(const taps *row, const tl_sampling *sampling) {
+    return row->first > 0 && row->first + row->count < sampling->inputs;
+}
+
+static double largest_weight(taps *row, const tl_sampling *sampling,
+                             const tl_quick_weigher *quick) {
     double largest = 0;
+    int32_t fixed[2 * TL_MOST_QUICK_PAIRS], largest_fixed = 0;
     for (int64_t output = 0; output < sampling->outputs; output++) {
         locate(row, sampling, output);
+        if (quick && is_inside(row, sampling) && row->count <= 2 * (int64_t)quick->pairs &&
+            tl_weigh_quickly(quick, distance(row, 0), TL_WEIGHT_BITS, fixed)) {
+            for (int j = 0; j < 2 * quick->pairs; j++)
+                largest_fixed = (int32_t)tl_max(largest_fixed, fixed[j]);
+            continue;
+        }
         weigh(row);
         for (int64_t j = 0; j < row->count; j++)
             largest = fmax(largest, row->weight[j]);
     }
+    return fmax(largest, ldexp(largest_fixed, -TL_WEIGHT_BITS));
+}
+
+static int bits_for(double largest) {
     int bits = 0;
     while (bits < TL_WEIGHT_BITS && (int)(0.5 + largest * (2 << bits)) <= INT16_MAX)
         bits++;
     return bits;
+}
+
+static int torchvision_bits(taps *row, const tl_sampling *sampling, const tl_quick_weigher *quick) {
+    const double largest = largest_weight(row, sampling, quick), error = ldexp(1, -TL_WEIGHT_BITS);
+    const bool is_doubtful = quick && bits_for(largest - error) != bits_for(largest + error);
+    return bits_for(is_doubtful ? largest_weight(row, sampling, NULL) : largest);
 }
 
 /* Fewer bits are stored shifted up to 22, which gives the same sums. */
@@ -134,13 +156,14 @@ static void fill_tables(const tl_sampling *sampling, taps *row, tl_quick_weigher
                       is_float ? NULL : weights,
                       is_float ? (float *)weights : NULL,
                       .origin.serial = tl_new_axis_serial()};
-    const int bits =
-        sampling->form == TL_WEIGHTS_TORCHVISION ? torchvision_bits(row, sampling) : TL_WEIGHT_BITS;
+    const int bits = sampling->form == TL_WEIGHTS_TORCHVISION
+                         ? torchvision_bits(row, sampling, quick)
+                         : TL_WEIGHT_BITS;
     for (int64_t i = 0; i < sampling->count; i++, weights += axis->taps) {
         locate(row, sampling, sampling->first + i);
-        const bool is_inside = row->first > 0 && row->first + row->count < sampling->inputs;
-        int32_t largest =
-            quick && is_inside ? tl_weigh_quickly(quick, distance(row, 0), weights) : 0;
+        int32_t largest = quick && is_inside(row, sampling)
+                              ? tl_weigh_quickly(quick, distance(row, 0), bits, weights)
+                              : 0;
         if (!largest)
             largest = weigh_exactly(row, sampling, bits, axis->taps, weights);
         axis->largest = (int32_t)tl_max(axis->largest, largest);
@@ -168,7 +191,8 @@ tl_status tl_make_weights(const tl_sampling *sampling, tl_weights **made) {
     const size_t bytes =
         tl_size_sum(tl_size_product(words, sizeof(int32_t)), sizeof **made + TL_ALIGNMENT);
     const bool is_quick =
-        sampling->form == TL_WEIGHTS_PILLOW && tl_can_weigh_quickly(sampling->filter, places);
+        (sampling->form == TL_WEIGHTS_PILLOW || sampling->form == TL_WEIGHTS_TORCHVISION) &&
+        tl_can_weigh_quickly(sampling->filter, places);
     tl_quick_weigher quick;
     if (is_quick)
         tl_quick_weigher_start(&quick, sampling->filter, row.inverse, places);

@@ -6,8 +6,6 @@
 #include "api/context.h"
 #include "api/source.h"
 
-enum { TL_FIRST_TRANSPOSING_ORIENTATION = 5 };
-
 /* What becomes of the pages, if the source names none. */
 typedef enum tl_page_need { TL_FIRST_PAGE, TL_ALL_PAGES, TL_PAGES_IN_TURN } tl_page_need;
 

@@ -6,6 +6,8 @@
 #include "plan/plan.h"
 
 /* All that a plan depends on. Zero is the default of every field but `input`. */
+enum { TL_FIRST_TRANSPOSING_ORIENTATION = 5 };
+
 typedef struct tl_plan_request {
     const tl_pipeline *pipeline;       /* NULL has no steps */
     size_t entry;                      /* the image, for steps that have values for each */

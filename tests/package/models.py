@@ -13,7 +13,10 @@ def square(side):
 
 MODELS = {
     "clip": ("CLIP", {}),
-    "clip-padded": ("CLIP", {"size": 100, "crop_size": 131, "do_pad": True, "pad_size": square(140)}),
+    "clip-padded": (
+        "CLIP",
+        {"size": 100, "crop_size": 131, "do_pad": True, "pad_size": square(140)},
+    ),
     "siglip": ("Siglip", {"size": square(384)}),
     "siglip2": ("Siglip2", {}),
     "vit": ("ViT", {}),
@@ -35,7 +38,10 @@ MODELS = {
     "internvl": ("GotOcr2", {"size": square(448), "crop_to_patches": True, **IMAGENET}),
     "got-ocr2": ("GotOcr2", {}),
     "idefics3": ("Idefics3", {"return_row_col_info": True}),
-    "smolvlm": ("SmolVLM", {"size": {"longest_edge": 1024}, "max_image_size": {"longest_edge": 512}}),
+    "smolvlm": (
+        "SmolVLM",
+        {"size": {"longest_edge": 1024}, "max_image_size": {"longest_edge": 512}},
+    ),
     "smolvlm-whole": ("SmolVLM", {"do_image_splitting": False}),
     "gemma3": ("Gemma3", {"size": square(896)}),
     "gemma3-scanned": (

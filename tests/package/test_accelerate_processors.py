@@ -6,6 +6,7 @@ import io
 import json
 import pickle
 from collections.abc import Mapping
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -177,11 +178,20 @@ def test_it_is_still_the_processor(tmp_path):
     fast.save_pretrained(tmp_path)
     assert type(transformers.AutoImageProcessor.from_pretrained(tmp_path)) is type(original)
     torch.manual_seed(0)
-    outputs = transformers.utils.ModelOutput(logits=torch.randn(1, 5, 4), pred_boxes=torch.rand(1, 5, 4))
-    found = [each.post_process_object_detection(outputs, 0.1, [(40, 60)]) for each in (fast, original)]
+    outputs = transformers.utils.ModelOutput(
+        logits=torch.randn(1, 5, 4), pred_boxes=torch.rand(1, 5, 4)
+    )
+    found = [
+        each.post_process_object_detection(outputs, 0.1, [(40, 60)]) for each in (fast, original)
+    ]
     assert_alike(*found)
     fast.size = original.size = {"height": 30, "width": 20}
-    for each in fast, pickle.loads(pickle.dumps(fast)), copy.deepcopy(fast), trilobe.accelerate(fast):
+    for each in (
+        fast,
+        pickle.loads(pickle.dumps(fast)),
+        copy.deepcopy(fast),
+        trilobe.accelerate(fast),
+    ):
         assert_alike(each(encoded(image)), original(image))
 
 
@@ -238,6 +248,38 @@ def test_sam_s_prompts(home):
     assert_alike(trilobe.accelerate(original, home)(**keys), original(**keys), home)
 
 
+@pytest.mark.usefixtures("cuda_torch")
+def test_no_request_waits_for_the_compiler(run_script, tmp_path):
+    script = """
+        import os, pathlib, sys
+        import numpy as np, trilobe
+        from PIL import Image
+        from torchvision.transforms import v2
+
+        sys.path.insert(0, sys.argv[1])
+        from models import processor_of
+        from pictures import encoded, smooth
+
+        def programs():
+            return len(list(pathlib.Path(os.environ["TRILOBE_CACHE_DIR"]).rglob("*")))
+
+        random, exif, files = np.random.default_rng(0), Image.Exif(), []
+        for index in range(40):
+            exif[0x0112] = index % 8 + 1
+            pixels = smooth(*np.exp(random.uniform(4, 8, 2)).astype(int))
+            files.append(encoded(pixels, "jpeg", "RGB" if index % 7 else "L", exif=exif))
+        augmenting = [v2.RandomResizedCrop(224), v2.RandAugment(), v2.PILToTensor()]
+        for original in processor_of("qwen2-vl"), v2.Compose(augmenting):
+            fast = trilobe.accelerate(original, "cuda")
+            compiled = programs()
+            for index, file in enumerate(files):
+                fast(file), fast(files[index : index + 5])
+            print(compiled > 0, programs() - compiled)
+    """
+    printed = run_script(script, Path(__file__).parent, TRILOBE_CACHE_DIR=str(tmp_path / "cache"))
+    assert printed.split() == ["True", "0"] * 2
+
+
 def test_what_is_unknown_is_named(monkeypatch):
     class Mine(transformers.CLIPImageProcessor): ...
 
@@ -262,6 +304,8 @@ def test_what_is_unknown_is_named(monkeypatch):
 def test_a_release_that_changes_its_numbers_is_noticed(monkeypatch):
     cls = transformers.ViTImageProcessor
     real = cls._preprocess
-    monkeypatch.setattr(cls, "_preprocess", lambda self, images, **keys: real(self, [images[0].flip(-1)], **keys))
+    monkeypatch.setattr(
+        cls, "_preprocess", lambda self, images, **keys: real(self, [images[0].flip(-1)], **keys)
+    )
     with pytest.raises(ValueError, match="does not equal this ViTImageProcessor: pixel_values"):
         trilobe.accelerate(cls())

@@ -91,7 +91,13 @@ def check(original, home, draws=40):
     exif[0x0112] = 6
     for seed in range(draws):
         pixels = photograph(seed)
-        format, mode = [("jpeg", "RGB"), ("jpeg", "L"), ("jpeg", "CMYK"), ("png", "P"), ("png", "RGBA")][seed % 5]
+        format, mode = [
+            ("jpeg", "RGB"),
+            ("jpeg", "L"),
+            ("jpeg", "CMYK"),
+            ("png", "P"),
+            ("png", "RGBA"),
+        ][seed % 5]
         content = encoded(pixels, format, mode, exif=exif)
         image = Image.open(io.BytesIO(content))
         assert_equal_draws(fast, original, home, seed, content, image.convert("RGB"))
@@ -104,7 +110,9 @@ def check(original, home, draws=40):
 @pytest.mark.parametrize("name", STAGES)
 def test_torchvision_on_pillow_images(home, monkeypatch, name, version):
     last = [v1.ToTensor()] if version is v1 else [v2.ToImage(), v2.ToDtype(torch.float32, True)]
-    normalize = version.Normalize(**({"mean": [0.4], "std": [0.3]} if name == "gray" else NORMALIZING))
+    normalize = version.Normalize(
+        **({"mean": [0.4], "std": [0.3]} if name == "gray" else NORMALIZING)
+    )
     fast = check(version.Compose([*STAGES[name](version), *last, normalize]), home)
     assert_no_pixels_pass_through_pillow(fast, monkeypatch)
 
@@ -154,7 +162,9 @@ def test_a_sample_with_a_mask_is_the_original_s():
 
     original = v2.Compose([v2.RandomResizedCrop(20), v2.ToImage()])
     sample = Image.fromarray(photograph(0)), tv_tensors.Mask(photograph(0)[..., 0])
-    made, expected = (seeded(3, each, *sample)[0] for each in (trilobe.accelerate(original), original))
+    made, expected = (
+        seeded(3, each, *sample)[0] for each in (trilobe.accelerate(original), original)
+    )
     assert all(torch.equal(*pair) for pair in zip(made, expected, strict=True))
 
 
@@ -183,7 +193,14 @@ def test_a_list_draws_from_the_original_s_distribution(home, name):
     else:
         t = {"v1": v1, "v2": v2}[name]
         flips = t.RandomHorizontalFlip(0.3), t.RandomVerticalFlip(0.6)
-        original = t.Compose([t.RandomResizedCrop(8, (0.3, 1)), *flips, t.PILToTensor()])
+        original = t.Compose(
+            [
+                t.RandomResizedCrop(8, (0.3, 1)),
+                *flips,
+                t.ColorJitter(0.2, 0.3, 0.4, 0.1),
+                t.PILToTensor(),
+            ]
+        )
     # A pixel's colour tells where it came from. So wide an image often gets the last resort.
     x, y = np.meshgrid(np.arange(250), np.arange(80))
     image = Image.fromarray(np.dstack((x, 3 * y, x // 2 + y)).astype("u1"))
@@ -203,7 +220,9 @@ def test_a_list_draws_from_the_original_s_distribution(home, name):
 
 
 def test_making_one_leaves_the_generators(home):
-    original = timm_transform(is_training=True, auto_augment="rand-m9", re_prob=0.5, re_mode="pixel")
+    original = timm_transform(
+        is_training=True, auto_augment="rand-m9", re_prob=0.5, re_mode="pixel"
+    )
     assert seeded(5, trilobe.accelerate, original, home)[1] == seeded(5, int)[1]
 
 
@@ -251,5 +270,8 @@ def test_in_a_data_loader(home, run_script, start):
 
 def test_it_can_be_pickled():
     original = timm_transform(is_training=True, auto_augment="rand-m9")
-    fast, image = pickle.loads(pickle.dumps(trilobe.accelerate(original))), Image.fromarray(photograph(1))
+    fast, image = (
+        pickle.loads(pickle.dumps(trilobe.accelerate(original))),
+        Image.fromarray(photograph(1)),
+    )
     assert_equal_draws(fast, original, "cpu", 0, image, image)

@@ -45,12 +45,21 @@ def test_enhancers(device, name):
 def test_tables(device):
     for image, random in pictures(device):
         for name in "invert", "equalize", "autocontrast":
-            assert_image(getattr(trilobe, name)(image, device=device), getattr(ImageOps, name)(image))
-        for name, value in ("posterize", random.integers(1, 9)), ("solarize", random.uniform(0, 257)):
-            expected = getattr(ImageOps, name)(image, value.item() if name == "posterize" else value)
+            assert_image(
+                getattr(trilobe, name)(image, device=device), getattr(ImageOps, name)(image)
+            )
+        for name, value in (
+            ("posterize", random.integers(1, 9)),
+            ("solarize", random.uniform(0, 257)),
+        ):
+            expected = getattr(ImageOps, name)(
+                image, value.item() if name == "posterize" else value
+            )
             assert_image(getattr(trilobe, name)(image, value, device=device), expected)
         table = random.integers(0, 256, (len(image.mode), 256))
-        assert_image(trilobe.table(image, table, device=device), image.point(table.ravel().tolist()))
+        assert_image(
+            trilobe.table(image, table, device=device), image.point(table.ravel().tolist())
+        )
 
 
 def test_a_table_of_floats(device):
@@ -108,7 +117,9 @@ def test_perspective_puts_the_corners_at_the_corners(device):
     height, width = made.shape[:2]
     assert (width, height) == (round(math.hypot(305, 20)), round(math.hypot(15, 190)))
     rows = []
-    for (x, y), (u, v) in zip([(0, 0), (width, 0), (width, height), (0, height)], corners, strict=True):
+    for (x, y), (u, v) in zip(
+        [(0, 0), (width, 0), (width, height), (0, height)], corners, strict=True
+    ):
         rows += [(x, y, 1, 0, 0, 0, -u * x, -u * y), (0, 0, 0, x, y, 1, -v * x, -v * y)]
     matrix = np.append(np.linalg.solve(rows, corners.ravel()), 1).reshape(3, 3)
     x, y = np.meshgrid(np.arange(width) + 0.5, np.arange(height) + 0.5)
@@ -130,7 +141,9 @@ def test_a_crop_s_edges(device, edge, mode):
 @pytest.mark.parametrize("filter", ["bilinear", "box", "nearest"])
 def test_opencv_s_resize(device, filter):
     cv2 = pytest.importorskip("cv2", reason="OpenCV is not installed")
-    flag = {"bilinear": cv2.INTER_LINEAR, "box": cv2.INTER_AREA, "nearest": cv2.INTER_NEAREST}[filter]
+    flag = {"bilinear": cv2.INTER_LINEAR, "box": cv2.INTER_AREA, "nearest": cv2.INTER_NEAREST}[
+        filter
+    ]
     random = np.random.default_rng(1)
     for index in range(600 if device == "cpu" else 24):
         size = random.integers(1, 200, 2)

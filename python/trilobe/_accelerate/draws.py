@@ -57,7 +57,23 @@ def _resized_crops(transform: Any, images: list[Traced]) -> list[Any]:
 
 def _flips(step: str, transform: Any, images: list[Traced]) -> list[Any]:
     flipped = (torch.rand(len(images)) < transform.p).tolist()
-    return [image.then(step) if is_so else image for image, is_so in zip(images, flipped, strict=True)]
+    return [
+        image.then(step) if is_so else image for image, is_so in zip(images, flipped, strict=True)
+    ]
+
+
+def _jitters(transform: Any, images: list[Traced]) -> list[Any]:
+    generator, count = _generator_for(transform), len(images)
+    columns = [
+        [f"--{name} {value!r}" for value in generator.uniform(*limits, count).tolist()]
+        for name in ("brightness", "contrast", "saturation", "hue")
+        if (limits := getattr(transform, name)) is not None
+    ]
+    orders = generator.random((count, len(columns))).argsort(1).tolist()
+    return [
+        image.then(" ".join([columns[place][index] for place in order]))
+        for index, (image, order) in enumerate(zip(images, orders, strict=True))
+    ]
 
 
 def _augmentations(twin: Any, images: list[Any]) -> list[Any]:
@@ -74,6 +90,8 @@ def on_list(transform: Any) -> OnList | None:
     if name in ("RandomHorizontalFlip", "RandomVerticalFlip"):
         step = "--flip horizontal" if name == "RandomHorizontalFlip" else "--flip vertical"
         return functools.partial(_flips, step, transform)
+    if name == "ColorJitter":
+        return functools.partial(_jitters, transform)
     if name == "RandAugment" and getattr(transform, "choice_weights", ()) is None:
         return functools.partial(_augmentations, mirrored(transform).args[0])
     return None

@@ -1,5 +1,6 @@
 """Opens images as pictures, and makes their pixels."""
 
+import functools
 import os
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -101,6 +102,11 @@ class Engine:
         self.source_keys = {} if reading.orients else {"auto-orient": b"no"}
         contexts[device]
 
+    @functools.cached_property
+    def black(self) -> dict[int, Picture]:
+        """One pixel, by its channels."""
+        return {n: self.open(self.allocate((1, 1, n), "uint8", True), "hwc") for n in (1, 3)}
+
     # ---- Arrays -----------------------------------------------------------------------------
 
     def allocate(self, shape: Sequence[int], dtype: str, is_zeroed: bool = False) -> Any:
@@ -170,7 +176,9 @@ class Engine:
                 raise error
             # Other loaders make do with some damage that ours refuses.
             origin = self.open(self.reading.load(failed.file)).origin
-            again = Picture(origin, None, failed.steps, failed.width, failed.height, failed.channels)
+            again = Picture(
+                origin, None, failed.steps, failed.width, failed.height, failed.channels
+            )
             self.run([again], [targets[index]], ending)
 
     def keep(self, pictures: Sequence[Picture]) -> list[Picture]:

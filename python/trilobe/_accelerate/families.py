@@ -80,7 +80,9 @@ def detr(request: Request, pictures: list[Picture], annotations: Any = None, *_:
         for index, picture in enumerate(pictures):
             masks[index, : picture.height, : picture.width] = 1
     data["pixel_values"] = batch
-    return {key: request.listed(value) for key, value in data.items()} if request.is_pillows else data
+    return (
+        {key: request.listed(value) for key, value in data.items()} if request.is_pillows else data
+    )
 
 
 def sam(request: Request, pictures: list[Picture], segmentation_maps: Any = None) -> Data:
@@ -107,7 +109,10 @@ def pixtral(request: Request, pictures: list[Picture]) -> Data:
     # Older releases have no such setting, and always pad.
     pads = own.do_pad or getattr(type(request.tracer), "do_pad", None) is None
     batch = request.stack(pictures, _largest(pictures) if pads else None)
-    return {"pixel_values": batch if pads else request.listed(batch), "image_sizes": _sizes(pictures)}
+    return {
+        "pixel_values": batch if pads else request.listed(batch),
+        "image_sizes": _sizes(pictures),
+    }
 
 
 def gemma3(request: Request, pictures: list[Picture]) -> Data:
@@ -140,7 +145,9 @@ def qwen2_vl(request: Request, pictures: list[Picture]) -> Data:
         ]
     grids = [tiled.grid_of(each, side, side, merge) for each in pictures]
     channels = request.normalize(pictures, gives_floats=request.is_pillows)
-    patches = request.allocate(sum(rows * columns for rows, columns in grids), channels, frames, side, side)
+    patches = request.allocate(
+        sum(rows * columns for rows, columns in grids), channels, frames, side, side
+    )
     copies = [request.engine.wrap(patches[:, :, frame], "nchw") for frame in range(frames)]
     first = 0
     for picture, grid in zip(pictures, grids, strict=True):
@@ -158,9 +165,13 @@ def _padded_patches(
     """N×length×values, with each patch's pixels interleaved; and the grids."""
     side = request.settings.patch_size
     if request.settings.do_resize:
-        pictures = [request.resize_to(each, *fit(each.height, each.width)[::-1]) for each in pictures]
+        pictures = [
+            request.resize_to(each, *fit(each.height, each.width)[::-1]) for each in pictures
+        ]
     grids = [tiled.grid_of(each, side, side) for each in pictures]
-    _refuse("too many patches", next((1 for rows, columns in grids if rows * columns > length), None))
+    _refuse(
+        "too many patches", next((1 for rows, columns in grids if rows * columns > length), None)
+    )
     channels = request.normalize(pictures)
     patches = request.allocate(len(pictures) * length, side, side, channels, is_zeroed=True)
     copies = [request.engine.wrap(patches, "nhwc")]
@@ -172,7 +183,9 @@ def _padded_patches(
 def siglip2(request: Request, pictures: list[Picture]) -> Data:
     side, length = request.settings.patch_size, request.settings.max_num_patches
     fit = request.module.get_image_size_for_max_num_patches
-    patches, grids = _padded_patches(request, pictures, length, lambda *size: fit(*size, side, length))
+    patches, grids = _padded_patches(
+        request, pictures, length, lambda *size: fit(*size, side, length)
+    )
     masks = np.arange(length) < np.prod(grids, axis=1)[:, None]
     return {
         "pixel_values": request.listed(patches),
@@ -208,7 +221,9 @@ class Family(NamedTuple):
     tolerance: float = 0
 
 
-_DETR = Family(detr, "format do_convert_annotations return_segmentation_masks annotations masks_path")
+_DETR = Family(
+    detr, "format do_convert_annotations return_segmentation_masks annotations masks_path"
+)
 _IDEFICS3 = Family(tiled.idefics3, "do_image_splitting max_image_size return_row_col_info")
 _LLAVA = Family(tiled.llava, "image_grid_pinpoints")
 FAMILIES = {

@@ -84,6 +84,11 @@ def moves_bytes(transform: Any) -> bool:
     return bool(is_of_v2 and is_smooth and is_antialiased)
 
 
+def takes_bytes(transform: Any) -> bool:
+    """Whether a tensor of bytes is worth tracing, where this comes first."""
+    return moves_bytes(transform) or role_of(transform) in (Role.TO_TENSOR, Role.VALUES)
+
+
 def stages_of(transform: Any) -> list[Any]:
     """One after the other, with nothing that only holds them."""
     if type(transform) is v1._presets.ImageClassification:  # from a model's weights

@@ -1,7 +1,7 @@
 """An image, with the steps that it is still to go through."""
 
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import PIL
 
@@ -85,3 +85,21 @@ class Picture:
         """On a larger canvas, with the odd pixel at the right and the bottom."""
         left, top = (width - self.width) // 2, (height - self.height) // 2
         return self.cut(-left, -top, width, height, outside)
+
+
+class Canvas(NamedTuple):
+    """A picture on black. Its margins are made apart, so that a resize can write the rest."""
+
+    picture: Picture
+    left: int
+    top: int
+    width: int
+    height: int
+
+    def margins(self) -> list[tuple[int, int, int, int]]:
+        """The x, y, width and height of each."""
+        inner, left, top, width, height = self
+        right, bottom = left + inner.width, top + inner.height
+        sides = (0, top, left, inner.height), (right, top, width - right, inner.height)
+        ends = (0, 0, width, top), (0, bottom, width, height - bottom)
+        return [margin for margin in (*sides, *ends) if all(margin[2:])]

@@ -9,13 +9,15 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
-from transformers import ProcessorMixin
+from transformers import BaseImageProcessor, ProcessorMixin, image_processing_utils
 from transformers.image_utils import infer_channel_dimension_format
 
+from .._kinds import HOST
 from . import processor_trials, samples
 from .engine import Engine, Reading, is_file
 from .families import FAMILIES, Family
 from .picture import NotFollowedError, Picture
+from .rebinding import rebound
 from .request import Learned, Request, tracer_class
 from .traced import Traced
 
@@ -25,6 +27,7 @@ _COMMON_SETTINGS = frozenset((
     "do_center_crop", "data_format", "input_data_format", "device", "return_tensors",
     "disable_grouping", "image_seq_length",
 ))  # fmt: skip
+_MOST_CHECKED_CALLS = 256
 _is_in_whole_processor = ContextVar("is_in_whole_processor", default=False)
 
 
@@ -48,6 +51,28 @@ def _reading_of(original: Any) -> Reading:
     engine = Engine("cpu", reading)
     ours = engine.to_pillow(engine.open_files([file]))[0]
     return reading._replace(is_like_ours=np.array_equal(ours, theirs))
+
+
+def _checking_once(validate: Any) -> Any:
+    passed = set()
+
+    def validate_new(schema: Any, settings: dict[str, Any]) -> None:
+        if (call := (schema, repr(settings))) not in passed:
+            validate(schema, settings)
+            if len(passed) < _MOST_CHECKED_CALLS:
+                passed.add(call)
+
+    return validate_new
+
+
+class _CheckingOnce(BaseImageProcessor):  # type: ignore[misc]
+    """Checking the types of a call's settings takes as long as a GPU's resize."""
+
+    _names = vars(image_processing_utils)
+    preprocess = rebound(
+        BaseImageProcessor.preprocess,
+        {**_names, "validate_typed_dict": _checking_once(_names["validate_typed_dict"])},
+    )
 
 
 class _Parts:
@@ -92,7 +117,9 @@ class StandIn:
         _nested(lambda item: files.append(item) if is_file(item) else None, images)
         opened = iter(engine.open_files(files) if files else ())
         fetch = super().fetch_images  # type: ignore[misc]
-        return _nested(lambda item: Traced(next(opened), engine) if is_file(item) else fetch(item), images)
+        return _nested(
+            lambda item: Traced(next(opened), engine) if is_file(item) else fetch(item), images
+        )
 
     def _open(self, image: Any, settings: dict[str, Any]) -> Picture:
         engine = self._parts.engine
@@ -109,7 +136,9 @@ class StandIn:
         else:
             picture = None
         if picture is not None:
-            return picture.in_colour() if converts else picture
+            picture = picture.in_colour() if converts else picture
+            # Made RGB beforehand, grey needs no resizing programs of its own.
+            return engine.keep([picture])[0] if picture.steps and engine.gpu != HOST else picture
         prepared = self._as_original().process_image(
             _on_host(image), do_convert_rgb=converts, input_data_format=given_format
         )
@@ -200,7 +229,9 @@ def stand_in_for(original: Any, device: str) -> Any:
         if callable(getattr(cls, name, None)) and name != "valid_kwargs":
             raise ValueError(f"accelerate does not know the {name} that {cls.__name__} was given")
     names = {"_parts": _Parts(original, device, family), "__module__": cls.__module__}
-    stand_in = _with_attributes(type(cls.__name__, (StandIn, cls), names), copy.deepcopy(vars(original)))
+    stand_in = _with_attributes(
+        type(cls.__name__, (StandIn, cls, _CheckingOnce), names), copy.deepcopy(vars(original))
+    )
     parts = stand_in._parts
     processor_trials.compare(stand_in, original, family.tolerance, parts.learned.dtypes)
     if parts.engine.device != "cpu":

@@ -12,7 +12,7 @@ from transformers.image_utils import SizeDict
 from .. import _core
 from .._inputs import kind_named
 from .engine import Ending, Engine, ramp, table_of
-from .picture import AS_TORCHVISION, NotFollowedError, Picture
+from .picture import AS_TORCHVISION, Canvas, NotFollowedError, Picture
 from .rebinding import rebound
 
 _MOST_ENDINGS = 32
@@ -24,7 +24,9 @@ def _resize_tensor(picture: Picture, size: Any, interpolation: Any, antialias: b
     return picture.resized(int(size[1]), int(size[0]), interpolation.value, AS_TORCHVISION)
 
 
-def _resize_array(picture: Picture, size: Any, resample: int, reducing_gap: Any, **_: Any) -> Picture:
+def _resize_array(
+    picture: Picture, size: Any, resample: int, reducing_gap: Any, **_: Any
+) -> Picture:
     if reducing_gap:
         raise NotFollowedError("Pillow's reducing_gap is not matched")
     return picture.resized_by_pillow(int(size[1]), int(size[0]), resample)
@@ -48,7 +50,11 @@ class Learned:
 def tracer_class(cls: type) -> type:
     """The processor's class, on a back end that resizes and crops pictures."""
     backend: Any = PilBackend if issubclass(cls, PilBackend) else TorchvisionBackend
-    names = {**backend.resize.__globals__, "np_resize": _resize_array, "np_center_crop": _crop_array}
+    names = {
+        **backend.resize.__globals__,
+        "np_resize": _resize_array,
+        "np_center_crop": _crop_array,
+    }
     if backend is TorchvisionBackend:
         names["tvF"] = SimpleNamespace(
             InterpolationMode=names["tvF"].InterpolationMode,
@@ -139,10 +145,23 @@ class Request:
         self._put(picture, self.engine.wrap(array[:, : picture.height, : picture.width], "chw"))
 
     def put_patches(
-        self, picture: Picture, copies: Sequence[Any], first: int, grid: Any, merge: int = 1
+        self,
+        picture: Picture | Canvas,
+        copies: Sequence[Any],
+        first: int,
+        grid: Any,
+        merge: int = 1,
     ) -> None:
         """Into wrapped batches, from their slice `first` on. `grid` is rows and columns."""
-        self._put(picture, _core.patches(tuple(copies), first, grid[1], grid[0], merge))
+        patches = _core.patches(tuple(copies), first, grid[1], grid[0], merge)
+        if isinstance(picture, Picture):
+            self._put(picture, patches)
+            return
+        inner = picture.picture
+        self._put(inner, _core.view(patches, picture.left, picture.top, inner.width, inner.height))
+        black = self.engine.black[self.channels]
+        for margin in picture.margins():
+            self._put(black.cut(1, 1, *margin[2:]), _core.view(patches, *margin))
 
     def stack(self, pictures: Sequence[Picture], size: tuple[int, int] | None = None) -> Any:
         """N×C×H×W, padded with zeros to a height and width. Without one, sizes may stay ragged."""

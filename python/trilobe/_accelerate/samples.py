@@ -1,7 +1,10 @@
 """The images that a stand-in tries when it is made, and how its results are compared."""
 
+import contextlib
 import io
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -10,7 +13,10 @@ from PIL import Image
 from .._kinds import HOST
 from .engine import Engine
 
-_ORIENTATION = 0x0112
+REFUSALS = (TypeError, ValueError, RuntimeError, AttributeError, AssertionError)
+"""An original may need larger images, or take only some kinds."""
+_MOST_THREADS = 8
+_ORIENTATION_TAG = 0x0112
 
 
 def noise(width: int, height: int) -> Any:
@@ -20,21 +26,37 @@ def noise(width: int, height: int) -> Any:
 
 def jpeg(image: Any, orientation: int = 1) -> bytes:
     exif, file = Image.Exif(), io.BytesIO()
-    exif[_ORIENTATION] = orientation
+    exif[_ORIENTATION_TAG] = orientation
     image.save(file, "jpeg", exif=exif)
     return file.getvalue()
 
 
-def of_every_kind(engine: Engine, sizes: list[tuple[int, int]]) -> Iterator[list[Any]]:
+def of_every_kind(
+    engine: Engine, sizes: list[tuple[int, int]], takes_tensors: bool = True
+) -> Iterator[list[Any]]:
     """The sizes, as each kind of input that may need GPU programs of its own."""
     images = [noise(16, 16).resize(size, Image.Resampling.NEAREST) for size in sizes]
     grays = [image.convert("L") for image in images]
-    yield from (images, grays, list(map(jpeg, grays)))
+    yield from (images, grays)
     for orientation in range(1, 9 if engine.reading.orients else 2):
         yield [jpeg(image, orientation) for image in images]
-    if engine.gpu != HOST:
-        planar = [np.array(image).transpose(2, 0, 1).copy() for image in images]
-        yield [engine.tensors.torch.as_tensor(pixels, device=engine.home) for pixels in planar]
+        yield [jpeg(image, orientation) for image in grays]
+    if takes_tensors and engine.gpu != HOST:
+        torch = engine.tensors.torch
+        packed = [torch.as_tensor(np.array(image), device=engine.home) for image in images]
+        yield [pixels.permute(2, 0, 1).contiguous() for pixels in packed]
+        yield [pixels.permute(2, 1, 0) for pixels in packed]
+
+
+def rehearse(stand_in: Callable[[Any], Any], requests: list[Any]) -> None:
+    """Side by side, as their programs then are compiled."""
+
+    def attempt(request: Any) -> None:
+        with contextlib.suppress(*REFUSALS):
+            stand_in(request)
+
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
+        list(threads.map(attempt, requests))
 
 
 def _as_array(value: Any) -> Any:

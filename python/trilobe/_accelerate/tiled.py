@@ -6,14 +6,14 @@ from typing import Any
 from transformers.image_processing_utils import get_patch_output_size, select_best_resolution
 from transformers.image_utils import ChannelDimension
 
-from .picture import NotFollowedError, Picture
+from .picture import Canvas, NotFollowedError, Picture
 from .request import Request
 
-Tiles = list[Picture]
+Tiles = list[Picture | Canvas]
 """Pictures that are each a whole number of tiles, which follow one another in the result."""
 
 
-def grid_of(picture: Picture, width: int, height: int, merge: int = 1) -> tuple[int, int]:
+def grid_of(picture: Picture | Canvas, width: int, height: int, merge: int = 1) -> tuple[int, int]:
     """Rows and columns."""
     if picture.width % (width * merge) or picture.height % (height * merge):
         raise NotFollowedError(f"{picture.width}x{picture.height} is no whole number of patches")
@@ -48,7 +48,8 @@ def _flat(rows: list[list[Picture]]) -> list[Picture]:
 def _llava_tiles(request: Request, picture: Picture, width: int, height: int) -> Tiles:
     canvas = select_best_resolution(picture.shape[1:], request.settings.image_grid_pinpoints)
     inner = get_patch_output_size(picture, canvas, ChannelDimension.FIRST)
-    large = request.resize_to(picture, *inner[::-1]).centred(*canvas[::-1])
+    top, left = ((whole - part) // 2 for whole, part in zip(canvas, inner, strict=True))
+    large = Canvas(request.resize_to(picture, *inner[::-1]), left, top, canvas[1], canvas[0])
     return [request.resize_to(picture, width, height), large]
 
 
@@ -110,7 +111,9 @@ def idefics3(request: Request, samples: list[list[Picture]]) -> dict[str, Any]:
     side, pictures = own.max_image_size["longest_edge"], list(map(request.resize, _flat(samples)))
     if own.do_image_splitting:
         fit = request.tracer.resize_for_vision_encoder
-        pictures = request.engine.keep([fit(each, side, resample=own.resample) for each in pictures])
+        pictures = request.engine.keep(
+            [fit(each, side, resample=own.resample) for each in pictures]
+        )
     else:
         pictures = [request.resize_to(each, side, side) for each in pictures]
     channels = request.normalize(pictures, gives_floats=True)
@@ -147,7 +150,7 @@ def mllama(request: Request, samples: list[list[Picture]]) -> dict[str, Any]:
             resized, grid = request.tracer.resize(
                 picture, size=own.size, resample=own.resample, max_image_tiles=most
             )
-            rows.append([resized.cut(0, 0, int(grid[1]) * side, int(grid[0]) * side)])
+            rows.append([Canvas(resized, 0, 0, int(grid[1]) * side, int(grid[0]) * side)])
             grids[-1].append(grid)
         rows += [[]] * (most_images - len(sample))
     batch = _stack(request, rows, side, side, most)
@@ -155,6 +158,10 @@ def mllama(request: Request, samples: list[list[Picture]]) -> dict[str, Any]:
     request.after["num_tiles"] = [[int(down * across) for down, across in each] for each in grids]
     return {
         "pixel_values": batch.reshape(len(samples), most_images, most, channels, side, side),
-        "aspect_ratio_ids": getattr(request.module, f"convert_aspect_ratios_to_ids{suffix}")(grids, most),
-        "aspect_ratio_mask": getattr(request.module, f"build_aspect_ratio_mask{suffix}")(grids, most),
+        "aspect_ratio_ids": getattr(request.module, f"convert_aspect_ratios_to_ids{suffix}")(
+            grids, most
+        ),
+        "aspect_ratio_mask": getattr(request.module, f"build_aspect_ratio_mask{suffix}")(
+            grids, most
+        ),
     }

@@ -38,7 +38,9 @@ class Traced(Image.Image):  # type: ignore[misc]
 
     palette = None
 
-    def __init__(self, picture: Picture, engine: Engine, info: Any = None, is_tensor: bool = False) -> None:
+    def __init__(
+        self, picture: Picture, engine: Engine, info: Any = None, is_tensor: bool = False
+    ) -> None:
         self.picture, self.engine = picture, engine
         self.is_tensor = is_tensor
         """It stands for a tensor of bytes, which torchvision resizes in its own way."""

@@ -16,7 +16,7 @@ from torch.utils._pytree import tree_map_only
 from .._kinds import HOST
 from . import draws, samples
 from .engine import Ending, Engine, Reading, is_file, ramp, table_of
-from .known_transforms import Role, moves_bytes, role_of, stages_of
+from .known_transforms import Role, moves_bytes, role_of, stages_of, takes_bytes
 from .mirror import mirrored, parts_of
 from .picture import NotFollowedError
 from .traced import Traced
@@ -24,7 +24,6 @@ from .traced import Traced
 _FEWEST_DRAWN_TOGETHER = 4
 _CHECKED_SIZES = ((97, 61), (260, 347), (640, 400))
 _REHEARSED_DRAWS = 96
-_REFUSALS = (TypeError, ValueError, RuntimeError, AttributeError, AssertionError)
 
 
 def _load(file: Any) -> Any:
@@ -106,6 +105,8 @@ class Transform:
         self.original, self.device = copy.deepcopy(original), device
         self._engine = Engine(device, Reading(_load, orients=False))
         self._routes: dict[type, _Route] = {}
+        first = self._stages[0] if self._stages else None
+        self._traces_tensors = first is not None and takes_bytes(first)
         with self._generators_kept():
             self._check()
             if self._engine.device != "cpu":
@@ -123,7 +124,11 @@ class Transform:
                 return self._at_home(self.original(images, *more))
             return _apart(self._run([images]))[0]
         results = self._run(images) if images else []
-        if isinstance(results, list) and results and all(isinstance(each, torch.Tensor) for each in results):
+        if (
+            isinstance(results, list)
+            and results
+            and all(isinstance(each, torch.Tensor) for each in results)
+        ):
             is_alike = len({(each.shape, each.dtype) for each in results}) == 1
             return _like(torch.stack(results), type(results[0])) if is_alike else results
         return results
@@ -164,12 +169,7 @@ class Transform:
     def _is_of_bytes(self, item: Any) -> bool:
         is_picture = type(item).__name__ in ("Tensor", "Image") and isinstance(item, torch.Tensor)
         is_bytes = is_picture and item.dtype == torch.uint8 and item.ndim == 3
-        return is_bytes and len(item) in (1, 3) and item.numel() > 0 and self._takes_tensors
-
-    @property
-    def _takes_tensors(self) -> bool:
-        """A model's preset does, though the stages that stand for it do not."""
-        return not hasattr(self.original, "resize_size")
+        return is_bytes and len(item) in (1, 3) and item.numel() > 0 and self._traces_tensors
 
     def _finish(self, route: _Route, images: list[Any]) -> Any:
         traced = [image for image in images if type(image) is Traced]
@@ -201,7 +201,9 @@ class Transform:
     def _make_tensors(self, route: _Route, images: list[Traced]) -> Any:
         engine = self._engine
         if route.on_bytes.stages:
-            images = route.on_bytes([Traced(image.picture, engine, is_tensor=True) for image in images])
+            images = route.on_bytes(
+                [Traced(image.picture, engine, is_tensor=True) for image in images]
+            )
         pictures = [image.picture for image in images]
         if len({picture.shape for picture in pictures}) == 1:
             return self._make_batch(route, pictures)
@@ -246,7 +248,7 @@ class Transform:
                 try:
                     with self._generators_kept():
                         theirs = self.original(given)
-                except _REFUSALS:  # it may need larger images, or take only one of the kinds
+                except samples.REFUSALS:
                     continue
                 if text := samples.difference(self(given), theirs):
                     raise ValueError(f"accelerate does not equal {self.original!r}: {text}")
@@ -258,12 +260,9 @@ class Transform:
         self._routes = {}
         for stage in self._stages:
             _make_all_likely(stage)
-        for images in samples.of_every_kind(self._engine, [(640, 480), (501, 575)]):
-            with contextlib.suppress(*_REFUSALS):
-                for _ in range(2):
-                    self(images * _REHEARSED_DRAWS)
-                for image in images * _REHEARSED_DRAWS:
-                    self(image)
+        kinds = samples.of_every_kind(self._engine, [(640, 480), (501, 575)], self._traces_tensors)
+        lists = [images * _REHEARSED_DRAWS for images in kinds]
+        samples.rehearse(self, [*lists, *lists, *itertools.chain(*lists)])
         self._stages, self._routes = kept
 
 
