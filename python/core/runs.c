@@ -160,10 +160,10 @@ static PyObject *list_failures(const job *each, size_t count, tl_status status) 
 CORE_FUNCTION(run) {
     run self = {0};
     PyObject *origins, *targets, *stream, *failures = NULL;
-    int goes_on;
-    if (!PyArg_ParseTuple(arguments, "O&O&O!O!Op", to_context, &self.context, to_pipeline,
+    int goes_on, hears_signals = true;
+    if (!PyArg_ParseTuple(arguments, "O&O&O!O!Op|p", to_context, &self.context, to_pipeline,
                           &self.pipeline, &PyList_Type, &origins, &PyList_Type, &targets, &stream,
-                          &goes_on))
+                          &goes_on, &hears_signals))
         return NULL;
     const size_t count = (size_t)PyList_Size(origins);
     jobs all = {PyMem_Calloc(count, sizeof *all.each), goes_on};
@@ -172,6 +172,7 @@ CORE_FUNCTION(run) {
     if ((self.warnings = PyList_New(0)) && set_options(&self, stream) &&
         gather(origins, targets, all.each)) {
         tl_batch batch = {sizeof batch, 0, count, 0, &all, begin_job, .end = end_job};
+        self.options.progress = hears_signals ? check_signals : NULL;
         tl_image **images = list_images(all.each, &batch);
         self.thread = PyEval_SaveThread();
         const tl_status status = tl_run_batch(self.context, self.pipeline, &batch, &self.options);

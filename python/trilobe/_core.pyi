@@ -111,6 +111,7 @@ def run(
     targets: list[Any],
     stream: int | None,
     goes_on: bool,
+    hears_signals: bool = True,
     /,
 ) -> tuple[list[str], list[tuple[int, Exception]]]:
     """From images or sources to images or sinks. Gives the warnings and the images' failures."""

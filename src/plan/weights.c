@@ -64,11 +64,12 @@ static bool is_inside(const taps *row, const tl_sampling *sampling) {
     return row->first > 0 && row->first + row->count < sampling->inputs;
 }
 
-static double largest_weight(taps *row, const tl_sampling *sampling,
-                             const tl_quick_weigher *quick) {
+/* Among every `step`th output. */
+static double largest_weight(taps *row, const tl_sampling *sampling, const tl_quick_weigher *quick,
+                             int64_t step) {
     double largest = 0;
     int32_t fixed[2 * TL_MOST_QUICK_PAIRS], largest_fixed = 0;
-    for (int64_t output = 0; output < sampling->outputs; output++) {
+    for (int64_t output = 0; output < sampling->outputs; output += step) {
         locate(row, sampling, output);
         if (quick && is_inside(row, sampling) && row->count <= 2 * (int64_t)quick->pairs &&
             tl_weigh_quickly(quick, distance(row, 0), TL_WEIGHT_BITS, fixed)) {
@@ -91,9 +92,10 @@ static int bits_for(double largest) {
 }
 
 static int torchvision_bits(taps *row, const tl_sampling *sampling, const tl_quick_weigher *quick) {
-    const double largest = largest_weight(row, sampling, quick), error = ldexp(1, -TL_WEIGHT_BITS);
+    const double largest = largest_weight(row, sampling, quick, 1),
+                 error = ldexp(1, -TL_WEIGHT_BITS);
     const bool is_doubtful = quick && bits_for(largest - error) != bits_for(largest + error);
-    return bits_for(is_doubtful ? largest_weight(row, sampling, NULL) : largest);
+    return bits_for(is_doubtful ? largest_weight(row, sampling, NULL, 1) : largest);
 }
 
 /* Fewer bits are stored shifted up to 22, which gives the same sums. */
@@ -145,7 +147,7 @@ uint64_t tl_new_axis_serial(void) {
     return ++serials;
 }
 
-static void fill_tables(const tl_sampling *sampling, taps *row, tl_quick_weigher *quick,
+static void fill_tables(const tl_sampling *sampling, taps *row, tl_quick_weigher *quick, int bits,
                         int32_t *first, tl_axis *axis) {
     int32_t *count = first + sampling->count, *weights = count + sampling->count;
     const bool is_float = sampling->form >= TL_WEIGHTS_FLOAT;
@@ -156,9 +158,6 @@ static void fill_tables(const tl_sampling *sampling, taps *row, tl_quick_weigher
                       is_float ? NULL : weights,
                       is_float ? (float *)weights : NULL,
                       .origin.serial = tl_new_axis_serial()};
-    const int bits = sampling->form == TL_WEIGHTS_TORCHVISION
-                         ? torchvision_bits(row, sampling, quick)
-                         : TL_WEIGHT_BITS;
     for (int64_t i = 0; i < sampling->count; i++, weights += axis->taps) {
         locate(row, sampling, sampling->first + i);
         int32_t largest = quick && is_inside(row, sampling)
@@ -170,6 +169,29 @@ static void fill_tables(const tl_sampling *sampling, taps *row, tl_quick_weigher
         first[i] = (int32_t)row->first;
         count[i] = (int32_t)row->count;
     }
+}
+
+static bool exceeds_16_bits(const tl_axis *axis, int64_t outputs, int bits) {
+    int32_t largest = 0;
+    for (int64_t i = 0; i < outputs * axis->taps; i++)
+        largest = axis->fixed[i] > largest ? axis->fixed[i] : largest;
+    return largest >> (TL_WEIGHT_BITS - bits) > INT16_MAX;
+}
+
+/* A whole axis shows for itself whether its precision is too high, so a few outputs can guess it.
+ */
+static void fill_in_own_precision(const tl_sampling *sampling, taps *row, tl_quick_weigher *quick,
+                                  int32_t *first, tl_axis *axis) {
+    enum { GUESSING_STEP = 31 };
+    const bool is_torchvisions = sampling->form == TL_WEIGHTS_TORCHVISION;
+    const bool guesses =
+        is_torchvisions && sampling->count == sampling->outputs && sampling->edge == TL_EDGE_ZERO;
+    int bits = guesses           ? bits_for(largest_weight(row, sampling, NULL, GUESSING_STEP))
+               : is_torchvisions ? torchvision_bits(row, sampling, quick)
+                                 : TL_WEIGHT_BITS;
+    do
+        fill_tables(sampling, row, quick, bits, first, axis);
+    while (guesses && exceeds_16_bits(axis, sampling->count, bits--));
 }
 
 double tl_sampling_taps(const tl_sampling *sampling) {
@@ -199,8 +221,8 @@ tl_status tl_make_weights(const tl_sampling *sampling, tl_weights **made) {
     row.weight = tl_allocate((size_t)(2 * row.support) + 3, sizeof *row.weight);
     if ((*made = row.weight ? tl_reallocate(NULL, bytes, 1) : NULL)) {
         **made = (tl_weights){{.taps = places}, 1, bytes};
-        fill_tables(sampling, &row, is_quick ? &quick : NULL, (int32_t *)(*made + 1),
-                    &(*made)->axis);
+        fill_in_own_precision(sampling, &row, is_quick ? &quick : NULL, (int32_t *)(*made + 1),
+                              &(*made)->axis);
     }
     tl_free(row.weight);
     return *made ? TL_OK : TL_ERROR_MEMORY;

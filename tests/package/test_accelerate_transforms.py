@@ -184,6 +184,21 @@ def test_a_list_is_its_images_one_by_one(home, tmp_path):
         fast([encoded(images[0], "jpeg")[:900]])
 
 
+def test_a_long_list_keeps_its_order(device, request):
+    """On a GPU it runs in parts, on another thread."""
+    if device == "cuda":
+        request.getfixturevalue("cuda_torch")
+    erasing = v1.RandomErasing(1, (0.2, 0.2), (1, 1), value=0)
+    fast = trilobe.accelerate(v1.Compose([v1.PILToTensor(), erasing]), device)
+    levels = [1 + index % 255 for index in range(500)]
+    files = [encoded(np.full((10, 10, 3), level, "u1")) for level in levels]
+    batch = fast(files).cpu().flatten(1)
+    assert batch.amax(1).tolist() == levels
+    assert (batch == 0).sum(1).tolist() == [3 * 16] * 500
+    with pytest.raises(OSError, match="truncated"):
+        fast([*files, files[0][:45], *files])
+
+
 @pytest.mark.parametrize("name", ["v1", "v2", "timm"])
 def test_a_list_draws_from_the_original_s_distribution(home, name):
     from scipy.stats import ks_2samp
@@ -255,7 +270,8 @@ def test_in_a_data_loader(home, run_script, start):
             home, start = sys.argv[1:]
             original = t.Compose([t.Resize(40), t.CenterCrop(32), t.ToTensor()])
             fast = trilobe.accelerate(original, home)
-            files = [trilobe.encode(torch.randint(256, (3, 50 + i, 70), dtype=torch.uint8), "jpeg") for i in range(12)]
+            images = (torch.randint(256, (3, 50 + i, 70), dtype=torch.uint8) for i in range(12))
+            files = [trilobe.encode(image, "jpeg") for image in images]
             on_gpu = home == "cuda"
             loader = DataLoader(
                 files, 4, num_workers=2, multiprocessing_context=start,

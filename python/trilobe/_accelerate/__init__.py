@@ -1,7 +1,7 @@
 """Stand-ins for other libraries' preprocessing.
 
 The original's own code still chooses sizes and draws random numbers. It is given pictures that only
-note what is done to them (`picture`, `traced`), and `engine` then makes all their pixels in one run.
+note what is done to them (`picture`, `traced`), and `engine` then makes their pixels in one run.
 """
 
 from typing import Any

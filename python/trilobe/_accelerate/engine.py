@@ -3,6 +3,7 @@
 import functools
 import os
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -87,6 +88,11 @@ def _hides_orientation(content: Any) -> bool:
     return any(mark in content for mark in marks)
 
 
+@functools.cache
+def _worker() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(1, "trilobe")
+
+
 class Engine:
     """Its arrays are PyTorch's on a CUDA device, and otherwise NumPy's."""
 
@@ -161,13 +167,30 @@ class Engine:
 
     # ---- Running ----------------------------------------------------------------------------
 
-    def run(self, pictures: Sequence[Picture], targets: list[Any], ending: Ending) -> None:
+    def _call_for(self, pictures: Sequence[Picture], targets: list[Any], ending: Ending) -> Any:
         steps = _core.pipeline()
         _core.add_commands(steps, tuple([picture.steps.encode() for picture in pictures]))
         _core.add_pipeline(steps, ending.steps)
         origins = [picture.origin for picture in pictures]
         stream = None if self.gpu == HOST else self.tensors.stream(self.gpu)
-        messages, failures = _core.run(contexts[self.device], steps, origins, targets, stream, True)
+        return contexts[self.device], steps, origins, targets, stream, True
+
+    def run(self, pictures: Sequence[Picture], targets: list[Any], ending: Ending) -> None:
+        self._settle(
+            pictures, targets, ending, _core.run(*self._call_for(pictures, targets, ending))
+        )
+
+    def start(
+        self, pictures: Sequence[Picture], targets: list[Any], ending: Ending
+    ) -> Callable[[], None]:
+        """Runs on another thread, which needs no GIL meanwhile. Call the result to wait for it."""
+        future = _worker().submit(_core.run, *self._call_for(pictures, targets, ending), False)
+        return lambda: self._settle(pictures, targets, ending, future.result())
+
+    def _settle(
+        self, pictures: Sequence[Picture], targets: list[Any], ending: Ending, outcome: Any
+    ) -> None:
+        messages, failures = outcome
         for message in messages:
             warn(message)
         for index, error in failures:

@@ -12,6 +12,7 @@ from torchvision import utils
 from torchvision.transforms import _functional_pil, _functional_tensor, functional
 from torchvision.transforms.v2.functional import _misc, _utils
 
+from .picture import Picture
 from .rebinding import Mirror
 from .traced import Traced, fill_key
 
@@ -121,6 +122,19 @@ for _kernels in _utils._KERNEL_REGISTRY.values():
         _kernels[Traced] = _MIRROR.of(_kernels[Image.Image])
 
 
+def _remembering(function: Any) -> Callable[..., Any]:
+    """For a function that builds a table level by level, and does nothing else."""
+
+    @functools.lru_cache(maxsize=1024)
+    def steps_for(channels: int, value: int) -> str:
+        blank = Traced(Picture(None, None, "", 1, 1, channels), None)  # type: ignore[arg-type]
+        return function(blank, value).picture.steps  # type: ignore[no-any-return]
+
+    return _noting(
+        function, lambda image, value, **_: image.then(steps_for(image.picture.channels, value))
+    )
+
+
 def _holders_in(transform: Any) -> list[str]:
     return [name for name in _HOLDERS if isinstance(getattr(transform, name, None), Iterable)]
 
@@ -142,6 +156,8 @@ def mirrored(transform: Any) -> functools.partial[Any]:
         vars(twin)[name] = _mirrored_parts(getattr(transform, name))
     if hasattr(transform, "aug_fn"):
         twin.aug_fn = _MIRROR.of(transform.aug_fn)
+        if transform.aug_fn.__name__ == "solarize_add":
+            twin.aug_fn = _remembering(twin.aug_fn)
     is_module = isinstance(transform, torch.nn.Module)
     method = type(transform).forward if is_module else type(transform).__call__
     return functools.partial(_MIRROR.of(method), twin)

@@ -24,10 +24,10 @@ def noise(width: int, height: int) -> Any:
     return Image.fromarray(pixels)
 
 
-def jpeg(image: Any, orientation: int = 1) -> bytes:
+def jpeg(image: Any, orientation: int = 1, progressive: bool = False) -> bytes:
     exif, file = Image.Exif(), io.BytesIO()
     exif[_ORIENTATION_TAG] = orientation
-    image.save(file, "jpeg", exif=exif)
+    image.save(file, "jpeg", exif=exif, progressive=progressive)
     return file.getvalue()
 
 
@@ -37,7 +37,7 @@ def of_every_kind(
     """The sizes, as each kind of input that may need GPU programs of its own."""
     images = [noise(16, 16).resize(size, Image.Resampling.NEAREST) for size in sizes]
     grays = [image.convert("L") for image in images]
-    yield from (images, grays)
+    yield from (images, grays, [jpeg(image, progressive=True) for image in images])
     for orientation in range(1, 9 if engine.reading.orients else 2):
         yield [jpeg(image, orientation) for image in images]
         yield [jpeg(image, orientation) for image in grays]

@@ -2,10 +2,12 @@
 
 import contextlib
 import copy
+import functools
 import io
 import itertools
+import math
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -23,7 +25,9 @@ from .traced import Traced
 
 _FEWEST_DRAWN_TOGETHER = 4
 _CHECKED_SIZES = ((97, 61), (260, 347), (640, 400))
-_REHEARSED_DRAWS = 96
+_REHEARSED_DRAWS = 80
+_LONGEST_PART = 160
+Due = list[Callable[[], None]]
 
 
 def _load(file: Any) -> Any:
@@ -123,7 +127,10 @@ class Transform:
             if more or isinstance(images, tuple | dict):  # v2's samples, with boxes or masks
                 return self._at_home(self.original(images, *more))
             return _apart(self._run([images]))[0]
-        results = self._run(images) if images else []
+        if len(images) > _LONGEST_PART and self._engine.device != "cpu":
+            results = self._run_in_parts(images)
+        else:
+            results = self._run(images) if images else []
         if (
             isinstance(results, list)
             and results
@@ -147,8 +154,23 @@ class Transform:
             self._routes[given] = _Route(self._stages, given)
         return self._routes[given]
 
-    def _run(self, items: list[Any]) -> Any:
-        """A batch, or a list of the results."""
+    def _run_in_parts(self, items: list[Any]) -> Any:
+        """Each part is drawn while the GPU makes the one before it."""
+        length = math.ceil(len(items) / math.ceil(len(items) / _LONGEST_PART))
+        due: Due = []
+        try:
+            parts = [self._run(items[at : at + length], due) for at in range(0, len(items), length)]
+        finally:
+            _complete(due)
+        if all(
+            isinstance(part, torch.Tensor) and part.shape[1:] == parts[0].shape[1:]
+            for part in parts
+        ):
+            return _like(torch.cat(parts), type(parts[0]))
+        return [result for part in parts for result in _apart(part)]
+
+    def _run(self, items: list[Any], due: Due | None = None) -> Any:
+        """A batch, or a list of the results. They are whole once what is `due` has been called."""
         engine = self._engine
         are_files = list(map(is_file, items))
         if any(are_files):
@@ -158,12 +180,12 @@ class Transform:
         if all(isinstance(item, Image.Image) for item in items):
             route = self._route_for(Image.Image)
             traced = items if all(are_files) else list(map(self._trace, items))
-            return self._finish(route, list(map(self._trace, route.on_pillow(traced))))
+            return self._finish(route, list(map(self._trace, route.on_pillow(traced))), due)
         if len(set(map(type, items))) > 1:
             return [_apart(self._run([item]))[0] for item in items]
         if all(map(self._is_of_bytes, items)):
             images = [Traced(engine.open(item), engine) for item in items]
-            return self._finish(self._route_for(type(items[0])), images)
+            return self._finish(self._route_for(type(items[0])), images, due)
         return [self._at_home(self.original(_on_host(item))) for item in items]
 
     def _is_of_bytes(self, item: Any) -> bool:
@@ -171,14 +193,14 @@ class Transform:
         is_bytes = is_picture and item.dtype == torch.uint8 and item.ndim == 3
         return is_bytes and len(item) in (1, 3) and item.numel() > 0 and self._traces_tensors
 
-    def _finish(self, route: _Route, images: list[Any]) -> Any:
+    def _finish(self, route: _Route, images: list[Any], due: Due | None) -> Any:
         traced = [image for image in images if type(image) is Traced]
         made: Any = iter(())
         if traced and route.makes_tensors:
             with contextlib.suppress(NotFollowedError):
                 for channels in {image.picture.channels for image in traced}:
                     route.ending_for(channels)
-                made = self._make_tensors(route, traced)
+                made = self._make_tensors(route, traced, due)
                 if len(traced) == len(images):
                     return made
                 made, traced = iter(_apart(made)), []
@@ -198,7 +220,7 @@ class Transform:
             image = image.as_subclass(route.given)
         return self._at_home(_apply(route.after_pillow, image))
 
-    def _make_tensors(self, route: _Route, images: list[Traced]) -> Any:
+    def _make_tensors(self, route: _Route, images: list[Traced], due: Due | None) -> Any:
         engine = self._engine
         if route.on_bytes.stages:
             images = route.on_bytes(
@@ -206,26 +228,25 @@ class Transform:
             )
         pictures = [image.picture for image in images]
         if len({picture.shape for picture in pictures}) == 1:
-            return self._make_batch(route, pictures)
-        return [_apart(self._make_batch(route, [picture]))[0] for picture in pictures]
+            return self._make_batch(route, pictures, due)
+        return [_apart(self._make_batch(route, [picture], None))[0] for picture in pictures]
 
-    def _make_batch(self, route: _Route, pictures: list[Any]) -> Any:
+    def _make_batch(self, route: _Route, pictures: list[Any], due: Due | None) -> Any:
         engine, first = self._engine, pictures[0]
         ending, channels, made = route.ending_for(first.channels)
         if channels != first.channels:
             pictures = [picture.in_colour() for picture in pictures]
         array = engine.allocate((len(pictures), channels, first.height, first.width), ending.dtype)
-        engine.run(pictures, engine.slices_of(array), ending)
-        batch = torch.as_tensor(array)
+        batch, call = torch.as_tensor(array), (pictures, engine.slices_of(array), ending)
         if not route.only_erases:
+            engine.run(*call)
             return [self._at_home(_apply(route.rest, _like(each, made))) for each in batch.cpu()]
-        for stage in route.rest:
-            eraser = copy.copy(stage)
-            eraser.inplace = True
-            if len(batch) > 1:  # timm's can draw its noise where it is needed
-                eraser.device = batch.device
-            for each in batch:
-                eraser(each)
+        if due is None:
+            engine.run(*call)
+            _erase(route.rest, batch)
+        else:
+            _complete(due)
+            due += engine.start(*call), functools.partial(_erase, route.rest, batch)
         return _like(batch, made)
 
     # ---- When it is made --------------------------------------------------------------------
@@ -264,6 +285,21 @@ class Transform:
         lists = [images * _REHEARSED_DRAWS for images in kinds]
         samples.rehearse(self, [*lists, *lists, *itertools.chain(*lists)])
         self._stages, self._routes = kept
+
+
+def _complete(due: Due) -> None:
+    while due:
+        due.pop(0)()
+
+
+def _erase(stages: list[Any], batch: Any) -> None:
+    for stage in stages:
+        eraser = copy.copy(stage)
+        eraser.inplace = True
+        if len(batch) > 1:  # timm's can draw its noise where it is needed
+            eraser.device = batch.device
+        for each in batch:
+            eraser(each)
 
 
 def _make_all_likely(transform: Any) -> None:
