@@ -12,7 +12,7 @@ export TRILOBE_BUILD=${TRILOBE_BUILD:-build} JOB_SECONDS=${JOB_SECONDS:-900}
 export LOGS=$TRILOBE_BUILD/gpu-logs
 tests=$TRILOBE_BUILD/tests
 cases=${CASES:-40}
-cores=$(nproc)
+cores=$(env -u OMP_NUM_THREADS nproc)
 
 list_c() {
     for device in cuda opencl; do

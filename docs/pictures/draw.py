@@ -90,8 +90,8 @@ def main() -> None:
         (folder / "examples").symlink_to(ROOT / "examples")
         draw_inputs(folder)
         for line, picture in EXAMPLE.findall((ROOT / "docs/steps.md").read_text()):
-            source, _, result, *_ = arguments = shlex.split(line)
-            subprocess.run([BUILD / "trilobe", *arguments], cwd=folder, check=True)
+            source, _, result, *_ = shlex.split(line)
+            subprocess.run(["sh", "-c", f'"$0" {line}', BUILD / "trilobe"], cwd=folder, check=True)
             sheet = side_by_side(as_shown(folder / source), as_shown(folder / result))
             sheet.save(ROOT / "docs" / picture, quality=88, method=6)
 

@@ -242,6 +242,16 @@ def test_a_real_checkpoint(name, backend):
     assert_alike(made, original(images, return_tensors="pt"))
 
 
+def test_the_example_gets_the_original_s_logits(home, run_script, tmp_path):
+    try:
+        transformers.utils.cached_file("microsoft/resnet-50", "model.safetensors")
+    except OSError:
+        pytest.skip("microsoft/resnet-50 cannot be downloaded")
+    (path := tmp_path / "in.jpg").write_bytes(encoded(smooth(300, 451), "jpeg"))
+    source = (Path(__file__).parents[2] / "examples" / "classify.py").read_text()
+    assert run_script(source, path, home).endswith("the original's logits: True")
+
+
 def test_sam_s_prompts(home):
     original = transformers.SamProcessor(processor("sam"))
     keys = {"images": noise(90, 120, 3), "input_points": [[[30, 40]]], "return_tensors": "pt"}

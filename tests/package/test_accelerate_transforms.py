@@ -4,6 +4,7 @@ import io
 import pickle
 import random
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -291,3 +292,16 @@ def test_it_can_be_pickled():
         Image.fromarray(photograph(1)),
     )
     assert_equal_draws(fast, original, "cpu", 0, image, image)
+
+
+def test_the_example_trains_from_bytes(home, run_script, tmp_path):
+    pytest.importorskip("timm", reason="timm is not installed")
+    for index in range(24):
+        (folder := tmp_path / "photos" / str(index % 2)).mkdir(parents=True, exist_ok=True)
+        (folder / f"{index}.jpg").write_bytes(encoded(photograph(index), "jpeg"))
+    source = (Path(__file__).parents[2] / "examples" / "train_from_jpeg.py").read_text()
+    losses = [
+        float(line.split()[-1])
+        for line in run_script(source, tmp_path / "photos", home).splitlines()
+    ]
+    assert len(losses) == 3 and np.isfinite(losses).all()

@@ -58,15 +58,6 @@ def evaluate(call, names):
     return np.atleast_3d(values.transpose(1, 2, 0) if len(values) <= 3 else values)
 
 
-def away_from_the_rim(theirs, names, library):
-    """Where the result is of pixels that lie well inside the picture."""
-    if "rotate" not in theirs:
-        return np.s_[13:-13, 13:-13]
-    white = names_of(library, np.full((*np.shape(names["im"])[:2], 3), 255, "u1"))["im"]
-    inside = white.rotate(names["d"]).convert("L").filter(ImageFilter.MinFilter(5))
-    return np.pad(np.asarray(inside)[2:-2, 2:-2] > 0, 2)
-
-
 def test_there_is_a_table_for_each_library():
     assert [library for library, _ in TABLES] == ["Pillow", "torchvision", "OpenCV"]
 
@@ -89,5 +80,5 @@ def test_a_row(tmp_path, library, theirs, ours, remark):
             assert found.shape == expected.shape
             assert not np.array_equal(found, expected)
         elif "exact half" not in remark or names["n"] * max(shape) / min(shape) % 1 != 0.5:
-            part = away_from_the_rim(theirs, names, library) if "rim" in remark else ...
+            part = np.s_[13:-13, 13:-13] if "rim" in remark else ...
             assert np.abs(found - expected)[part].max() <= (float(levels[1]) if levels else 0)

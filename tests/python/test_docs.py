@@ -119,7 +119,7 @@ def test_python(folder, page):
     """A block that names a package which is absent is left out."""
     if not list(BUILD.glob("python/trilobe/_core*")):
         pytest.skip("the Python package is not in this build")
-    optional = ("torch", "torchvision", "cupy", "ray", "transformers")
+    optional = ("torch", "torchvision", "cupy", "ray", "timm", "transformers")
     absent = [name for name in optional if not importlib.util.find_spec(name)]
     absent += ["cuda"] if device_problem("cuda") else []
     needs_absent = re.compile(rf"\b(?:{'|'.join([*absent, '(?!)'])})\b")

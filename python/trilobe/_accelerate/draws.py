@@ -20,7 +20,7 @@ _TOO_LARGE = (1e6, 1e6)
 OnList = Callable[[list[Any]], list[Any]]
 
 
-def _generator_for(transform: Any) -> np.random.Generator:
+def _generator_for(transform: Any) -> Any:
     """Seeded from the one that the transform itself draws from."""
     if type(transform).__module__.startswith("timm"):
         return np.random.default_rng(random.getrandbits(64))

@@ -54,7 +54,7 @@ def _reading_of(original: Any) -> Reading:
 
 
 def _checking_once(validate: Any) -> Any:
-    passed = set()
+    passed: set[tuple[Any, str]] = set()
 
     def validate_new(schema: Any, settings: dict[str, Any]) -> None:
         if (call := (schema, repr(settings))) not in passed:
@@ -79,7 +79,8 @@ class _Parts:
     """What a stand-in has beside the original's attributes, which it must not add to."""
 
     def __init__(self, original: Any, device: str, family: Family) -> None:
-        self.cls, self.device, self.family = type(original), device, family
+        self.cls: Any = type(original)
+        self.device, self.family = device, family
         self.engine = Engine(device, _reading_of(copy.copy(original)))
         self.module = sys.modules[self.cls.__module__]
         self.tracer_class = tracer_class(self.cls)
@@ -124,6 +125,7 @@ class StandIn:
     def _open(self, image: Any, settings: dict[str, Any]) -> Picture:
         engine = self._parts.engine
         converts, given_format = settings["do_convert_rgb"], settings["input_data_format"]
+        picture: Picture | None
         if type(image) is Traced:
             picture = image.picture
         elif isinstance(image, Image.Image):

@@ -128,7 +128,7 @@ class Request:
             ending = table_of(np.asarray(mapped, np.float32) if gives_floats else mapped)
             self._endings[key] = ending, len(mapped)
         self.ending, self.channels = self._endings[key]
-        return self.channels  # type: ignore[no-any-return]
+        return self.channels
 
     # ---- Results ----------------------------------------------------------------------------
 

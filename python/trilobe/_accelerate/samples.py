@@ -77,5 +77,5 @@ def difference(ours: Any, theirs: Any, tolerance: float = 0) -> str | None:
             return f"the shape and type are {forms[0]}, not {forms[1]}"
         is_same = np.allclose(_as_array(ours), _as_array(theirs), 0, tolerance)
         return None if is_same else "values differ"
-    found = ((name, difference(*pair, tolerance)) for name, *pair in pairs)
+    found = ((name, difference(one, other, tolerance)) for name, one, other in pairs)
     return next((name + text for name, text in found if text), None)

@@ -91,7 +91,8 @@ def internvl(request: Request, pictures: list[Picture]) -> dict[str, Any]:
     if not own.crop_to_patches or (request.is_pillows and own.max_patches <= 1):
         batch = request.stack(list(map(request.resize, pictures)))
         return {"pixel_values": request.listed(batch), "num_patches": [1] * len(pictures)}
-    width, height, rows = own.size.width, own.size.height, []
+    width, height = own.size.width, own.size.height
+    rows: list[Tiles] = []
     for picture in request.engine.keep(pictures):
         across, down = request.module.get_optimal_tiled_canvas(
             picture.shape[1:], (height, width), own.min_patches, own.max_patches
@@ -117,7 +118,9 @@ def idefics3(request: Request, samples: list[list[Picture]]) -> dict[str, Any]:
     else:
         pictures = [request.resize_to(each, side, side) for each in pictures]
     channels = request.normalize(pictures, gives_floats=True)
-    remaining, rows, grids = iter(pictures), [], []
+    remaining = iter(pictures)
+    rows: list[Tiles] = []
+    grids: list[list[tuple[int, int]]] = []
     for sample in samples:
         rows.append([])
         grids.append([])

@@ -103,6 +103,8 @@ class _Route:
 class Transform:
     """Takes what the original does; a path or a file's bytes; or a list, which gives a batch."""
 
+    original: Any
+
     def __init__(self, original: Any, device: str) -> None:
         original = original.original if isinstance(original, Transform) else original
         self._stages = copy.deepcopy(stages_of(original))
