@@ -184,7 +184,7 @@ class Engine:
         self, pictures: Sequence[Picture], targets: list[Any], ending: Ending
     ) -> Callable[[], None]:
         """Runs on another thread, which needs no GIL meanwhile. Call the result to wait for it."""
-        call = *self._call_for(pictures, targets, ending), False
+        call: Any = *self._call_for(pictures, targets, ending), False
         future = _worker().submit(_core.run, *call)
         return lambda: self._settle(pictures, targets, ending, future.result())
 

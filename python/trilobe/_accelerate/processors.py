@@ -83,7 +83,7 @@ class _Parts:
         self.device, self.family = device, family
         self.engine = Engine(device, _reading_of(copy.copy(original)))
         self.module = sys.modules[self.cls.__module__]
-        self.tracer_class = tracer_class(self.cls)
+        self.tracer_class = tracer_class(self.cls)  # type: ignore[arg-type]
         self.learned = Learned()
         self.falls_back = False
         """To the original. Not at first, so that a setting that is not followed comes to light."""
