@@ -169,6 +169,22 @@ def half(work: Path, threads: int, repeats: int) -> None:
         race(f"12 megapixels, {kind} to a half-size {kind}", jobs, repeats)
 
 
+def web(work: Path, threads: int, repeats: int) -> None:
+    source = photograph(work / "photo.jpg", 4032, 3024)
+    for kind, options, vips_options in [
+        ("jpg", [], f"Q={QUALITY},optimize-coding"),
+        ("jpg", ["--progressive"], f"Q={QUALITY},interlace"),
+        ("avif", [], "Q=60,effort=2,bitdepth=8"),  # libaom's speed 7, like ours
+    ]:
+        out = {name: work / f"web-{name}.{kind}" for name in ("ours", "vips")}
+        vips = ["vips", "thumbnail", str(source), f"{out['vips']}[{vips_options},strip]", "1600"]
+        jobs = [
+            ours("trilobe", source, out["ours"], "--thumbnail", "1600", *options),
+            Job("libvips", [vips], out["vips"]),
+        ]
+        race(f"12 megapixels to a {' '.join([kind, *options])} of 1600 pixels", jobs, repeats)
+
+
 def huge(work: Path, threads: int, repeats: int) -> None:
     steps = ("--resize", "25%", "--sharpen", "1", "--threads", "2")
     jobs = [
@@ -210,7 +226,7 @@ def start(work: Path, threads: int, repeats: int) -> None:
 
 
 BENCHMARKS: dict[str, Callable[[Path, int, int], None]] = {
-    benchmark.__name__: benchmark for benchmark in (thumbnails, half, huge, many, start)
+    benchmark.__name__: benchmark for benchmark in (thumbnails, half, web, huge, many, start)
 }
 
 

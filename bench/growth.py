@@ -89,6 +89,9 @@ def growth() -> None:
     print_table(["CPU seconds (peak MiB)", "Trilobe", "ten times", "libvips", "ten times"], rows)
 
 
+ENCODINGS = ("gif", "webp", "webp --lossless", "avif", "avif --lossless", "jpg", "png")
+
+
 def encoders() -> None:
     rows = []
     with tempfile.TemporaryDirectory() as folder:
@@ -102,7 +105,7 @@ def encoders() -> None:
         photo.putalpha(photo.getchannel("G"))
         photo.save(work / "photo-alpha.tif")
         for source in ("photo.ppm", "photo-alpha.tif", "noise.ppm", "noise-alpha.tif"):
-            for output, *options in (["gif"], ["webp"], ["webp", "--lossless"], ["jpg"], ["png"]):
+            for output, *options in map(str.split, ENCODINGS):
                 job = ours("", work / source, work / f"out.{output}", *options)
                 plan = subprocess.check_output([*job.commands[0], "--explain"], text=True)
                 planned = re.findall(r"host memory for pixels: ([\d.]+)", plan)[0]

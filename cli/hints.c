@@ -10,13 +10,26 @@
 enum { LONGEST = 32, SHORTEST_PREFIX = 3 };
 
 /* What other tools call the same thing. */
-static const char *const SYNONYMS[][2] = {
-    {"greyscale", "gray"},     {"scale", "resize"},      {"size", "resize"},
-    {"width", "resize"},       {"height", "resize"},     {"mirror", "flip"},
-    {"gaussian-blur", "blur"}, {"unsharp", "sharpen"},   {"strip", "metadata"},
-    {"density", "dpi"},        {"jobs", "threads"},      {"j", "threads"},
-    {"q", "quality"},          {"gpu", "device"},        {"dry-run", "explain"},
-    {"force", "overwrite"},    {"binarize", "threshold"}};
+static const char *const SYNONYMS[][2] = {{"greyscale", "gray"},
+                                          {"scale", "resize"},
+                                          {"size", "resize"},
+                                          {"width", "resize"},
+                                          {"height", "resize"},
+                                          {"mirror", "flip"},
+                                          {"gaussian-blur", "blur"},
+                                          {"unsharp", "sharpen"},
+                                          {"strip", "metadata"},
+                                          {"density", "dpi"},
+                                          {"jobs", "threads"},
+                                          {"j", "threads"},
+                                          {"q", "quality"},
+                                          {"gpu", "device"},
+                                          {"dry-run", "explain"},
+                                          {"force", "overwrite"},
+                                          {"interlace", "progressive"},
+                                          {"negate", "invert"},
+                                          {"despeckle", "median"},
+                                          {"binarize", "threshold"}};
 
 static size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;

@@ -87,7 +87,7 @@ endif()
 trilobe_find_lazy(gif gif_lib.h libgif-dev gif)
 trilobe_find_lazy(heif libheif/heif.h libheif-dev heif)
 if(heif_found)
-  trilobe_find_lazy(avif avif/avif.h libavif-dev avif) # for animations
+  trilobe_find_lazy(avif avif/avif.h libavif-dev avif) # for animations, and for writing
 endif()
 
 trilobe_add_codec(png)

@@ -7,6 +7,7 @@ file(GLOB kernel_files CONFIGURE_DEPENDS src/gpu/kernels/*.h src/gpu/stages/*/*.
 list(APPEND kernel_files ${PROJECT_SOURCE_DIR}/src/image/arithmetic.h
      ${PROJECT_SOURCE_DIR}/src/image/yuv_formula.h
      ${PROJECT_SOURCE_DIR}/src/image/matched_formulas.h
+     ${PROJECT_SOURCE_DIR}/src/image/median_networks.h
      ${PROJECT_SOURCE_DIR}/src/image/patch_layout.h)
 
 set(embedded ${PROJECT_BINARY_DIR}/kernel_files.c)

@@ -15,7 +15,7 @@ foreach(folder base image plan steps codec)
   file(GLOB_RECURSE found CONFIGURE_DEPENDS ${root}/src/${folder}/*.c)
   list(APPEND sources ${found})
 endforeach()
-list(FILTER sources EXCLUDE REGEX "/codec/(heif/read|avif/sequence).c$")
+list(FILTER sources EXCLUDE REGEX "/codec/(heif/read|avif/.*).c$")
 add_library(parsers STATIC ${sources} decoding.c copying.c)
 
 find_package(PNG REQUIRED)

@@ -25,6 +25,16 @@ static void json_list(const char *key, const tl_sink *sink,
     json_close();
 }
 
+static void json_skews(const tl_sink *sink) {
+    double degrees;
+    if (!tl_sink_skew_at(sink, 0, &degrees))
+        return;
+    json_open("skew", '[');
+    for (size_t page = 0; tl_sink_skew_at(sink, page, &degrees); page++)
+        json_number(NULL, degrees);
+    json_close();
+}
+
 void record(session *run, const input *file, outcome result, const char *words,
             const tl_sink *sink) {
     run->outcomes[result]++;
@@ -45,6 +55,7 @@ void record(session *run, const input *file, outcome result, const char *words,
     if (sink) {
         json_list("warnings", sink, tl_sink_warning_at);
         json_list("lost", sink, tl_sink_loss_at);
+        json_skews(sink);
     }
     json_close();
     free(output);

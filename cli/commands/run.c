@@ -171,6 +171,9 @@ static int check_arguments(const command_line *line) {
     if (nearest_subcommand(first) && access(first, F_OK) != 0)
         return WRONG_USAGE("%s: no such subcommand; did you mean '%s'?", first,
                            nearest_subcommand(first));
+    const char *last = line->file_count > 1 ? line->files[line->file_count - 1] : NULL;
+    if (last && access(last, F_OK) != 0)
+        return WRONG_USAGE("no output; if that is %s, write -o %s", last, last);
     return WRONG_USAGE("no output; name it with -o, as in 'trilobe in.jpg -o out.png'");
 }
 

@@ -477,9 +477,10 @@ TL_API tl_status tl_sink_to_memory(tl_sink **sink);
 TL_API tl_status tl_sink_to_callback(tl_write_callback write, void *user, tl_sink **sink);
 TL_API tl_status tl_sink_to_image(tl_image *image, tl_sink **sink);
 TL_API tl_status tl_sink_to_new_image(tl_memory memory, tl_sink **sink);
-/* Keys and values are the command's: "format", "quality", "lossless" (yes, no), "metadata",
- * "dpi", "layout", "allow-loss" and "skip-existing" (yes, no); "in-place" (yes), where a source
- * over bytes or a callback comes from the sink's file; and "name", which messages call the sink. */
+/* Keys and values are the command's: "format", "quality", "progressive" and "lossless" (yes, no),
+ * "metadata", "dpi", "layout", "allow-loss" and "skip-existing" (yes, no); "in-place" (yes), where
+ * a source over bytes or a callback comes from the sink's file; and "name", which messages call the
+ * sink. */
 TL_API tl_status tl_sink_set(tl_sink *sink, const char *key, const char *value);
 /* After a run, hand the caller what tl_sink_to_memory or tl_sink_to_new_image collected. */
 TL_API tl_status tl_sink_take_bytes(tl_sink *sink, void **bytes, size_t *size);
@@ -490,6 +491,9 @@ TL_API tl_status tl_sink_take_image(tl_sink *sink, tl_image **image);
  * "attributes". */
 TL_API const char *tl_sink_warning_at(const tl_sink *sink, size_t index);
 TL_API const char *tl_sink_loss_at(const tl_sink *sink, size_t index);
+/* What "deskew" found on a page of the run, from 0: its lines rose to the right by so many degrees.
+ * Gives 0 if there is no such page. */
+TL_API int tl_sink_skew_at(const tl_sink *sink, size_t page, double *degrees);
 /* How many files that existed were replaced. */
 TL_API uint64_t tl_sink_replaced(const tl_sink *sink);
 TL_API void tl_sink_free(tl_sink *sink);

@@ -23,6 +23,7 @@ from ._functions import (
     convert,
     convolve,
     crop,
+    deskew,
     encode,
     equalize,
     flatten,
@@ -33,6 +34,7 @@ from ._functions import (
     invert,
     kernel,
     levels,
+    median,
     normalize,
     perspective,
     posterize,
@@ -58,8 +60,8 @@ __version__ = _core.version()
 __all__ = [
     "Device", "Each", "FileError", "Info", "Pipeline", "UnsupportedError", "accelerate", "affine",
     "autocontrast", "blur", "box_blur", "brightness", "contrast", "convert", "convolve", "crop",
-    "devices", "encode", "equalize", "flatten", "flip", "gray", "hue", "info", "invert", "kernel",
-    "levels", "normalize", "perspective", "posterize", "read", "resize", "rotate", "saturation",
-    "separable", "set_max_pixels", "set_threads", "sharpen", "sharpness", "solarize", "srgb",
-    "table", "threshold", "thumbnail", "transform", "write",
+    "deskew", "devices", "encode", "equalize", "flatten", "flip", "gray", "hue", "info", "invert",
+    "kernel", "levels", "median", "normalize", "perspective", "posterize", "read", "resize",
+    "rotate", "saturation", "separable", "set_max_pixels", "set_threads", "sharpen", "sharpness",
+    "solarize", "srgb", "table", "threshold", "thumbnail", "transform", "write",
 ]  # fmt: skip

@@ -124,6 +124,16 @@ def separable(image: Any, weights: Any, **keys: Unpack[_keys.SeparableCall]) -> 
     return _apply(Pipeline.separable, image, weights, keys)
 
 
+def median(image: Any, radius: int | Each, **keys: Unpack[_keys.Call]) -> Any:
+    """Take the median of a square, as Pillow's `MedianFilter(2 * radius + 1)` does."""
+    return _apply(Pipeline.median, image, radius, keys)
+
+
+def deskew(image: Any, most_degrees: float | Each = 15, **keys: Unpack[_keys.Call]) -> Any:
+    """Turn a page so that its lines of text are level. One without lines stays as it is."""
+    return _apply(Pipeline.deskew, image, most_degrees, keys)
+
+
 def sharpen(image: Any, sigma: float | Each, **keys: Unpack[_keys.SharpenCall]) -> Any:
     """Add `amount` times the difference from a Gaussian blur, where it reaches `threshold`."""
     return _apply(Pipeline.sharpen, image, sigma, keys)

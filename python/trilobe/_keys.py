@@ -60,7 +60,9 @@ class Call(Options, _Errors, total=False):
 
 class FileKeys(TypedDict, total=False):
     quality: int
-    """From 1 to 100, for lossy formats. Default: 85."""
+    """From 1 to 100, for lossy formats. Default: 85, and 60 for AVIF."""
+    progressive: bool
+    """For JPEG."""
     lossless: bool
     metadata: Literal["all", "public", "color", "none"]
     """What is carried over from a file. Default: "public", without location; "all" in place."""

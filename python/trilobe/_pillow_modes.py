@@ -15,7 +15,7 @@ NOT_RGB = ("CMYK", "YCbCr", "HSV", "LAB")
 _MOVES = frozenset(
     ("resize", "thumbnail", "crop", "flip", "rotate", "affine", "perspective", "transform")
 )
-_FILTERS = _MOVES | {"blur", "box-blur", "sharpen", "convolve", "separable"}
+_FILTERS = _MOVES | {"blur", "box-blur", "sharpen", "convolve", "separable", "median"}
 _ORDERS_WITH_ALPHA = frozenset(("graya", "rgba", "bgra", "argb", "abgr", "ra", "a"))
 
 

@@ -199,6 +199,14 @@ class Pipeline:
         """Filter by a row of weights times a column, with torchvision's bytes."""
         return self._then(make_step("separable", _text.general, weights, keys))
 
+    def median(self, radius: int | Each) -> Self:
+        """Take the median of a square, as Pillow's `MedianFilter(2 * radius + 1)` does."""
+        return self._then(make_step("median", _text.general, radius, {}))
+
+    def deskew(self, most_degrees: float | Each = 15) -> Self:
+        """Turn a page so that its lines of text are level. One without lines stays as it is."""
+        return self._then(make_step("deskew", _text.general, most_degrees, {}))
+
     def sharpen(self, sigma: float | Each, **keys: Unpack[_keys.SharpenKeys]) -> Self:
         """Add `amount` times the difference from a Gaussian blur, where it reaches `threshold`."""
         return self._then(make_step("sharpen", _text.general, sigma, keys))

@@ -131,7 +131,8 @@ tl_status tl_context_plan(tl_context *context, const tl_plan_request *request, t
     tl_plan_request_key(&complete, &key);
     tl_status status = tl_text_status(&key);
     *plan = status == TL_OK ? tl_lru_find(context->plans, tl_text_bytes(&key)) : NULL;
-    if (status == TL_OK && !*plan && (status = tl_pipeline_plan(&complete, plan)) == TL_OK)
+    if (status == TL_OK && !*plan && (status = tl_pipeline_plan(&complete, plan)) == TL_OK &&
+        !tl_plan_has(*plan, TL_STAGE_DESKEW))
         tl_lru_offer(context->plans, tl_text_bytes(&key), *plan,
                      (*plan)->arena.bytes + (*plan)->shared_bytes);
     tl_free(key.data);

@@ -56,6 +56,17 @@ static tl_status set_format(tl_sink *sink, const char *value) {
     return TL_OK;
 }
 
+static tl_status set_quality(tl_sink *sink, const char *value) {
+    const char *cursor = value;
+    int64_t quality;
+    if (!tl_scan_integer(&cursor, &quality) || cursor[*cursor == '%'] || quality < 1 ||
+        quality > 100)
+        return TL_FAIL(TL_ERROR_ARGUMENT, "--quality: '%s' is not a whole number from 1 to 100",
+                       value);
+    sink->encoding.quality = (int)quality;
+    return TL_OK;
+}
+
 static tl_status set_dpi(tl_sink *sink, const char *value) {
     const char *cursor = value;
     double dpi;
@@ -70,6 +81,7 @@ tl_status tl_sink_set(tl_sink *sink, const char *key, const char *value) {
     enum {
         FORMAT,
         QUALITY,
+        PROGRESSIVE,
         LOSSLESS,
         METADATA,
         DPI,
@@ -80,18 +92,14 @@ tl_status tl_sink_set(tl_sink *sink, const char *key, const char *value) {
         NAME
     };
     int index, choice;
-    int64_t quality;
-    TL_TRY(tl_setting_find(
-        sink, "format|quality|lossless|metadata|dpi|layout|allow-loss|skip-existing|in-place|name",
-        key, value, &index));
+    TL_TRY(tl_setting_find(sink,
+                           "format|quality|progressive|lossless|metadata|dpi|layout|allow-loss|"
+                           "skip-existing|in-place|name",
+                           key, value, &index));
     switch (index) {
     case FORMAT: return set_format(sink, value);
-    case QUALITY:
-        if (!tl_setting_integer(value, 1, 100, &quality))
-            return TL_FAIL(TL_ERROR_ARGUMENT, "--quality: '%s' is not a whole number from 1 to 100",
-                           value);
-        sink->encoding.quality = (int)quality;
-        return TL_OK;
+    case QUALITY: return set_quality(sink, value);
+    case PROGRESSIVE: return tl_setting_yes(key, value, &sink->encoding.progressive);
     case LOSSLESS: return tl_setting_yes("lossless", value, &sink->encoding.lossless);
     case METADATA:
         TL_TRY(tl_setting_choice("metadata", value, "all|color|none|public", &choice));
@@ -144,6 +152,13 @@ const char *tl_sink_warning_at(const tl_sink *sink, size_t index) {
 
 const char *tl_sink_loss_at(const tl_sink *sink, size_t index) {
     return sink ? string_at(&sink->losses, index) : NULL;
+}
+
+int tl_sink_skew_at(const tl_sink *sink, size_t page, double *degrees) {
+    if (!sink || !degrees || page >= sink->skews.length / sizeof *degrees)
+        return 0;
+    memcpy(degrees, sink->skews.data + page * sizeof *degrees, sizeof *degrees);
+    return 1;
 }
 
 uint64_t tl_sink_replaced(const tl_sink *sink) {
@@ -208,6 +223,7 @@ void tl_sink_free(tl_sink *sink) {
     tl_free((void *)sink->collected.data);
     tl_free(sink->warnings.data);
     tl_free(sink->losses.data);
+    tl_free(sink->skews.data);
     tl_free(sink->path);
     tl_free(sink->name);
     tl_free(sink);

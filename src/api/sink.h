@@ -38,6 +38,7 @@ struct tl_sink {
 
     bool is_spent;
     tl_text warnings, losses; /* strings, one after another */
+    tl_text skews;            /* a double for each page that --deskew looked at */
     uint64_t replaced;
     tl_image *image; /* borrowed; or if it is new, owned until it is taken */
     tl_bytes collected;

@@ -41,7 +41,8 @@ typedef enum tl_trait {
     TL_HOLDS_XMP_EXTENSION = 1 << 14,
     TL_IS_LOSSY = 1 << 15, /* unless it has the choice, and is asked */
     TL_HAS_NO_LOSSLESS_MODE = 1 << 16,
-    TL_IS_ONE_BIT = 1 << 17
+    TL_IS_ONE_BIT = 1 << 17,
+    TL_MAY_HIDE_PICTURES = 1 << 18 /* its reader cannot tell what else a file holds */
 } tl_trait;
 
 /* Whether it has any of them. A NULL codec has none. */
@@ -52,8 +53,9 @@ enum { TL_PAGES_A_LIMIT = 16 }; /* pages that pass one by one may have this many
 /* How a file stored its pixels, so that it can be written in place as it was. */
 typedef struct tl_coding {
     bool is_lossy;
-    bool is_headerless;   /* a DIB */
-    bool is_planar;       /* an array whose channels come first */
+    bool is_headerless; /* a DIB */
+    bool is_planar;     /* an array whose channels come first */
+    bool is_progressive;
     bool is_rgb;          /* a JPEG that is not YCbCr */
     int restart_interval; /* only when written */
     int jpeg_components;  /* 0 for another format */
@@ -171,7 +173,7 @@ typedef struct tl_target {
 
 typedef struct tl_encode_options {
     int quality; /* 1 to 100; 0 is the default */
-    bool lossless;
+    bool lossless, progressive;
     tl_layout layout;
     int64_t pages;     /* how many will be written */
     bool is_animation; /* as they were read */

@@ -104,6 +104,7 @@ typedef struct tl_write_driver {
     uint32_t orders, types;
     int64_t max_side; /* 0: no limit of its own */
     unsigned traits;
+    int default_quality; /* 0: TL_DEFAULT_QUALITY */
     /* Optional: the bytes that it holds for each pixel, if it cannot stream. */
     size_t (*bytes_a_pixel)(const tl_encode_options *options, const tl_shape *shape);
     /* Optional: refuses what the fields above cannot express, before any work. */
@@ -173,8 +174,8 @@ bool tl_bmp_is_headerless(tl_bytes start);
 extern const tl_read_driver tl_avif_sequence_reader, tl_bmp_reader, tl_gif_reader, tl_heif_reader,
     tl_jpeg_reader, tl_npy_reader, tl_png_reader, tl_pnm_reader, tl_raw_reader, tl_tiff_reader,
     tl_video_reader, tl_webp_reader;
-extern const tl_write_driver tl_bmp_writer, tl_gif_writer, tl_jpeg_writer, tl_npy_writer,
-    tl_png_writer, tl_raw_writer, tl_tiff_writer, tl_webp_writer;
+extern const tl_write_driver tl_avif_writer, tl_bmp_writer, tl_gif_writer, tl_jpeg_writer,
+    tl_npy_writer, tl_png_writer, tl_raw_writer, tl_tiff_writer, tl_webp_writer;
 extern const tl_write_driver tl_pnm_writer, tl_pbm_writer, tl_pgm_writer, tl_ppm_writer,
     tl_pam_writer, tl_pfm_writer, tl_apng_writer;
 

@@ -11,6 +11,9 @@ static tl_status start(tl_encoder *encoder, const tl_codec *codec, const tl_targ
     if (!encoder->state)
         return TL_ERROR_MEMORY;
     encoder->driver = codec->writer;
+    const int usual = codec->writer->default_quality;
+    if (!encoder->options.quality)
+        encoder->options.quality = usual ? usual : TL_DEFAULT_QUALITY;
     return TL_OK;
 }
 
@@ -21,8 +24,6 @@ tl_status tl_encoder_open(const tl_codec *codec, const tl_target *target,
         return TL_ERROR_MEMORY;
     **encoder = (tl_encoder){.options = *options, .page_index = -1};
     (*encoder)->options.pages = tl_max(options->pages, 1);
-    if (!options->quality)
-        (*encoder)->options.quality = TL_DEFAULT_QUALITY;
     const tl_status status = start(*encoder, codec, target);
     if (status != TL_OK) {
         tl_encoder_close(*encoder);

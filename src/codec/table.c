@@ -117,6 +117,11 @@ static bool is_heic(tl_bytes start) {
 #else
 #define HEIF_DRIVERS LEFT_OUT("libheif", "libheif-dev")
 #endif
+#ifdef TL_HAVE_AVIF
+#define AVIF_DRIVERS HEIF_DRIVERS, .info.can_write = 1, .writer = &tl_avif_writer
+#else
+#define AVIF_DRIVERS HEIF_DRIVERS
+#endif
 
 #define FORMAT(format_name, format_extensions, test, ...)                                          \
     {                                                                                              \
@@ -133,7 +138,7 @@ static const tl_codec CODECS[] = {
     FORMAT("bmp", "bmp dib", is_bmp, READ_AND_WRITTEN(bmp)),
     FORMAT("pnm", "pnm pbm pgm ppm pam pfm", is_pnm, READ_AND_WRITTEN(pnm)),
     FORMAT("heic", "heic heif hif", is_heic, HEIF_DRIVERS),
-    FORMAT("avif", "avif", is_avif, HEIF_DRIVERS),
+    FORMAT("avif", "avif", is_avif, AVIF_DRIVERS),
     FORMAT("y4m", "y4m", is_y4m, .info.can_read = 1, .reader = &tl_video_reader),
     FORMAT("npy", "npy", is_npy, READ_AND_WRITTEN(npy)),
     FORMAT("raw", "raw", NULL, READ_AND_WRITTEN(raw)),

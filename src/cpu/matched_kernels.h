@@ -8,7 +8,7 @@
 
 /* Kernels may overwrite TL_ROW_SLACK bytes past a row in scratch memory. `outer_product` reads up
  * to this many floats past its rows. */
-enum { TL_OUTER_BLOCK = 64 };
+enum { TL_OUTER_BLOCK = 64, TL_MEDIAN_BLOCK = 32 };
 
 /* For OpenCV's linear rule: where an output's two pixels start, in bytes, and their weights, once
  * for each of four channels. Both lists are padded by so many outputs. */
@@ -29,6 +29,13 @@ typedef struct tl_matched_kernels {
     /* The same for OUTER_PRODUCT, from the window's padded rows of floats. */
     void (*to_floats)(const uint8_t *in, float *out, int64_t samples);
     void (*outer_product)(const tl_stage *stage, const float *const *rows, uint8_t *out);
+
+    /* The first takes a radius of 1 or 2, and the window's input rows. The second takes them
+     * padded, and reads and writes whole blocks of samples. */
+    void (*small_median)(int radius, int channels, const uint8_t *const *rows, uint8_t *out,
+                         int64_t samples);
+    void (*median_of_ranks)(int radius, int channels, int bits, const uint32_t *const *rows,
+                            uint32_t *out, int64_t samples);
 
     void (*transform)(const tl_stage *stage, const tl_view *whole, int64_t y, uint8_t *out);
 

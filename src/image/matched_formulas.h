@@ -53,8 +53,9 @@ TL_FUNCTION int32_t tl_hue(int32_t red, int32_t green, int32_t blue, int32_t mos
     /* Below 0 it is 1 + turn, rounded to 24 bits. */
     const uint32_t lack = (uint32_t)(int32_t)(sixths * -16777216.0f) + 3, sixth = lack / 6;
     const uint32_t wrapped = 0x1000000 - sixth + (sixth & (lack == 6 * sixth));
-    return sixths < 0.0f ? (int32_t)(wrapped * 255 >> 24)
-                         : nearly - (tl_fma(turn, 255.0f, -(float)nearly) < 0.0f);
+    const int32_t level = nearly - (tl_fma(turn, 255.0f, -(float)nearly) < 0.0f);
+    const int32_t wraps = -(int32_t)(sixths < 0.0f); /* a branch here keeps GCC from vectorising */
+    return ((int32_t)(wrapped * 255 >> 24) & wraps) | (level & ~wraps);
 }
 
 /* One channel of a colour, whose hue lies so many 255ths of a sixth past the channel's own. */

@@ -217,6 +217,18 @@ typedef struct tl_warp {
     const float *real;
 } tl_warp;
 
+/* ---- TL_STAGE_MEDIAN: of each channel, in a square window. U8, U16 or F32. ------------------ */
+
+/* Taps outside are clamped. Floats are in the order of TL_RANK_OF_FLOAT. */
+
+/* ---- TL_STAGE_DESKEW: a warp whose map and fill come from plan/skew.h. U8, U16 or F32. ------ */
+
+typedef struct tl_deskew {
+    tl_warp warp;
+    double most_degrees;
+    _Atomic double *found; /* the last slice's angle; so a plan with this stage is never shared */
+} tl_deskew;
+
 /* ---- TL_STAGE_HOST: a function of packed rows that only the host can call (ICC). ------------ */
 
 typedef struct tl_host_rows {
@@ -275,6 +287,8 @@ typedef enum tl_stage_kind {
     TL_STAGE_FILTER,
     TL_STAGE_TRANSFORM,
     TL_STAGE_OPENCV,
+    TL_STAGE_MEDIAN,
+    TL_STAGE_DESKEW,
     TL_STAGE_HOST,
     TL_STAGE_SURVEY,
     TL_STAGE_USER,
@@ -286,10 +300,10 @@ typedef struct tl_stage {
     char name[56]; /* the steps that it comes from, for --explain and --timings: "gray+threshold" */
     tl_frame in, out;
     int64_t slices;
-    tl_window window;           /* all zero but for stencil, separable, box, Sauvola and filter */
-    bool starts_pass;           /* its input must be a whole image: the steps are not to be fused */
-    bool along_depth;           /* its vertical axis is the volume's depth */
-    bool by_band;               /* it must get one channel at a time */
+    tl_window window; /* all zero but for stencil, separable, box, Sauvola, filter and median */
+    bool starts_pass; /* its input must be a whole image: the steps are not to be fused */
+    bool along_depth; /* its vertical axis is the volume's depth */
+    bool by_band;     /* it must get one channel at a time */
     const uint32_t *band_fills; /* see bands.h; may be NULL */
     union {
         tl_points points;
@@ -301,6 +315,7 @@ typedef struct tl_stage {
         tl_sauvola sauvola;
         tl_otsu otsu;
         tl_warp warp;
+        tl_deskew deskew;
         tl_tone tone;
         tl_matched_filter filter;
         tl_transform transform;

@@ -45,7 +45,19 @@ static tl_status begin_page(tl_job *job) {
     return check_losses(job);
 }
 
+static tl_status note_skew(const tl_job *job) {
+    const tl_plan *plan = job->page.plan;
+    if (!tl_plan_has(plan, TL_STAGE_DESKEW) || plan->input.slices > 1)
+        return TL_OK;
+    double degrees = 0;
+    for (const tl_pass *pass = plan->passes; pass < plan->passes + plan->count; pass++)
+        degrees += pass->stages->kind == TL_STAGE_DESKEW ? *pass->stages->deskew.found : 0;
+    tl_text_append(&job->sink->skews, &degrees, sizeof degrees);
+    return tl_text_status(&job->sink->skews);
+}
+
 static tl_status end_page(tl_job *job) {
+    TL_TRY(note_skew(job));
     TL_TRY(check_losses(job));
     return tl_writer_end(&job->writer);
 }

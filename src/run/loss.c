@@ -136,6 +136,8 @@ tl_status tl_losses_check(tl_losses *losses, const tl_page_plan *page, const tl_
          (tl_loss){.what = job.unread->pictures,
                    .is_expected =
                        !is_picture || page->keep == TL_KEEP_COLOR || page->keep == TL_KEEP_NONE});
+    if (writer->is_in_place && tl_codec_has(writer->codec, TL_MAY_HIDE_PICTURES))
+        note(&job, TL_LOSS_PICTURES, (tl_loss){.what = "any thumbnail, depth map or gain map"});
     find_bands(&job);
     find_depth(&job);
     find_values(&job);

@@ -59,6 +59,7 @@ static tl_status open_for_files(tl_writer *writer, tl_reader *reader) {
     writer->encoding.lossless |= kept && !writer->encoding.quality &&
                                  !reader->page.coding->is_lossy &&
                                  !tl_codec_has(writer->codec, TL_HAS_NO_LOSSLESS_MODE);
+    writer->encoding.progressive |= kept && reader->page.coding->is_progressive;
     if (kept && reader->page.coding->is_planar)
         writer->encoding.layout = TL_LAYOUT_CHW;
     if (writer->sheets == TL_SHEETS_AS_FILES ||

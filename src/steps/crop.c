@@ -3,6 +3,7 @@
 #include "steps/fill.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 typedef struct crop {
     tl_rect rect;
@@ -44,8 +45,32 @@ static void read_corner(tl_arguments *arguments, crop *cut) {
         tl_reject(arguments, "at must be two whole numbers, X:Y, not '%s'", text);
 }
 
+/* Other tools take four numbers, and do not agree on what they are. */
+static void translate_box(tl_arguments *arguments) {
+    const char *cursor = arguments->value;
+    int64_t n[4];
+    for (int i = 0; i < 4; i++) {
+        if (!scan_coordinate(&cursor, &n[i]) ||
+            (i < 3 ? *cursor != ',' && *cursor != ':' : *cursor))
+            return;
+        cursor += i < 3;
+        cursor += strspn(cursor, " ");
+    }
+    char corners[128] = "";
+    if (n[2] > n[0] && n[3] > n[1])
+        snprintf(corners, sizeof corners,
+                 ", or %" PRId64 "x%" PRId64 "%+" PRId64 "%+" PRId64
+                 " for left, top, right and bottom",
+                 n[2] - n[0], n[3] - n[1], n[0], n[1]);
+    tl_reject(arguments,
+              "'%s' is not WxH+X+Y: write %" PRId64 "x%" PRId64 "%+" PRId64 "%+" PRId64
+              " for x, y, width and height%s",
+              arguments->value, n[2], n[3], n[0], n[1], corners);
+}
+
 static tl_status parse(tl_arguments *arguments, void *settings) {
     crop *cut = settings;
+    translate_box(arguments);
     const char *cursor = arguments->value;
     int64_t sides[3];
     const bool has_size = tl_scan_sides(arguments, &cursor, sides) == 2 && sides[0] && sides[1];

@@ -23,6 +23,22 @@ static const tl_key_info KEYS[] = {
     TL_KEY_FILL,
 };
 
+void tl_translate_geometry(tl_arguments *arguments, const char *mark, const int64_t sides[2],
+                           bool can_enlarge) {
+    const char *keys =
+        strcmp(mark, ">") == 0 ? (can_enlarge ? ",fit=inside,enlarge=no" : "")
+        : strcmp(mark, "^") == 0
+            ? (can_enlarge ? ",fit=outside (or fit=cover, which also crops)" : ",fit=cover")
+        : strcmp(mark, "!") == 0 && can_enlarge ? ""
+                                                : NULL;
+    if (keys && (sides[0] || sides[1]))
+        tl_reject(arguments, "for ImageMagick's '%s', write %.*s%s", arguments->value,
+                  (int)(mark - arguments->value), arguments->value,
+                  sides[0] && sides[1]          ? keys
+                  : *mark == '>' && can_enlarge ? ",enlarge=no"
+                                                : "");
+}
+
 static void read_target(tl_arguments *arguments, tl_resizing *resizing) {
     const char *text = arguments->value, *cursor = text;
     if (tl_scan_number(&cursor, &resizing->percent) && strcmp(cursor, "%") == 0) {
@@ -30,11 +46,18 @@ static void read_target(tl_arguments *arguments, tl_resizing *resizing) {
             tl_reject(arguments, "a percentage must be above 0, not %s", text);
         return;
     }
+    const double factor = *cursor ? 0 : resizing->percent;
+    if (factor > 0 && (factor != floor(factor) || factor < 10))
+        tl_reject(arguments, "'%s' is no size: for that factor, write %g%%", text, 100 * factor);
+    if (factor > 0)
+        tl_reject(arguments, "'%s' is no size: write %sx for that width, or %sx%s,fit=inside", text,
+                  text, text, text);
     resizing->percent = 0;
     cursor = text;
     const int64_t *sides = resizing->sides;
     const int places = tl_scan_sides(arguments, &cursor, resizing->sides);
     const bool is_complete = places == 3 ? sides[0] && sides[1] && sides[2] : sides[0] || sides[1];
+    tl_translate_geometry(arguments, cursor, sides, true);
     if (places < 2 || !is_complete || *cursor)
         tl_reject(arguments, "'%s' is no size: write WxH, Wx, xH or N%%%s", text,
                   *cursor == ',' ? ", and then any keys as in ,filter=bicubic" : "");

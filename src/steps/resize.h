@@ -52,6 +52,10 @@ tl_status tl_resize_measure(const tl_resizing *resizing, const tl_flow *flow,
 bool tl_resize_goes_down_first(const tl_resizing *resizing, const tl_shape *in,
                                const tl_resize_geometry *geometry);
 
+/* Rejects a size that ends in ImageMagick's `mark`, with our spelling of it. */
+void tl_translate_geometry(tl_arguments *arguments, const char *mark, const int64_t sides[2],
+                           bool can_enlarge);
+
 /* The step's `shape` and `lower`, for settings that are a tl_resizing. */
 tl_status tl_resize_shape(const void *settings, tl_flow *flow);
 tl_status tl_resize_lower(const void *settings, const tl_flow *in, const tl_shape *out,

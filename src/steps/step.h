@@ -50,7 +50,7 @@ extern const tl_step_type tl_step_resize, tl_step_thumbnail, tl_step_crop, tl_st
     tl_step_levels, tl_step_normalize, tl_step_kernel, tl_step_perspective, tl_step_transform,
     tl_step_separable, tl_step_brightness, tl_step_contrast, tl_step_saturation, tl_step_hue,
     tl_step_sharpness, tl_step_invert, tl_step_posterize, tl_step_solarize, tl_step_equalize,
-    tl_step_autocontrast, tl_step_table;
+    tl_step_autocontrast, tl_step_table, tl_step_median, tl_step_deskew;
 
 /* NULL if there is none. */
 const tl_step_type *tl_step_type_find(const char *name);

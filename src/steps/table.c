@@ -9,6 +9,7 @@ static const tl_step_type *const STEPS[] = {
     &tl_step_separable, &tl_step_brightness, &tl_step_contrast,     &tl_step_saturation,
     &tl_step_hue,       &tl_step_sharpness,  &tl_step_invert,       &tl_step_posterize,
     &tl_step_solarize,  &tl_step_equalize,   &tl_step_autocontrast, &tl_step_table,
+    &tl_step_median,    &tl_step_deskew,
 };
 
 const tl_step_type *tl_step_type_find(const char *name) {

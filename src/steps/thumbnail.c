@@ -8,15 +8,24 @@ static const tl_key_info KEYS[] = {
 static tl_status parse(tl_arguments *arguments, void *settings) {
     tl_resizing *resizing = settings;
     *resizing = (tl_resizing){.never_enlarges = true, .makes_square = true, .edge = TL_EDGE_ZERO};
-    tl_read_size(arguments, arguments->value, &resizing->sides[0], &resizing->sides[1]);
+    const char *cursor = arguments->value;
+    int64_t sides[3];
+    const int places = tl_scan_sides(arguments, &cursor, sides);
+    resizing->sides[0] = sides[0];
+    resizing->sides[1] = sides[places > 1];
     resizing->fit = tl_key_choice(arguments, "fit") == 0 ? TL_FIT_INSIDE : TL_FIT_COVER;
+    tl_translate_geometry(arguments, cursor, sides, false);
+    if (*cursor || places > 2 || !(sides[0] || sides[1]))
+        tl_reject(arguments, "'%s' is no size: write N, WxH, Wx or xH", arguments->value);
+    if (resizing->fit == TL_FIT_COVER && !(resizing->sides[0] && resizing->sides[1]))
+        tl_reject(arguments, "fit=cover needs both sides, as in 800x600");
     return TL_OK;
 }
 
 int tl_pipeline_shrink(const tl_plan_request *request) {
     const tl_step *first = tl_next_step(request, &(size_t){0});
     const tl_shape *input = &request->input;
-    const bool is_transposed = request->orientation >= 5;
+    const bool is_transposed = request->orientation >= TL_FIRST_TRANSPOSING_ORIENTATION;
     tl_flow upright = {.shape = *input,
                        .effects = {.scale_x = 1, .scale_y = 1, .transposed = is_transposed},
                        .aspect = request->aspect};
@@ -35,7 +44,7 @@ int tl_pipeline_shrink(const tl_plan_request *request) {
 
 const tl_step_type tl_step_thumbnail = {
     .info = {.name = "thumbnail",
-             .value = "WxH",
+             .value = "WxH | N | Wx | xH",
              .help = "Make a small picture quickly: as the first step, it lets JPEG decode less",
              .example = "512x512,fit=cover",
              .key_count = TL_COUNT(KEYS)},

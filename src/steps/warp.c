@@ -87,6 +87,14 @@ static tl_status make_table(tl_builder *builder, tl_filter filter, tl_warp *warp
     return TL_OK;
 }
 
+tl_status tl_begin_interpolating(tl_builder *builder, tl_filter filter, const tl_shape *in,
+                                 tl_warp *warp) {
+    tl_add_unpack(builder, in->format);
+    warp->taps = (int)(2 * tl_filter_shape_of(filter)->radius);
+    warp->alpha = tl_has_straight_alpha(in) ? TL_ALPHA_WEIGHTED : TL_ALPHA_NONE;
+    return make_table(builder, filter, warp);
+}
+
 /* Whether every output looks at the very centre of an input pixel. */
 static bool lands_on_centres(const tl_warp *warp) {
     return ((warp->u0 - PIXEL / 2) | warp->u_per_x | warp->u_per_y | (warp->v0 - PIXEL / 2) |
@@ -164,13 +172,10 @@ tl_status tl_add_warp(tl_builder *builder, const tl_warping *warping, tl_map map
         tl_add_stage(builder, stage);
         return TL_OK;
     }
-    tl_add_unpack(builder, in->format);
     warp.u0 -= PIXEL / 2;
     warp.v0 -= PIXEL / 2;
-    warp.taps = (int)(2 * tl_filter_shape_of(warping->filter)->radius);
-    warp.alpha = tl_has_straight_alpha(in) ? TL_ALPHA_WEIGHTED : TL_ALPHA_NONE;
+    TL_TRY(tl_begin_interpolating(builder, warping->filter, in, &warp));
     TL_TRY(tl_fill_stage(builder, flow, &warping->fill, true, warp.fill, &stage));
-    TL_TRY(make_table(builder, warping->filter, &warp));
     stage.warp = warp;
     tl_add_stage(builder, stage);
     tl_add_pack(builder, out->format);

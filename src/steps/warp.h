@@ -21,6 +21,9 @@ void tl_note_scales(tl_effects *effects, tl_map map);
 /* For `shape`, once `flow` has the output's size. It refuses a map that strays too far for
  * fixed-point positions. */
 tl_status tl_note_warp(tl_flow *flow, const tl_warping *warping, tl_map map, const tl_shape *in);
+/* Unpacks the image, and gives `warp` its taps, weights and rule for alpha. */
+tl_status tl_begin_interpolating(tl_builder *builder, tl_filter filter, const tl_shape *in,
+                                 tl_warp *warp);
 tl_status tl_add_warp(tl_builder *builder, const tl_warping *warping, tl_map map,
                       const tl_flow *flow, const tl_shape *out);
 

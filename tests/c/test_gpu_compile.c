@@ -49,6 +49,7 @@ static const struct {
     {"rgb:unorm8", 640, 480, "--rotate 90"},
     {"rgba:unorm16", 640, 480, "--rotate 10,filter=lanczos3"},
     {"rgb:unorm8", 640, 480, "--equalize --sharpness 2 --blur 2,match=pillow --separable 1:2:1"},
+    {"rgb:unorm8", 640, 480, "--median 2 --median 4"},
     {"rgba:unorm8", 640, 480, "--rotate 10,match=pillow"},
     {"rgb:unorm8", 640, 480, "--resize 320x320,fit=pad,match=opencv --crop 400x400,edge=reflect"},
 };

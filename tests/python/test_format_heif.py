@@ -1,4 +1,4 @@
-"""HEIC and AVIF, which are only read. Pillow, libvips and heif-enc make the files."""
+"""Reading HEIC and AVIF. Pillow, libvips and heif-enc make the files."""
 
 import io
 import shutil
@@ -99,7 +99,7 @@ def test_primaries_that_are_named_by_number_become_a_profile(cli):
     assert np.abs(np.asarray(shown)[0, 0] - np.array([215, 93, 31])).max() <= 3  # by P3's matrix
 
 
-def test_they_cannot_be_written(cli):
+def test_heic_cannot_be_written(cli):
     draw("in.png")
     cli.fails(1, "out.heic: ", "in.png", "-o", "out.heic")
 

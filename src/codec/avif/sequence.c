@@ -1,19 +1,9 @@
 /* Animated AVIF through libavif, since libheif reads only still images. */
+#include "codec/avif/library.h"
 #include "codec/frames.h"
 #include "codec/heif/boxes.h"
-#include "codec/lazy.h"
 
-#include <avif/avif.h>
 #include <math.h>
-
-// clang-format off
-#define FUNCTIONS(F)                                                                               \
-    F(avifDecoderCreate) F(avifDecoderDestroy) F(avifDecoderSetIOMemory) F(avifDecoderParse)       \
-    F(avifDecoderNthImage) F(avifDecoderNthImageTiming) F(avifRGBImageSetDefaults)                 \
-    F(avifImageYUVToRGB) F(avifResultToString)
-// clang-format on
-TL_DECLARE_LIBRARY(tl_avif, FUNCTIONS);
-TL_DEFINE_LIBRARY(tl_avif, FUNCTIONS, TL_AVIF_SONAME)
 
 enum { FRAMES_HELD = 10 }; /* AV1 refers to as many as eight */
 

@@ -132,6 +132,7 @@ static void take_size(tl_decoder *decoder) {
 }
 
 static void take_coding(const struct jpeg_decompress_struct *jpeg, tl_coding *coding) {
+    coding->is_progressive = jpeg->progressive_mode;
     coding->is_rgb = jpeg->jpeg_color_space == JCS_RGB;
     for (int index = 0; index < jpeg->num_components && index < (int)TL_COUNT(coding->jpeg);
          index++) {

@@ -1,4 +1,4 @@
-/* Baseline JPEG through libjpeg-turbo. Fitted Huffman tables would need the whole image. */
+/* JPEG through libjpeg-turbo. */
 #include "base/numbers.h"
 #include "codec/bytes.h"
 #include "codec/jpeg/errors.h"
@@ -16,6 +16,14 @@ typedef struct jpeg_writer {
     tl_text segments;
     uint8_t buffer[BUFFER_BYTES];
 } jpeg_writer;
+
+/* Fitted Huffman tables and progressive scans need all coefficients at once. For the first, that is
+ * allowed only up to a size, so that memory does not grow with an image's height. */
+static size_t bytes_a_pixel(const tl_encode_options *options, const tl_shape *shape) {
+    enum { MOST_FITTED_PIXELS = 3 << 20 };
+    const bool is_held = options->progressive || shape->width * shape->height <= MOST_FITTED_PIXELS;
+    return is_held ? tl_format_channels(shape->format) * sizeof(JCOEF) : 0;
+}
 
 static void pass_on(j_compress_ptr jpeg, size_t size) {
     tl_encoder *encoder = jpeg->client_data;
@@ -108,6 +116,9 @@ static tl_status write_header(tl_encoder *encoder) {
         jpeg->comp_info[0].h_samp_factor = jpeg->comp_info[0].v_samp_factor = 1;
     if (coding && coding->jpeg_components)
         follow_coding(jpeg, coding);
+    jpeg->optimize_coding = bytes_a_pixel(&encoder->options, shape) > 0;
+    if (encoder->options.progressive)
+        jpeg_simple_progression(jpeg);
     set_resolution(jpeg, &encoder->page.metadata);
     jpeg_start_compress(jpeg, TRUE);
     return write_segments(encoder);
@@ -155,6 +166,7 @@ const tl_write_driver tl_jpeg_writer = {
     .traits = TL_IS_LOSSY | TL_HAS_NO_LOSSLESS_MODE | TL_HOLDS_PROFILE | TL_HOLDS_RESOLUTION |
               TL_HOLDS_EXIF | TL_HOLDS_XMP | TL_HOLDS_XMP_EXTENSION | TL_HOLDS_IPTC |
               TL_HOLDS_COMMENT,
+    .bytes_a_pixel = bytes_a_pixel,
     .state_size = sizeof(jpeg_writer),
     .begin = begin_jpeg,
     .write = write_jpeg,

@@ -4,6 +4,7 @@
 #define TL_CPU_LOOPS_TABLE_H
 
 #include "cpu/loops/filter.h"
+#include "cpu/loops/median.h"
 #include "cpu/loops/opencv.h"
 #include "cpu/loops/tone.h"
 #include "cpu/loops/transform.h"
@@ -14,6 +15,8 @@ const tl_matched_kernels FOR_THIS_ISA(tl_matched_kernels) = {
     .filter = filter,
     .to_floats = to_floats,
     .outer_product = outer_product,
+    .small_median = small_median,
+    .median_of_ranks = median_of_ranks,
     .transform = transform,
     .linear_across = linear_across,
     .linear_down = linear_down,

@@ -21,12 +21,20 @@ INLINE void saturate(int channels, float factor, const uint8_t *restrict in, uin
     }
 }
 
+/* Compilers vectorise so long a formula only if its samples are as wide as its sums. */
 INLINE void turn_hue(int channels, int32_t shift, const uint8_t *restrict in, uint8_t *restrict out,
                      int64_t pixels) {
-    for (int64_t x = 0; x < pixels; x++, in += channels, out += channels) {
-        const uint32_t turned = tl_turn_hue(in[0], in[1], in[2], shift);
-        for (int c = 0; c < channels; c++)
-            out[c] = c < 3 ? (uint8_t)(turned >> 8 * c) : in[c];
+    enum { STRIP = 256 };
+    uint32_t words[STRIP];
+    for (int64_t first = 0; first < pixels; first += STRIP) {
+        const int64_t count = tl_min(STRIP, pixels - first);
+        for (int64_t x = 0; x < count; x++) /* a row has slack */
+            memcpy(&words[x], in + (first + x) * channels, sizeof *words);
+        for (int64_t x = 0; x < count; x++)
+            words[x] = (words[x] & 0xFF000000) | tl_turn_hue(words[x] & 255, words[x] >> 8 & 255,
+                                                             words[x] >> 16 & 255, shift);
+        for (int64_t x = 0; x < count; x++)
+            memcpy(out + (first + x) * channels, &words[x], (size_t)channels);
     }
 }
 

@@ -18,6 +18,8 @@ const tl_cpu_kind *tl_cpu_kind_of(tl_stage_kind kind) {
         [TL_STAGE_FILTER] = &tl_cpu_filter,
         [TL_STAGE_TRANSFORM] = &tl_cpu_transform,
         [TL_STAGE_OPENCV] = &tl_cpu_opencv,
+        [TL_STAGE_MEDIAN] = &tl_cpu_median,
+        [TL_STAGE_DESKEW] = &tl_cpu_deskew,
     };
     return kinds[kind];
 }

@@ -5,6 +5,7 @@
 #include "cpu/stages/kinds.h"
 #include "cpu/stages/window.h"
 #include "plan/bands.h"
+#include "plan/skew.h"
 
 #include <stdlib.h>
 
@@ -33,7 +34,8 @@ static bool is_quarter_turn(const tl_warp *warp) {
 }
 
 static tl_status prepare(tl_cpu_setup *setup) {
-    const tl_warp *warp = &setup->stage->warp;
+    const tl_stage *stage = setup->stage;
+    const tl_warp *warp = stage->kind == TL_STAGE_DESKEW ? &stage->deskew.warp : &stage->warp;
     const tl_pixel pixel = setup->stage->in.pixel;
     warp_tables *tables = tl_arena_allocate(setup->arena, 1, sizeof *tables);
     if (!tables)
@@ -113,7 +115,8 @@ static tl_warp_ahead ahead_of(const tl_cpu_band *band, tl_rect part) {
     part.width = tl_min(part.width, band->stage->out.width - part.x);
     if (part.width <= 0 || tl_view_row_bytes(image) * image->height < TL_FETCHED_IMAGE_BYTES / 4)
         return (tl_warp_ahead){0};
-    const tl_rect inside = inside_of(footprint_of(&band->stage->warp, part), image);
+    const tl_rect inside =
+        inside_of(footprint_of(&((const warp_tables *)band->tables)->warp, part), image);
     const int64_t bytes = tl_pixel_bytes(image->pixel), pixels = inside.width * inside.height;
     if (!pixels || pixels > SPARSE_FETCH * part.width * part.height)
         return (tl_warp_ahead){0};
@@ -293,3 +296,38 @@ static void make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) 
 }
 
 const tl_cpu_kind tl_cpu_warp = {.prepare = prepare, .make = make};
+
+/* ---- TL_STAGE_DESKEW: the same, with each slice's own map and fill ------------------------- */
+
+static tl_status prepare_deskew(tl_cpu_setup *setup) {
+    setup->survey_bytes = sizeof(tl_skew);
+    return prepare(setup);
+}
+
+static tl_status find_skew(const tl_cpu_setup *setup, const tl_view *whole, tl_pool *pool,
+                           tl_monitor *monitor, void *found) {
+    (void)pool, (void)monitor;
+    TL_TRY(tl_find_skew(whole, setup->stage->deskew.most_degrees, found));
+    *setup->stage->deskew.found = ((const tl_skew *)found)->degrees;
+    return TL_OK;
+}
+
+static void make_level(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) {
+    const tl_skew *skew = band->survey;
+    if (skew->degrees == 0) {
+        for (int i = 0; i < count; i++)
+            memcpy(rows[i], tl_view_row(band->whole, y + i, 0),
+                   (size_t)tl_view_row_bytes(band->whole));
+        return;
+    }
+    warp_tables tables = *(const warp_tables *)band->tables;
+    tl_undo_skew(skew, band->whole, &tables.warp);
+    memcpy(tables.fill, tables.warp.fill, sizeof tables.warp.fill);
+    tables.rounds_fill = band->whole->pixel.sample == TL_F32;
+    tl_cpu_band own = *band;
+    own.tables = &tables;
+    make(&own, y, count, rows);
+}
+
+const tl_cpu_kind tl_cpu_deskew = {
+    .prepare = prepare_deskew, .survey = find_skew, .make = make_level};

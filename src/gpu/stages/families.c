@@ -21,6 +21,8 @@ static const tl_gpu_offer OFFERS[] = {
     {TL_STAGE_HISTOGRAM, &tl_gpu_tone_family},
     {TL_STAGE_FILTER, &tl_gpu_filter_family},
     {TL_STAGE_TRANSFORM, &tl_gpu_transform_family},
+    {TL_STAGE_MEDIAN, &tl_gpu_median_family},
+    {TL_STAGE_DESKEW, &tl_gpu_deskew_family},
     {TL_STAGE_OPENCV, &tl_gpu_opencv_family},
     {TL_STAGE_RESAMPLE, &tl_gpu_resample_tensor_family},
     {TL_STAGE_RESAMPLE, &tl_gpu_resample_dot_family},

@@ -167,7 +167,8 @@ static void draw_stencil(drawing *draw) {
 }
 
 static void draw_blur(drawing *draw) {
-    switch (between(draw, 0, 2)) {
+    switch (between(draw, 0, 3)) {
+    case 3: say_one(draw, "--median ", "1 1 2 2 3 6"); return;
     case 0: say_one(draw, "--box-blur ", "1 1 2 3 5 7 8 20 130"); break;
     case 1: say_one(draw, "--blur ", "0.4 1 1.5 2 3.3 8 20"); break;
     default:

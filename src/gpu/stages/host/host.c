@@ -1,8 +1,10 @@
 /* TL_STAGE_HOST and TL_STAGE_SURVEY: pixels go down to the host, through the stage's functions,
- * and up again; in bands of rows, or for a survey in whole slices. */
+ * and up again; in bands of rows, or for a survey in whole slices. TL_STAGE_DESKEW is the CPU's
+ * own. */
 #include "base/numbers.h"
 #include "base/system.h"
 #include "gpu/device/session.h"
+#include "gpu/engine/reference.h"
 #include "gpu/stages/families.h"
 
 enum { BAND_BYTES = 32 << 20, PIXELS_A_TASK = 1 << 15 };
@@ -101,3 +103,4 @@ static tl_status run_survey(tl_gpu_session *session, const tl_gpu_unit *unit, co
 
 const tl_gpu_family tl_gpu_host_family = {.prepare = prepare, .run = run};
 const tl_gpu_family tl_gpu_survey_family = {.prepare = prepare, .run = run_survey};
+const tl_gpu_family tl_gpu_deskew_family = {.prepare = prepare, .run = tl_gpu_run_on_cpu};
