@@ -3,6 +3,7 @@
 #ifndef TL_CPU_MATCHED_KERNELS_H
 #define TL_CPU_MATCHED_KERNELS_H
 
+#include "cpu/ahead.h"
 #include "cpu/isa.h"
 #include "plan/stage.h"
 
@@ -18,6 +19,14 @@ typedef struct tl_linear_taps {
     const int16_t *weights;
 } tl_linear_taps;
 
+enum { TL_MEDIAN_VECTOR = 64 };
+
+/* For so many places in a row: the samples around each, sorted, in the top rows of its window. */
+typedef struct tl_median_rows {
+    uint8_t first[5][TL_MEDIAN_VECTOR], second_and_third[10][TL_MEDIAN_VECTOR];
+    uint8_t third[5][TL_MEDIAN_VECTOR], fourth[5][TL_MEDIAN_VECTOR];
+} tl_median_rows;
+
 typedef struct tl_matched_kernels {
     void (*tone)(const tl_tone *tone, int channels, const uint8_t *in, uint8_t *out,
                  int64_t pixels);
@@ -30,10 +39,14 @@ typedef struct tl_matched_kernels {
     void (*to_floats)(const uint8_t *in, float *out, int64_t samples);
     void (*outer_product)(const tl_stage *stage, const float *const *rows, uint8_t *out);
 
-    /* The first takes a radius of 1 or 2, and the window's input rows. The second takes them
-     * padded, and reads and writes whole blocks of samples. */
-    void (*small_median)(int radius, int channels, const uint8_t *const *rows, uint8_t *out,
-                         int64_t samples);
+    /* These make two rows of bytes. The first takes four rows; the second only the last two of its
+     * six, padded, and moves `kept` on by two. */
+    void (*median_3x3)(int channels, const uint8_t *const *rows, uint8_t *upper, uint8_t *lower,
+                       int64_t samples, tl_cpu_ahead ahead);
+    void (*median_5x5)(int channels, const uint8_t *fifth, const uint8_t *sixth,
+                       tl_median_rows *kept, uint8_t *upper, uint8_t *lower, int64_t samples,
+                       tl_cpu_ahead ahead);
+    /* It takes the rows padded, and reads and writes whole blocks of samples. */
     void (*median_of_ranks)(int radius, int channels, int bits, const uint32_t *const *rows,
                             uint32_t *out, int64_t samples);
 

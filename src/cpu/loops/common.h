@@ -15,6 +15,14 @@
      : (count) == 3 ? function(3, __VA_ARGS__)                                                     \
                     : function(4, __VA_ARGS__))
 
+/* Before a loop whose rounds touch none of each other's results. */
+#ifdef __clang__
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#pragma clang diagnostic ignored "-Wpass-failed"
+#else
+#define INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
 /* A pixel, with an element for each channel. */
 typedef int32_t whole_pixel __attribute__((vector_size(16), aligned(4), may_alias));
 typedef float float_pixel __attribute__((vector_size(16), aligned(4), may_alias));

@@ -1,5 +1,4 @@
-/* TL_STAGE_MEDIAN. But for small windows of bytes, a ring holds the rows, padded; wider samples are
- * there as ranks. */
+/* TL_STAGE_MEDIAN. A ring holds the rows, padded; samples wider than bytes are there as ranks. */
 #include "cpu/matched_kernels.h"
 #include "cpu/stages/kinds.h"
 #include "cpu/words.h"
@@ -7,7 +6,7 @@
 
 typedef struct tables {
     const tl_matched_kernels *kernels;
-    size_t rows, ring, ranks, next; /* in scratch */
+    size_t rows, ring, ranks, kept, next; /* in scratch */
     size_t slot_bytes;
 } tables;
 
@@ -26,8 +25,12 @@ static tl_status prepare(tl_cpu_setup *setup) {
     own->kernels = tl_matched_kernels_for(setup->isa);
     own->slot_bytes = samples * (stage->in.pixel.sample == TL_U8 ? 1 : sizeof(uint32_t));
     own->rows = tl_cpu_reserve(setup, side, sizeof(void *));
-    setup->held_rows = is_small(stage) ? (int64_t)side : 1;
-    own->ring = tl_cpu_reserve(setup, is_small(stage) ? 0 : side, own->slot_bytes);
+    setup->held_rows = is_small(stage) ? (int64_t)side + 1 : 1;
+    setup->batch_rows = is_small(stage) ? 2 : 1;
+    own->ring = tl_cpu_reserve(setup, is_small(stage) ? 2 : side, own->slot_bytes);
+    own->kept =
+        tl_cpu_reserve(setup, is_small(stage) && side == 5 ? samples / TL_MEDIAN_VECTOR + 1 : 0,
+                       sizeof(tl_median_rows));
     own->ranks = tl_cpu_reserve(setup, 1, own->slot_bytes);
     own->next = tl_cpu_reserve(setup, 1, sizeof(int64_t));
     setup->tables = own;
@@ -35,7 +38,8 @@ static tl_status prepare(tl_cpu_setup *setup) {
 }
 
 static void start(tl_cpu_band *band) {
-    *(int64_t *)(band->scratch + ((const tables *)band->tables)->next) = band->input_top;
+    *(int64_t *)(band->scratch + ((const tables *)band->tables)->next) =
+        is_small(band->stage) ? -1 : band->input_top;
 }
 
 static void fill_slot(const tl_stage *stage, const uint8_t *row, uint8_t *slot) {
@@ -111,20 +115,39 @@ static void make_row(tl_cpu_band *band, int64_t y, uint8_t *out) {
     }
 }
 
-static void make_small(tl_cpu_band *band, int64_t y, uint8_t *out) {
+static void make_small(tl_cpu_band *band, int64_t y, int count, uint8_t *const *out) {
     const tl_stage *stage = band->stage;
-    const int32_t radius = stage->window.radius_x;
-    const uint8_t *rows[5];
-    for (int32_t j = -radius; j <= radius; j++)
-        rows[j + radius] = tl_cpu_input_row(band, tl_clamp(y + j, 0, stage->in.height - 1));
-    ((const tables *)band->tables)
-        ->kernels->small_median(radius, stage->in.pixel.channels, rows, out,
-                                tl_frame_row_bytes(&stage->out));
+    const tables *own = band->tables;
+    const int32_t radius = stage->window.radius_x, channels = stage->in.pixel.channels;
+    const int64_t samples = tl_frame_row_bytes(&stage->out);
+    const int64_t last = tl_min(y + count + radius, stage->in.height) - 1;
+    uint8_t *lower = count > 1 ? out[1] : band->scratch + own->ranks;
+    const uint8_t *rows[6];
+    for (int32_t j = 0; j <= 2 * radius + 1; j++)
+        rows[j] = tl_cpu_input_row(band, tl_clamp(y + j - radius, 0, last));
+    if (radius == 1) {
+        own->kernels->median_3x3(channels, rows, out[0], lower, samples,
+                                 tl_cpu_read_ahead(band, count, 1));
+        return;
+    }
+    int64_t *next = (int64_t *)(band->scratch + own->next);
+    uint8_t *fifth = band->scratch + own->ring, *sixth = fifth + own->slot_bytes;
+    /* Unless the last call left off here, two rounds first fill what is kept. */
+    for (int32_t j = *next == y ? 4 : 0; j <= 4; j += 2) {
+        fill_slot(stage, rows[j], fifth);
+        fill_slot(stage, rows[j + 1], sixth);
+        own->kernels->median_5x5(channels, fifth, sixth,
+                                 (tl_median_rows *)(band->scratch + own->kept), out[0], lower,
+                                 samples, tl_cpu_read_ahead(band, count, 1));
+    }
+    *next = y + 2;
 }
 
 static void make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) {
-    for (int i = 0; i < count; i++)
-        (is_small(band->stage) ? make_small : make_row)(band, y + i, rows[i]);
+    if (is_small(band->stage))
+        make_small(band, y, count, rows);
+    else
+        make_row(band, y, rows[0]);
 }
 
 const tl_cpu_kind tl_cpu_median = {.prepare = prepare, .start = start, .make = make};
