@@ -3,7 +3,7 @@
 #include "base/numbers.h"
 #include "support/trial.h"
 
-enum { IMAGES = 3, COPIES = 2, LINE = 160 };
+enum { IMAGES = 3, COPIES = 2, LINE = 160, LONG_ROW = 1024 };
 
 static const char *const ENDINGS[] = {"--normalize clip", "", "--normalize clip,type=half"};
 static const char *const LINES[] = {"--resize %dx%d,filter=bicubic,match=torchvision",
@@ -38,6 +38,8 @@ static destination make_destination(tl_format format, tl_context *device, int64_
     destination made = {.cut = {random_between(seed, 1, 20), random_between(seed, 1, 20),
                                 .merge = random_between(seed, 1, 2)}};
     made.cut.columns = made.cut.merge * random_between(seed, 1, 7);
+    if (random_between(seed, 0, 3) == 0) /* rows that end just past one of the CPU's strips */
+        made.cut.columns += made.cut.merge * (LONG_ROW / (made.cut.merge * made.cut.width));
     made.cut.rows = made.cut.merge * random_between(seed, 1, 4);
     const int64_t count = made.cut.columns * made.cut.rows;
     const tl_image_desc desc = {sizeof desc,

@@ -119,12 +119,15 @@ static bool write_patches(tl_isa isa, const uint8_t *row, const tl_view *to, int
         return true;
     }
     _Alignas(TL_ALIGNMENT) uint8_t planes[sizeof(float) * TL_MAX_CHANNELS * STRIP];
+    const int64_t count = patch.width = tl_min(STRIP, to->width);
     const tl_pixel_kernels *kernels = plane_kernels(isa, &patch, planes);
-    for (int64_t x = 0; kernels && x < to->width; x += STRIP) {
-        const int64_t count = tl_min(STRIP, to->width - x);
-        kernels->split(row + x * tl_pixel_bytes(to->pixel), to->pixel, count, planes,
-                       count * to->pixel.sample);
-        write_runs(planes, to->pixel.channels, to, (tl_rect){x, y, count, 1});
+    for (int64_t done = 0; kernels && done < to->width; done += count) {
+        /* The kernels take no short row, so a short last strip overlaps the one before it. */
+        const int64_t part = tl_clamp(to->width - done, kernels->group, count);
+        const int64_t x = tl_min(done, to->width - part);
+        kernels->split(row + x * tl_pixel_bytes(to->pixel), to->pixel, part, planes,
+                       part * to->pixel.sample);
+        write_runs(planes, to->pixel.channels, to, (tl_rect){x, y, part, 1});
     }
     return kernels != NULL;
 }
