@@ -42,7 +42,9 @@ def cases(pixels: np.ndarray) -> Iterator[tuple[str, timing.Call]]:
     yield "--equalize", lambda: ImageOps.equalize(image)
     yield "--blur 2,match=pillow", lambda: image.filter(ImageFilter.GaussianBlur(2))
     for name in "bilinear", "bicubic":
-        call = functools.partial(image.transform, SOURCE, Image.AFFINE, SHEAR, Image.Resampling[name.upper()])
+        call = functools.partial(
+            image.transform, SOURCE, Image.AFFINE, SHEAR, Image.Resampling[name.upper()]
+        )
         yield f"--transform {':'.join(map(str, SHEAR))},filter={name}", call
 
 

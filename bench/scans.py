@@ -77,7 +77,10 @@ def deskew_rows(count: int) -> Iterator[list[str]]:
 
 
 def median_rows() -> Iterator[list[str]]:
-    for name, pixels in ("grey", draw_page(0, ["noise"], 300)[0]), ("RGB", support.picture(3840, 2160)):
+    for name, pixels in (
+        ("grey", draw_page(0, ["noise"], 300)[0]),
+        ("RGB", support.picture(3840, 2160)),
+    ):
         out = np.empty_like(pixels)
         for radius in 1, 2:
             calls = {

@@ -3,7 +3,7 @@
 file(GLOB_RECURSE gpu_sources CONFIGURE_DEPENDS src/gpu/*.c)
 file(GLOB kernel_files CONFIGURE_DEPENDS src/gpu/kernels/*.h src/gpu/stages/*/*.cl
      src/gpu/stages/*/*.clh src/gpu/stages/*/parameters.h src/gpu/jpeg/*.cl src/gpu/jpeg/*.clh
-     src/gpu/jpeg/parameters.h)
+     src/gpu/jpeg/parameters.h src/gpu/stages/user/signature.cuh)
 list(APPEND kernel_files ${PROJECT_SOURCE_DIR}/src/image/arithmetic.h
      ${PROJECT_SOURCE_DIR}/src/image/yuv_formula.h
      ${PROJECT_SOURCE_DIR}/src/image/matched_formulas.h

@@ -304,7 +304,7 @@ TL_API tl_status tl_pipeline_add(tl_pipeline *pipeline, const char *step, const 
 /* The same with nothing to escape: `keys` is name, value, name, value, ..., NULL. */
 TL_API tl_status tl_pipeline_add_keys(tl_pipeline *pipeline, const char *step, const char *value,
                                       const char *const *keys);
-/* Adds a "kernel" step from OpenCL C source in memory: `value` is "NAME[,key=value...]". */
+/* Adds a "kernel" step from OpenCL C or CUDA source in memory: `value` is "NAME[,key=value...]". */
 TL_API tl_status tl_pipeline_add_kernel(tl_pipeline *pipeline, const char *source,
                                         const char *value);
 

@@ -234,7 +234,7 @@ def normalize(
 
 
 def kernel(image: Any, name: str, /, **keys: Any) -> Any:
-    """Run your own OpenCL kernel. See `Pipeline.kernel`."""
+    """Run your own OpenCL or CUDA kernel. See `Pipeline.kernel`."""
     return _apply(Pipeline.kernel, image, name, keys)
 
 

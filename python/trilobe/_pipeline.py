@@ -298,11 +298,13 @@ class Pipeline:
     def kernel(
         self, name: str, /, *, source: str | None = None, define: Sequence[str] = (), **keys: Any
     ) -> Self:
-        """Run your own OpenCL kernel: "FILE.cl:NAME", or NAME in the text `source`.
+        """Run your own kernel: "FILE.cl:NAME", "FILE.cu:NAME", or NAME in the text `source`.
 
-        `size` and `pixel` describe its output, and `define` lists macros as "NAME=VALUE". Any other
-        keyword binds the kernel's argument of that name.
+        `size` and `pixel` describe its output, `global_` and `local` its work-items, and `define`
+        lists macros as "NAME=VALUE". Any other keyword binds the kernel's argument of that name: to
+        numbers, to "buffer:NAME[:COUNT]", or to "@FILE".
         """
+        keys = {"global" if key == "global_" else key: value for key, value in keys.items()}
         macros = [define] if isinstance(define, str) else define
         step = any_step("kernel", _text.general, name, keys)
         pairs = (*(("define", _text.general(macro)) for macro in macros), *step.keys)

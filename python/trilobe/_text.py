@@ -148,8 +148,10 @@ def key(name: str, value: Any) -> str:
             return _filter(value)
         if name == "type" and not isinstance(value, str):
             return sample_type(value)
-        if name == "size" and _is_sequence(value):
+        if name in ("size", "global", "local") and _is_sequence(value):
             return size(value)
+        if isinstance(value, os.PathLike):
+            return mask(value)
         return general(value)
     except TypeError as error:
         raise TypeError(f"{name}: {error}") from None

@@ -111,7 +111,8 @@ void tl_context_free(tl_context *context) {
         return;
     tl_lru_free(context->plans);
     tl_lru_free(context->weights);
-    tl_gpu *const gpus[] = {context->gpu, context->for_speed, context->for_kernels};
+    tl_gpu *const gpus[] = {context->gpu, context->for_speed, context->for_kernels[TL_GPU_CUDA],
+                            context->for_kernels[TL_GPU_OPENCL]};
     for (size_t i = 0; i < TL_COUNT(gpus); i++)
         if (gpus[i])
             tl_gpu_release(gpus[i]);

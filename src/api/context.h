@@ -19,8 +19,8 @@ struct tl_context {
     tl_cpu *cpu;
     tl_gpu *gpu; /* the named one */
     /* With "auto": the GPUs that some run found worth starting, or needed for a user's kernel.
-     * Plans with a user's kernel run only on the second, so no plan is prepared for both. */
-    _Atomic(tl_gpu *) for_speed, for_kernels;
+     * Plans with a user's kernel run only on the latter, so no plan is prepared for both. */
+    _Atomic(tl_gpu *) for_speed, for_kernels[TL_GPU_APIS];
     atomic_bool no_gpu_found;
     unsigned fork_generation; /* of the process that made the context */
     tl_lru *plans, *weights;

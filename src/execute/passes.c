@@ -119,8 +119,10 @@ tl_status tl_run_together(tl_executor *executor, const tl_work *work, size_t cou
     const size_t mark = executor->gpu ? tl_gpu_scratch_mark(executor->session) : 0;
     const tl_status status =
         ways && jobs ? run_rounds(executor, work, count, ways, jobs, share) : TL_ERROR_MEMORY;
-    if (executor->gpu)
+    if (executor->gpu) {
+        tl_gpu_release_named_buffers(executor->session);
         tl_gpu_release_scratch(executor->session, mark);
+    }
     for (size_t i = 0; ways && i < count; i++) {
         tl_free(ways[i].read);
         tl_free(ways[i].written);
@@ -147,7 +149,7 @@ static tl_status run_for_recording(tl_gpu_session *session, void *user) {
 void tl_record_work(tl_executor executor, tl_work *work, size_t batch_size) {
     if (!executor.is_batch || tl_monitor_wants_timings(executor.monitor) ||
         work->from.memory != TL_MEMORY_DEVICE || work->to.memory != TL_MEMORY_DEVICE ||
-        tl_plan_needs_host(work->plan))
+        tl_plan_needs_host(work->plan) || tl_plan_user_kernels(work->plan))
         return;
     executor.monitor = NULL;
     work->recording = tl_gpu_record(executor.gpu, batch_size, run_for_recording,

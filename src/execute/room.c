@@ -103,6 +103,9 @@ size_t tl_count_fitting(tl_executor *executor, const tl_work *work, size_t count
         add_need(&sum, next.total, next.largest, 1);
         if ((taken && sum.total > most) || (executor->gpu && !has_room(executor, sum)))
             break;
+        /* The buffers that kernels share are the session's, so such an image goes alone. */
+        if (tl_plan_user_kernels(work[taken].plan) & TL_SHARES_BUFFERS)
+            return taken ? taken : 1;
     }
     return taken;
 }

@@ -190,7 +190,7 @@ static tl_status try_small_tiles(tl_executor *executor, const tl_work *work, boo
 }
 
 tl_status tl_run_split(tl_executor *executor, const tl_work *work, double share) {
-    if (work->plan->count > 1)
+    if (work->plan->count > 1 && !(tl_plan_user_kernels(work->plan) & TL_SHARES_BUFFERS))
         return execute_halves_of_passes(executor, work, share);
     if (tl_plan_has(work->plan, TL_STAGE_USER))
         return TL_FAIL(

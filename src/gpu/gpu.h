@@ -89,6 +89,8 @@ size_t tl_gpu_image_bytes(tl_frame frame, int64_t slices);
 /* Gives back, in the queue's order, the scratch images that were made since the mark. */
 size_t tl_gpu_scratch_mark(const tl_gpu_session *session);
 void tl_gpu_release_scratch(tl_gpu_session *session, size_t mark);
+/* The same for the buffers that the user's kernels have made. */
+void tl_gpu_release_named_buffers(tl_gpu_session *session);
 /* What the device can still give. Asking may take tens of microseconds. */
 uint64_t tl_gpu_free_memory(tl_gpu_session *session);
 

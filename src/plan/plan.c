@@ -172,6 +172,19 @@ bool tl_plan_is_pointwise(const tl_plan *plan) {
            plan->window.width == plan->input.width && plan->window.height == plan->input.height;
 }
 
+unsigned tl_plan_user_kernels(const tl_plan *plan) {
+    unsigned found = 0;
+    for (const tl_pass *pass = plan->passes; pass < plan->passes + plan->count; pass++) {
+        if (pass->stages->kind != TL_STAGE_USER)
+            continue;
+        const tl_user_kernel *kernel = &pass->stages->user;
+        found |= kernel->is_cuda ? TL_HAS_CUDA_KERNEL : TL_HAS_OPENCL_KERNEL;
+        for (size_t i = 0; i < kernel->argument_count; i++)
+            found |= kernel->arguments[i].buffer ? TL_SHARES_BUFFERS : 0;
+    }
+    return found;
+}
+
 bool tl_plan_needs_host(const tl_plan *plan) {
     for (size_t i = count_stages(plan->passes, plan->count); i-- > 0;)
         if (tl_type_of(&plan->passes->stages[i])->needs_host)

@@ -113,6 +113,9 @@ tl_status tl_plan_miniature(const tl_stage *stages, size_t count, int64_t width,
 /* Whether a pass reads its input from top to bottom, so that rows can stream into it. */
 bool tl_pass_streams(const tl_pass *pass);
 bool tl_plan_has(const tl_plan *plan, tl_stage_kind kind);
+enum { TL_HAS_OPENCL_KERNEL = 1, TL_HAS_CUDA_KERNEL = 2, TL_SHARES_BUFFERS = 4 };
+/* Which of those hold for the user's kernels in it. */
+unsigned tl_plan_user_kernels(const tl_plan *plan);
 bool tl_plan_needs_host(const tl_plan *plan);
 /* Whether all of its stages are point stages, on the whole input. */
 bool tl_plan_is_pointwise(const tl_plan *plan);

@@ -250,12 +250,21 @@ typedef struct tl_host_survey {
     const void *state;
 } tl_host_survey;
 
-/* ---- TL_STAGE_USER: the user's own OpenCL kernel. ------------------------------------------- */
+/* ---- TL_STAGE_USER: the user's own OpenCL or CUDA kernel. ----------------------------------- */
 
+typedef struct tl_user_picture {
+    tl_format format;
+    int64_t width, height, slices;
+    const uint8_t *pixels; /* tight; NULL if there is no picture */
+} tl_user_picture;
+
+/* Numbers, a picture, or a buffer that kernels share. */
 typedef struct tl_user_argument {
     const char *name;
     const double *values;
-    size_t count;
+    size_t count; /* of the values; or of the buffer's elements, unless an earlier kernel made it */
+    const char *buffer;
+    tl_user_picture picture;
 } tl_user_argument;
 
 typedef struct tl_user_kernel {
@@ -265,8 +274,9 @@ typedef struct tl_user_kernel {
     size_t define_count;
     const tl_user_argument *arguments; /* $width and the like are already numbers */
     size_t argument_count;
+    int64_t global[2], local[2]; /* zeros unless given; a range of one axis has a second 0 */
     tl_format in_format, out_format;
-    tl_kind kind;
+    bool is_cuda;
 } tl_user_kernel;
 
 /* --------------------------------------------------------------------------------------------- */

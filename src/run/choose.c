@@ -68,31 +68,41 @@ static tl_gpu *start_real_gpu(tl_context *context) {
     return NULL;
 }
 
-static tl_status choose_opencl(tl_context *context, const char *need, tl_gpu **gpu) {
-    if ((*gpu = context->for_kernels))
+static tl_status choose_api(tl_context *context, tl_gpu_api api, const char *need, tl_gpu **gpu) {
+    if ((*gpu = context->for_kernels[api]))
         return TL_OK;
-    const tl_status status = tl_gpu_open(&(tl_gpu_request){.api = TL_GPU_OPENCL, .index = -1}, gpu);
+    const tl_status status = tl_gpu_open(&(tl_gpu_request){.api = api, .index = -1}, gpu);
     if (status != TL_OK)
         return TL_FAIL_IN(status, "%s", need);
-    *gpu = adopt(&context->for_kernels, *gpu);
+    *gpu = adopt(&context->for_kernels[api], *gpu);
     return TL_OK;
+}
+
+static tl_status choose_for_kernels(tl_context *context, unsigned kernels, tl_gpu **gpu) {
+    const bool is_cuda = kernels & TL_HAS_CUDA_KERNEL;
+    const tl_gpu_api api = is_cuda ? TL_GPU_CUDA : TL_GPU_OPENCL;
+    if (is_cuda && kernels & TL_HAS_OPENCL_KERNEL)
+        return TL_FAIL(TL_ERROR_ARGUMENT,
+                       "--kernel: one run cannot have both OpenCL and CUDA kernels");
+    if (context->is_auto)
+        return choose_api(context, api, "--kernel", gpu);
+    if (*gpu && tl_gpu_api_of(*gpu) == api)
+        return TL_OK;
+    return TL_FAIL(TL_ERROR_ARGUMENT, "this --kernel runs on %s, not on %s: use --device %s",
+                   is_cuda ? "CUDA" : "OpenCL", context->device, is_cuda ? "cuda" : "opencl");
 }
 
 tl_status tl_choose_device(tl_context *context, const tl_plan *plan, tl_errand errand,
                            tl_gpu **gpu) {
+    const unsigned kernels = tl_plan_user_kernels(plan);
     *gpu = context->gpu;
-    if (tl_plan_has(plan, TL_STAGE_USER)) {
-        if (context->is_auto)
-            return choose_opencl(context, "--kernel", gpu);
-        if (!*gpu || tl_gpu_api_of(*gpu) != TL_GPU_OPENCL)
-            return TL_FAIL(TL_ERROR_ARGUMENT,
-                           "--kernel runs on OpenCL, not on %s: use --device opencl",
-                           context->device);
-    }
+    if (kernels)
+        return choose_for_kernels(context, kernels, gpu);
     if (errand.needs_gpu && context->is_auto) {
         if (!(*gpu = context->for_speed) && !context->no_gpu_found)
             *gpu = start_real_gpu(context);
-        return *gpu ? TL_OK : choose_opencl(context, "--decode gpu found no NVIDIA GPU", gpu);
+        return *gpu ? TL_OK
+                    : choose_api(context, TL_GPU_OPENCL, "--decode gpu found no NVIDIA GPU", gpu);
     }
     if (!context->is_auto || context->no_gpu_found || tl_plan_needs_host(plan) ||
         context->fork_generation != tl_fork_generation())

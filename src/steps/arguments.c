@@ -185,28 +185,34 @@ tl_fill tl_key_fill(tl_arguments *arguments, const char *key) {
     return text ? tl_read_fill(arguments, text) : (tl_fill){0};
 }
 
-const char *tl_read_text(tl_arguments *arguments, const char *path, const char *what) {
+const char *tl_take_text(tl_arguments *arguments, const char *path, const tl_text *content,
+                         const char *what) {
     static const char BYTE_ORDER_MARK[] = "\uFEFF";
+    if (strlen(content->data) < content->length) {
+        tl_reject(arguments, "%s: no %s can be read: it is UTF-16 or not text; save it as UTF-8",
+                  path, what);
+        return NULL;
+    }
+    const char *copy = tl_arena_duplicate(arguments->arena, content->data, content->length + 1);
+    if (!copy) {
+        arguments->status = TL_ERROR_MEMORY;
+        return NULL;
+    }
+    tl_text_append(arguments->identity, copy, content->length + 1);
+    const size_t mark = strlen(BYTE_ORDER_MARK);
+    return strncmp(copy, BYTE_ORDER_MARK, mark) == 0 ? copy + mark : copy;
+}
+
+const char *tl_read_text(tl_arguments *arguments, const char *path, const char *what) {
     if (arguments->status != TL_OK)
         return NULL;
     tl_text content = {0};
-    tl_status status = tl_file_read_all(path, MAX_FILE_BYTES, &content);
-    const char *copy = NULL;
-    if (status == TL_OK && strlen(content.data) < content.length)
-        status = TL_FAIL(TL_ERROR_ARGUMENT,
-                         "no %s can be read: it is UTF-16 or not text; save it as UTF-8", what);
-    if (status == TL_OK &&
-        !(copy = tl_arena_duplicate(arguments->arena, content.data, content.length + 1)))
-        status = TL_ERROR_MEMORY;
-    if (copy)
-        tl_text_append(arguments->identity, copy, content.length + 1);
-    tl_free(content.data);
-    if (!copy) {
+    const tl_status status = tl_file_read_all(path, MAX_FILE_BYTES, &content);
+    if (status != TL_OK)
         arguments->status = TL_FAIL_IN(status, "%s", path);
-        return NULL;
-    }
-    const size_t mark = strlen(BYTE_ORDER_MARK);
-    return strncmp(copy, BYTE_ORDER_MARK, mark) == 0 ? copy + mark : copy;
+    const char *text = status == TL_OK ? tl_take_text(arguments, path, &content, what) : NULL;
+    tl_free(content.data);
+    return text;
 }
 
 size_t tl_scan_list(const char *text, double *values, size_t capacity) {

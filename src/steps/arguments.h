@@ -59,6 +59,9 @@ tl_fill tl_read_fill(tl_arguments *arguments, const char *text);
 const double *tl_read_list(tl_arguments *arguments, const char *text, size_t *count);
 /* A UTF-8 file's text, in the arena, or NULL. */
 const char *tl_read_text(tl_arguments *arguments, const char *path, const char *what);
+/* The same for one that has been read. */
+const char *tl_take_text(tl_arguments *arguments, const char *path, const tl_text *content,
+                         const char *what);
 
 /* Numbers parted by colons. Returns how many, or 0 if they are more or something else. */
 size_t tl_scan_list(const char *text, double *values, size_t capacity);

@@ -1,20 +1,30 @@
-/* --kernel: the user's own OpenCL kernel. Here it is only parsed; the OpenCL back end runs it. */
-#include "steps/mask.h"
+/* --kernel: the user's own kernel. Here it is only parsed; a GPU back end runs it. */
+#include "plan/kernel_source.h"
+#include "steps/kernel_file.h"
 #include "steps/step.h"
 
-typedef enum variable { NUMBERS, WIDTH, HEIGHT, BYTES_PER_PIXEL } variable;
+enum { WIDTH, HEIGHT, BYTES_PER_PIXEL, VARIABLES };
+
+/* A whole number times variables, such as $width*3. One that was not given has the factor 0. */
+typedef struct product {
+    double factor;
+    int powers[VARIABLES];
+} product;
 
 typedef struct own_kernel {
-    tl_user_kernel kernel; /* without its formats, and the values of variables */
-    variable *variables;   /* one an argument */
-    int64_t width, height;
+    tl_user_kernel kernel; /* without its formats, and all that a product gives */
+    product *products;     /* for each argument: its value, or its buffer's count */
+    product size[2], global[2], local[2];
     tl_format format; /* either half may be 0 */
 } own_kernel;
 
 static const tl_key_info KEYS[] = {
-    {"size", "WxH", NULL, "the output's size, and the work-items; the input's by default"},
+    {"size", "WxH", NULL, "the output's size; the input's by default"},
     {"pixel", "FORMAT", NULL, "the output's pixel format; the input's by default"},
     {"define", "NAME=VALUE", NULL, "a macro for the compiler; may be given again"},
+    {"global", "N or WxH", NULL, "the work-items; one for each pixel of the output by default"},
+    {"local", "N or WxH", NULL,
+     "the work-items of a group; the range is rounded up to whole groups"},
 };
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
@@ -36,23 +46,33 @@ static const char *keep_all(tl_arena *arena, const char *text) {
     return keep(arena, text, strlen(text));
 }
 
+static tl_status keep_source(tl_arena *arena, const char *source, tl_user_kernel *kernel) {
+    tl_text plain = {0};
+    tl_bytes kept;
+    tl_source_append_plain(&plain, source);
+    tl_text_append(&plain, "", 1);
+    TL_TRY(tl_text_keep(&plain, arena, &kept));
+    kernel->source = (const char *)kept.data;
+    const char *extension = strrchr(kernel->origin, '.');
+    kernel->is_cuda = extension && tl_find_choice(".cl|.cu", extension) >= 0
+                          ? tl_same_name(extension, ".cu")
+                          : tl_source_has(kernel->source, NULL, "__global__");
+    return TL_OK;
+}
+
 static tl_status read_source(tl_arguments *arguments, tl_user_kernel *kernel) {
-    const char *value = arguments->value, *colon = strrchr(value, ':');
-    const char *name = arguments->source || !colon ? value : colon + 1;
-    if ((!arguments->source && !colon) || !is_identifier(name))
+    const char *value = arguments->value, *colon = strrchr(value, ':'), *source = arguments->source;
+    const char *name = source || !colon ? value : colon + 1;
+    if ((!source && !colon) || !is_identifier(name))
         return TL_FAIL(TL_ERROR_ARGUMENT, "'%s' is not %s", value,
-                       arguments->source ? "a kernel's name" : "FILE.cl:NAME");
+                       source ? "a kernel's name" : "FILE.cl:NAME or FILE.cu:NAME");
     kernel->name = keep_all(arguments->arena, name);
-    if (arguments->source) {
-        kernel->origin = "source";
-        kernel->source = keep_all(arguments->arena, arguments->source);
-        return kernel->name && kernel->source ? TL_OK : TL_ERROR_MEMORY;
-    }
-    kernel->origin = keep(arguments->arena, value, (size_t)(colon - value));
+    kernel->origin = source ? "source" : keep(arguments->arena, value, (size_t)(colon - value));
     if (!kernel->name || !kernel->origin)
         return TL_ERROR_MEMORY;
-    kernel->source = tl_read_text(arguments, kernel->origin, "source");
-    return arguments->status;
+    if (!source && !(source = tl_read_text(arguments, kernel->origin, "source")))
+        return arguments->status;
+    return keep_source(arguments->arena, source, kernel);
 }
 
 static tl_status read_define(tl_arena *arena, const char *text, const char **define) {
@@ -63,30 +83,84 @@ static tl_status read_define(tl_arena *arena, const char *text, const char **def
     return (*define = keep_all(arena, text)) ? TL_OK : TL_ERROR_MEMORY;
 }
 
-static tl_status read_numbers(tl_arguments *arguments, const tl_pair *pair,
-                              tl_user_argument *argument) {
-    if (*pair->value == '@') {
-        tl_mask table;
-        const char *content = tl_read_text(arguments, pair->value + 1, "numbers");
-        if (!content)
-            return arguments->status;
-        const tl_status status = tl_mask_parse(content, false, arguments->arena, &table);
-        argument->values = table.values;
-        argument->count = (size_t)table.width * (size_t)table.height;
-        return status == TL_OK ? TL_OK : TL_FAIL_IN(status, "%s", pair->value + 1);
-    }
-    const size_t capacity = strlen(pair->value) / 2 + 1;
-    double *values = tl_arena_allocate(arguments->arena, capacity, sizeof *values);
-    if (!values)
+static bool scan_factor(const char **cursor, product *all) {
+    static const char *const NAMES[VARIABLES] = {"$width", "$height", "$bpp"};
+    for (int i = 0; i < VARIABLES; i++)
+        if (strlen(*cursor) >= strlen(NAMES[i]) &&
+            tl_same_name_n(*cursor, strlen(NAMES[i]), NAMES[i])) {
+            *cursor += strlen(NAMES[i]);
+            all->powers[i]++;
+            return true;
+        }
+    int64_t number;
+    if (!tl_scan_integer(cursor, &number) || number < 1)
+        return false;
+    all->factor *= (double)number;
+    return true;
+}
+
+static bool scan_product(const char **cursor, product *all) {
+    for (*all = (product){.factor = 1}; scan_factor(cursor, all); ++*cursor)
+        if (**cursor != '*')
+            return true;
+    return false;
+}
+
+static double value_of(const product *all, const tl_shape *in) {
+    const double variables[] = {(double)in->width, (double)in->height, tl_format_bytes(in->format)};
+    double value = all->factor;
+    for (int i = 0; i < VARIABLES; i++)
+        value *= pow(variables[i], all->powers[i]);
+    return value;
+}
+
+/* It saturates, far beyond what any check allows. */
+static int64_t count_of(const product *all, const tl_shape *in) {
+    return (int64_t)fmin(value_of(all, in), 0x1p52);
+}
+
+static tl_status read_range(const tl_pair *pair, bool may_be_one, product *sides) {
+    const char *cursor = pair->value;
+    bool is_right = scan_product(&cursor, &sides[0]);
+    sides[1] = (product){0};
+    if (is_right && (*cursor || !may_be_one))
+        is_right = (*cursor == 'x' || *cursor == 'X') &&
+                   (cursor++, scan_product(&cursor, &sides[1])) && !*cursor;
+    return is_right ? TL_OK
+                    : TL_FAIL(TL_ERROR_ARGUMENT,
+                              "%s must be %sWxH, of numbers from 1 up, $width or $height, not '%s' "
+                              "(quote a $ from the shell)",
+                              pair->key, may_be_one ? "N or " : "", pair->value);
+}
+
+static tl_status read_buffer(tl_arena *arena, const char *text, tl_user_argument *argument,
+                             product *count) {
+    const char *cursor = text + identifier_length(text);
+    if (!(argument->buffer = keep(arena, text, (size_t)(cursor - text))))
         return TL_ERROR_MEMORY;
-    argument->values = values;
-    argument->count = tl_scan_list(pair->value, values, capacity);
-    if (argument->count == 0)
-        return TL_FAIL(TL_ERROR_ARGUMENT,
-                       "%s must be a number, numbers such as 1:2:3, @FILE, $width, $height or "
-                       "$bpp, not '%s'%s",
-                       pair->key, pair->value, *pair->value ? "" : " (quote a $ from the shell)");
+    if (cursor == text ||
+        (*cursor && (*cursor++ != ':' || !scan_product(&cursor, count) || *cursor)))
+        return TL_FAIL(TL_ERROR_ARGUMENT, "'buffer:%s' is not buffer:NAME or buffer:NAME:COUNT",
+                       text);
     return TL_OK;
+}
+
+static tl_status read_value(tl_arguments *arguments, const tl_pair *pair,
+                            tl_user_argument *argument, product *own) {
+    static const char BUFFER[] = "buffer:";
+    const char *cursor = pair->value;
+    if (*cursor == '@')
+        return tl_read_kernel_file(arguments, cursor + 1, argument);
+    if (strncmp(cursor, BUFFER, strlen(BUFFER)) == 0)
+        return read_buffer(arguments->arena, cursor + strlen(BUFFER), argument, own);
+    if ((argument->values = tl_read_list(arguments, cursor, &argument->count)) ||
+        arguments->status != TL_OK || (scan_product(&cursor, own) && !*cursor))
+        return arguments->status;
+    return TL_FAIL(
+        TL_ERROR_ARGUMENT,
+        "%s must be a number, numbers such as 1:2:3, @FILE, buffer:NAME, $width, $height "
+        "or $bpp, not '%s'%s",
+        pair->key, pair->value, *pair->value ? "" : " (quote a $ from the shell)");
 }
 
 static tl_status read_argument(tl_arguments *arguments, const tl_pair *pair, own_kernel *own,
@@ -99,8 +173,12 @@ static tl_status read_argument(tl_arguments *arguments, const tl_pair *pair, own
             return TL_FAIL(TL_ERROR_ARGUMENT, "the argument '%s' is given twice", pair->key);
     if (!(list[at].name = keep_all(arguments->arena, pair->key)))
         return TL_ERROR_MEMORY;
-    own->variables[at] = (variable)(1 + tl_find_choice("$width|$height|$bpp", pair->value));
-    return own->variables[at] == NUMBERS ? read_numbers(arguments, pair, &list[at]) : TL_OK;
+    return read_value(arguments, pair, &list[at], &own->products[at]);
+}
+
+/* A kernel may well have an argument called size: that is one without an x between its sides. */
+static bool is_size(const tl_pair *pair) {
+    return tl_same_name(pair->key, "size") && strpbrk(pair->value, "xX");
 }
 
 static tl_status parse(tl_arguments *arguments, void *settings) {
@@ -108,16 +186,19 @@ static tl_status parse(tl_arguments *arguments, void *settings) {
     tl_arena *arena = arguments->arena;
     const char **defines = tl_arena_allocate(arena, arguments->count, sizeof *defines);
     tl_user_argument *list = tl_arena_allocate(arena, arguments->count, sizeof *list);
-    own->variables = tl_arena_allocate(arena, arguments->count, sizeof *own->variables);
-    if (!defines || !list || !own->variables)
+    own->products = tl_arena_allocate(arena, arguments->count, sizeof *own->products);
+    if (!defines || !list || !own->products)
         return TL_ERROR_MEMORY;
     own->kernel.defines = defines;
     own->kernel.arguments = list;
     TL_TRY(read_source(arguments, &own->kernel));
     for (const tl_pair *pair = arguments->pairs; pair < arguments->pairs + arguments->count; pair++)
-        /* A kernel may well have an argument called size: that is one without an x. */
-        if (tl_same_name(pair->key, "size") && strpbrk(pair->value, "xX"))
-            tl_read_size(arguments, pair->value, &own->width, &own->height);
+        if (is_size(pair))
+            TL_TRY(read_range(pair, false, own->size));
+        else if (strcmp(pair->key, "global") == 0)
+            TL_TRY(read_range(pair, true, own->global));
+        else if (strcmp(pair->key, "local") == 0)
+            TL_TRY(read_range(pair, true, own->local));
         else if (tl_same_name(pair->key, "pixel"))
             TL_TRY(tl_format_parse_partial(pair->value, &own->format));
         else if (tl_same_name(pair->key, "define"))
@@ -130,12 +211,17 @@ static tl_status parse(tl_arguments *arguments, void *settings) {
 static tl_status shape(const void *settings, tl_flow *flow) {
     const own_kernel *own = settings;
     tl_shape *image = &flow->shape;
-    if (own->width) { /* what it does is not known, so it is taken to scale */
-        const tl_map map = {{(double)image->width / (double)own->width, 0, 0},
-                            {0, (double)image->height / (double)own->height, 0}};
+    for (size_t i = 0; flow->bands && i < own->kernel.argument_count; i++)
+        if (own->kernel.arguments[i].buffer)
+            return TL_FAIL(TL_ERROR_ARGUMENT, "a kernel with a buffer takes at most four channels");
+    if (own->size->factor > 0) { /* what it does is not known, so it is taken to scale */
+        const int64_t width = count_of(&own->size[0], image),
+                      height = count_of(&own->size[1], image);
+        const tl_map map = {{(double)image->width / (double)width, 0, 0},
+                            {0, (double)image->height / (double)height, 0}};
         tl_note_move(flow, map, false, NULL);
-        image->width = own->width;
-        image->height = own->height;
+        image->width = width;
+        image->height = height;
     }
     if (TL_FORMAT_BANDS(own->format))
         return TL_FAIL(TL_ERROR_ARGUMENT, "a kernel's pixel has at most four channels");
@@ -145,11 +231,28 @@ static tl_status shape(const void *settings, tl_flow *flow) {
     return TL_OK;
 }
 
+static bool copy_argument(tl_arena *arena, const product *own, const tl_shape *in,
+                          tl_user_argument *copy) {
+    tl_user_picture *picture = &copy->picture;
+    const double value = value_of(own, in);
+    if (!(copy->name = keep_all(arena, copy->name)))
+        return false;
+    if (picture->pixels)
+        return (picture->pixels = tl_arena_duplicate(arena, picture->pixels,
+                                                     tl_user_picture_bytes(picture))) != NULL;
+    if (copy->buffer) {
+        copy->count = (size_t)count_of(own, in);
+        return (copy->buffer = keep_all(arena, copy->buffer)) != NULL;
+    }
+    copy->count = copy->values ? copy->count : 1;
+    copy->values =
+        tl_arena_duplicate(arena, copy->values ? copy->values : &value, copy->count * sizeof value);
+    return copy->values != NULL;
+}
+
 /* A plan outlives its pipeline, so it gets copies. */
 static bool copy_kernel(tl_arena *arena, const own_kernel *own, const tl_shape *in,
                         tl_user_kernel *copy) {
-    const double variables[] = {0, (double)in->width, (double)in->height,
-                                tl_format_bytes(in->format)};
     const char **defines = tl_arena_allocate(arena, copy->define_count, sizeof *defines);
     tl_user_argument *list = tl_arena_allocate(arena, copy->argument_count, sizeof *list);
     bool copied = defines && list && (copy->source = keep_all(arena, copy->source)) &&
@@ -158,12 +261,12 @@ static bool copy_kernel(tl_arena *arena, const own_kernel *own, const tl_shape *
     for (size_t i = 0; copied && i < copy->define_count; i++)
         copied = (defines[i] = keep_all(arena, copy->defines[i])) != NULL;
     for (size_t i = 0; copied && i < copy->argument_count; i++) {
-        const tl_user_argument *given = &copy->arguments[i];
-        const double *values = own->variables[i] ? &variables[own->variables[i]] : given->values;
-        list[i].count = own->variables[i] ? 1 : given->count;
-        list[i].values = tl_arena_duplicate(arena, values, list[i].count * sizeof *values);
-        list[i].name = keep_all(arena, given->name);
-        copied = list[i].values && list[i].name;
+        list[i] = copy->arguments[i];
+        copied = copy_argument(arena, &own->products[i], in, &list[i]);
+    }
+    for (int axis = 0; axis < 2; axis++) {
+        copy->global[axis] = count_of(&own->global[axis], in);
+        copy->local[axis] = count_of(&own->local[axis], in);
     }
     copy->defines = defines;
     copy->arguments = list;
@@ -180,7 +283,6 @@ static tl_status lower(const void *settings, const tl_flow *in, const tl_shape *
         return TL_ERROR_MEMORY;
     stage.user.in_format = in->shape.format;
     stage.user.out_format = out->format;
-    stage.user.kind = in->shape.kind;
     tl_add_stage(builder, stage);
     builder->padding_is_set = false;
     return TL_OK;
@@ -189,7 +291,8 @@ static tl_status lower(const void *settings, const tl_flow *in, const tl_shape *
 const tl_step_type tl_step_kernel = {
     .info = {.name = "kernel",
              .value = "FILE.cl:NAME",
-             .help = "Run your own OpenCL kernel; any other key=value binds its argument",
+             .help = "Run your own OpenCL kernel, or a CUDA one from FILE.cu; any other key=value "
+                     "binds its argument",
              .example = "turn.cl:rotate,angle=0.785",
              .key_count = TL_COUNT(KEYS)},
     .keys = KEYS,

@@ -145,13 +145,13 @@ static void check_bindings(void) {
     CHECK(result.width == 12 && result.height == 2);
     for (size_t i = 0; i < TL_COUNT(expected); i++)
         CHECK(out.floats[i] == expected[i]);
-    CHECK_FAILS(run_source(SOURCE, "bind," BINDINGS), TL_ERROR_ARGUMENT,
+    CHECK_FAILS(run_source(SOURCE, "bind,pixel=r:float," BINDINGS), TL_ERROR_ARGUMENT,
                 "'size' (int) is not bound");
-    CHECK_FAILS(run_source(SOURCE, "bind," BINDINGS ",size=1,other=1"), TL_ERROR_ARGUMENT,
-                "no argument 'other'");
-    CHECK_FAILS(run_source(SOURCE, "bind," BINDINGS ",size=1.5"), TL_ERROR_ARGUMENT,
+    CHECK_FAILS(run_source(SOURCE, "bind,pixel=r:float," BINDINGS ",size=1,other=1"),
+                TL_ERROR_ARGUMENT, "no argument 'other'");
+    CHECK_FAILS(run_source(SOURCE, "bind,pixel=r:float," BINDINGS ",size=1.5"), TL_ERROR_ARGUMENT,
                 "cannot hold 1.5");
-    CHECK_FAILS(run_source(SOURCE, "bind," BINDINGS ",size=1:2"), TL_ERROR_ARGUMENT,
+    CHECK_FAILS(run_source(SOURCE, "bind,pixel=r:float," BINDINGS ",size=1:2"), TL_ERROR_ARGUMENT,
                 "cannot take 2 numbers");
 }
 
@@ -189,7 +189,6 @@ static void check_errors(void) {
         TL_ERROR_ARGUMENT, "missing");
     CHECK(message_has(":2:") || message_has("(2)"));
     CHECK_FAILS(run_source(ONE, "two"), TL_ERROR_ARGUMENT, "the source has: one");
-    CHECK_FAILS(run_source(ONE, "one"), TL_ERROR_ARGUMENT, "no output");
     CHECK_FAILS(run_steps("--kernel turn.cl:turn", "rgba:unorm8"), TL_ERROR_ARGUMENT, "'angle'");
     tl_pipeline *pipeline = pipeline_of("");
     CHECK_FAILS(tl_pipeline_add(pipeline, "kernel", "absent.cl:k"), TL_ERROR_IO, "absent.cl");

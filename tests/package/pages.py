@@ -1,5 +1,6 @@
 """Seeded pages of text at known angles, with what real scans have besides."""
 
+import itertools
 import string
 
 import numpy as np
@@ -29,7 +30,7 @@ def rule_table(draw, random, box, size, ink):
     left, top, right, bottom = box
     font, columns = ImageFont.load_default(size), np.linspace(left, right, 6)
     for y in range(top, bottom - 2 * size, 2 * size):
-        for x, end in zip(columns, columns[1:], strict=False):
+        for x, end in itertools.pairwise(columns):
             draw.rectangle((x, y, end, y + 2 * size), outline=ink, width=2)
             draw.text((x + size, y + size // 2), str(random.integers(1e6)), ink, font)
 
@@ -50,8 +51,10 @@ def draw_page(seed, features=(), dpi=200, degrees=None):
     if "table" in features:
         rule_table(draw, random, (margin, top, width - margin, top + height // 4), size, ink)
         top += height // 4 + size
-    edges = np.linspace(margin, width - margin, random.integers(3, 5) if "columns" in features else 2)
-    for left, right in zip(edges, edges[1:], strict=False):
+    edges = np.linspace(
+        margin, width - margin, random.integers(3, 5) if "columns" in features else 2
+    )
+    for left, right in itertools.pairwise(edges):
         start = top + random.integers(size)
         write(draw, random, (left, start, right - size, height - margin), size, ink)
     if degrees is None:

@@ -171,3 +171,20 @@ def test_a_kernel_of_one_s_own(opencl, tmp_path):
     assert_same(trilobe.kernel(gray, f"{path}:add", device=opencl, **keys), gray + 6)
     steps = pickle.loads(pickle.dumps(Pipeline().kernel("add", source=source, **keys)))
     assert_same(steps(gray, device=opencl), gray + 6)
+
+
+def test_kernels_that_share_a_buffer(opencl, tmp_path):
+    source = """__kernel void keep(__global const uchar *other, __global int *kept) {
+        const int at = get_global_id(1) * 11 + get_global_id(0);
+        kept[at] = other[at];
+    }
+    __kernel void add(__global uchar *all, __global const int *kept) {
+        all[get_global_id(0)] += kept[get_global_id(0)];
+    }"""
+    trilobe.write(path := tmp_path / "other.png", other := noise(9, 11, seed=1))
+    steps = Pipeline(device=opencl)
+    steps = steps.kernel("keep", source=source, other=path, kept="buffer:k:99", global_=(11, 9))
+    steps = steps.kernel("add", source=source, kept="buffer:k", global_=99, local=11)
+    images = [noise(9, 11, seed=seed) for seed in range(3)]
+    for made, image in zip(steps(images), images, strict=True):
+        assert_same(made, image + other)

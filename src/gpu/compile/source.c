@@ -163,12 +163,17 @@ typedef struct open_file {
 
 static tl_status expand(const char *text, const open_file *open, tl_text *source);
 
-static tl_status include(const char *path, size_t length, const open_file *outer, tl_text *source) {
+const tl_gpu_file *tl_gpu_find_file(const char *path, size_t length) {
     const tl_gpu_file *file = tl_gpu_files;
     while (file->path && !tl_same_name_n(path, length, file->path) &&
            !tl_same_name_n(path, length, strrchr(file->path, '/') + 1))
         file++;
-    if (!file->path)
+    return file->path ? file : NULL;
+}
+
+static tl_status include(const char *path, size_t length, const open_file *outer, tl_text *source) {
+    const tl_gpu_file *file = tl_gpu_find_file(path, length);
+    if (!file)
         return TL_FAIL(TL_ERROR_DEVICE, "no kernel source is called %.*s", (int)length, path);
     for (const open_file *open = outer; open; open = open->outer)
         if (open->path == file->path)

@@ -11,6 +11,8 @@ typedef struct tl_gpu_file {
 
 /* Made by the build; ends with a NULL path. */
 extern const tl_gpu_file tl_gpu_files[];
+/* By its path or its name; NULL if there is none. */
+const tl_gpu_file *tl_gpu_find_file(const char *path, size_t length);
 
 /* All that tells programs apart. It borrows from a kernel. */
 typedef struct tl_gpu_outline {

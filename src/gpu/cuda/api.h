@@ -19,6 +19,8 @@ enum {
     TL_CU_UNIT_SHARED_BYTES = 81,
     TL_CU_MAX_SHARED_BYTES = 97,
 
+    TL_CU_FUNCTION_MAX_THREADS = 0,
+    TL_CU_FUNCTION_STATIC_SHARED_BYTES = 1,
     TL_CU_FUNCTION_MAX_SHARED_BYTES = 8,
     TL_CU_POINTER_MEMORY_TYPE = 2,
     TL_CU_POINTER_DEVICE = 9,
@@ -104,6 +106,7 @@ typedef struct tl_cu_pool_properties { /* CUmemPoolProps */
     X(int, MemPoolTrimTo, "cuMemPoolTrimTo", (void *, size_t))                                     \
     X(int, MemAllocFromPoolAsync, "cuMemAllocFromPoolAsync", (void **, size_t, void *, void *))    \
     X(int, MemFreeAsync, "cuMemFreeAsync", (void *, void *))                                       \
+    X(int, MemsetD8Async, "cuMemsetD8Async", (void *, unsigned char, size_t, void *))              \
     X(int, MemcpyHtoDAsync, "cuMemcpyHtoDAsync_v2", (void *, const void *, size_t, void *))        \
     X(int, MemcpyDtoHAsync, "cuMemcpyDtoHAsync_v2", (void *, void *, size_t, void *))              \
     X(int, Memcpy2DAsync, "cuMemcpy2DAsync_v2", (const tl_cu_copy *, void *))                      \
@@ -129,6 +132,7 @@ typedef struct tl_cu_pool_properties { /* CUmemPoolProps */
     X(int, ModuleLoadData, "cuModuleLoadData", (void **, const void *))                            \
     X(int, ModuleUnload, "cuModuleUnload", (void *))                                               \
     X(int, ModuleGetFunction, "cuModuleGetFunction", (void **, void *, const char *))              \
+    X(int, FuncGetAttribute, "cuFuncGetAttribute", (int *, int, void *))                           \
     X(int, FuncSetAttribute, "cuFuncSetAttribute", (void *, int, int))                             \
     X(int, LaunchKernel, "cuLaunchKernel",                                                         \
       (void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *,       \

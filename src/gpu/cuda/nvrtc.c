@@ -8,6 +8,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define FUNCTIONS(X)                                                                               \
     X(int, Version, "nvrtcVersion", (int *, int *))                                                \
@@ -18,6 +19,8 @@
       (void **, const char *, const char *, int, const char *const *, const char *const *))        \
     X(int, DestroyProgram, "nvrtcDestroyProgram", (void **))                                       \
     X(int, CompileProgram, "nvrtcCompileProgram", (void *, int, const char *const *))              \
+    X(int, AddNameExpression, "nvrtcAddNameExpression", (void *, const char *))                    \
+    X(int, GetLoweredName, "nvrtcGetLoweredName", (void *, const char *, const char **))           \
     X(int, GetProgramLogSize, "nvrtcGetProgramLogSize", (void *, size_t *))                        \
     X(int, GetProgramLog, "nvrtcGetProgramLog", (void *, char *))                                  \
     X(int, GetCUBINSize, "nvrtcGetCUBINSize", (void *, size_t *))                                  \
@@ -25,7 +28,7 @@
     X(int, GetPTXSize, "nvrtcGetPTXSize", (void *, size_t *))                                      \
     X(int, GetPTX, "nvrtcGetPTX", (void *, char *))
 
-enum { OLDEST = 11, MAX_ARCHITECTURES = 128 };
+enum { OLDEST = 11, MAX_ARCHITECTURES = 128, DOES_NOT_COMPILE = 6 };
 #define OPTION_EXACT "--fmad=false"
 #define OPTION_LANGUAGE "--std=c++17"
 
@@ -127,26 +130,47 @@ static tl_status fail_with_log(void *program, int result) {
     fetch(program, nvrtc.GetProgramLogSize, nvrtc.GetProgramLog, &log);
     tl_message_set("%s: %s", nvrtc.GetErrorString(result), log.data ? log.data : "");
     tl_free(log.data);
-    return TL_ERROR_DEVICE;
+    return result == DOES_NOT_COMPILE ? TL_ERROR_DATA : TL_ERROR_DEVICE;
 }
 
-tl_status tl_nvrtc_compile(const char *source, int capability, tl_text *binary) {
-    TL_TRY(tl_nvrtc_check_target(capability));
+static tl_status compile(void *program, const tl_nvrtc_job *job, int capability, tl_text *binary,
+                         tl_text *lowered) {
     const int architecture = best_architecture(capability);
     const bool is_native = architecture == capability;
     char target[64];
     snprintf(target, sizeof target, "--gpu-architecture=%s_%d", is_native ? "sm" : "compute",
              architecture);
-    const char *const options[] = {target, OPTION_EXACT, OPTION_LANGUAGE};
+    const char *const options[] = {target, OPTION_LANGUAGE, OPTION_EXACT};
+    int result = 0;
+    for (int i = 0; i < job->function_count && result == 0; i++)
+        result = nvrtc.AddNameExpression(program, job->functions[i]);
+    if (result == 0)
+        result = nvrtc.CompileProgram(program, (int)TL_COUNT(options) - job->may_contract, options);
+    for (int i = 0; i < job->function_count && result == 0; i++) {
+        const char *name;
+        if ((result = nvrtc.GetLoweredName(program, job->functions[i], &name)) == 0)
+            tl_text_append(lowered, name, strlen(name) + 1);
+    }
+    if (result != 0)
+        return fail_with_log(program, result);
+    return is_native ? fetch(program, nvrtc.GetCUBINSize, nvrtc.GetCUBIN, binary)
+                     : fetch(program, nvrtc.GetPTXSize, nvrtc.GetPTX, binary);
+}
+
+tl_status tl_nvrtc_run(const tl_nvrtc_job *job, int capability, tl_text *binary, tl_text *lowered) {
+    TL_TRY(tl_nvrtc_check_target(capability));
     void *program;
-    int result = nvrtc.CreateProgram(&program, source, "trilobe.cu", 0, NULL, NULL);
+    const int result = nvrtc.CreateProgram(&program, job->source, "trilobe.cu", job->header_count,
+                                           job->headers, job->header_names);
     if (result != 0)
         return TL_FAIL(TL_ERROR_DEVICE, "%s", nvrtc.GetErrorString(result));
-    result = nvrtc.CompileProgram(program, TL_COUNT(options), options);
-    const tl_status status = result != 0 ? fail_with_log(program, result)
-                             : is_native
-                                 ? fetch(program, nvrtc.GetCUBINSize, nvrtc.GetCUBIN, binary)
-                                 : fetch(program, nvrtc.GetPTXSize, nvrtc.GetPTX, binary);
+    const tl_status status = compile(program, job, capability, binary, lowered);
     nvrtc.DestroyProgram(&program);
     return status;
+}
+
+tl_status tl_nvrtc_compile(const char *source, int capability, tl_text *binary) {
+    const tl_status status =
+        tl_nvrtc_run(&(tl_nvrtc_job){.source = source}, capability, binary, NULL);
+    return status == TL_ERROR_DATA ? TL_ERROR_DEVICE : status;
 }

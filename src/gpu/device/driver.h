@@ -119,6 +119,9 @@ struct tl_gpu {
     size_t spare_bytes;
     _Atomic(struct tl_gpu_copiers *) copiers;
     _Atomic(struct tl_gpu_jpeg_kernels *) jpeg;
+
+    tl_mutex user_lock; /* for what follows, and held while one is built */
+    struct tl_user_program *user_programs;
 };
 
 /* Points a description's `info` at its strings. */

@@ -48,7 +48,7 @@ struct tl_gpu_session {
     void *busy_queue, *idle_event;
     tl_thread busy_thread;
 
-    tl_array spans, deferred;
+    tl_array spans, deferred, named_buffers;
     /* What the operations being enqueued are timed as; the bytes go to the first. */
     const char *stage;
     uint64_t stage_bytes;
@@ -100,6 +100,7 @@ void tl_gpu_free_staging(tl_gpu_session *session);
 tl_status tl_gpu_copy_by_kernel(tl_gpu_session *session, const tl_view *from, const tl_view *to);
 tl_status tl_gpu_copy_planes(tl_gpu_session *session, const tl_yuv *from, const tl_yuv *to);
 void tl_gpu_free_copiers(tl_gpu *gpu);
+void tl_gpu_free_user_programs(tl_gpu *gpu);
 
 static inline tl_frame tl_gpu_frame_of(const tl_view *view) {
     return (tl_frame){view->width, view->height, view->pixel};

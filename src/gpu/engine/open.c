@@ -68,11 +68,13 @@ tl_status tl_gpu_list(tl_gpu_api api, tl_status (*visit)(void *user, const tl_de
 }
 
 static void destroy(tl_gpu *gpu) {
-    if ((gpu->programs || gpu->idle_sessions || gpu->copiers || gpu->spare_blocks) &&
+    if ((gpu->programs || gpu->idle_sessions || gpu->copiers || gpu->spare_blocks ||
+         gpu->user_programs) &&
         tl_gpu_enter_to_free(gpu)) {
         tl_gpu_free_sessions(gpu);
         tl_gpu_free_spare_blocks(gpu);
         tl_gpu_free_copiers(gpu);
+        tl_gpu_free_user_programs(gpu);
         tl_gpu_free_programs(gpu);
         gpu->driver->leave(gpu);
     }
@@ -113,7 +115,8 @@ static tl_status open_locked(tl_gpu_request request, tl_gpu **opened) {
                     .index = request.index,
                     .newest_ptx = newest_ptx,
                     .next = open_gpus[request.api],
-                    .lock = TL_MUTEX_INIT};
+                    .lock = TL_MUTEX_INIT,
+                    .user_lock = TL_MUTEX_INIT};
     const tl_status status = driver->open(gpu, &request);
     if (status != TL_OK) {
         destroy(gpu);

@@ -40,6 +40,8 @@ static tl_status run_job(tl_gpu_session *session, const tl_pass_job *job) {
 tl_status tl_gpu_run(tl_gpu_session *session, const tl_pass_job *jobs, size_t count,
                      bool is_batch) {
     /* OpenCL 1.2 cannot hand a kernel a list of buffers, and timings need each launch alone. */
+    for (size_t i = 0; i < count; i++)
+        is_batch &= jobs[i].pass->stages->kind != TL_STAGE_USER; /* which cannot be deferred */
     const bool joins = is_batch && tl_gpu_api_of(session->gpu) == TL_GPU_CUDA &&
                        !tl_monitor_wants_timings(session->monitor);
     const size_t mark = tl_gpu_scratch_mark(session);

@@ -233,7 +233,7 @@ tl_status tl_opencl_open(tl_gpu *gpu, const tl_gpu_request *request) {
     tl_opencl *opencl = gpu->native = TL_NEW(tl_opencl);
     if (!opencl)
         return TL_ERROR_MEMORY;
-    opencl->lock = opencl->user_lock = TL_MUTEX_INIT;
+    opencl->lock = TL_MUTEX_INIT;
     TL_TRY(request->handle ? share_context(gpu, request->handle, &list)
                            : create_context(gpu, request->index, &list));
     if (gpu->about.info.problem)
@@ -249,7 +249,6 @@ tl_status tl_opencl_open(tl_gpu *gpu, const tl_gpu_request *request) {
 
 void tl_opencl_close(tl_gpu *gpu) {
     tl_opencl *opencl = tl_opencl_of(gpu);
-    tl_opencl_free_user_programs(gpu);
     tl_opencl_close_memory(gpu);
     if (gpu->shared_queue)
         tl_cl.ReleaseCommandQueue(gpu->shared_queue);

@@ -22,9 +22,6 @@ typedef struct tl_opencl {
     struct tl_opencl_pinned *pinned;
     tl_opencl_spare spares[TL_OPENCL_SPARE_BUFFERS]; /* the oldest first */
     size_t spare_count;
-
-    tl_mutex user_lock; /* held while one of these is built */
-    struct tl_user_program *user_programs;
 } tl_opencl;
 
 static inline tl_opencl *tl_opencl_of(const tl_gpu *gpu) {
@@ -54,6 +51,5 @@ tl_status tl_opencl_compile(tl_gpu *gpu, const char *source, const tl_gpu_entry 
 tl_status tl_opencl_load(tl_gpu *gpu, tl_bytes binary, const tl_gpu_entry *entry, void **code);
 void tl_opencl_unload(tl_gpu *gpu, void *code);
 tl_status tl_opencl_launch(tl_gpu *gpu, void *queue, void *loaded, const tl_gpu_grid *grid);
-void tl_opencl_free_user_programs(tl_gpu *gpu);
 
 #endif

@@ -138,7 +138,8 @@ tl_context *open_pretend_context(uint64_t threads) {
                     .is_tested = true,
                     .references = 2, /* it is in no list of open ones */
                     .fork_generation = tl_fork_generation(),
-                    .lock = TL_MUTEX_INIT};
+                    .lock = TL_MUTEX_INIT,
+                    .user_lock = TL_MUTEX_INIT};
     tl_gpu_describe(&gpu->about, "pretend", 0);
     return context;
 }
@@ -149,6 +150,7 @@ void close_pretend_context(tl_context *context) {
     tl_gpu_free_sessions(gpu);
     tl_gpu_free_spare_blocks(gpu);
     tl_gpu_free_copiers(gpu);
+    tl_gpu_free_user_programs(gpu);
     tl_gpu_free_programs(gpu);
     tl_gpu_jpeg_free(gpu);
     tl_free(gpu);

@@ -2,6 +2,7 @@
  * with the real one: missing colour is 0 and missing alpha 1, and grey is stored from red.
  * A kernel that reads integers gets the codes of any format as such, with opaque alpha. */
 #include "gpu/interop.h"
+#include "gpu/opencl/opencl.h"
 #include "gpu/stages/user/user.h"
 
 static const char RGBA[] = "rgba";
