@@ -4,9 +4,10 @@ VENV ?= .venv
 PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
+BENCHMARKS ?= cpu_resize cpu_steps scans files growth
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo install test tools check clean help
+.PHONY: all demo install test tools windows wheels bench check clean help
 .NOTPARALLEL:
 
 all: ## build the libraries and the command, build/trilobe
@@ -49,11 +50,32 @@ tools: $(VENV)/tests-installed ## install the linters and the other tools of .ci
 	@scripts/install-packages check
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r .ci/requirements.txt
 
+windows: ## cross-build build-windows/trilobe.exe, and a zip and a wheel of it in dist
+	@scripts/cross-build windows
+	@build-tools/bin/python scripts/pack.py windows dist
+
+wheels: ## build wheels for Linux on x86-64 and AArch64, and a source package, in dist
+	@scripts/cross-build linux-x86_64
+	@scripts/cross-build linux-aarch64
+	@for target in linux-x86_64 linux-aarch64 source; do \
+		build-tools/bin/python scripts/pack.py $$target dist || exit; \
+	done
+
+bench: all $(VENV)/tests-installed ## install the peers, and run the benchmarks for the CPU
+	@scripts/install-packages bench
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r bench/requirements.txt
+	[ -d $(VENV)/pillow-simd ] || [ "$$(uname -m)" != x86_64 ] || CC="cc -mavx2" $(VENV)/bin/pip \
+		install --quiet --disable-pip-version-check --target $(VENV)/pillow-simd pillow-simd
+	@cmake --build $(BUILD) --parallel $(JOBS) --target trilobe_python
+	@for name in $(BENCHMARKS); do \
+		PILLOW_SIMD=$(VENV)/pillow-simd TRILOBE_BUILD=$(BUILD) $(VENV)/bin/python bench/$$name.py || exit; \
+	done
+
 check: ## run all that CI does: the tests, linters, sanitizers and packaging
 	.ci/run
 
 clean: ## remove what was built
-	rm -rf $(BUILD) build-ci
+	rm -rf $(BUILD) build-ci build-tools build-windows build-linux-* build-macos dist
 
 help:
 	@sed -n 's/^\([a-z]*\):.*## /make \1\t/p' Makefile

@@ -3,10 +3,7 @@
     python bench/cpu_resize.py [GROUP...] [--peers NAME,...] [--sets avx2,avx512] [--threads 8]
                                [--json FILE]
 
-Peers that are not installed are named, and left out:
-
-    pip install pillow pyvips pyvips-binary pic-scale cykooz.resizer; apt install libzimg2
-    CC="cc -mavx2" pip install --target FOLDER pillow-simd; export PILLOW_SIMD=FOLDER
+`make bench` installs the peers. One that is missing is named, and left out.
 
 "New size" counts making the weight tables, which Trilobe, pic-scale and zimg otherwise keep and
 the others make on every call. "Lead" is the time of the fastest of Pillow-SIMD,

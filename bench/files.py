@@ -178,10 +178,11 @@ def web(work: Path, threads: int, repeats: int) -> None:
     ]:
         out = {name: work / f"web-{name}.{kind}" for name in ("ours", "vips")}
         vips = ["vips", "thumbnail", str(source), f"{out['vips']}[{vips_options},strip]", "1600"]
-        jobs = [
-            ours("trilobe", source, out["ours"], "--thumbnail", "1600", *options),
-            Job("libvips", [vips], out["vips"]),
-        ]
+        jobs = [ours("trilobe", source, out["ours"], "--thumbnail", "1600", *options)]
+        if shutil.which("vips") and subprocess.run(vips, capture_output=True).returncode:
+            print(f"Skipped libvips: this one writes no {kind}.\n")
+        else:
+            jobs.append(Job("libvips", [vips], out["vips"]))
         race(f"12 megapixels to a {' '.join([kind, *options])} of 1600 pixels", jobs, repeats)
 
 

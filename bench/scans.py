@@ -2,7 +2,7 @@
 
     python bench/scans.py [PAGES]
 
-The pages are drawn at known angles. Leptonica comes with `apt install liblept5`.
+The pages are drawn at known angles.
 """
 
 import ctypes as C

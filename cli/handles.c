@@ -1,14 +1,11 @@
 #include "handles.h"
 
 #include "report.h"
+#include "system.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
-#include <unistd.h>
 
 enum { MAX_THREADS = 1024 };
 
@@ -40,30 +37,6 @@ int open_context(const command_line *line, tl_context **context) {
 int open_header_context(const command_line *line, tl_context **context) {
     const tl_context_options options = {.threads = 1, .max_pixels = UINT64_MAX, .device = "cpu"};
     return create_context(line, options, context);
-}
-
-/* Whether to try again: the parent may have left the descriptor non-blocking. */
-static bool wait_for(int descriptor, short event) {
-    struct pollfd wanted = {.fd = descriptor, .events = event};
-    return errno == EINTR || (errno == EAGAIN && (poll(&wanted, 1, -1) >= 0 || errno == EINTR));
-}
-
-static int64_t read_standard_input(void *user, void *bytes, size_t capacity) {
-    (void)user;
-    ssize_t got;
-    do
-        got = read(STDIN_FILENO, bytes, capacity);
-    while (got < 0 && wait_for(STDIN_FILENO, POLLIN));
-    return got;
-}
-
-static int64_t write_standard_output(void *user, const void *bytes, size_t size) {
-    (void)user;
-    ssize_t wrote;
-    do
-        wrote = write(STDOUT_FILENO, bytes, size);
-    while (wrote < 0 && wait_for(STDOUT_FILENO, POLLOUT));
-    return wrote;
 }
 
 static const char *value_of(const command_line *line, int id) {

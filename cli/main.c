@@ -1,9 +1,9 @@
 #include "interrupt.h"
 #include "parse.h"
 #include "report.h"
+#include "system.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,12 +18,8 @@ static int carry_out(const command_line *line) {
 }
 
 int main(int count, char **arguments) {
-    /* A closed pipe and a file size limit are write errors like any other. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-
     command_line line;
-    int status = parse_command_line(arguments + (count > 0), &line);
+    int status = parse_command_line(start_program(count, arguments), &line);
     if (status == EXIT_SUCCESS)
         status = carry_out(&line);
     /* To cmp, and so to "compare", 1 means that the files differ. */

@@ -3,9 +3,9 @@
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
-#include <trilobe/trilobe.h>
+#include "text.h"
 
-#include <stdbool.h>
+#include <trilobe/trilobe.h>
 
 typedef enum subcommand_id {
     RUN, /* no subcommand */
@@ -55,8 +55,7 @@ typedef enum option_id {
 typedef struct command_line {
     subcommand_id subcommand;
     const char *options[OPTION_COUNT]; /* the value, "" for a flag, or NULL if it is not given */
-    const char **files;
-    size_t file_count;
+    name_list files;
     tl_pipeline *pipeline;
 } command_line;
 

@@ -3,11 +3,11 @@
 #include "handles.h"
 #include "hints.h"
 #include "report.h"
+#include "system.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* "--name", "--name=value" or "-o". */
 typedef struct flag {
@@ -38,7 +38,7 @@ static flag read_flag(const char *argument) {
 
 static int refuse_unknown(const char *argument, const flag *found) {
     const char *near = nearest_flag(found->name);
-    if (access(argument, F_OK) == 0)
+    if (exists(argument))
         return WRONG_USAGE("%s: unknown option; for the file, write ./%s or put -- before it",
                            argument, argument);
     if (near)
@@ -83,7 +83,7 @@ static int add_option(command_line *line, char ***rest, flag *found) {
 /* Whether `word`, after a step whose value is optional, was meant as that value. */
 static bool looks_like_value(const char *step, const char *word) {
     tl_pipeline *trial;
-    if (!word || word[0] == '-' || access(word, F_OK) == 0 || tl_pipeline_create(&trial) != TL_OK)
+    if (!word || word[0] == '-' || exists(word) || tl_pipeline_create(&trial) != TL_OK)
         return false;
     const bool is_valid = tl_pipeline_add(trial, step, word) == TL_OK;
     tl_pipeline_free(trial);
@@ -100,11 +100,6 @@ static int add_step(command_line *line, char ***rest, flag *found) {
         return WRONG_USAGE("--%s %s: an optional value needs '=': write --%s=%s", step->name,
                            **rest, step->name, **rest);
     return check(tl_pipeline_add(line->pipeline, step->name, found->value));
-}
-
-static void add_file(command_line *line, const char *name) {
-    line->files = grow(line->files, line->file_count, sizeof *line->files);
-    line->files[line->file_count++] = name;
 }
 
 /* Help is given whatever else is wrong. Its topic follows it, or is the step just before it. */
@@ -125,11 +120,11 @@ static bool asks_for_help(char **arguments, command_line *line) {
 
 static int check_file_count(const command_line *line) {
     const subcommand *entry = &SUBCOMMANDS[line->subcommand];
-    if (line->file_count >= entry->fewest_files && line->file_count <= entry->most_files)
+    if (line->files.count >= entry->fewest_files && line->files.count <= entry->most_files)
         return 0;
-    if (line->file_count > entry->most_files)
+    if (line->files.count > entry->most_files)
         return WRONG_USAGE("%s: one argument too many; usage: trilobe %s %s",
-                           line->files[entry->most_files], entry->name, entry->arguments);
+                           line->files.items[entry->most_files], entry->name, entry->arguments);
     return WRONG_USAGE("a file is missing; usage: trilobe %s %s", entry->name, entry->arguments);
 }
 
@@ -144,7 +139,7 @@ int parse_command_line(char **arguments, command_line *line) {
     while (*arguments) {
         const char *argument = *arguments++;
         if (only_files || !is_flag(argument)) {
-            add_file(line, argument);
+            expand_pattern(argument, add_name, &line->files);
         } else if (strcmp(argument, "--") == 0) {
             only_files = true;
         } else {
@@ -162,5 +157,5 @@ int parse_command_line(char **arguments, command_line *line) {
 
 void free_command_line(command_line *line) {
     tl_pipeline_free(line->pipeline);
-    free(line->files);
+    free_names(&line->files);
 }

@@ -1,5 +1,7 @@
 #include "report.h"
 
+#include "system.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,10 +11,10 @@ static const char CLEAR_LINE[] = "\r\033[K";
 static bool has_status_line; /* under the lock of stderr */
 
 void report_lines(const char *message) {
-    flockfile(stderr);
+    lock_standard_error();
     fprintf(stderr, "%strilobe: %s\n", has_status_line ? CLEAR_LINE : "", message);
     has_status_line = false;
-    funlockfile(stderr);
+    unlock_standard_error();
 }
 
 void report(const char *format, ...) {
@@ -42,9 +44,9 @@ void report_warning(void *user, const char *message) {
 }
 
 void show_status_line(const char *line) {
-    flockfile(stderr);
+    lock_standard_error();
     if (line || has_status_line)
         fprintf(stderr, "%s%s", CLEAR_LINE, line ? line : "");
     has_status_line = line != NULL;
-    funlockfile(stderr);
+    unlock_standard_error();
 }

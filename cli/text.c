@@ -16,7 +16,10 @@ static void *checked(void *memory) {
 
 void *grow(void *array, size_t count, size_t size) {
     const bool is_full = (count & (count - 1)) == 0; /* the room is a power of two */
-    return is_full ? checked(reallocarray(array, count ? count * 2 : 1, size)) : array;
+    return is_full ? checked(count < SIZE_MAX / 2 / size
+                                 ? realloc(array, (count ? count * 2 : 1) * size)
+                                 : NULL)
+                   : array;
 }
 
 void append_bytes(text *to, const void *bytes, size_t size) {
@@ -40,6 +43,27 @@ char *format_text(const char *format, ...) {
     const int length = vasprintf(&words, format, arguments);
     va_end(arguments);
     return checked(length < 0 ? NULL : words);
+}
+
+void add_name(void *list, const char *name) {
+    name_list *names = list;
+    names->items = grow(names->items, names->count, sizeof *names->items);
+    names->items[names->count++] = format_text("%s", name);
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void sort_names(name_list *list) {
+    if (list->items)
+        qsort(list->items, list->count, sizeof *list->items, compare_names);
+}
+
+void free_names(name_list *list) {
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i]);
+    free(list->items);
 }
 
 size_t utf8_length(const char *bytes) {

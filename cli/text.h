@@ -25,6 +25,16 @@ char *format_text(const char *format, ...) PRINTF(1);
 /* Likewise, with control characters and bytes that are not UTF-8 written as escapes. */
 char *printable(const char *words);
 
+/* Zero it to start. It holds copies. */
+typedef struct name_list {
+    char **items;
+    size_t count;
+} name_list;
+
+void add_name(void *list, const char *name);
+void sort_names(name_list *list);
+void free_names(name_list *list);
+
 /* The bytes of the character at `bytes`, or 0 if that is not valid UTF-8. */
 size_t utf8_length(const char *bytes);
 bool same_name(const char *a, const char *b);

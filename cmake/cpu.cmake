@@ -14,7 +14,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   set(avx2_flags -mavx2 -mfma -mf16c -mbmi2 -fno-trapping-math)
   trilobe_instruction_set(avx2 ${avx2_flags})
   trilobe_instruction_set(avx512 ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl
-                          -mavx512vbmi -mavx512vnni)
+                          -mavx512vbmi -mavx512vnni ${TRILOBE_MORE_AVX512_FLAGS})
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
   trilobe_add_folders(cpu/arm)
   target_compile_definitions(trilobe_objects PRIVATE TL_CPU_ARM)

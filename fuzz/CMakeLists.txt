@@ -15,7 +15,7 @@ foreach(folder base image plan steps codec)
   file(GLOB_RECURSE found CONFIGURE_DEPENDS ${root}/src/${folder}/*.c)
   list(APPEND sources ${found})
 endforeach()
-list(FILTER sources EXCLUDE REGEX "/codec/(heif/read|avif/.*).c$")
+list(FILTER sources EXCLUDE REGEX "/codec/(heif/read|avif/.*).c$|/base/(windows|macos)/")
 add_library(parsers STATIC ${sources} decoding.c copying.c)
 
 find_package(PNG REQUIRED)
@@ -27,5 +27,6 @@ foreach(name bmp pnm y4m npy png gif jpeg webp tiff heif exif metadata steps mas
   add_executable(${name} ${name}.c)
   target_link_libraries(${name} PRIVATE parsers)
 endforeach()
-target_sources(lists PRIVATE ${root}/cli/batch/list_file.c ${root}/cli/report.c ${root}/cli/text.c)
+target_sources(lists PRIVATE ${root}/cli/batch/list_file.c ${root}/cli/report.c ${root}/cli/text.c
+               ${root}/cli/posix/system.c)
 target_sources(jpeg PRIVATE ${root}/src/gpu/jpeg/load.c)

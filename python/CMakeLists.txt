@@ -4,7 +4,17 @@ string(COMPARE EQUAL "${TRILOBE_TESTS}:${TRILOBE_SANITIZE}:${CMAKE_CROSSCOMPILIN
                is_native_test_build)
 option(TRILOBE_PYTHON "Build the Python package, if Python 3.11 or later has its headers"
        ${is_native_test_build})
-if(SKBUILD)
+set(TRILOBE_PYTHON_PREFIX "" CACHE PATH "Another system's Python 3.11, to build the package for")
+if(TRILOBE_PYTHON_PREFIX) # which cannot be run to ask it
+  set(Python_FOUND TRUE)
+  add_library(Python::Module INTERFACE IMPORTED)
+  if(WIN32)
+    target_include_directories(Python::Module INTERFACE ${TRILOBE_PYTHON_PREFIX}/include)
+    target_link_libraries(Python::Module INTERFACE ${TRILOBE_PYTHON_PREFIX}/libs/python3.lib)
+  else()
+    target_include_directories(Python::Module INTERFACE ${TRILOBE_PYTHON_PREFIX}/include/python3.11)
+  endif()
+elseif(SKBUILD)
   find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 elseif(TRILOBE_PYTHON)
   find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
@@ -19,15 +29,24 @@ add_library(trilobe_python MODULE ${sources})
 set_target_properties(trilobe_python PROPERTIES OUTPUT_NAME _core PREFIX ""
                                                 LIBRARY_OUTPUT_DIRECTORY ${package})
 target_compile_definitions(trilobe_python PRIVATE PY_SSIZE_T_CLEAN)
+if(WIN32)
+  set(stable_suffix .pyd)
+else()
+  set(stable_suffix .abi3.so)
+endif()
 if(Python_SOABI MATCHES "^cpython-[0-9]+t") # free-threaded, which has no stable ABI
   set_target_properties(trilobe_python PROPERTIES SUFFIX .${Python_SOABI}.so)
 else()
-  set_target_properties(trilobe_python PROPERTIES SUFFIX .abi3.so)
+  set_target_properties(trilobe_python PROPERTIES SUFFIX ${stable_suffix})
   target_compile_definitions(trilobe_python PRIVATE Py_LIMITED_API=0x030B0000)
 endif()
 target_link_libraries(trilobe_python PRIVATE trilobe_static Python::Module)
 # Our copy of the library must not meet another in the process.
-target_link_options(trilobe_python PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  file(CONFIGURE OUTPUT exports.map CONTENT "{ global: PyInit_*; local: *; };\n")
+  target_link_options(trilobe_python PRIVATE
+                      LINKER:--version-script,${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+endif()
 
 # Nor may another libjpeg stand in for ours. torchvision loads its own under the system's soname,
 # and old releases give other pixels. An empty library makes the module ask by path.

@@ -88,7 +88,7 @@ static void list_outputs(survey *all, size_t index) {
     int64_t first, end;
     find_output_pages(all->line, all->names, all->inputs, file, &first, &end);
     for (int64_t page = first; page < end; page++) {
-        char *output = name_output(all->names, file, page);
+        char *output = fold_case(name_output(all->names, file, page));
         all->outputs = grow(all->outputs, all->output_count, sizeof *all->outputs);
         all->outputs[all->output_count++] =
             (planned_output){hash_text(output), (uint32_t)index, (int32_t)page};
@@ -107,17 +107,19 @@ static int check_pair(const survey *all, const planned_output *one, const planne
     const input *first = &all->inputs->items[one->input];
     const input *second = &all->inputs->items[other->input];
     char *output = name_output(all->names, first, one->page);
-    char *rival = name_output(all->names, second, other->page);
+    char *folded = fold_case(name_output(all->names, first, one->page));
+    char *rival = fold_case(name_output(all->names, second, other->page));
     int status = 0;
-    if (compare_identities(&first->identity, &second->identity) == 0 && !strcmp(output, rival))
+    if (compare_identities(&first->identity, &second->identity) == 0 && !strcmp(folded, rival))
         status =
             WRONG_USAGE("%s: it is given twice, and both would write %s", second->path, output);
-    else if (strcmp(output, rival) == 0)
+    else if (strcmp(folded, rival) == 0)
         status = WRONG_USAGE("%s and %s would both write %s; %s", first->path, second->path, output,
                              strcmp(first->relative, second->relative) != 0
                                  ? "put {ext} in the output's name"
                                  : "name a folder that holds both, so that their paths are kept");
     free(output);
+    free(folded);
     free(rival);
     return status;
 }

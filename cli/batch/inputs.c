@@ -4,12 +4,9 @@
 #include "handles.h"
 #include "report.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <search.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <unistd.h>
 
 typedef struct walk {
     const command_line *line;
@@ -20,17 +17,11 @@ typedef struct walk {
      * ways. They wait until the end, so that a folder goes by its own name if it has one here. */
     size_t root_length;
     void *entered; /* a tree of identities */
-    char **links;
-    size_t link_count;
+    name_list links;
 } walk;
 
 bool is_on_disk(const input *file) {
     return file->identity.inode && !is_standard_stream(file->path);
-}
-
-file_identity identity_of(const struct stat *facts) {
-    const bool is_stored = S_ISREG(facts->st_mode) || S_ISDIR(facts->st_mode);
-    return is_stored ? (file_identity){facts->st_dev, facts->st_ino} : (file_identity){0};
 }
 
 int compare_identities(const void *a, const void *b) {
@@ -43,6 +34,10 @@ int compare_identities(const void *a, const void *b) {
 static const char *last_part(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
+}
+
+char *folder_of(const char *path) {
+    return format_text("%.*s.", (int)(last_part(path) - path), path);
 }
 
 const char *extension_of(const char *path) {
@@ -77,15 +72,12 @@ header read_header(const command_line *line, const input_list *inputs, const cha
     return found;
 }
 
-static void add_input(input_list *inputs, const char *path, size_t relative,
-                      const struct stat *facts, int error) {
+static void add_input(input_list *inputs, const char *path, size_t relative, file_identity identity,
+                      int error) {
     inputs->items = grow(inputs->items, inputs->count, sizeof *inputs->items);
     char *copy = format_text("%s", path);
     inputs->items[inputs->count++] =
-        (input){.path = copy,
-                .relative = copy + relative,
-                .identity = facts && !error ? identity_of(facts) : (file_identity){0},
-                .error = error};
+        (input){.path = copy, .relative = copy + relative, .identity = identity, .error = error};
 }
 
 /* A file that is named like an image is taken, so that a damaged one is reported. Of the others,
@@ -109,21 +101,27 @@ static bool enter_once(walk *search, file_identity identity) {
 
 static void walk_folder(walk *search, const char *folder);
 
+static void forget_entered(walk *search) {
+    while (search->entered) {
+        file_identity *root = *(file_identity **)search->entered;
+        tdelete(root, &search->entered, compare_identities);
+        free(root);
+    }
+}
+
 static void visit(walk *search, const char *path, bool follows_link) {
-    struct stat facts, own;
-    const int error = stat(path, &facts) == 0 ? 0 : errno;
-    const bool is_folder = !error && S_ISDIR(facts.st_mode) &&
-                           compare_identities(&search->output_folder,
-                                              &(file_identity){facts.st_dev, facts.st_ino}) != 0;
-    if (is_folder && !follows_link && lstat(path, &own) == 0 && S_ISLNK(own.st_mode)) {
-        search->links = grow(search->links, search->link_count, sizeof *search->links);
-        search->links[search->link_count++] = format_text("%s", path);
-    } else if (is_folder && enter_once(search, identity_of(&facts))) {
+    file_facts facts;
+    const int error = find_facts(path, &facts);
+    const bool is_folder =
+        facts.is_folder && compare_identities(&search->output_folder, &facts.identity) != 0;
+    if (is_folder && !follows_link && is_link(path)) {
+        add_name(&search->links, path);
+    } else if (is_folder && enter_once(search, facts.identity)) {
         char *inside = format_text("%s/", path);
         walk_folder(search, inside);
         free(inside);
-    } else if ((error || S_ISREG(facts.st_mode)) && is_image(search, path, !error)) {
-        add_input(search->inputs, path, search->root_length, &facts, error);
+    } else if ((error || facts.is_regular) && is_image(search, path, !error)) {
+        add_input(search->inputs, path, search->root_length, facts.identity, error);
     } else {
         search->inputs->ignored++;
     }
@@ -131,62 +129,63 @@ static void visit(walk *search, const char *path, bool follows_link) {
 
 /* `folder` ends in a slash. */
 static void walk_folder(walk *search, const char *folder) {
-    struct dirent **entries;
-    const int count = scandir(folder, &entries, NULL, alphasort);
-    if (count < 0) {
-        add_input(search->inputs, folder, search->root_length, NULL, errno);
-        return;
-    }
-    for (int i = 0; i < count; i++) {
-        const char *name = entries[i]->d_name;
+    name_list names = {0};
+    const int error = list_folder(folder, add_name, &names);
+    if (error)
+        add_input(search->inputs, folder, search->root_length, (file_identity){0}, error);
+    sort_names(&names);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
         char *path = format_text("%s%s", folder, name);
-        if (name[0] != '.')
+        if (name[0] != '.' && !is_hidden(path))
             visit(search, path, false);
         else if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0)
             search->inputs->ignored++;
         free(path);
-        free(entries[i]);
     }
-    free(entries);
+    free_names(&names);
 }
 
-static void add_path(void *user, const char *path) {
-    walk search = *(const walk *)user;
-    struct stat facts;
-    const int error = stat(path, &facts) == 0 ? 0 : errno;
-    if (error || !S_ISDIR(facts.st_mode)) {
-        add_input(search.inputs, path, (size_t)(last_part(path) - path), &facts, error);
-        return;
-    }
+static void add_folder(walk search, const char *path, file_identity identity) {
     search.inputs->is_batch = true;
     char *inside = format_text("%s%s", path, *last_part(path) ? "/" : "");
     search.root_length = strlen(inside);
-    enter_once(&search, identity_of(&facts));
+    enter_once(&search, identity);
     walk_folder(&search, inside);
-    for (size_t i = 0; i < search.link_count; i++) {
-        visit(&search, search.links[i], true);
-        free(search.links[i]);
-    }
-    free(search.links);
-    tdestroy(search.entered, free);
+    for (size_t i = 0; i < search.links.count; i++)
+        visit(&search, search.links.items[i], true);
+    free_names(&search.links);
+    forget_entered(&search);
     free(inside);
+}
+
+static void add_path(void *user, const char *typed) {
+    const walk *search = user;
+    char *path = plain_path(typed);
+    file_facts facts;
+    const int error = find_facts(path, &facts);
+    if (facts.is_folder)
+        add_folder(*search, path, facts.identity);
+    else
+        add_input(search->inputs, path, (size_t)(last_part(path) - path), facts.identity, error);
+    free(path);
 }
 
 int gather_inputs(const command_line *line, const char *output_folder, input_list *inputs) {
     const char *list = line->options[OPTION_FILES_FROM];
-    *inputs = (input_list){.is_batch = list || line->file_count > 1};
+    *inputs = (input_list){.is_batch = list || line->files.count > 1};
     TRY(open_header_context(line, &inputs->headers));
     walk search = {.line = line, .inputs = inputs};
-    struct stat facts;
-    if (output_folder && stat(output_folder, &facts) == 0)
-        search.output_folder = identity_of(&facts);
-    for (size_t i = 0; i < line->file_count; i++) {
-        if (!is_standard_stream(line->files[i]))
-            add_path(&search, line->files[i]);
+    file_facts facts;
+    if (output_folder && find_facts(output_folder, &facts) == 0)
+        search.output_folder = facts.identity;
+    for (size_t i = 0; i < line->files.count; i++) {
+        if (!is_standard_stream(line->files.items[i]))
+            add_path(&search, line->files.items[i]);
         else if (inputs->is_batch)
             return WRONG_USAGE("-: standard input cannot be one of several inputs");
         else
-            add_input(inputs, "-", 0, fstat(STDIN_FILENO, &facts) == 0 ? &facts : NULL, 0);
+            add_input(inputs, "-", 0, identify_standard_input(), 0);
     }
     return list ? read_list_file(list, add_path, &search) : 0;
 }

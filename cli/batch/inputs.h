@@ -3,13 +3,7 @@
 #define CLI_INPUTS_H
 
 #include "options.h"
-
-#include <sys/stat.h>
-
-typedef struct file_identity {
-    dev_t device;
-    ino_t inode; /* 0 for what is no file on a disk */
-} file_identity;
+#include "system.h"
 
 typedef enum input_fate {
     TO_DO,
@@ -54,9 +48,10 @@ header read_header(const command_line *line, const input_list *inputs, const cha
 
 /* Whether it can be opened, and again. */
 bool is_on_disk(const input *file);
-file_identity identity_of(const struct stat *facts);
 int compare_identities(const void *a, const void *b);
 
+/* For free(). */
+char *folder_of(const char *path);
 /* What follows the last part's last dot, or the path's end; a leading dot starts no extension. */
 const char *extension_of(const char *path);
 /* The file format with that name or extension, or NULL. */

@@ -2,6 +2,7 @@
 
 #include "handles.h"
 #include "report.h"
+#include "system.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -10,7 +11,7 @@
 static const char BYTE_ORDER_MARK[] = "\uFEFF";
 
 static int read_all(const char *path, text *content) {
-    FILE *file = is_standard_stream(path) ? stdin : fopen(path, "rb");
+    FILE *file = is_standard_stream(path) ? stdin : open_to_read(path);
     char block[16384];
     append(content, "");
     for (size_t got; file && (got = fread(block, 1, sizeof block, file)) > 0;)

@@ -4,10 +4,8 @@
 #include "report.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 /* Sorted by identity, and then in the inputs' order. */
 typedef struct known_file {
@@ -57,20 +55,19 @@ static known_file *find_file(const survey *all, file_identity identity) {
     return found;
 }
 
-static bool is_link(const char *path) {
-    struct stat facts;
-    return lstat(path, &facts) == 0 && S_ISLNK(facts.st_mode);
-}
-
 /* The folder of a name, and that of the file which it leads to. */
 static void find_folders_of(const char *path, file_identity folders[2]) {
-    char *names[] = {format_text("%s", path), is_link(path) ? realpath(path, NULL) : NULL};
+    char *real = is_link(path) ? real_path(path) : NULL;
+    const char *names[] = {path, real};
     for (int i = 0; i < 2; i++) {
-        struct stat facts;
-        folders[i] = names[i] && stat(dirname(names[i]), &facts) == 0 ? identity_of(&facts)
-                                                                      : (file_identity){0};
-        free(names[i]);
+        file_facts facts = {0};
+        char *folder = names[i] ? folder_of(names[i]) : NULL;
+        if (folder)
+            find_facts(folder, &facts);
+        folders[i] = facts.identity;
+        free(folder);
     }
+    free(real);
 }
 
 static void list_folders(survey *all) {
@@ -109,15 +106,15 @@ static bool may_guard(const survey *all) {
 
 /* Tells whether the output is done. An empty file is not: a power failure leaves such. */
 static bool survey_output(survey *all, input *file, int64_t page, const char *output) {
-    struct stat facts;
-    if (is_standard_stream(output) || stat(output, &facts) != 0)
+    file_facts facts;
+    if (is_standard_stream(output) || find_facts(output, &facts) != 0)
         return false;
-    const file_identity identity = identity_of(&facts);
+    const file_identity identity = facts.identity;
     if (identity.inode && are_one(&identity, &file->identity)) {
         file->is_in_place = true;
         return true;
     }
-    if (!S_ISREG(facts.st_mode))
+    if (!facts.is_regular)
         return true;
     known_file *same = find_file(all, identity);
     const bool is_an_input = same != NULL;
@@ -126,12 +123,12 @@ static bool survey_output(survey *all, input *file, int64_t page, const char *ou
         same->file->fate = IS_AN_OUTPUT;
         same->file->cause = file;
     }
-    if (facts.st_size && file->fate == TO_DO && may_guard(all) &&
+    if (!facts.is_empty && file->fate == TO_DO && may_guard(all) &&
         (is_an_input || lies_beside_inputs(all, output))) {
         file->fate = OUTPUT_IS_GUARDED;
         file->guarded_page = page;
     }
-    return facts.st_size > 0;
+    return !facts.is_empty;
 }
 
 static void survey_input(survey *all, input *file) {
@@ -193,20 +190,16 @@ int guard_originals(const command_line *line, const output_names *names, input_l
 }
 
 int link_again(const input *file, const input *other_name) {
-    struct stat facts;
-    if (stat(other_name->path, &facts) != 0 || facts.st_dev != file->identity.device ||
-        facts.st_ino != file->identity.inode)
+    file_facts facts;
+    if (find_facts(other_name->path, &facts) != 0 || !are_one(&facts.identity, &file->identity))
         return 0;
-    char *from = realpath(file->path, NULL), *to = realpath(other_name->path, NULL);
-    int error = from && to ? 0 : errno;
-    if (from && to && strcmp(from, to) != 0) {
-        char *temporary =
-            format_text("%.*s/.trilobe-link-%d", (int)(strrchr(to, '/') - to), to, (int)getpid());
-        error = link(from, temporary) == 0 ? 0 : errno;
-        if (!error && rename(temporary, to) != 0)
-            error = errno;
-        unlink(temporary);
-        free(temporary);
+    char *from = real_path(file->path), *to = from ? real_path(other_name->path) : NULL;
+    int error = to ? 0 : errno;
+    if (to && strcmp(from, to) != 0) {
+        char *spare = format_text("%.*s/.trilobe-link-%d", (int)(strrchr(to, '/') - to), to,
+                                  process_number());
+        error = replace_by_link(from, to, spare);
+        free(spare);
     }
     free(from);
     free(to);

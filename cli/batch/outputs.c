@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <unistd.h>
 
 typedef enum field { NAME, EXTENSION, PAGE, NO_FIELD } field;
 
@@ -95,8 +94,7 @@ static void find_fields(output_names *names) {
         if (!names->has_name && !names->has_extension && !names->has_page)
             append_bytes(&folder, next.start, next.length);
     }
-    const char *slash = strrchr(folder.data, '/');
-    names->folder = format_text("%.*s.", slash ? (int)(slash + 1 - folder.data) : 0, folder.data);
+    names->folder = folder_of(folder.data);
     free(folder.data);
 }
 
@@ -124,32 +122,34 @@ static int check_standard_output(const command_line *line) {
         return 0;
     if (line->options[OPTION_JSON])
         return WRONG_USAGE("--json and -o - would both write to standard output");
-    if (isatty(STDOUT_FILENO))
+    if (is_terminal(stdout))
         return WRONG_USAGE("-o -: standard output is a terminal; send it to a file or a pipe");
     return 0;
 }
 
 int read_output_names(const command_line *line, output_names *names) {
-    const char *output = line->options[OPTION_OUTPUT];
     *names = (output_names){0};
-    if (!output)
+    if (!line->options[OPTION_OUTPUT])
         return 0;
-    struct stat facts;
+    file_facts facts;
+    char *output = plain_path(line->options[OPTION_OUTPUT]);
     const bool is_stream = is_standard_stream(output);
     const bool is_folder = output[strlen(output) - 1] == '/' ||
-                           (!is_stream && stat(output, &facts) == 0 && S_ISDIR(facts.st_mode));
+                           (!is_stream && find_facts(output, &facts) == 0 && facts.is_folder);
     names->pattern = is_folder ? pattern_in_folder(line, output) : format_text("%s", output);
+    free(output);
     find_fields(names);
     return is_stream ? check_standard_output(line) : 0;
 }
 
 void take_output_for_folder(const command_line *line, output_names *names) {
-    const char *output = line->options[OPTION_OUTPUT];
-    if (!output || is_standard_stream(output) || strchr(names->pattern, '{') ||
-        *extension_of(output) || access(output, F_OK) == 0)
+    const char *output = names->pattern;
+    if (!output || is_standard_stream(output) || strchr(output, '{') || *extension_of(output) ||
+        exists(output))
         return;
+    char *pattern = pattern_in_folder(line, output);
     free_output_names(names);
-    *names = (output_names){.pattern = pattern_in_folder(line, output)};
+    *names = (output_names){.pattern = pattern};
     find_fields(names);
 }
 
@@ -174,10 +174,9 @@ int make_folders_for(const char *path) {
     int error = 0;
     if (slash && slash != folder) {
         *slash = '\0';
-        if (access(folder, F_OK) != 0 && (error = make_folders_for(folder)) == 0 &&
-            mkdir(folder, 0777) != 0 && errno != EEXIST)
-            error = errno;
+        if (!exists(folder) && (error = make_folders_for(folder)) == 0)
+            error = make_folder(folder);
     }
     free(folder);
-    return error;
+    return error == EEXIST ? 0 : error;
 }

@@ -1,40 +1,26 @@
 #include "batch/progress.h"
 
 #include "report.h"
+#include "system.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <time.h>
-#include <unistd.h>
 
 enum { BAR_CELLS = 24, USUAL_COLUMNS = 80 };
 static const double FIRST_DRAWING = 0.25, DRAWING_INTERVAL = 0.1;
 
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-
 progress_bar start_progress(size_t files) {
     const char *terminal = getenv("TERM");
     return (progress_bar){.is_visible =
-                              isatty(STDERR_FILENO) && !(terminal && same_name(terminal, "dumb")),
-                          .start = now(),
+                              is_terminal(stderr) && !(terminal && same_name(terminal, "dumb")),
+                          .start = seconds_now(),
                           .next_drawing = FIRST_DRAWING,
                           .files = files};
 }
 
 double seconds_since_start(const progress_bar *bar) {
-    return now() - bar->start;
-}
-
-static size_t count_columns(void) {
-    struct winsize size;
-    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col
-                                                                       : USUAL_COLUMNS;
+    return seconds_now() - bar->start;
 }
 
 void draw_progress(progress_bar *bar, size_t files_done, double share) {
@@ -49,7 +35,9 @@ void draw_progress(progress_bar *bar, size_t files_done, double share) {
         snprintf(files, sizeof files, "  %zu/%zu  %.1f files/s", files_done, bar->files,
                  share * (double)bar->files / seconds);
     const long left = (long)(seconds * (1 - share) / share + 0.5);
-    const size_t columns = count_columns(); /* a line that wraps cannot be replaced */
+    const size_t columns = terminal_columns()
+                               ? terminal_columns()
+                               : USUAL_COLUMNS; /* a line that wraps cannot be replaced */
     snprintf(line, columns < sizeof line ? columns : sizeof line,
              "[%s] %3.0f%%%s  %ld:%02ld:%02ld left", cells, share * 100, files, left / 3600,
              left / 60 % 60, left % 60);

@@ -36,7 +36,7 @@ int bench_steps(const command_line *line) {
     TRY(open_context(line, &context));
     tl_image *image;
     tl_bench_result result = {.struct_size = sizeof result};
-    int status = read_image(line, context, line->files[0], &image);
+    int status = read_image(line, context, line->files.items[0], &image);
     if (status == 0) {
         const tl_status timed = tl_bench(context, line->pipeline, image, &result);
         if (timed != TL_OK)

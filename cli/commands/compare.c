@@ -1,4 +1,5 @@
 /* trilobe compare */
+#include "batch/inputs.h"
 #include "commands/difference.h"
 #include "handles.h"
 #include "json.h"
@@ -7,7 +8,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 enum { EQUAL, DIFFERENT, TROUBLE }; /* cmp's exit statuses */
 
@@ -51,13 +51,14 @@ static void print_sizes(tl_image *const images[2]) {
 
 static int check_arguments(const command_line *line) {
     const char *output = line->options[OPTION_DIFF];
-    if (is_standard_stream(line->files[0]) && is_standard_stream(line->files[1]))
+    if (is_standard_stream(line->files.items[0]) && is_standard_stream(line->files.items[1]))
         return WRONG_USAGE("-: only one of the two can be standard input");
     if (output && is_standard_stream(output))
         return WRONG_USAGE("--diff -: the report goes to standard output; name a file");
-    struct stat out, in;
-    for (int i = 0; i < 2 && output && stat(output, &out) == 0; i++)
-        if (stat(line->files[i], &in) == 0 && in.st_dev == out.st_dev && in.st_ino == out.st_ino)
+    file_facts out, in;
+    for (int i = 0; i < 2 && output && find_facts(output, &out) == 0 && out.is_regular; i++)
+        if (find_facts(line->files.items[i], &in) == 0 &&
+            compare_identities(&in.identity, &out.identity) == 0)
             return WRONG_USAGE("--diff %s: it is one of the two files; name another", output);
     return 0;
 }
@@ -78,8 +79,8 @@ static int write_picture(const command_line *line, const comparison *pair) {
 
 static int compare(const command_line *line, comparison *pair) {
     if (check_arguments(line) || open_context(line, &pair->context) ||
-        read_image(line, pair->context, line->files[0], &pair->images[0]) ||
-        read_image(line, pair->context, line->files[1], &pair->images[1]))
+        read_image(line, pair->context, line->files.items[0], &pair->images[0]) ||
+        read_image(line, pair->context, line->files.items[1], &pair->images[1]))
         return TROUBLE;
     const tl_image_desc *a = tl_image_describe(pair->images[0]);
     const tl_image_desc *b = tl_image_describe(pair->images[1]);

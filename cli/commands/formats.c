@@ -44,8 +44,8 @@ static void print_files_json(void) {
         json_text("name", format->name);
         json_open("extensions", '[');
         char *words = format_text("%s", format->extensions);
-        for (char *rest = words; rest;)
-            json_text(NULL, strsep(&rest, " "));
+        for (const char *word = strtok(words, " "); word; word = strtok(NULL, " "))
+            json_text(NULL, word);
         free(words);
         json_close();
         json_flag("read", format->can_read);

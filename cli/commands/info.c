@@ -72,8 +72,8 @@ int show_info(const command_line *line) {
     if (line->options[OPTION_JSON])
         json_open(NULL, '[');
     int status = EXIT_SUCCESS;
-    for (size_t i = 0; i < line->file_count; i++)
-        if (show_file(line, context, line->files[i]) != 0)
+    for (size_t i = 0; i < line->files.count; i++)
+        if (show_file(line, context, line->files.items[i]) != 0)
             status = EXIT_FAILURE;
     if (line->options[OPTION_JSON])
         json_close();

@@ -10,7 +10,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 /* Where {ext} gives an extension that names no format, the output is of its input's format. */
 static tl_status open_output(const session *run, const input *file, tl_sink **sink) {
@@ -162,17 +161,17 @@ static void list_jobs(session *run) {
 }
 
 static int check_arguments(const command_line *line) {
-    if (!line->file_count && !line->options[OPTION_FILES_FROM])
+    if (!line->files.count && !line->options[OPTION_FILES_FROM])
         return WRONG_USAGE("no input; usage: trilobe %s, or see 'trilobe --help'",
                            SUBCOMMANDS[RUN].arguments);
     if (line->options[OPTION_OUTPUT] || line->options[OPTION_EXPLAIN])
         return 0;
-    const char *first = line->file_count ? line->files[0] : "";
-    if (nearest_subcommand(first) && access(first, F_OK) != 0)
+    const char *first = line->files.count ? line->files.items[0] : "";
+    if (nearest_subcommand(first) && !exists(first))
         return WRONG_USAGE("%s: no such subcommand; did you mean '%s'?", first,
                            nearest_subcommand(first));
-    const char *last = line->file_count > 1 ? line->files[line->file_count - 1] : NULL;
-    if (last && access(last, F_OK) != 0)
+    const char *last = line->files.count > 1 ? line->files.items[line->files.count - 1] : NULL;
+    if (last && !exists(last))
         return WRONG_USAGE("no output; if that is %s, write -o %s", last, last);
     return WRONG_USAGE("no output; name it with -o, as in 'trilobe in.jpg -o out.png'");
 }

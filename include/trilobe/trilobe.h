@@ -10,7 +10,8 @@
  * Structs  One that the caller fills starts with struct_size: zero the struct, set that to its
  *          sizeof, and every field has its default. One that the library hands out is read-only
  *          and may grow at its end.
- * Text     Names, values and paths are copied. Parsing never depends on the locale.
+ * Text     Names, values and paths are copied. Parsing never depends on the locale. On Windows,
+ *          paths are UTF-8.
  */
 #ifndef TRILOBE_TRILOBE_H
 #define TRILOBE_TRILOBE_H
@@ -22,7 +23,9 @@
 extern "C" {
 #endif
 
-#if defined(__GNUC__)
+#if defined(_WIN32) && defined(TL_BUILDING)
+#define TL_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define TL_API __attribute__((visibility("default")))
 #else
 #define TL_API

@@ -90,7 +90,8 @@ static bool name_axes(const char *layout, int count, char *axes) {
     } else if (count == named && count <= MAX_AXES) {
         strcpy(axes, layout);
     } else if (count == MAX_AXES && named == 3 && !strpbrk(layout, "nd")) {
-        strcpy(stpcpy(axes, "n"), layout);
+        axes[0] = 'n';
+        strcpy(axes + 1, layout);
     } else {
         PyErr_Format(PyExc_ValueError, "an array with %d %s is no image in the layout '%s'", count,
                      count == 1 ? "axis" : "axes", layout);

@@ -58,7 +58,8 @@ static int find_error_number(const char *message) {
     const char *latest = message; /* the file's name comes first, and may say anything */
     int number = 0;
     for (size_t i = 0; i < sizeof NUMBERS / sizeof *NUMBERS; i++) {
-        const char *found = strcasestr(latest, strerror(NUMBERS[i]));
+        const char *found =
+            strstr(latest, strerror(NUMBERS[i]) + 1); /* with or without a capital */
         if (found) {
             latest = found;
             number = NUMBERS[i];

@@ -12,9 +12,9 @@ static void name_dtype(array *found, unsigned kind, int64_t bytes) {
                                            [COMPLEX] = "complex"};
     static const char *const BITS[] = {[1] = "8", [2] = "16", [4] = "32", [8] = "64", [16] = "128"};
     if (kind <= COMPLEX && FAMILIES[kind] && bytes > 0 && bytes <= 16 && BITS[bytes])
-        stpcpy(stpcpy(found->dtype, FAMILIES[kind]), BITS[bytes]);
+        PyOS_snprintf(found->dtype, sizeof found->dtype, "%s%s", FAMILIES[kind], BITS[bytes]);
     else
-        stpcpy(found->dtype, kind == BOOLEAN ? "bool" : "of another type");
+        strcpy(found->dtype, kind == BOOLEAN ? "bool" : "of another type");
 }
 
 /* ---- The buffer protocol ------------------------------------------------------------------ */

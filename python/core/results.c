@@ -163,7 +163,9 @@ CORE_FUNCTION(sizes) {
     tl_source **files = (tl_source **)PyMem_Calloc(count, sizeof(tl_source *));
     const tl_source_info **infos =
         (const tl_source_info **)PyMem_Calloc(count, sizeof(tl_source_info *));
-    PyObject *list = files && infos ? PyList_New(0) : PyErr_NoMemory();
+    PyObject *list = files && infos ? PyList_New(0) : NULL;
+    if (!files || !infos)
+        PyErr_NoMemory();
     for (size_t i = 0; list && i < count; i++)
         if (!(files[i] = pointer_of(PyList_GetItem(capsules, (Py_ssize_t)i), SOURCE)))
             Py_CLEAR(list);

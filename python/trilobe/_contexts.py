@@ -43,7 +43,8 @@ class Contexts(dict[str | None, "_core.Context"]):
 
 
 contexts = Contexts()
-os.register_at_fork(after_in_child=contexts.clear)
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=contexts.clear)
 
 
 def _count(name: str, value: int | None, most: int) -> int:

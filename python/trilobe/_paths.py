@@ -24,7 +24,7 @@ def is_same_file(image: Any, path: Any) -> bool:
 def refuse_clashes(images: Sequence[Any], paths: Sequence[Any]) -> None:
     if len(paths) < 2:
         return
-    if len({os.path.realpath(os.fsencode(path)) for path in paths}) < len(paths):
+    if len({os.path.normcase(os.path.realpath(os.fsencode(path))) for path in paths}) < len(paths):
         raise ValueError("two images would be written to one path")
     identities = [identity_of(image) for image in images]
     inputs = set(identities) - {None}

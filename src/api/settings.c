@@ -87,14 +87,14 @@ static tl_status read_raw(char *text, tl_decode_options *raw) {
     tl_shape *shape = &raw->raw;
     const int64_t *stride = &raw->raw_stride;
     const tl_yuv_format *yuv = &raw->yuv;
-    const char *size = strsep(&text, ","), *cursor = size;
+    const char *size = tl_take_part(&text, ','), *cursor = size;
     if (!tl_scan_integer(&cursor, &shape->width) || (*cursor != 'x' && *cursor != 'X') ||
         !tl_setting_integer(cursor + 1, 1, TL_MAX_SIDE, &shape->height) || shape->width < 1 ||
         shape->width > TL_MAX_SIDE)
         return TL_FAIL(TL_ERROR_ARGUMENT, "'%s' is not WxH, with sides from 1 to %d", size,
                        TL_MAX_SIDE);
     while (text)
-        TL_TRY(read_raw_pair(strsep(&text, ","), raw));
+        TL_TRY(read_raw_pair(tl_take_part(&text, ','), raw));
     if (!shape->format)
         return TL_FAIL(TL_ERROR_ARGUMENT, "the pixel format is missing: add one such as "
                                           "',pixel=bgra:unorm8'");

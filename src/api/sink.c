@@ -1,6 +1,7 @@
 #include "api/sink.h"
 
 #include "api/settings.h"
+#include "base/file.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -181,7 +182,7 @@ const char *tl_sink_name(const tl_sink *sink) {
 
 tl_status tl_sink_codec(const tl_sink *sink, const tl_codec *kept, const tl_codec **codec) {
     const char *dot = sink->path ? strrchr(sink->path, '.') : NULL;
-    const char *extension = dot && !strchr(dot, '/') ? dot + 1 : "";
+    const char *extension = dot && !strpbrk(dot, TL_SEPARATORS) ? dot + 1 : "";
     *codec = sink->codec ? sink->codec : *extension ? tl_codec_find(extension) : NULL;
     if (kept && !sink->codec && !tl_codecs_are_one_format(*codec, kept))
         *codec = kept;

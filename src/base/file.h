@@ -6,6 +6,19 @@
 
 enum { TL_PATH_BYTES = 4096 };
 
+#ifdef _WIN32 /* where paths are UTF-8, of any length */
+#define TL_SEPARATORS "/\\"
+#define TL_CACHE_VARIABLE "LOCALAPPDATA"
+#define TL_CACHE_FOLDER "/trilobe/cache"
+#else
+#define TL_SEPARATORS "/"
+#define TL_CACHE_VARIABLE "HOME"
+#define TL_CACHE_FOLDER "/.cache/trilobe"
+#endif
+
+/* An environment variable that holds a path. False if it is empty, unset or too long. */
+bool tl_path_variable(const char *name, char path[TL_PATH_BYTES]);
+
 /* Appends the file to `content`; one of more than `limit` bytes is TL_ERROR_LIMIT. */
 tl_status tl_file_read_all(const char *path, size_t limit, tl_text *content);
 /* Makes a folder and its parents. */

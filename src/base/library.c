@@ -1,6 +1,7 @@
 #include "base/library.h"
 
 #include <stdio.h>
+#include <string.h>
 
 tl_status tl_load_once(tl_loader *loader) {
     if (!loader->has_run) {
@@ -11,4 +12,16 @@ tl_status tl_load_once(tl_loader *loader) {
         tl_unlock(&loader->lock);
     }
     return loader->status == TL_OK ? TL_OK : TL_FAIL(loader->status, "%s", loader->problem);
+}
+
+bool tl_find_functions(void *library, const char *const *symbols, size_t count, void *table) {
+    for (size_t i = 0; i < count; i++) {
+        void *function = tl_find_function(library, symbols[i]);
+        if (!function) {
+            tl_message_set("the library is too old: it has no %s", symbols[i]);
+            return false;
+        }
+        memcpy((char *)table + i * sizeof function, &function, sizeof function);
+    }
+    return true;
 }

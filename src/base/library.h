@@ -5,12 +5,20 @@
 #include "base/error.h"
 #include "base/thread.h"
 
+/* Chooses a library's name, or a place for it, by the system. */
+#ifdef _WIN32
+#define TL_ON_WINDOWS_OR(windows, elsewhere) windows
+#else
+#define TL_ON_WINDOWS_OR(windows, elsewhere) elsewhere
+#endif
+
 /* NULL, with a message, if it does not load. In a pattern, * stands for any text. */
 void *tl_library_open(const char *name);
 void *tl_library_open_matching(const char *pattern);
 /* The libraries that the program already has, if that function is among them. */
 void *tl_library_having(const char *function);
-/* The file of the library or program that holds an address, with links resolved. */
+void *tl_find_function(void *library, const char *symbol);
+/* The file of the library or program that holds an address, with slashes between its parts. */
 bool tl_library_path(const void *address, char *path, size_t capacity);
 
 /* An API lists its functions once, as X(result, member, "symbol", parameters). */

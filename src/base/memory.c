@@ -5,7 +5,6 @@
 #include "base/system.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 
 #ifdef TL_SANITIZED /* which can only guard whole blocks */
@@ -31,23 +30,24 @@ static bool is_possible(size_t bytes) {
 }
 
 void tl_free(void *memory) {
-    free(memory);
+    tl_system_free(memory);
 }
 
 void *tl_allocate(size_t count, size_t size) {
     const size_t bytes = tl_size_product(count, size);
-    return checked(is_possible(bytes) ? calloc(1, bytes ? bytes : 1) : NULL, bytes);
+    return checked(is_possible(bytes) ? tl_system_allocate_zeros(bytes ? bytes : 1) : NULL, bytes);
 }
 
 void *tl_allocate_aligned(size_t count, size_t size) {
     const size_t bytes = tl_size_product(count, size);
-    return checked(is_possible(bytes) ? tl_system_allocate(bytes ? bytes : 1, TL_ALIGNMENT) : NULL,
+    return checked(is_possible(bytes) ? tl_system_allocate_aligned(bytes ? bytes : 1) : NULL,
                    bytes);
 }
 
 void *tl_reallocate(void *memory, size_t count, size_t size) {
     const size_t bytes = tl_size_product(count, size);
-    return checked(is_possible(bytes) ? realloc(memory, bytes ? bytes : 1) : NULL, bytes);
+    return checked(is_possible(bytes) ? tl_system_reallocate(memory, bytes ? bytes : 1) : NULL,
+                   bytes);
 }
 
 void *tl_duplicate(const void *bytes, size_t size) {
@@ -57,6 +57,16 @@ void *tl_duplicate(const void *bytes, size_t size) {
 
 char *tl_duplicate_text(const char *text) {
     return tl_duplicate(text, strlen(text) + 1);
+}
+
+const void *tl_find_bytes(const void *bytes, size_t size, const void *wanted, size_t length) {
+    for (const uint8_t *at = bytes, *found; size >= length; at = found + 1) {
+        if (!(found = memchr(at, *(const uint8_t *)wanted, size - length + 1)) ||
+            memcmp(found, wanted, length) == 0)
+            return found;
+        size -= (size_t)(found + 1 - at);
+    }
+    return NULL;
 }
 
 /* A run makes thousands of arenas and frees them together, on other threads. malloc would give

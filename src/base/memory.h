@@ -21,6 +21,8 @@ void *tl_allocate_aligned(size_t count, size_t size);
 void *tl_reallocate(void *memory, size_t count, size_t size);
 void *tl_duplicate(const void *bytes, size_t size);
 char *tl_duplicate_text(const char *text);
+/* memmem, which Windows lacks, for a few bytes. */
+const void *tl_find_bytes(const void *bytes, size_t size, const void *wanted, size_t length);
 
 /* Allocations that are freed together. Zero it to start. */
 typedef struct tl_arena {

@@ -8,7 +8,11 @@
 enum { TL_STANDARD_SIGNALS = 32 };
 
 typedef struct tl_signals {
+#ifdef _WIN32
+    char none;
+#else
     struct sigaction action[TL_STANDARD_SIGNALS];
+#endif
 } tl_signals;
 
 void tl_signals_save(tl_signals *saved);

@@ -13,8 +13,12 @@ int tl_usable_cpus(void);
 /* The machine's memory, capped by the cgroup's limit. */
 uint64_t tl_usable_memory(void);
 void tl_cpu_model(char *name, size_t capacity);
-/* Memory for free(), on huge pages if it is large. NULL if there is none. */
-void *tl_system_allocate(size_t bytes, size_t alignment);
+/* These give NULL if there is no memory. The first aligns it to TL_ALIGNMENT, and uses huge pages
+ * if it is large. */
+void *tl_system_allocate_aligned(size_t bytes);
+void *tl_system_allocate_zeros(size_t bytes);
+void *tl_system_reallocate(void *memory, size_t bytes);
+void tl_system_free(void *memory);
 /* The allocator keeps what each thread has freed, for that thread. This gives it to the system. */
 void tl_return_free_memory(void);
 

@@ -78,6 +78,13 @@ int tl_find_choice(const char *choices, const char *name) {
     }
 }
 
+char *tl_take_part(char **rest, char separator) {
+    char *part = *rest;
+    if (part && (*rest = strchr(part, separator)))
+        *(*rest)++ = '\0';
+    return part;
+}
+
 static size_t count_digits(const char *text) {
     return strspn(text, "0123456789");
 }

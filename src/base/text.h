@@ -32,6 +32,9 @@ bool tl_same_name_n(const char *text, size_t length, const char *name);
 /* The place of `name` among choices such as "yes|no", or -1. */
 int tl_find_choice(const char *choices, const char *name);
 
+/* strsep, which Windows lacks. */
+char *tl_take_part(char **rest, char separator);
+
 /* These read a decimal number at *cursor and move past it, or return false. Neither skips
  * spaces, and neither takes NaN, infinity or what would overflow. */
 bool tl_scan_integer(const char **cursor, int64_t *value);

@@ -84,8 +84,12 @@ static bool is_heic(tl_bytes start) {
 #define READ_AND_WRITTEN(name)                                                                     \
     .info.can_read = 1, .info.can_write = 1, .reader = &tl_##name##_reader,                        \
     .writer = &tl_##name##_writer
+#ifdef _WIN32
+#define LEFT_OUT(library, package) .info.problem = "the build for Windows has no " library
+#else
 #define LEFT_OUT(library, package)                                                                 \
     .info.problem = "this build has no " library ": install " package " and build again"
+#endif
 
 #ifdef TL_HAVE_PNG
 #define PNG_DRIVERS READ_AND_WRITTEN(png)

@@ -67,8 +67,8 @@ static tl_status read_header(tl_decoder *decoder, tl_yuv_format *format, tl_shap
     char line[LONGEST_LINE], *rest = line;
     const char *colours = "420jpeg";
     TL_TRY(read_line(&decoder->input, "YUV4MPEG2 ", line));
-    strsep(&rest, " "); /* the signature */
-    for (const char *word; (word = strsep(&rest, " "));) {
+    tl_take_part(&rest, ' '); /* the signature */
+    for (const char *word; (word = tl_take_part(&rest, ' '));) {
         const char *value = word + (*word != '\0');
         if (*word == 'W' || *word == 'H')
             tl_scan_integer(&value, *word == 'W' ? &shape->width : &shape->height);

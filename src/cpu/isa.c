@@ -7,18 +7,27 @@
 #ifdef TL_CPU_X86
 #include <cpuid.h>
 
+static bool has_all(unsigned bits, unsigned wanted) {
+    return (bits & wanted) == wanted;
+}
+
+/* Not every compiler's library has what __builtin_cpu_supports needs. The system must also save
+ * the wider registers. */
 static tl_isa best_isa(void) {
-    unsigned eax, ebx, ecx, edx;
-    __builtin_cpu_init();
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
-        !__builtin_cpu_supports("bmi2") || !__get_cpuid(1, &eax, &ebx, &ecx, &edx) ||
-        !(ecx & bit_F16C))
+    enum { SAVES_YMM = 0x06, SAVES_ZMM = 0xE6 };
+    unsigned eax, ebx, ecx, edx, saved;
+    if (!__get_cpuid(1, &eax, &ebx, &ecx, &edx) ||
+        !has_all(ecx, bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C))
         return TL_ISA_C;
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
-        __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vnni"))
-        return TL_ISA_AVX512;
-    return TL_ISA_AVX2;
+    __asm__ volatile("xgetbv" : "=a"(saved), "=d"(edx) : "c"(0));
+    if (!has_all(saved, SAVES_YMM) || !__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) ||
+        !has_all(ebx, bit_AVX2 | bit_BMI2))
+        return TL_ISA_C;
+    return has_all(saved, SAVES_ZMM) &&
+                   has_all(ebx, bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL) &&
+                   has_all(ecx, bit_AVX512VBMI | bit_AVX512VNNI)
+               ? TL_ISA_AVX512
+               : TL_ISA_AVX2;
 }
 #else
 static tl_isa best_isa(void) {

@@ -139,8 +139,7 @@ TL_FUNCTION int32_t tl_surveyed_level(tl_tone_rule rule, tl_histogram_summary al
 TL_FUNCTION int32_t tl_reflected(int32_t index, int32_t size) {
     if (index >= 0 && index < size)
         return index;
-    const int32_t period = 2 * size - 2 + (size == 1),
-                  folded = (index < 0 ? -index : index) % period;
+    const int32_t period = 2 * size - 2 + (size == 1), folded = (index % period + period) % period;
     return folded < size ? folded : period - folded;
 }
 

@@ -63,6 +63,7 @@ static tl_status end_page(tl_job *job) {
 }
 
 static tl_status finish(tl_job *job) {
+    tl_reader_let_go(&job->reader); /* Windows replaces no file that is open */
     TL_TRY(tl_writer_finish(&job->writer, job->sink));
     return tl_losses_report(&job->losses, &job->reader, job->sink);
 }

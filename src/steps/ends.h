@@ -10,4 +10,7 @@ extern const tl_step_type tl_step_orient;
 /* Fits the result to a file's format. */
 extern const tl_step_type tl_step_store;
 
+/* What the first of them makes, without a copy. */
+tl_view tl_view_upright(tl_view stored, int orientation);
+
 #endif

@@ -2,50 +2,56 @@
 
 #include "base/file.h"
 #include "codec/table.h"
+#include "steps/ends.h"
 #include "steps/mask.h"
+#include "steps/pipeline.h"
 
 enum { MOST_BYTES = 256 << 20 };
 
-/* It takes a run of its own, as any caller's would, to be upright and within the limits. */
-static tl_status decode(tl_bytes file, const char *path, tl_image **image) {
-    tl_context *context = NULL;
-    tl_pipeline *no_steps = NULL;
-    tl_source *source = NULL;
-    tl_sink *sink = NULL;
-    const tl_context_options options = {sizeof options, .device = "cpu", .threads = 1};
-    tl_status status = tl_context_create(&options, &context);
-    status = status != TL_OK ? status : tl_pipeline_create(&no_steps);
-    status = status != TL_OK ? status : tl_source_from_memory(file.data, file.size, &source);
-    status = status != TL_OK ? status : tl_source_set(source, "name", path);
-    status = status != TL_OK ? status : tl_sink_to_new_image(TL_MEMORY_HOST, &sink);
-    status = status != TL_OK ? status : tl_run(context, no_steps, source, sink, NULL);
-    status = status != TL_OK ? status : tl_sink_take_image(sink, image);
-    tl_sink_free(sink);
-    tl_source_free(source);
-    tl_pipeline_free(no_steps);
-    tl_context_free(context);
-    return status;
+static tl_status keep_upright(tl_arena *arena, const tl_page *page, const tl_view *stored,
+                              tl_user_picture *picture) {
+    const tl_view upright =
+        tl_view_upright(*stored, page->is_upright ? 1 : page->metadata.orientation);
+    *picture =
+        (tl_user_picture){page->shape.format, upright.width, upright.height, upright.slices, NULL};
+    uint8_t *pixels = tl_arena_allocate(arena, tl_user_picture_bytes(picture), 1);
+    if (!(picture->pixels = pixels))
+        return TL_ERROR_MEMORY;
+    const tl_view kept = tl_view_of_rows(TL_MEMORY_HOST, pixels, upright.pixel, upright.width,
+                                         upright.height, upright.slices, 0);
+    tl_view_copy(&upright, &kept);
+    return TL_OK;
 }
 
-static tl_status keep_picture(tl_arena *arena, const tl_image *image, tl_user_picture *picture) {
-    const tl_image_desc *desc = tl_image_describe(image);
-    if (TL_FORMAT_BANDS(desc->format))
+static tl_status read_picture(tl_arena *arena, tl_decoder *decoder, tl_user_picture *picture) {
+    const tl_page *page = tl_decoder_page(decoder);
+    const tl_shape *shape = &page->shape;
+    if (TL_FORMAT_BANDS(shape->format))
         return TL_FAIL(TL_ERROR_ARGUMENT, "a kernel's picture has at most four channels");
-    *picture = (tl_user_picture){desc->format, desc->width, desc->height, desc->slices, NULL};
-    uint8_t *pixels = tl_arena_allocate(arena, tl_user_picture_bytes(picture), 1);
-    picture->pixels = pixels;
-    return pixels ? tl_image_read(image, NULL, pixels, 0) : TL_ERROR_MEMORY;
+    tl_view stored;
+    TL_TRY(tl_view_allocate((tl_frame){shape->width, shape->height, tl_format_pixel(shape->format)},
+                            shape->slices, &stored));
+    tl_status status =
+        tl_decoder_read(decoder, stored.base, stored.y_stride, stored.height * stored.slices);
+    if (status == TL_OK)
+        status = keep_upright(arena, page, &stored, picture);
+    tl_free(stored.base);
+    return status;
 }
 
 static tl_status take_picture(tl_arguments *arguments, const char *path, const tl_text *content,
                               tl_user_picture *picture) {
     const uint64_t identity[] = {content->length, tl_hash(content->data, content->length, 0)};
     tl_text_append(arguments->identity, identity, sizeof identity);
-    tl_image *image;
-    TL_TRY(decode(tl_text_bytes(content), path, &image));
-    const tl_status status = keep_picture(arguments->arena, image, picture);
-    tl_image_free(image);
-    return status;
+    const tl_decode_options options = {.max_pixels = TL_DEFAULT_MAX_PIXELS};
+    tl_decoder *decoder;
+    tl_status status =
+        tl_decoder_open(&(tl_origin){.memory = tl_text_bytes(content)}, &options, &decoder);
+    if (status == TL_OK) {
+        status = read_picture(arguments->arena, decoder, picture);
+        tl_decoder_close(decoder);
+    }
+    return status == TL_OK ? TL_OK : TL_FAIL_IN(status, "%s", path);
 }
 
 static tl_status take_numbers(tl_arguments *arguments, const char *path, const tl_text *content,

@@ -60,4 +60,18 @@ static tl_status lower(const void *settings, const tl_flow *in, const tl_shape *
     return tl_add_warp(builder, &nearest, map_of(turn, out), in, out);
 }
 
+tl_view tl_view_upright(tl_view stored, int orientation) {
+    const turning turn = turning_of(orientation);
+    tl_view view = stored;
+    if (turn.transposed) {
+        view.width = stored.height, view.height = stored.width;
+        view.x_stride = stored.y_stride, view.y_stride = stored.x_stride;
+    }
+    if (turn.x_reversed)
+        view.offset += (view.width - 1) * view.x_stride, view.x_stride = -view.x_stride;
+    if (turn.y_reversed)
+        view.offset += (view.height - 1) * view.y_stride, view.y_stride = -view.y_stride;
+    return view;
+}
+
 const tl_step_type tl_step_orient = {.info.name = "orient", .shape = shape, .lower = lower};

@@ -9,6 +9,7 @@
 #include "execute/execute.h"
 #include "support/cases.h"
 #include "support/guarded.h"
+#include "support/system.h"
 
 #include <inttypes.h>
 
@@ -165,7 +166,7 @@ static int check_instruction_sets(tl_context *reference, const options *asked, c
     for (size_t i = 0; i < TL_COUNT(sets); i++) {
         if (*only && strcmp(only, sets[i]) != 0)
             continue;
-        setenv("TRILOBE_CPU", sets[i], 1);
+        set_variable("TRILOBE_CPU", sets[i]);
         candidate tested = open_candidate("cpu");
         if (strcmp(tested.name, sets[i]) == 0)
             failures += check_candidate(reference, &tested, asked);
@@ -184,7 +185,7 @@ int main(int count, char **arguments) {
     const char *capped = getenv("TRILOBE_CPU");
     char only[16];
     snprintf(only, sizeof only, "%s", capped ? capped : "");
-    setenv("TRILOBE_CPU", "c", 1);
+    set_variable("TRILOBE_CPU", "c");
     tl_context *reference = make_context("cpu", 1, TL_CONTEXT_NO_FUSE);
     int failures = 0;
     for (size_t i = 0; test_device(i); i++) {

@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "gpu/compile/program.h"
 #include "support/guarded.h"
+#include "support/system.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -189,7 +190,7 @@ int main(int count, char **arguments) {
     const int64_t side = number_at(count, arguments, 3, DEFAULT_SIDE);
     const int64_t shard = number_at(count, arguments, 4, 0);
     const int64_t shards = tl_max(1, number_at(count, arguments, 5, 1));
-    setenv("TRILOBE_CPU", "c", 1);
+    set_variable("TRILOBE_CPU", "c");
     int failures = 0, done = 0;
     for (size_t i = 0; test_device(i); i++) {
         if (strcmp(test_device(i), "cpu") == 0)

@@ -89,7 +89,8 @@ static void make_file(sample *made, int64_t longest, uint64_t *seed) {
 }
 
 static size_t find_marker(const sample *file, const char *marker) {
-    return (size_t)((unsigned char *)memmem(file->bytes, file->size, marker, 2) - file->bytes);
+    return (size_t)((unsigned char *)tl_find_bytes(file->bytes, file->size, marker, 2) -
+                    file->bytes);
 }
 
 static void insert(sample *file, size_t at, const void *bytes, size_t count) {

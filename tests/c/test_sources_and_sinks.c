@@ -1,12 +1,12 @@
 /* Each kind of source and sink, the callbacks of a run, and batches. Files are PGM, which a test
  * can write and read by itself. */
 #include "support/check.h"
+#include "support/system.h"
 
 #include "base/numbers.h"
 
 #include <stdatomic.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { WIDTH = 5, HEIGHT = 3, PIXELS = WIDTH * HEIGHT, JOBS = 24 };
 
@@ -158,7 +158,7 @@ static void test_refusals(tl_context *context) {
 static int64_t read_zeros_slowly(void *user, void *bytes, size_t capacity) {
     (void)user;
     const size_t size = capacity < 65536 ? capacity : 65536;
-    usleep(500);
+    pause_briefly();
     memset(bytes, 0, size);
     return (int64_t)size;
 }

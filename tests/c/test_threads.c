@@ -1,8 +1,8 @@
 /* Eight threads share one context and one pipeline, on more sizes than the plan cache holds, and
  * get what one thread gets. ThreadSanitizer runs this too. */
+#include "base/thread.h"
 #include "support/check.h"
 
-#include <pthread.h>
 #include <string.h>
 
 enum { THREADS = 8, SIZES = 1500, ROUNDS = 300, OUT_SIDE = 48, LARGEST = 640 };
@@ -29,7 +29,7 @@ static void run_size(tl_context *context, int size, uint8_t *output) {
 }
 
 typedef struct worker {
-    pthread_t thread;
+    tl_thread thread;
     tl_context *context;
     uint64_t seed;
 } worker;
@@ -69,10 +69,10 @@ int main(void) {
         worker workers[THREADS];
         for (int i = 0; i < THREADS; i++) {
             workers[i] = (worker){.context = shared, .seed = (uint64_t)i + 1};
-            CHECK(pthread_create(&workers[i].thread, NULL, work, &workers[i]) == 0);
+            CHECK(tl_thread_start(&workers[i].thread, work, &workers[i]));
         }
         for (int i = 0; i < THREADS; i++)
-            CHECK(pthread_join(workers[i].thread, NULL) == 0);
+            tl_thread_join(workers[i].thread);
         tl_context_free(shared);
     }
     tl_pipeline_free(pipeline);

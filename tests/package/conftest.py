@@ -2,6 +2,7 @@
 
 import functools
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -94,7 +95,9 @@ def corpus():
 
 @pytest.fixture(scope="session")
 def command():
-    return str((Path(sys.executable).parent if BUILD == "installed" else Path(BUILD)) / "trilobe")
+    if BUILD != "installed":
+        return str(Path(BUILD).resolve() / "trilobe")
+    return shutil.which("trilobe", path=Path(sys.executable).parent) or "trilobe"
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import array as array_module
 import ctypes
 import mmap
+import sys
 import tracemalloc
 
 import numpy as np
@@ -69,6 +70,7 @@ def test_random_views_in_and_out():
         assert_same(canvas, expected)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no mprotect")
 def test_padded_and_reversed_pixels_that_end_with_their_memory():
     """Vector code gathers these. The page after them may not be touched."""
     pages = mmap.mmap(-1, 5 * mmap.PAGESIZE)

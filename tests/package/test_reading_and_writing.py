@@ -15,7 +15,7 @@ PNG = encoded(PIXELS)
 
 
 def test_each_way_to_give_a_file(tmp_path):
-    path = tmp_path / os.fsdecode(b"-odd {name} \xff\n.png")
+    path = tmp_path / ("-odd {name} 写😀.png" if os.name == "nt" else "-odd {name} \udcff\n.png")
     path.write_bytes(PNG)
     for file in path, str(path), PNG, bytearray(PNG), memoryview(PNG), io.BytesIO(PNG):
         assert_same(trilobe.read(file), PIXELS)

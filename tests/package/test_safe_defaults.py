@@ -50,6 +50,7 @@ def test_a_loss_in_place_is_refused(tmp_path):
         FLIP.save(path, path, allow_loss=True)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows lets few users make symbolic links")
 def test_a_list_replaces_no_other_input_and_does_no_file_twice(tmp_path):
     a, b, link = (tmp_path / name for name in ("a.png", "b.png", "link.png"))
     trilobe.write([a, b], FRAMES[:2])

@@ -7,17 +7,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 import trilobe
-from conftest import BUILD
 from pages import FEATURES, draw_page, features_of
 from pictures import assert_same, noise, smooth
 from PIL import Image, ImageFilter, ImageSequence
 
 
-def run(*arguments):
-    if BUILD == "installed":
-        pytest.skip("the command is not part of the package")
-    command = [Path(BUILD).resolve() / "trilobe", *arguments, "--json"]
-    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["results"]
+@pytest.fixture
+def run(command):
+    def results(*arguments):
+        done = subprocess.run([command, *arguments, "--json"], capture_output=True, check=True)
+        return json.loads(done.stdout)["results"]
+
+    return results
 
 
 @pytest.mark.parametrize("radius", [1, 2, 3, 7])
@@ -39,7 +40,7 @@ def test_median_of_data(device, dtype):
     assert_same(trilobe.median(data.astype(dtype), 2, device=device), expected)
 
 
-def test_the_angles_of_pages_are_found(tmp_path):
+def test_the_angles_of_pages_are_found(run, tmp_path):
     angles = {}
     for seed in range(0, 2 << len(FEATURES), 3):
         pixels, angles[f"{seed}.pgm"] = draw_page(seed, features_of(seed), dpi=150)
@@ -60,7 +61,7 @@ def test_a_page_is_turned_level_on_its_own_paper(device):
     assert_same(made, trilobe.deskew(turned, device="cpu"))
 
 
-def test_each_page_of_a_document_has_its_own_angle(tmp_path):
+def test_each_page_of_a_document_has_its_own_angle(run, tmp_path):
     pages = [Image.fromarray(draw_page(2, dpi=150, degrees=angle)[0]) for angle in (3, -1, 9)]
     pages[0].save(tmp_path / "in.tif", save_all=True, append_images=pages[1:])
     steps = "--deskew", "--median", "1", "--threshold", "sauvola"
@@ -70,7 +71,7 @@ def test_each_page_of_a_document_has_its_own_angle(tmp_path):
         assert [page.mode for page in ImageSequence.Iterator(made)] == ["1"] * 3
 
 
-def test_no_page_is_turned_further_than_allowed(tmp_path):
+def test_no_page_is_turned_further_than_allowed(run, tmp_path):
     trilobe.write(tmp_path / "in.pgm", draw_page(2, dpi=100, degrees=9)[0])
     (result,) = run(tmp_path / "in.pgm", "-o", tmp_path / "out.pgm", "--deskew=4")
     assert abs(result["skew"][0]) <= 4

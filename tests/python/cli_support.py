@@ -13,6 +13,10 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
+# A script that runs the command for Windows, to test that one in place of this system's.
+WINDOWS_COMMAND = os.environ.get("TRILOBE_WINDOWS_COMMAND")
+posix_only = pytest.mark.skipif(bool(WINDOWS_COMMAND), reason="that is POSIX's, and not Windows'")
+
 
 class Command:
     def __init__(self, path):
@@ -53,7 +57,7 @@ class Command:
                 pytest.skip(entry["problem"])
 
     def need_colour(self):
-        if b"cmsCreateTransform" not in Path(self.path).read_bytes():
+        if not WINDOWS_COMMAND and b"cmsCreateTransform" not in Path(self.path).read_bytes():
             pytest.skip("this build has no Little CMS")
 
     def result(self, *arguments, **options):
@@ -144,8 +148,8 @@ def check_cut_off(cli, path, places=60):
 
 def within_a_gibibyte(cli):
     """Options for a run that caps its memory."""
-    if re.search(b"__[at]san_init", Path(cli.path).read_bytes()):
-        return {}  # the sanitizers need unlimited address space
+    if WINDOWS_COMMAND or re.search(b"__[at]san_init", Path(cli.path).read_bytes()):
+        return {}  # Wine and the sanitizers need unlimited address space
     return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))}
 
 

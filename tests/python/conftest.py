@@ -5,7 +5,7 @@ from pathlib import Path
 
 import library
 import pytest
-from cli_support import cli  # noqa: F401
+from cli_support import WINDOWS_COMMAND, cli  # noqa: F401
 
 
 @pytest.fixture(params=os.environ.get("TRILOBE_TEST_DEVICES", "cpu cuda opencl").split())
@@ -22,7 +22,7 @@ def device(request):
 @pytest.fixture(scope="session")
 def trilobe_command():
     """The path of the command, as text."""
-    return str(library.BUILD / "trilobe")
+    return WINDOWS_COMMAND or str(library.BUILD / "trilobe")
 
 
 @pytest.fixture(scope="session")

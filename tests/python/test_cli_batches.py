@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from cli_support import draw, files_in, pixels_of
+from cli_support import draw, files_in, pixels_of, posix_only
 from PIL import Image
 
 
@@ -85,6 +85,7 @@ def test_a_bad_file_does_not_stop_the_rest(cli):
     assert blamed == ["gone.png", "in/b.png", "in/empty.jpg", "in/tiny.png"]
 
 
+@posix_only
 def test_a_folder_that_cannot_be_made(cli):
     draw("in/a.png")
     Path("out").touch()
@@ -189,6 +190,7 @@ def test_a_line_means_the_same_whichever_files_exist(cli):
     assert [result["input"] for result in report["results"]] == ["a.png"]
 
 
+@posix_only
 def test_odd_names_are_listed_in_quotes_or_with_nul(cli):
     names = [" space.png", '"quoted"', "-", "new\nline.png"]
     for name in names:
@@ -212,6 +214,7 @@ def start_long_batch(cli, **options):
     )
 
 
+@posix_only
 def test_ctrl_c_stops_cleanly(cli):
     with start_long_batch(cli) as process:
         while process.poll() is None and not files_in("out"):
@@ -226,6 +229,7 @@ def test_ctrl_c_stops_cleanly(cli):
         assert np.array_equal(pixels_of(f"out/{name}"), pixels_of("big.png"))
 
 
+@posix_only
 def test_a_terminal_gets_a_progress_bar(cli):
     ours, theirs = pty.openpty()
     with start_long_batch(cli, stderr=theirs, env={**os.environ, "TERM": "xterm"}) as process:
@@ -238,6 +242,7 @@ def test_a_terminal_gets_a_progress_bar(cli):
     assert re.search(rb"\[[#-]+\] +\d+%  \d+/3000  [\d.]+ files/s  \d+:\d\d:\d\d left", shown)
 
 
+@posix_only
 def test_folders_that_link_to_each_other_are_walked_once(cli):
     for index in range(24):
         draw(f"in/{index}/a.png", 2, 2)
@@ -247,6 +252,7 @@ def test_folders_that_link_to_each_other_are_walked_once(cli):
     assert files_in("out") == sorted(f"{index}/a.png" for index in range(24))
 
 
+@posix_only
 def test_many_threads_and_few_descriptors(cli):
     for index in range(100):
         draw(f"in/{index}.png", 200, 200)

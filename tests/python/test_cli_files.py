@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from cli_support import draw, files_in, noise, pixels_of, within_a_gibibyte
+from cli_support import draw, files_in, noise, pixels_of, posix_only, within_a_gibibyte
 from PIL import Image, ImageSequence
 
 ODD_NAMES = ["a b", "{name}", "{page}", "{{page}}", 'it\'s "so"', "-dash", "new\nline", "%s%n"]
@@ -32,6 +32,7 @@ def test_content_decides_the_input_and_format_the_output(cli):
     assert np.array_equal(pixels_of("out.jpg"), pixels)
 
 
+@posix_only
 def test_odd_names(cli):
     names = sorted(f"{name}.png" for name in [*ODD_NAMES, NOT_UTF8])
     for name in names:
@@ -45,6 +46,7 @@ def test_odd_names(cli):
     cli.fails(2, "put -- before it", "-dash.png", "-o", "x.png")
 
 
+@posix_only
 def test_an_odd_name_stays_on_one_line(cli):
     name = f"new\nline{NOT_UTF8}.png"
     cli.fails(1, "new\\nlinecaf\\xe9.png: No such file", name, "-o", "out.png")
@@ -216,6 +218,7 @@ def test_a_huge_claim_is_refused_in_little_memory(cli, earlier_output):
     cli.fails(1, "in.bmp: ", "in.bmp", "-o", earlier_output, **within_a_gibibyte(cli))
 
 
+@posix_only
 def test_a_full_disk(cli, earlier_output):
     draw("in.png", 200, 200)
     cap = limit(resource.RLIMIT_FSIZE, 1000)
@@ -235,6 +238,7 @@ def test_a_closed_pipe(cli):
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
+@posix_only
 def test_a_signal_in_mid_write(cli, earlier_output, number):
     process = cli.start(
         *("-", "-o", earlier_output, "--raw", "1000x1000000,pixel=gray:unorm8", "--threads", "2"),

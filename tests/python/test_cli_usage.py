@@ -89,7 +89,7 @@ def test_wrong_usage(cli, arguments, words):
     ("arguments", "words"),
     [
         ("", "no input"),
-        ("in.png out.png", "name it with -o"),
+        ("in.png", "name it with -o"),
         ("in.png -o out.xyz", "out.xyz: no file format has the extension"),
         ("in.png -o out", "add --format"),
         ("in.png -o -", "add --format"),

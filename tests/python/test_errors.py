@@ -16,7 +16,7 @@ RGBA = noise(np.random.default_rng(0), 20, 30, 4)
         ("--resize", "--resize.*value"),
         ("--resize 0x10", "--resize"),
         ("--resize -5x10", "--resize"),
-        ("--resize 10", "WxH"),
+        ("--resize 10", "write 10x"),
         ("--resize 10,20", "--resize"),
         ("--resize x", "no size"),
         ("--resize 0%", "above 0"),

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tifffile
-from cli_support import decode, draw, draw_frames, files_in, noise, pixels_of
+from cli_support import decode, draw, draw_frames, files_in, noise, pixels_of, posix_only
 from PIL import Image, JpegImagePlugin
 
 FLIP = ("--flip", "horizontal")
@@ -123,12 +123,14 @@ def test_what_was_asked_for_is_no_loss(cli):
     assert cli.result(*in_place("in.png", "--page", "1"))["lost"] == []
 
 
+@posix_only
 def test_standard_input_may_be_the_output(cli):
     path, loss = second_view()
     with open(path, "rb") as file:
         cli.fails(1, loss, "-", "-o", path, stdin=file)
 
 
+@posix_only
 def test_owner_acl_and_attributes_stay(cli):
     draw("in.png")
     entries = [(1, 6, -1), (2, 4, 4321), (4, 4, -1), (0x10, 4, -1), (0x20, 0, -1)]
@@ -147,6 +149,7 @@ def test_owner_acl_and_attributes_stay(cli):
     assert {name: os.getxattr("in.png", name) for name in attributes} == attributes
 
 
+@posix_only
 def test_new_bytes_are_synced_before_the_rename(cli):
     if not shutil.which("strace"):
         pytest.skip("strace is not installed")
@@ -191,6 +194,7 @@ def test_a_file_beside_the_inputs_is_not_replaced(cli, inputs):
     assert np.array_equal(pixels_of("a.png"), new)
 
 
+@posix_only
 def test_a_link_does_not_get_round_that(cli):
     draw("in/a.bmp")
     original = draw("in/a.png", seed=1)
@@ -232,6 +236,7 @@ def test_skipping_leaves_each_page_that_exists_but_no_empty_file(cli):
     )
 
 
+@posix_only
 def test_a_link_to_a_descriptor_is_written_through(cli):
     draw("in.png")
     cli.ok("in.png", "-o", "expected.bmp")

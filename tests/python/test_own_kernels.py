@@ -7,7 +7,7 @@ import library
 import numpy as np
 import pytest
 from cli_support import draw, noise, pixels_of
-from PIL import Image
+from PIL import ExifTags, Image, ImageOps
 
 EXAMPLES = library.ROOT / "examples" / "kernels"
 COUNT = (
@@ -111,6 +111,20 @@ def test_a_second_picture(cli, opencl):
     cli.ok("in.png", "-o", "out.png", *kernels(opencl, *steps))
     expected = table[0][np.maximum(pixels, np.tile(other, (2, 2))[..., None])]
     assert np.array_equal(pixels_of("out.png"), expected)
+
+
+@pytest.mark.parametrize("orientation", [2, 5, 6, 7])
+def test_a_second_picture_is_upright(cli, opencl, orientation):
+    save("""__kernel void k(__global uchar *out, __global const uchar *other) {
+        out[get_global_id(0)] = other[get_global_id(0)];
+    }""")
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    draw("other.png", 7, 5, 1, exif=exif)
+    draw("in.png", 35, 1, 1)
+    cli.ok("in.png", "-o", "out.png", *kernels(opencl, "own.cl:k,other=@other.png"))
+    with Image.open("other.png") as other:
+        assert pixels_of("out.png").tobytes() == ImageOps.exif_transpose(other).tobytes()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252"])

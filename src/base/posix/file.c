@@ -12,11 +12,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-tl_status tl_fail_from_errno(void) {
-    const int code = errno;
-    char buffer[256];
-    return TL_FAIL(code == ENOMEM ? TL_ERROR_MEMORY : TL_ERROR_IO, "%s",
-                   strerror_r(code, buffer, sizeof buffer));
+bool tl_path_variable(const char *name, char path[TL_PATH_BYTES]) {
+    const char *value = getenv(name);
+    return value && *value && snprintf(path, TL_PATH_BYTES, "%s", value) < TL_PATH_BYTES;
 }
 
 tl_status tl_input_file_open(tl_input_file *file, const char *path) {
@@ -47,23 +45,6 @@ void tl_input_file_close(tl_input_file *file) {
     if (file->descriptor >= 0)
         close(file->descriptor);
     file->descriptor = -1;
-}
-
-tl_status tl_file_read_all(const char *path, size_t limit, tl_text *content) {
-    tl_input_file file;
-    tl_status status = tl_input_file_open(&file, path);
-    for (size_t total = 0, got = 1; status == TL_OK && got != 0; total += got) {
-        char block[16384];
-        status = tl_input_file_read(&file, total, block, sizeof block, &got);
-        if (status == TL_OK && total + got > limit) {
-            status = TL_FAIL(TL_ERROR_LIMIT, "the file is larger than %zu bytes", limit);
-        } else if (status == TL_OK) {
-            tl_text_append(content, block, got);
-            status = tl_text_status(content);
-        }
-    }
-    tl_input_file_close(&file);
-    return status;
 }
 
 tl_status tl_make_folders(const char *path) {

@@ -35,14 +35,6 @@ bool tl_library_path(const void *address, char *path, size_t capacity) {
     return (size_t)snprintf(path, capacity, "%s", resolved) < capacity;
 }
 
-bool tl_find_functions(void *library, const char *const *symbols, size_t count, void *table) {
-    for (size_t i = 0; i < count; i++) {
-        void *function = dlsym(library, symbols[i]);
-        if (!function) {
-            tl_message_set("the library is too old: it has no %s", symbols[i]);
-            return false;
-        }
-        memcpy((char *)table + i * sizeof function, &function, sizeof function);
-    }
-    return true;
+void *tl_find_function(void *library, const char *symbol) {
+    return dlsym(library, symbol);
 }

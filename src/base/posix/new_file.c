@@ -1,6 +1,7 @@
 #include "base/new_file.h"
 
 #include "base/memory.h"
+#include "base/posix/attributes.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,12 +11,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
-enum { MOST_LINKS = 40, ATTRIBUTE_BYTES = 64 << 10 };
-
-static const char ACL[] = "system.posix_acl_access";
+enum { MOST_LINKS = 40 };
 
 static int folder_length(const char *path) {
     const char *slash = strrchr(path, '/');
@@ -71,27 +69,8 @@ static tl_status open_directly(tl_new_file *file, long process) {
 
 /* ---- What the old file passes on ---------------------------------------------------------- */
 
-/* `room` holds two values. The system may have given the new file the same, and refuse a change. */
-static bool copy_attribute(const tl_new_file *file, const char *name, char *room) {
-    char *given = room + ATTRIBUTE_BYTES;
-    const ssize_t size = getxattr(file->path, name, room, ATTRIBUTE_BYTES);
-    return size >= 0 && ((fgetxattr(file->descriptor, name, given, ATTRIBUTE_BYTES) == size &&
-                          memcmp(room, given, (size_t)size) == 0) ||
-                         fsetxattr(file->descriptor, name, room, (size_t)size, 0) == 0);
-}
-
 static tl_status copy_attributes(tl_new_file *file, const struct stat *old) {
-    char *names = tl_allocate(3, ATTRIBUTE_BYTES);
-    if (!names)
-        return TL_ERROR_MEMORY;
-    fremovexattr(file->descriptor, ACL); /* the folder's default, which the old file may lack */
-    const ssize_t size = listxattr(file->path, names, ATTRIBUTE_BYTES);
-    if (size < 0 && errno != ENOTSUP)
-        file->lost_attribute = "its extended attributes";
-    for (ssize_t at = 0; at < size; at += (ssize_t)strlen(names + at) + 1)
-        if (!copy_attribute(file, names + at, names + ATTRIBUTE_BYTES))
-            file->lost_attribute = strcmp(names + at, ACL) ? "its extended attributes" : "its ACL";
-    tl_free(names);
+    TL_TRY(tl_copy_extended_attributes(file));
     struct stat now;
     const bool is_owned = fstat(file->descriptor, &now) == 0 && now.st_uid == old->st_uid &&
                           now.st_gid == old->st_gid;
@@ -124,10 +103,12 @@ static tl_status fail_unnamed(tl_new_file *file) {
  * has them, and naming one later needs /proc. */
 static tl_status open_temporary(tl_new_file *file) {
     const mode_t mode = file->replaces ? 0600 : 0666;
+#ifdef O_TMPFILE
     char folder[PATH_MAX];
     if (access("/proc/self/fd", X_OK) == 0)
         file->descriptor =
             open(folder_of(file->path, folder), O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
+#endif
     while (file->descriptor < 0) {
         TL_TRY(name_temporary(file));
         file->descriptor = open(file->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);

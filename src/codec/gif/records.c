@@ -121,7 +121,7 @@ static bool starts_record(uint8_t byte) {
 static tl_status is_foreign(tl_input *input, bool *verdict) {
     tl_bytes rest;
     TL_TRY(tl_input_peek(input, (size_t)(input->size - tl_input_position(input)), &rest));
-    *verdict = !memmem(rest.data, rest.size, "!\xF9\4", 3) &&
+    *verdict = !tl_find_bytes(rest.data, rest.size, "!\xF9\4", 3) &&
                (rest.size < 2 || memcmp(rest.data + rest.size - 2, "\0;", 2) != 0);
     return TL_OK;
 }

@@ -369,7 +369,7 @@ static tl_status check_last_pixels(tl_decoder *decoder) {
     tl_bytes ahead;
     TL_TRY(tl_input_peek(reclaim_input(decoder), AFTER, &ahead));
     ahead.size = (size_t)tl_min((int64_t)ahead.size, AFTER);
-    if (memmem(ahead.data, ahead.size, "\xFF\xD9", 2))
+    if (tl_find_bytes(ahead.data, ahead.size, "\xFF\xD9", 2))
         return TL_OK;
     if (!last[size - 1] && is_one_value(last + size - BEFORE, BEFORE) &&
         (!ahead.size || (!*ahead.data && is_one_value(ahead.data, ahead.size))))

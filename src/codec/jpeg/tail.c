@@ -90,7 +90,7 @@ bool tl_jpeg_is_tail_of_scan(j_decompress_ptr jpeg, tl_bytes left) {
     unstuff(left, &bits);
     /* Other scans cannot be followed from their middle. Only a scan stuffs a zero behind an FF. */
     if (jpeg->progressive_mode || jpeg->arith_code)
-        return memmem(left.data, left.size, "\xFF", 2) != NULL;
+        return tl_find_bytes(left.data, left.size, "\xFF", 2) != NULL;
     return holds_last_units(jpeg, &bits, 0);
 }
 

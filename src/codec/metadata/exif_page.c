@@ -115,8 +115,9 @@ static void blank_previews(const tl_exif *exif) {
     if (!note)
         return;
     uint8_t *start = (uint8_t *)note->value.data, *end = start + note->value.size;
-    while ((start = memmem(start, (size_t)(end - start), "\xFF\xD8\xFF", 3)) && end - start > 3 &&
-           start[3] != 0xDB && start[3] != 0xC4 && start[3] != 0xC0 && start[3] < 0xE0)
+    while ((start = (uint8_t *)tl_find_bytes(start, (size_t)(end - start), "\xFF\xD8\xFF", 3)) &&
+           end - start > 3 && start[3] != 0xDB && start[3] != 0xC4 && start[3] != 0xC0 &&
+           start[3] < 0xE0)
         start++;
     uint8_t *last = end;
     while (start && last - start > 3 && memcmp(last - 2, "\xFF\xD9", 2) != 0)

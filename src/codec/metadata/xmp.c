@@ -19,7 +19,8 @@ static bool is_space(uint8_t letter) {
 /* The offset of `word` from `from` on, or else the text's size. */
 static size_t find(tl_bytes text, size_t from, const char *word) {
     const uint8_t *found =
-        from < text.size ? memmem(text.data + from, text.size - from, word, strlen(word)) : NULL;
+        from < text.size ? tl_find_bytes(text.data + from, text.size - from, word, strlen(word))
+                         : NULL;
     return found ? (size_t)(found - text.data) : text.size;
 }
 

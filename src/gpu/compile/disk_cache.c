@@ -5,7 +5,6 @@
 #include "base/new_file.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_ENTRY_BYTES = 64 << 20 };
@@ -20,11 +19,12 @@ tl_cache_key tl_cache_key_of(const char *const *facts) {
 
 /* Gives the length of the folder's part, or 0 if there is no cache. */
 static size_t find_entry(tl_cache_key key, char path[TL_PATH_BYTES]) {
-    static const char *const PLACES[][2] = {
-        {"TRILOBE_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "/trilobe"}, {"HOME", "/.cache/trilobe"}};
+    static const char *const PLACES[][2] = {{"TRILOBE_CACHE_DIR", ""},
+                                            {"XDG_CACHE_HOME", "/trilobe"},
+                                            {TL_CACHE_VARIABLE, TL_CACHE_FOLDER}};
     for (size_t i = 0; i < sizeof PLACES / sizeof *PLACES; i++) {
-        const char *root = getenv(PLACES[i][0]);
-        if (!root || !*root)
+        char root[TL_PATH_BYTES];
+        if (!tl_path_variable(PLACES[i][0], root))
             continue;
         const int length =
             snprintf(path, TL_PATH_BYTES, "%s%s/%016llx%016llx.bin", root, PLACES[i][1],

@@ -7,12 +7,13 @@ int (*tl_cu_launch_configured)(const tl_cu_launch_config *, void *, void **, voi
 int (*tl_cu_encode_map)(void *, int, uint32_t, void *, const uint64_t *, const uint64_t *,
                         const uint32_t *, const uint32_t *, int, int, int, int);
 
+#define DRIVER TL_ON_WINDOWS_OR("nvcuda.dll", "libcuda.so.1")
+
 static tl_status load(void) {
     static const char *const SYMBOLS[] = {TL_CU_FUNCTIONS(TL_FUNCTION_SYMBOL)};
-    void *library = tl_library_open("libcuda.so.1");
+    void *library = tl_library_open(DRIVER);
     if (!library)
-        return TL_FAIL(TL_ERROR_DEVICE,
-                       "no NVIDIA driver is installed (libcuda.so.1 did not load)");
+        return TL_FAIL(TL_ERROR_DEVICE, "no NVIDIA driver is installed (" DRIVER " did not load)");
     if (!tl_find_functions(library, SYMBOLS, TL_COUNT(SYMBOLS), &tl_cu))
         return TL_FAIL_IN(TL_ERROR_DEVICE, "update the NVIDIA driver to 470 or later");
     tl_find_functions(library, (const char *[]){"cuLaunchKernelEx"}, 1, &tl_cu_launch_configured);

@@ -1,5 +1,6 @@
 #include "gpu/cuda/nvrtc.h"
 
+#include "base/file.h"
 #include "base/library.h"
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -40,7 +41,10 @@ static int major, minor;
 
 static void *open_version(int version) {
     char name[32];
-    snprintf(name, sizeof name, version == 11 ? "libnvrtc.so.%d.2" : "libnvrtc.so.%d", version);
+    snprintf(name, sizeof name,
+             version == 11 ? TL_ON_WINDOWS_OR("nvrtc64_%d2_0.dll", "libnvrtc.so.%d.2")
+                           : TL_ON_WINDOWS_OR("nvrtc64_%d0_0.dll", "libnvrtc.so.%d"),
+             version);
     return tl_toolkit_find(name);
 }
 
@@ -53,16 +57,16 @@ static const char *package_of(int version) {
 
 static tl_status load(int newest) {
     static const char *const SYMBOLS[] = {FUNCTIONS(TL_FUNCTION_SYMBOL)};
-    const char *chosen = getenv("TRILOBE_NVRTC");
+    char chosen[TL_PATH_BYTES];
     void *library = NULL;
-    if (chosen && *chosen && !(library = tl_toolkit_open(chosen)))
+    if (tl_path_variable("TRILOBE_NVRTC", chosen) && !(library = tl_toolkit_open(chosen)))
         return TL_FAIL_IN(TL_ERROR_DEVICE, "TRILOBE_NVRTC");
     for (int version = newest; !library && version >= OLDEST; version--)
         library = open_version(version);
     if (!library)
         return TL_FAIL(TL_ERROR_DEVICE,
                        "NVRTC %d or older was not found: install such a CUDA toolkit or the Python "
-                       "package %s, or set TRILOBE_NVRTC to libnvrtc's path",
+                       "package %s, or set TRILOBE_NVRTC to its library's path",
                        newest, package_of(newest));
     if (!tl_find_functions(library, SYMBOLS, TL_COUNT(SYMBOLS), &nvrtc))
         return TL_FAIL_IN(TL_ERROR_DEVICE, "NVRTC");

@@ -9,15 +9,19 @@
 
 tl_cl_api tl_cl;
 
+#define LOADER TL_ON_WINDOWS_OR("OpenCL.dll", "libOpenCL.so.1")
+#define PACKAGES                                                                                   \
+    TL_ON_WINDOWS_OR("your GPU's driver",                                                          \
+                     "ocl-icd-libopencl1 and your GPU's driver, or pocl-opencl-icd")
+
 /* An OpenCL that the program already has comes first: its handles may be given to us, and tools
  * such as Oclgrind put themselves there. */
 static tl_status load(void) {
     static const char *const SYMBOLS[] = {TL_CL_FUNCTIONS(TL_FUNCTION_SYMBOL)};
     void *library = tl_library_having("clGetPlatformIDs");
-    if (!library && !(library = tl_library_open("libOpenCL.so.1")))
+    if (!library && !(library = tl_library_open(LOADER)))
         return TL_FAIL(TL_ERROR_DEVICE,
-                       "OpenCL is not installed (libOpenCL.so.1 did not load): install "
-                       "ocl-icd-libopencl1 and your GPU's driver, or pocl-opencl-icd");
+                       "OpenCL is not installed (" LOADER " did not load): install " PACKAGES);
     if (!tl_find_functions(library, SYMBOLS, TL_COUNT(SYMBOLS), &tl_cl))
         return TL_FAIL_IN(TL_ERROR_DEVICE, "OpenCL 1.2 is needed");
     return TL_OK;

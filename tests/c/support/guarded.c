@@ -1,10 +1,9 @@
 #include "support/guarded.h"
 
 #include "base/numbers.h"
+#include "support/system.h"
 
 #include <inttypes.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 enum { GUARD = 0xA5, DEVICE_ROW = 4096 };
 
@@ -33,13 +32,11 @@ static tl_image_desc draw_strides(tl_image_desc desc, uint64_t *seed) {
 
 /* The block starts or ends at a page that faults. */
 static void map_block(guarded *image, bool ends_at_fence) {
-    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    const size_t page = page_bytes();
     const size_t usable = (size_t)tl_round_up((int64_t)image->size, (int64_t)page);
     image->mapped = usable + 2 * page;
-    image->mapping = mmap(NULL, image->mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    CHECK(image->mapping != MAP_FAILED);
+    image->mapping = map_with_fences(image->mapped);
     image->block = (uint8_t *)image->mapping + page;
-    CHECK(mprotect(image->block, usable, PROT_READ | PROT_WRITE) == 0);
     image->block += ends_at_fence ? usable - image->size : 0;
     memset(image->block, GUARD, image->size);
 }
@@ -115,7 +112,7 @@ bool guarded_is_intact(guarded *image) {
 void guarded_free(guarded *image) {
     tl_image_free(image->image);
     tl_image_free(image->device_block);
-    munmap(image->mapping, image->mapped);
+    unmap(image->mapping, image->mapped);
 }
 
 static uint8_t *sample_at(const tl_view *view, int64_t x, int64_t y, int64_t slice, int channel) {

@@ -131,8 +131,10 @@ tl_context *open_pretend_context(uint64_t threads) {
     CHECK(gpu);
     *gpu = (tl_gpu){.driver = &DRIVER,
                     .about = {.info = {.memory = 80ull << 30, .largest_allocation = 80ull << 30},
-                              .facts = {TL_GPU_CUDA, true, 90, false, 132, 1024, 227 << 10,
-                                        228 << 10, 50 << 20, false}},
+                              .facts = {TL_GPU_CUDA, .is_gpu = true, .ptx = 90, .has_doubles = true,
+                                        .compute_units = 132, .max_threads = 1024,
+                                        .max_shared_bytes = 227 << 10,
+                                        .unit_shared_bytes = 228 << 10, .cache_bytes = 50 << 20}},
                     .has_exact_divide = true,
                     .has_tensor_maps = true,
                     .is_tested = true,

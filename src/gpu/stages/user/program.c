@@ -60,16 +60,16 @@ static bool are_equal(const tl_text *a, const tl_text *b) {
 }
 
 /* Some stray characters do build, in a name or in code that is left out. */
-static tl_status fail_to_compile(const tl_user_kernel *user) {
+static void name_stray_character(const tl_user_kernel *user) {
     int line, bytes;
     const char *stray = tl_source_find_stray(user->source, &line, &bytes);
     if (!stray)
-        return TL_ERROR_ARGUMENT;
+        return;
     uint32_t code = (uint8_t)*stray & (bytes > 1 ? 0x7FU >> bytes : 0xFF);
     for (int i = 1; i < bytes; i++)
         code = code << 6 | (stray[i] & 0x3F);
-    return TL_FAIL_IN(TL_ERROR_ARGUMENT, "line %d has the stray character '%.*s' (U+%04X)", line,
-                      bytes, bytes > 1 ? stray : "?", code);
+    tl_message_prefix("line %d has the stray character '%.*s' (U+%04X)", line, bytes,
+                      bytes > 1 ? stray : "?", code);
 }
 
 /* These two take the key if they keep it. */
@@ -86,7 +86,9 @@ static tl_status find_or_build(tl_gpu *gpu, const tl_user_kernel *user, tl_text 
     const tl_status status = tl_user_api_of(gpu)->build(gpu, user, program);
     if (status != TL_OK) {
         free_program(gpu, program);
-        return status == TL_ERROR_DATA ? fail_to_compile(user) : status;
+        if (status == TL_ERROR_DATA)
+            name_stray_character(user);
+        return status == TL_ERROR_DATA ? TL_ERROR_ARGUMENT : status;
     }
     *found = gpu->user_programs = program;
     return TL_OK;

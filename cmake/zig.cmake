@@ -1,0 +1,16 @@
+# Cross-compiles with zig, against the libraries that scripts/cross-build has put in CROSS_FOLDER.
+set(folder $ENV{CROSS_FOLDER})
+set(CMAKE_SYSTEM_NAME $ENV{CROSS_SYSTEM})
+set(CMAKE_SYSTEM_PROCESSOR $ENV{CROSS_PROCESSOR})
+set(CMAKE_C_COMPILER ${folder}/bin/cc)
+set(CMAKE_AR ${folder}/bin/ar)
+set(CMAKE_RANLIB ${folder}/bin/ranlib)
+set(CMAKE_RC_COMPILER ${folder}/bin/rc)
+set(CMAKE_FIND_ROOT_PATH ${folder}/libraries ${folder}/libraries/Library)
+set(CMAKE_PREFIX_PATH /)
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
+set(CMAKE_OBJDUMP objdump CACHE STRING "")
+set(TRILOBE_MORE_AVX512_FLAGS -mevex512) # which zig, unlike clang, does not imply
