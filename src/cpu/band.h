@@ -27,6 +27,8 @@ typedef struct tl_cpu_setup {
     const tl_stage *stage;
     tl_isa isa;
     tl_arena *arena; /* for `tables` */
+    /* For a resample that tl_cpu_can_widen: what makes floats of its input's samples. */
+    const tl_point *widening;
 
     /* Set by `prepare`, where the default will not do. */
     const void *tables;   /* the kind's own: chosen kernels, packed weights, offsets in scratch */

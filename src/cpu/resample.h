@@ -27,6 +27,7 @@ typedef struct tl_row_sums {
 
 struct tl_resampler {
     const tl_axis *axis;
+    const tl_point *widening; /* or NULL */
     int channels;
     int64_t outputs; /* along the axis */
     int64_t samples; /* in an output row */
@@ -50,7 +51,6 @@ void tl_add_block_u8_c(const tl_resampler *self, const uint8_t *const *in, int64
 void tl_add_block_f32_c(const tl_resampler *self, const uint8_t *const *in, int64_t weight,
                         int taps, const tl_row_sums *sums);
 
-/* The sample for a sum of fixed weights times samples. */
 typedef enum tl_resample_way {
     TL_RESAMPLE_ACROSS,
     TL_RESAMPLE_DOWN,
@@ -63,6 +63,12 @@ tl_resampler_choice tl_choose_resampler_avx2, tl_choose_resampler_avx512, tl_cho
 
 /* Makes the setup's `tables` a resampler for the stage's one axis. */
 tl_status tl_prepare_resampler(tl_cpu_setup *setup, tl_resample_way way);
+
+/* The vector kernel for floats holds the spans of two neighbours, with any gap between them. */
+bool tl_spans_are_close(const tl_axis *axis, int64_t outputs);
+/* Whether the resample can do the point stage before it as it reads. That saves a row of floats
+ * its trip through the second cache. */
+bool tl_cpu_can_widen(tl_isa isa, const tl_stage *points, const tl_stage *resample);
 
 extern const tl_cpu_kind tl_cpu_long_filter;
 

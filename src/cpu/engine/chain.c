@@ -1,5 +1,6 @@
 #include "cpu/engine/chain.h"
 
+#include "cpu/resample.h"
 #include "cpu/stages/kinds.h"
 
 tl_row_range tl_stage_input_rows(const tl_stage *stage, tl_row_range output) {
@@ -40,37 +41,45 @@ static double band_overhead(const tl_pass *pass) {
     return most;
 }
 
-static tl_status add_link(tl_chain *chain, const tl_stage *stage, const tl_cpu_kind *kind) {
+static tl_status add_link(tl_chain *chain, const tl_stage *stage, const tl_cpu_kind *kind,
+                          const tl_point *widening) {
     tl_link *link = &chain->links[chain->count++];
     link->kind = kind;
-    link->setup = (tl_cpu_setup){
-        .stage = stage, .isa = chain->isa, .arena = &chain->arena, .held_rows = 1, .batch_rows = 1};
+    link->setup = (tl_cpu_setup){.stage = stage,
+                                 .isa = chain->isa,
+                                 .arena = &chain->arena,
+                                 .widening = widening,
+                                 .held_rows = 1,
+                                 .batch_rows = 1};
     return kind->prepare(&link->setup);
 }
 
-static tl_status add_both_axes(tl_chain *chain, const tl_stage *stage) {
+/* `points`, unless it is NULL, is the stage before, which the first axis takes on. */
+static tl_status add_resample(tl_chain *chain, const tl_stage *points, const tl_stage *stage) {
+    const bool has_both = stage->resample.x.taps && stage->resample.y.taps;
+    if (!points && !has_both)
+        return add_link(chain, stage, tl_cpu_resample_kind(stage), NULL);
     tl_stage *halves = tl_arena_allocate(&chain->arena, 2, sizeof *halves);
     if (!halves)
         return TL_ERROR_MEMORY;
     halves[0] = halves[1] = *stage;
     halves[0].resample.y = halves[1].resample.x = (tl_axis){0};
+    halves[0].in = points ? points->in : stage->in;
     halves[0].out.height = stage->in.height;
     halves[1].in.width = stage->out.width;
-    TL_TRY(add_link(chain, &halves[0], tl_cpu_resample_kind(&halves[0])));
-    return add_link(chain, &halves[1], tl_cpu_resample_kind(&halves[1]));
+    TL_TRY(add_link(chain, &halves[0], tl_cpu_resample_kind(&halves[0]),
+                    points ? points->points.ops : NULL));
+    return has_both ? add_link(chain, &halves[1], tl_cpu_resample_kind(&halves[1]), NULL) : TL_OK;
 }
 
 static tl_status add_stage(tl_chain *chain, const tl_stage *stage) {
     if (stage->kind == TL_STAGE_RESAMPLE)
-        return stage->resample.x.taps && stage->resample.y.taps
-                   ? add_both_axes(chain, stage)
-                   : add_link(chain, stage, tl_cpu_resample_kind(stage));
+        return add_resample(chain, NULL, stage);
     const tl_cpu_kind *kind = tl_cpu_kind_of(stage->kind);
     if (!kind)
-        return TL_FAIL(TL_ERROR_UNSUPPORTED,
-                       "%s needs an OpenCL device, and cannot run on the CPU: use --device opencl",
+        return TL_FAIL(TL_ERROR_UNSUPPORTED, "%s needs a GPU, and cannot run on the CPU",
                        stage->name);
-    return add_link(chain, stage, kind);
+    return add_link(chain, stage, kind, NULL);
 }
 
 static void destroy(tl_prepared *prepared) {
@@ -93,7 +102,11 @@ tl_status tl_chain_of(const tl_pass *pass, tl_isa isa, const tl_chain **chain) {
     for (size_t i = 0; i < pass->count; i++) {
         made->windows += tl_type_of(&pass->stages[i])->reads_ahead;
         made->links[made->count].starts_stage = true;
-        const tl_status status = add_stage(made, &pass->stages[i]);
+        const tl_stage *stage = &pass->stages[i];
+        const bool widens = i + 1 < pass->count && tl_cpu_can_widen(isa, stage, stage + 1);
+        const tl_status status =
+            widens ? add_resample(made, stage, stage + 1) : add_stage(made, stage);
+        i += widens;
         if (status != TL_OK) {
             destroy(&made->prepared);
             return status;

@@ -9,11 +9,12 @@ enum { LONG_U8_TAPS = 256, LONG_F32_TAPS = TL_SUM_BLOCK };
 
 tl_status tl_prepare_resampler(tl_cpu_setup *setup, tl_resample_way way) {
     const tl_stage *stage = setup->stage;
-    const bool is_across = way == TL_RESAMPLE_ACROSS, is_u8 = stage->in.pixel.sample == TL_U8;
+    const bool is_across = way == TL_RESAMPLE_ACROSS, is_u8 = stage->out.pixel.sample == TL_U8;
     tl_resampler *self = tl_arena_allocate(setup->arena, 1, sizeof *self);
     if (!self)
         return TL_ERROR_MEMORY;
     *self = (tl_resampler){.axis = is_across ? &stage->resample.x : &stage->resample.y,
+                           .widening = setup->widening,
                            .channels = stage->in.pixel.channels,
                            .outputs = is_across ? stage->out.width : stage->out.height,
                            .samples = stage->out.width * stage->out.pixel.channels,
@@ -31,6 +32,25 @@ tl_status tl_prepare_resampler(tl_cpu_setup *setup, tl_resample_way way) {
 }
 
 /* ---- Across ------------------------------------------------------------------------------- */
+
+bool tl_spans_are_close(const tl_axis *axis, int64_t outputs) {
+    for (int64_t x = 1; x < outputs; x++)
+        if (axis->first[x] - axis->first[x - 1] > 2 * axis->taps)
+            return false;
+    return true;
+}
+
+bool tl_cpu_can_widen(tl_isa isa, const tl_stage *points, const tl_stage *resample) {
+    if (isa == TL_ISA_C || points->kind != TL_STAGE_POINT || points->points.count != 1 ||
+        resample->kind != TL_STAGE_RESAMPLE || !resample->resample.x.taps ||
+        resample->in.pixel.sample != TL_F32 || resample->in.pixel.channels > TL_MAX_CHANNELS)
+        return false;
+    const tl_point *op = points->points.ops;
+    const bool decodes = op->kind == TL_POINT_DECODE &&
+                         (op->encoding == TL_ENCODING_U8 || op->encoding == TL_ENCODING_U16);
+    return (decodes || op->kind == TL_POINT_LOOKUP) &&
+           tl_spans_are_close(&resample->resample.x, resample->out.width);
+}
 
 static tl_status prepare_across(tl_cpu_setup *setup) {
     TL_TRY(tl_prepare_resampler(setup, TL_RESAMPLE_ACROSS));

@@ -7,7 +7,7 @@
 
 tl_status FOR_THIS_ISA(tl_choose_resampler)(tl_cpu_setup *setup, tl_resampler *self,
                                             tl_resample_way way) {
-    const bool is_u8 = setup->stage->in.pixel.sample == TL_U8;
+    const bool is_u8 = setup->stage->out.pixel.sample == TL_U8;
     if (way == TL_RESAMPLE_LONG)
         self->add_block = is_u8 ? add_block_u8 : add_block_f32;
     else if (is_u8 && way == TL_RESAMPLE_ACROSS && self->channels > MOST_CELLS)

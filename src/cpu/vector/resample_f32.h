@@ -15,40 +15,88 @@ enum { LANE_FLOATS = LANE_BYTES / TL_F32 };
 /* Outputs are written CHUNK at a time. Two are summed at once, to hide the latency of a sum. */
 enum { CHUNK = 16, TOGETHER = 2, SPARE_COLUMNS = 16384 / VECTOR_BYTES };
 
+/* Samples are brought in LEAD ahead of need; from a table, whole pixels at a time. */
+enum { LEAD = 48, LOOKED_UP = 24 };
+
 /* Transposed input: a vector for each of the row's samples begin .. end - 1. */
 typedef struct column_window {
     f32v *columns;
-    int64_t capacity, begin, end;
+    int64_t capacity, begin, end, last; /* no sample from `last` on is needed */
 } column_window;
 
 static int64_t window_capacity(const tl_resampler *self) {
-    return (int64_t)2 * TOGETHER * self->axis->taps * self->channels + SPARE_COLUMNS;
+    return (int64_t)2 * TOGETHER * self->axis->taps * self->channels + LEAD + LOOKED_UP +
+           SPARE_COLUMNS;
 }
 
-/* Makes it hold samples begin .. end - 1. */
-INLINE void slide_window(column_window *window, const uint8_t *const *in, int64_t begin,
-                         int64_t end) {
-    if (end + LANE_FLOATS > window->begin + window->capacity) {
+/* A lane of each row, whose words hold one, two or four samples. */
+INLINE void transpose_words(const uint8_t *const *in, int64_t offset, tl_sample sample,
+                            f32v *columns) {
+    const int parts = TL_F32 / sample, bits = 8 * (int)sample;
+    u8v words[LANE_FLOATS];
+    UNROLL
+    for (int i = 0; i < LANE_FLOATS; i++)
+        words[i] = load_lanes(in + i, LANE_FLOATS, offset);
+    UNROLL
+    for (int r = 0; r < LANES; r++)
+        fetch(in[(uint64_t)offset / LANE_BYTES % 4 * LANES + r], offset + 256);
+    zip_rounds(words, LANE_FLOATS, TL_F32, 2);
+    UNROLL
+    for (int i = 0; i < LANE_FLOATS * parts; i++) {
+        const u32v word = (u32v)words[i / parts];
+        columns[i] = parts == 1 ? (f32v)word
+                                : to_floats(word >> bits * (i % parts) & UINT32_MAX >> (32 - bits));
+    }
+}
+
+/* Looking up is a store for each sample anyway, so it transposes for free. */
+INLINE void look_up_columns(const float *table, const uint8_t *const *in, int64_t offset,
+                            int channels, f32v *columns) {
+    for (int r = 0; r < WORDS; r++) {
+        const uint8_t *row = in[r] + offset;
+        uint32_t *to = (uint32_t *)columns + r;
+        fetch(row, 256);
+#pragma GCC unroll 24
+        for (int i = 0; i < LOOKED_UP; i++) {
+            uint32_t word = tl_word_at((const uint8_t *)table, TL_F32, i % channels * 256 + row[i]);
+            PIN_POINTER(word); /* gathering these into a vector is slower */
+            to[i * WORDS] = word;
+        }
+    }
+}
+
+INLINE void transpose_until(column_window *window, const uint8_t *const *in, int64_t end,
+                            tl_sample sample) {
+    for (int64_t next = window->end; next < end; window->end = next += LANE_BYTES / sample)
+        transpose_words(in, next * sample, sample, window->columns + (next - window->begin));
+}
+
+INLINE void look_up_until(column_window *window, const float *table, const uint8_t *const *in,
+                          int64_t end, int channels) {
+    for (int64_t next = window->end; next < end; window->end = next += LOOKED_UP)
+        look_up_columns(table, in, next, channels, window->columns + (next - window->begin));
+}
+
+/* Makes it hold samples begin .. end - 1, and some more. */
+NOT_INLINED void slide_window(const tl_resampler *self, column_window *window,
+                              const uint8_t *const *in, int64_t begin, int64_t end) {
+    const tl_point *op = self->widening;
+    if (end + LEAD + LOOKED_UP > window->begin + window->capacity) {
         window->end = tl_max(window->end, begin);
         if (window->end > begin)
             memmove(window->columns, window->columns + (begin - window->begin),
                     (size_t)(window->end - begin) * sizeof(f32v));
         window->begin = begin;
     }
-    for (; window->end < end; window->end += LANE_FLOATS) {
-        const int64_t offset = window->end * TL_F32;
-        u8v samples[LANE_FLOATS];
-        UNROLL
-        for (int i = 0; i < LANE_FLOATS; i++)
-            samples[i] = load_lanes(in + i, LANE_FLOATS, offset);
-        UNROLL
-        for (int r = 0; r < LANES; r++)
-            fetch(in[(uint64_t)offset / LANE_BYTES % 4 * LANES + r], offset + 256);
-        zip_rounds(samples, LANE_FLOATS, TL_F32, 2);
-        UNROLL
-        for (int i = 0; i < LANE_FLOATS; i++)
-            window->columns[window->end - window->begin + i] = (f32v)samples[i];
-    }
+    end = tl_min(end + LEAD, window->last);
+    if (!op)
+        transpose_until(window, in, end, TL_F32);
+    else if (op->kind == TL_POINT_LOOKUP)
+        FOR_CHANNELS(self->channels, look_up_until, window, op->table, in, end);
+    else if (op->in.sample == TL_U16)
+        transpose_until(window, in, end, TL_U16);
+    else
+        transpose_until(window, in, end, TL_U8);
 }
 
 typedef struct tap_run {
@@ -122,7 +170,9 @@ INLINE void across_floats(const tl_resampler *self, const tl_resample_rows *rows
                           bool has_bands) {
     const tl_axis axis = *self->axis;
     const int64_t outputs = self->outputs, start = (int64_t)axis.first[0] * channels;
-    column_window window = {(f32v *)rows->scratch, window_capacity(self), start, start};
+    column_window window = {(f32v *)rows->scratch, window_capacity(self), start, start,
+                            (int64_t)(axis.first[outputs - 1] + axis.count[outputs - 1]) *
+                                channels};
     f32v results[CHUNK * TL_MOST_BANDS];
     memset(results, 0, CHUNK * (size_t)channels * sizeof *results);
     for (int64_t x = 0; x < outputs; x += CHUNK) {
@@ -131,7 +181,8 @@ INLINE void across_floats(const tl_resampler *self, const tl_resample_rows *rows
             const int64_t b = tl_min(a + 1, outputs - 1);
             const int64_t a_begin = (int64_t)axis.first[a] * channels;
             const int64_t b_begin = (int64_t)axis.first[b] * channels;
-            slide_window(&window, rows->in, a_begin, b_begin + axis.count[b] * channels);
+            if (b_begin + axis.count[b] * channels > window.end)
+                slide_window(self, &window, rows->in, a_begin, b_begin + axis.count[b] * channels);
             const tap_run a_run = {window.columns + (a_begin - window.begin),
                                    axis.real + a * axis.taps, axis.count[a], channels};
             const tap_run b_run = {window.columns + (b_begin - window.begin),
@@ -164,16 +215,8 @@ static void across_f32(const tl_resampler *self, const tl_resample_rows *rows) {
     }
 }
 
-/* The window must hold the spans of two neighbours, with any gap between them. */
-static bool spans_are_close(const tl_resampler *self) {
-    for (int64_t x = 1; x < self->outputs; x++)
-        if (self->axis->first[x] - self->axis->first[x - 1] > TOGETHER * self->axis->taps)
-            return false;
-    return true;
-}
-
 static void prepare_across_f32(tl_cpu_setup *setup, tl_resampler *self) {
-    if (!spans_are_close(self))
+    if (!tl_spans_are_close(self->axis, self->outputs))
         return;
     self->kernel = across_f32;
     self->scratch = tl_cpu_reserve(setup, (size_t)window_capacity(self), sizeof(f32v));
