@@ -227,33 +227,37 @@ TL_FUNCTION float tl_flatten(float colour, float alpha, float background, float 
 
 /* ---- Light -------------------------------------------------------------------------------- */
 
+/* Horner's terms for log2(1 + t) / t, and for 2^f. */
+// clang-format off
+#define TL_LOGARITHM_LEAD 0.123109683f
+#define TL_LOGARITHM_TERMS(T) T(-0.205861881f) T(0.216078222f) T(-0.239169881f) T(0.287903249f)    \
+                              T(-0.360693276f) T(0.480910748f) T(-0.721347451f) T(1.44269502f)
+#define TL_POWER_LEAD 0.000154531634f
+#define TL_POWER_TERMS(T) T(0.00133908633f) T(0.00961808302f) T(0.0555035695f) T(0.240226507f)     \
+                          T(0.693147182f) T(1.0f)
+// clang-format on
+enum { TL_BITS_OF_ROOT_OF_HALF = 0x3F3504F3 };
+
 /* base ^ exponent for a normal base > 0, to about 2e-7 times the larger of 1 and the result's
  * binary exponent. Results stay within 2^-126 .. 2^127. */
 TL_FUNCTION float tl_power(float base, float exponent) {
     /* base = 2^octave (1 + t), with 1 + t between the roots of a half and of two. */
-    const int32_t octave = ((int32_t)tl_bits_of(base) - 0x3F3504F3) >> 23;
+    const int32_t octave = ((int32_t)tl_bits_of(base) - TL_BITS_OF_ROOT_OF_HALF) >> 23;
     const float t = tl_float_of(tl_bits_of(base) - ((uint32_t)octave << 23)) - 1.0f;
-    float series = 0.123109683f;
-    series = tl_fma(series, t, -0.205861881f);
-    series = tl_fma(series, t, 0.216078222f);
-    series = tl_fma(series, t, -0.239169881f);
-    series = tl_fma(series, t, 0.287903249f);
-    series = tl_fma(series, t, -0.360693276f);
-    series = tl_fma(series, t, 0.480910748f);
-    series = tl_fma(series, t, -0.721347451f);
-    series = tl_fma(series, t, 1.44269502f);
+    float series = TL_LOGARITHM_LEAD;
+#define TL_TERM(term) series = tl_fma(series, t, term);
+    TL_LOGARITHM_TERMS(TL_TERM)
+#undef TL_TERM
     float logarithm = tl_fma(series, t, (float)octave) * exponent;
     logarithm = logarithm > -126.0f ? logarithm : -126.0f;
     logarithm = logarithm < 127.0f ? logarithm : 127.0f;
 
     const float whole = tl_rint(logarithm), f = logarithm - whole;
-    float power = 0.000154531634f;
-    power = tl_fma(power, f, 0.00133908633f);
-    power = tl_fma(power, f, 0.00961808302f);
-    power = tl_fma(power, f, 0.0555035695f);
-    power = tl_fma(power, f, 0.240226507f);
-    power = tl_fma(power, f, 0.693147182f);
-    return tl_fma(power, f, 1.0f) * tl_float_of((uint32_t)((int32_t)whole + 127) << 23);
+    float power = TL_POWER_LEAD;
+#define TL_TERM(term) power = tl_fma(power, f, term);
+    TL_POWER_TERMS(TL_TERM)
+#undef TL_TERM
+    return power * tl_float_of((uint32_t)((int32_t)whole + 127) << 23);
 }
 
 /* A straight toe up to the knee, then a power: sRGB in either direction, or a plain gamma. */

@@ -1,6 +1,7 @@
 #include "steps/gaussian.h"
 
 #include "steps/sharpen_precisely.h"
+#include "steps/wide_gaussian.h"
 
 enum {
     MAX_SIGMA = 500,
@@ -124,6 +125,12 @@ tl_status tl_gaussian_lower(const void *settings, const tl_flow *in, const tl_sh
     else if (tl_has_straight_alpha(out))
         stage.window.alpha = TL_ALPHA_WEIGHTED;
     tl_add_unpack(builder, out->format);
+    /* Where alpha is faint, small errors in the far taps would be large ones in the colour. */
+    if (stage.window.alpha == TL_ALPHA_NONE && tl_is_wide_gaussian(builder, gaussian)) {
+        TL_TRY(tl_add_wide_gaussian(builder, gaussian));
+        tl_add_pack(builder, out->format);
+        return TL_OK;
+    }
     curve bell;
     if (!make_curve(gaussian->sigma, &bell))
         return TL_ERROR_MEMORY;

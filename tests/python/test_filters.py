@@ -199,6 +199,19 @@ def test_blur_is_the_true_gaussian(quick_device, dtype):
         assert_within_a_level(run(steps, pixels, quick_device), exact, f"{pixels.shape} {steps}")
 
 
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+def test_a_wide_blur_of_the_harshest_patterns(quick_device, dtype):
+    modes = {"mirror": "reflect", "clamp": "nearest", "zero": "constant"}
+    for random in seeds(40, quick_device):
+        sigma, edge = round(np.exp(random.uniform(2, 5)), 2), random.choice(list(modes))
+        rows, columns = np.indices(random.integers(32, 200, 2)) // random.integers(1, sigma + 1)
+        pixels = np.dstack([rows % 2, (rows + columns) % 2, rows + 1 > 0]).astype(dtype)
+        pixels *= full_scale(dtype)
+        steps = f"--blur {sigma},edge={edge}"
+        exact = ndimage.gaussian_filter(pixels * 1.0, (sigma, sigma, 0), mode=modes[edge], truncate=7)
+        assert np.abs(run(steps, pixels, quick_device) - exact).max() < 0.7, f"{pixels.shape} {steps}"
+
+
 @pytest.mark.parametrize(("sigma", "dtype"), [(2, "u1"), (30, "u1"), (500, "u1"), (500, "u2")])
 def test_blur_of_an_edge_agrees_with_scipy(device, sigma, dtype):
     edge = np.repeat(np.array([[0, full_scale(dtype)]], dtype), 4 * sigma, 1)

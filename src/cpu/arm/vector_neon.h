@@ -166,6 +166,10 @@ INLINE u16v subtract_saturated(u16v a, u16v b) {
     return (u16v)vqsubq_u16((uint16x8_t)a, (uint16x8_t)b);
 }
 
+INLINE f32v clamp_floats(f32v value, f32v low, f32v high) {
+    return (f32v)vminq_f32(vmaxnmq_f32((float32x4_t)value, (float32x4_t)low), (float32x4_t)high);
+}
+
 /* The minimum keeps NaN, which converts to 0 as negative numbers do. */
 INLINE u32v round_within(f32v value, f32v high) {
     return (u32v)vcvtnq_u32_f32(vminq_f32((float32x4_t)value, (float32x4_t)high));

@@ -2,6 +2,7 @@
 #ifndef TL_CPU_VECTOR_PIXEL_KERNELS_H
 #define TL_CPU_VECTOR_PIXEL_KERNELS_H
 
+#include "cpu/vector/curve.h"
 #include "cpu/vector/planes.h"
 #include "cpu/vector/point_bytes.h"
 #include "cpu/vector/point_loops.h"

@@ -212,18 +212,4 @@ POINT_KERNEL(flatten_floats) {
         flatten_pixels(step->op, in, out, pixels, 3);
 }
 
-/* ---- Light -------------------------------------------------------------------------------- */
-
-FLATTENED POINT_KERNEL(curve) {
-    const tl_point op = *step->op;
-    const int64_t samples = pixels * op.in.channels;
-    for (int64_t i = 0; i < in_groups(samples); i++)
-        set_float(out, i,
-                  tl_curve(float_at(in, i), op.curve.knee, op.curve.slope, op.curve.gain,
-                           op.curve.lift, op.curve.exponent, op.curve.scale, op.curve.shift));
-    for (int c = op.curve.colours; c < op.in.channels; c++)
-        for (int64_t i = c; i < samples; i += op.in.channels)
-            tl_set_word(out, TL_F32, i, tl_word_at(in, TL_F32, i));
-}
-
 #endif

@@ -16,7 +16,7 @@ enum { LANE_FLOATS = LANE_BYTES / TL_F32 };
 enum { CHUNK = 16, TOGETHER = 2, SPARE_COLUMNS = 16384 / VECTOR_BYTES };
 
 /* Samples are brought in LEAD ahead of need; from a table, whole pixels at a time. */
-enum { LEAD = 48, LOOKED_UP = 24 };
+enum { LEAD = 48, LOOKED_UP = 48 };
 
 /* Transposed input: a vector for each of the row's samples begin .. end - 1. */
 typedef struct column_window {
@@ -52,15 +52,22 @@ INLINE void transpose_words(const uint8_t *const *in, int64_t offset, tl_sample 
 /* Looking up is a store for each sample anyway, so it transposes for free. */
 INLINE void look_up_columns(const float *table, const uint8_t *const *in, int64_t offset,
                             int channels, f32v *columns) {
-    for (int r = 0; r < WORDS; r++) {
-        const uint8_t *row = in[r] + offset;
-        uint32_t *to = (uint32_t *)columns + r;
-        fetch(row, 256);
-#pragma GCC unroll 24
-        for (int i = 0; i < LOOKED_UP; i++) {
-            uint32_t word = tl_word_at((const uint8_t *)table, TL_F32, i % channels * 256 + row[i]);
-            PIN_POINTER(word); /* gathering these into a vector is slower */
-            to[i * WORDS] = word;
+    enum { ROWS = WORDS < 8 ? WORDS : 8 }; /* whose stores share a cache line */
+    for (int first = 0; first < WORDS; first += ROWS) {
+        const uint8_t *rows[ROWS];
+        UNROLL
+        for (int r = 0; r < ROWS; r++)
+            fetch(rows[r] = in[first + r] + offset, 256);
+        for (int64_t pixel = 0; pixel < LOOKED_UP; pixel += channels) {
+            uint8_t *to = (uint8_t *)(columns + pixel);
+#pragma GCC unroll 32
+            for (int i = 0; i < channels * ROWS; i++) {
+                const int c = i / ROWS, r = i % ROWS;
+                uint32_t word =
+                    tl_word_at((const uint8_t *)(table + c * 256), TL_F32, rows[r][pixel + c]);
+                PIN_POINTER(word); /* gathering these into a vector is slower */
+                tl_set_word(to, TL_F32, c * WORDS + first + r, word);
+            }
         }
     }
 }

@@ -100,8 +100,12 @@ INLINE u16v subtract_saturated(u16v a, u16v b) {
 }
 
 /* The maximum is its second operand where the first is NaN. */
+INLINE f32v clamp_floats(f32v value, f32v low, f32v high) {
+    return WIDE(min_ps)(WIDE(max_ps)(value, low), high);
+}
+
 INLINE u32v round_within(f32v value, f32v high) {
-    return (u32v)WIDE(cvtps_epi32)(WIDE(min_ps)(WIDE(max_ps)(value, (f32v){0}), high));
+    return (u32v)WIDE(cvtps_epi32)(clamp_floats(value, (f32v){0}, high));
 }
 
 #endif
