@@ -98,7 +98,7 @@ typedef struct tl_cpu_kind {
 } tl_cpu_kind;
 
 /* The table is in kinds.c. NULL for a kind that the CPU cannot run. */
-const tl_cpu_kind *tl_cpu_kind_of(tl_stage_kind kind);
+const tl_cpu_kind *tl_cpu_kind_of(const tl_stage *stage);
 
 /* Adds an aligned array to each band's scratch, and gives its offset. TL_ROW_SLACK bytes after it
  * may be overwritten, and as many before it read. Sizes saturate, and then the run fails. */

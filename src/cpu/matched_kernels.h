@@ -30,6 +30,9 @@ typedef struct tl_median_rows {
 typedef struct tl_matched_kernels {
     void (*tone)(const tl_tone *tone, int channels, const uint8_t *in, uint8_t *out,
                  int64_t pixels);
+    /* Each colour becomes (itself & kept) ^ flipped. */
+    void (*mask_bits)(int channels, uint8_t kept, uint8_t flipped, const uint8_t *in, uint8_t *out,
+                      int64_t pixels);
     void (*luma)(int channels, const uint8_t *in, uint8_t *out, int64_t pixels);
 
     /* Sample i of the output is made from sample i of each of `taps`, which go row by row. */

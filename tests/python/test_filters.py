@@ -208,8 +208,12 @@ def test_a_wide_blur_of_the_harshest_patterns(quick_device, dtype):
         pixels = np.dstack([rows % 2, (rows + columns) % 2, rows + 1 > 0]).astype(dtype)
         pixels *= full_scale(dtype)
         steps = f"--blur {sigma},edge={edge}"
-        exact = ndimage.gaussian_filter(pixels * 1.0, (sigma, sigma, 0), mode=modes[edge], truncate=7)
-        assert np.abs(run(steps, pixels, quick_device) - exact).max() < 0.7, f"{pixels.shape} {steps}"
+        exact = ndimage.gaussian_filter(
+            pixels * 1.0, (sigma, sigma, 0), mode=modes[edge], truncate=7
+        )
+        assert np.abs(run(steps, pixels, quick_device) - exact).max() < 0.7, (
+            f"{pixels.shape} {steps}"
+        )
 
 
 @pytest.mark.parametrize(("sigma", "dtype"), [(2, "u1"), (30, "u1"), (500, "u1"), (500, "u2")])

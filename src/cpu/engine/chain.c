@@ -75,7 +75,7 @@ static tl_status add_resample(tl_chain *chain, const tl_stage *points, const tl_
 static tl_status add_stage(tl_chain *chain, const tl_stage *stage) {
     if (stage->kind == TL_STAGE_RESAMPLE)
         return add_resample(chain, NULL, stage);
-    const tl_cpu_kind *kind = tl_cpu_kind_of(stage->kind);
+    const tl_cpu_kind *kind = tl_cpu_kind_of(stage);
     if (!kind)
         return TL_FAIL(TL_ERROR_UNSUPPORTED, "%s needs a GPU, and cannot run on the CPU",
                        stage->name);

@@ -11,6 +11,7 @@
 
 const tl_matched_kernels FOR_THIS_ISA(tl_matched_kernels) = {
     .tone = tone,
+    .mask_bits = mask_bits,
     .luma = luma,
     .filter = filter,
     .to_floats = to_floats,

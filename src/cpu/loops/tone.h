@@ -12,6 +12,20 @@ INLINE void look_up(int channels, const uint8_t *restrict table, const uint8_t *
             out[at + c] = c < colours ? table[TL_LEVELS * c + in[at + c]] : in[at + c];
 }
 
+INLINE void mask_colours(int channels, uint8_t kept, uint8_t flipped, const uint8_t *restrict in,
+                         uint8_t *restrict out, int64_t pixels) {
+    const int period = channels % 2 ? 1 : channels; /* alpha, which stays, is last in it */
+    for (int64_t at = 0; at < pixels * channels; at += period)
+        for (int c = 0; c < period; c++)
+            out[at + c] =
+                c + 1 == period && period > 1 ? in[at + c] : (in[at + c] & kept) ^ flipped;
+}
+
+static void mask_bits(int channels, uint8_t kept, uint8_t flipped, const uint8_t *in, uint8_t *out,
+                      int64_t pixels) {
+    WITH_CONSTANT(mask_colours, channels, kept, flipped, in, out, pixels);
+}
+
 INLINE void saturate(int channels, float factor, const uint8_t *restrict in, uint8_t *restrict out,
                      int64_t pixels) {
     for (int64_t x = 0; x < pixels; x++, in += channels, out += channels) {

@@ -122,8 +122,8 @@ static void make_small(tl_cpu_band *band, int64_t y, int count, uint8_t *const *
     const int64_t samples = tl_frame_row_bytes(&stage->out);
     const int64_t last = tl_min(y + count + radius, stage->in.height) - 1;
     uint8_t *lower = count > 1 ? out[1] : band->scratch + own->ranks;
-    const uint8_t *rows[6] = {0};
-    for (int32_t j = 0; j <= 2 * radius + 1; j++)
+    const uint8_t *rows[6];
+    for (int32_t j = 0; j < (radius == 1 ? 4 : 6); j++)
         rows[j] = tl_cpu_input_row(band, tl_clamp(y + j - radius, 0, last));
     if (radius == 1) {
         own->kernels->median_3x3(channels, rows, out[0], lower, samples,

@@ -24,7 +24,30 @@ static void make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) 
                       rows[i], stage->in.width);
 }
 
-const tl_cpu_kind tl_cpu_tone = {.prepare = prepare, .make = make};
+static void make_by_bits(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) {
+    const tl_stage *stage = band->stage;
+    const tl_matched_kernels *kernels = band->tables;
+    const uint8_t *table = stage->tone.table;
+    for (int i = 0; i < count; i++)
+        kernels->mask_bits(stage->in.pixel.channels, table[0] ^ table[UINT8_MAX], table[0],
+                           tl_cpu_input_row(band, y + i), rows[i], stage->in.width);
+}
+
+/* The tables of --invert and --posterize only flip or clear bits. */
+static bool is_bitwise(const tl_stage *stage) {
+    const uint8_t *table = stage->tone.rule == TL_TONE_TABLE ? stage->tone.table : NULL;
+    for (int i = 0;
+         table && i < (stage->in.pixel.channels < MOST_COLOURS ? 1 : MOST_COLOURS) * TL_LEVELS; i++)
+        if (table[i] != ((i & (table[0] ^ table[UINT8_MAX])) ^ table[0]))
+            return false;
+    return table != NULL;
+}
+
+const tl_cpu_kind *tl_cpu_tone_kind(const tl_stage *stage) {
+    static const tl_cpu_kind by_rule = {.prepare = prepare, .make = make};
+    static const tl_cpu_kind by_bits = {.prepare = prepare, .make = make_by_bits};
+    return is_bitwise(stage) ? &by_bits : &by_rule;
+}
 
 typedef struct census {
     const tl_cpu_setup *setup;

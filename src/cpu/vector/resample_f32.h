@@ -181,6 +181,8 @@ INLINE void across_floats(const tl_resampler *self, const tl_resample_rows *rows
                             (int64_t)(axis.first[outputs - 1] + axis.count[outputs - 1]) *
                                 channels};
     f32v results[CHUNK * TL_MOST_BANDS];
+    uint8_t *out[WORDS]; /* which no store can change */
+    memcpy((void *)out, (const void *)rows->out, sizeof out);
     memset(results, 0, CHUNK * (size_t)channels * sizeof *results);
     for (int64_t x = 0; x < outputs; x += CHUNK) {
         const int64_t count = tl_min(CHUNK, outputs - x);
@@ -207,7 +209,7 @@ INLINE void across_floats(const tl_resampler *self, const tl_resample_rows *rows
             zip_rounds(samples, LANE_FLOATS, TL_F32, 2);
             UNROLL
             for (int r = 0; r < LANE_FLOATS; r++)
-                store_lanes(rows->out + r, LANE_FLOATS, (x * channels + i) * TL_F32, samples[r]);
+                store_lanes(out + r, LANE_FLOATS, (x * channels + i) * TL_F32, samples[r]);
         }
     }
 }
