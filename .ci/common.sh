@@ -37,6 +37,12 @@ with_fixed_addresses() {
     if setarch -R true 2>/dev/null; then setarch -R "$@"; else "$@"; fi
 }
 
+# tidy_for TRIPLE HEADERS FILE...: clang-tidy on another system's files, with zig's headers for it.
+tidy_for() {
+    quietly clang-tidy --quiet "${@:3}" -- --target="$1" -std=c11 -Isrc -Iinclude -Icli -nostdlibinc \
+        -isystem "$(echo build-tools/lib/python*/site-packages/ziglang/lib/libc/include/"$2")"
+}
+
 needs_test_build() {
     [ -x build/trilobe ] || fail "there is no build: run .ci/checks/test first"
 }

@@ -35,9 +35,8 @@ void draw_progress(progress_bar *bar, size_t files_done, double share) {
         snprintf(files, sizeof files, "  %zu/%zu  %.1f files/s", files_done, bar->files,
                  share * (double)bar->files / seconds);
     const long left = (long)(seconds * (1 - share) / share + 0.5);
-    const size_t columns = terminal_columns()
-                               ? terminal_columns()
-                               : USUAL_COLUMNS; /* a line that wraps cannot be replaced */
+    const size_t known = terminal_columns(); /* a line that wraps cannot be replaced */
+    const size_t columns = known ? known : USUAL_COLUMNS;
     snprintf(line, columns < sizeof line ? columns : sizeof line,
              "[%s] %3.0f%%%s  %ld:%02ld:%02ld left", cells, share * 100, files, left / 3600,
              left / 60 % 60, left % 60);

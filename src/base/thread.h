@@ -7,9 +7,9 @@
 
 /* tl_mutex, tl_condition, tl_thread and tl_once, with their first values and simplest functions. */
 #ifdef _WIN32
-#include "base/windows/thread.h"
+#include "base/thread_windows.h"
 #else
-#include "base/posix/thread.h"
+#include "base/thread_posix.h"
 #endif
 
 /* Nearly every lock is held for less time than it takes to sleep and wake. */

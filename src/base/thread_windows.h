@@ -1,6 +1,6 @@
 /* Each of Windows' own objects is one pointer, so its header and its macros stay out. */
-#ifndef TL_BASE_WINDOWS_THREAD_H
-#define TL_BASE_WINDOWS_THREAD_H
+#ifndef TL_BASE_THREAD_WINDOWS_H
+#define TL_BASE_THREAD_WINDOWS_H
 
 #include <stdbool.h>
 #include <stdint.h>

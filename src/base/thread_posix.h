@@ -1,5 +1,5 @@
-#ifndef TL_BASE_POSIX_THREAD_H
-#define TL_BASE_POSIX_THREAD_H
+#ifndef TL_BASE_THREAD_POSIX_H
+#define TL_BASE_THREAD_POSIX_H
 
 #include <pthread.h>
 #include <stdbool.h>
