@@ -156,6 +156,13 @@ class _Namer:
                 raise ValueError(f"the output has {error}, which is none of {[*fields]}") from None
         return os.path.normpath(os.path.join(self.folder, path))
 
+    def may_replace_files(self) -> bool:
+        """False if the template leads into a folder that is absent or empty."""
+        if callable(self.output) or not (fixed := os.path.dirname(self.output.partition("{")[0])):
+            return True
+        folder = os.path.join(self.folder, fixed)
+        return os.path.isdir(folder) and bool(os.listdir(folder))
+
     def with_outputs(self, batch: Batch) -> Batch:
         return {**batch, "output": _objects([self.path_of(row) for row in _rows(batch)])}
 
@@ -169,8 +176,13 @@ def _refuse_clashes(named: "ray.data.Dataset") -> None:
             seen.add(path)
 
 
-def _guard_originals(named: "ray.data.Dataset", overwrite: bool) -> dict[str, str]:
-    """Why a row is not done, by its output. It is decided before any file is written."""
+def _guard_originals(
+    named: "ray.data.Dataset", overwrite: bool, reads_paths: bool
+) -> dict[str, str]:
+    """Why a row is not done, by its output. It is decided before any file is written.
+
+    A file is written in place only if Trilobe reads it, and so knows what it would lose.
+    """
     rows = [
         (os.path.abspath(path), output)
         for batch in named.select_columns(["path", "output"]).iter_batches(batch_size=None)
@@ -191,7 +203,7 @@ def _guard_originals(named: "ray.data.Dataset", overwrite: bool) -> dict[str, st
     for (path, output), own in zip(rows, owns, strict=True):
         if own is not None and own in written:
             refused[output] = f"{path} is the output of {written[own]}, so it is not an input"
-        elif own is not None and own == existing.get(output):
+        elif reads_paths and own is not None and own == existing.get(output):
             if own in in_place:
                 refused[output] = f"{path} is another name of a file that is done once"
             in_place.add(own)
@@ -285,20 +297,25 @@ def to_files(
     root. "error" is empty where the file was written. A file appears whole or not at all, so the
     work of a lost actor is simply done again.
 
-    Two rows with one output are a ValueError: before any work if the images are paths, and
-    otherwise after it. If they are paths, an output that exists beside them is its row's error,
-    unless `overwrite` is set. The other arguments are those of `to_tensors` and `Pipeline.save`.
+    If rows have a "path", an output that exists beside those files is its row's error, unless
+    `overwrite` is set. To know that, a dataset of arrays or bytes is read twice, unless the
+    template's folder is new. Two rows with one output are a ValueError: before any work if the
+    images are paths, and otherwise perhaps after it. The other arguments are those of
+    `to_tensors` and `Pipeline.save`.
     """
     for key in keys.keys() - FileKeys.__annotations__.keys():
         raise TypeError(f"to_files has no keyword {key!r}")
     column, name = _choose_column(dataset, column), _Namer(output, root)
     refused: dict[str, str] = {}
-    if column == "path":
-        named = dataset.map_batches(name.with_outputs, batch_size=None).materialize()
+    has_paths = "path" in (dataset.columns() or ())
+    looks_ahead = column == "path" or (has_paths and name.may_replace_files())
+    if looks_ahead:
+        named = dataset.map_batches(name.with_outputs, batch_size=None)
+        named = named.select_columns(["path", "output"]).materialize()
         _refuse_clashes(named)
-        refused = _guard_originals(named, overwrite)
+        refused = _guard_originals(named, overwrite, column == "path")
     own = {"name": name, "keys": keys, "refused": refused}
     report = _map(_ToFiles, own, dataset, steps, column, device, ray_args).materialize()
-    if column != "path":
+    if not looks_ahead:
         _refuse_clashes(report)
     return report

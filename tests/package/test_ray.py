@@ -194,6 +194,18 @@ def test_originals_beside_the_inputs_are_kept(tl_ray, tmp_path):
     assert trilobe.read(paths[1]).shape[1::-1] == SIZE and len(os.listdir(tmp_path)) == 2
 
 
+def test_originals_are_kept_when_ray_has_read_them(tl_ray, tmp_path):
+    paths = [tmp_path / name for name in ("a.png", "b.bmp")]
+    trilobe.write(paths, [picture(0), picture(1)])
+    files = ray.data.read_binary_files([str(path) for path in paths], include_paths=True)
+    report = tl_ray.to_files(files, SHRINK, tmp_path / "{name}.png").take_all()
+    errors = {Path(row["path"]).name: row["error"] for row in report}
+    assert "overwrite=True" in errors["a.png"] and not errors["b.bmp"]
+    assert_same(trilobe.read(paths[0]), picture(0))
+    tl_ray.to_files(files, SHRINK, tmp_path / "{name}.png", overwrite=True)
+    assert_same(trilobe.read(paths[0]), resized(picture(0), SIZE))
+
+
 def test_an_absent_device_ends_the_job(tl_ray):
     arrays = ray.data.from_items([{"image": picture(0)}])
     with pytest.raises(Exception, match=r"cuda:999|NVIDIA"):
