@@ -129,7 +129,7 @@ def test_importing_loads_no_framework_and_a_small_call_no_driver(run_script):
 def test_100_000_calls_do_not_grow_memory(run_script):
     printed = run_script(
         """
-        import contextlib, pickle, sys
+        import contextlib, gc, pickle, sys
         import numpy as np, trilobe
         from PIL import Image
 
@@ -148,6 +148,8 @@ def test_100_000_calls_do_not_grow_memory(run_script):
                 steps(array)
                 with contextlib.suppress(TypeError, ValueError, OSError):
                     rare[index % len(rare)]()
+            gc.collect()
+            sys._clear_type_cache()  # it holds up to 4,096 names, chosen by their addresses
             pages = int(open("/proc/self/statm").read().split()[1])
             return pages * 4096, sys.getallocatedblocks(), sum(map(sys.getrefcount, (array, file)))
 
