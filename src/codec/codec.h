@@ -55,6 +55,7 @@ typedef struct tl_coding {
     bool is_lossy;
     bool is_headerless; /* a DIB */
     bool is_planar;     /* an array whose channels come first */
+    bool has_lone_channel_axis;
     bool is_progressive;
     bool is_rgb;          /* a JPEG that is not YCbCr */
     int restart_interval; /* only when written */
@@ -175,9 +176,10 @@ typedef struct tl_encode_options {
     int quality; /* 1 to 100; 0 is the default */
     bool lossless, progressive;
     tl_layout layout;
-    int64_t pages;     /* how many will be written */
-    bool is_animation; /* as they were read */
-    tl_pool *pool;     /* may be NULL */
+    bool keeps_channel_axis; /* even for one channel */
+    int64_t pages;           /* how many will be written */
+    bool is_animation;       /* as they were read */
+    tl_pool *pool;           /* may be NULL */
 } tl_encode_options;
 
 /* The nearest shape that the encoder takes: the same but for `format` and `premultiplied`. It

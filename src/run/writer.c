@@ -60,6 +60,7 @@ static tl_status open_for_files(tl_writer *writer, tl_reader *reader) {
                                  !reader->page.coding->is_lossy &&
                                  !tl_codec_has(writer->codec, TL_HAS_NO_LOSSLESS_MODE);
     writer->encoding.progressive |= kept && reader->page.coding->is_progressive;
+    writer->encoding.keeps_channel_axis = kept && reader->page.coding->has_lone_channel_axis;
     if (kept && reader->page.coding->is_planar)
         writer->encoding.layout = TL_LAYOUT_CHW;
     if (writer->sheets == TL_SHEETS_AS_FILES ||

@@ -60,6 +60,16 @@ def test_an_array_keeps_its_axes(cli):
     assert np.array_equal(np.load("in.npy"), planes[:, :, ::-1])
 
 
+@pytest.mark.parametrize(
+    ("shape", "columns"), [((6, 9, 1), 1), ((1, 6, 9), 2), ((2, 6, 9, 1), 2), ((6, 9), 1)]
+)
+def test_an_array_keeps_an_axis_of_one_channel(cli, shape, columns):
+    array = np.arange(np.prod(shape), dtype="u1").reshape(shape)
+    np.save("in.npy", array)
+    cli.ok(*in_place("in.npy"))
+    assert np.array_equal(np.load("in.npy"), np.flip(array, columns))
+
+
 def second_view():
     draw_frames("in.jpg", 2, format="MPO")
     return "in.jpg", "pictures"

@@ -112,6 +112,7 @@ static tl_status open_npy(tl_decoder *decoder) {
                    .meaning = meaning_of(&npy->header, npy->sizes[CHANNEL]),
                    .bilevel = npy->header.kind == 'b' && npy->sizes[CHANNEL] == 1};
     decoder->coding.is_planar = strstr(letters, "chw") != NULL;
+    decoder->coding.has_lone_channel_axis = strchr(letters, 'c') && npy->sizes[CHANNEL] == 1;
     if (npy->header.item_bytes == 8 && npy->header.kind == 'f')
         decoder->unread.depth = "its samples of 64 bits";
     decoder->memory = npy->streams ? 0 : npy->total_bytes;

@@ -13,7 +13,9 @@ static tl_status begin_npy(tl_encoder *encoder) {
     const tl_shape *shape = &encoder->page.shape;
     const tl_type_facts *type = tl_type_facts_of(TL_FORMAT_TYPE(shape->format));
     const int64_t channels = tl_format_channels(shape->format);
-    const bool is_planar = tl_array_is_planar(&encoder->options, shape);
+    const bool has_channel_axis = channels > 1 || encoder->options.keeps_channel_axis;
+    const bool is_planar = channels > 1 ? tl_array_is_planar(&encoder->options, shape)
+                                        : encoder->options.layout == TL_LAYOUT_CHW;
 
     tl_npy_header header = {.kind = type->is_float     ? 'f'
                                     : type->lowest < 0 ? 'i'
@@ -25,11 +27,11 @@ static tl_status begin_npy(tl_encoder *encoder) {
         header.item_bytes = sizeof(int64_t);
     if (shape->slices > 1 || shape->kind == TL_KIND_2D_ARRAY || shape->kind == TL_KIND_3D)
         header.sizes[header.axes++] = shape->slices;
-    if (is_planar)
+    if (has_channel_axis && is_planar)
         header.sizes[header.axes++] = channels;
     header.sizes[header.axes++] = shape->height;
     header.sizes[header.axes++] = shape->width;
-    if (!is_planar && channels > 1)
+    if (has_channel_axis && !is_planar)
         header.sizes[header.axes++] = channels;
 
     TL_TRY(tl_array_begin(encoder));
