@@ -25,6 +25,10 @@ bool tl_profile_is_of_inks(tl_bytes profile) {
 
 #ifdef TL_HAVE_LCMS
 
+tl_status tl_profile_check_support(void) {
+    return TL_OK;
+}
+
 static cmsHPROFILE open_profile(tl_bytes profile) {
     return profile.size >= HEADER_BYTES && profile.size <= UINT32_MAX
                ? cmsOpenProfileFromMem(profile.data, (cmsUInt32Number)profile.size)
@@ -228,6 +232,11 @@ void tl_srgb_transform_free(void *transform) {
 
 #else
 
+tl_status tl_profile_check_support(void) {
+    return TL_FAIL(TL_ERROR_UNSUPPORTED, "this build cannot convert colours: install "
+                                         "liblcms2-dev and build again");
+}
+
 void tl_profile_name(tl_bytes profile, char *name, size_t capacity) {
     (void)profile, (void)capacity;
     name[0] = '\0';
@@ -237,8 +246,7 @@ tl_status tl_srgb_transform_create(tl_bytes profile, tl_pixel pixel,
                                    tl_srgb_transform **transform) {
     (void)profile, (void)pixel;
     *transform = NULL;
-    return TL_FAIL(TL_ERROR_UNSUPPORTED, "this build cannot convert colours: install "
-                                         "liblcms2-dev and build again");
+    return tl_profile_check_support();
 }
 
 tl_status tl_srgb_transform_for_inks(tl_bytes profile, tl_sample sample,
@@ -253,9 +261,11 @@ tl_status tl_srgb_transform_for_lab(tl_sample sample, tl_srgb_transform **transf
     return tl_srgb_transform_create((tl_bytes){0}, (tl_pixel){.sample = sample}, transform);
 }
 
+/* Most files that have a profile have the standard's own, which needs no converting. */
 tl_profile_look tl_profile_look_of(tl_bytes profile) {
-    (void)profile;
-    return TL_UNUSABLE;
+    static const char STANDARD[] = "sRGB IEC61966-2.1";
+    return memmem(profile.data, profile.size, STANDARD, sizeof STANDARD) ? TL_LOOKS_LIKE_SRGB
+                                                                         : TL_UNUSABLE;
 }
 
 tl_colour_space tl_profile_hdr_space(tl_bytes profile) {

@@ -11,6 +11,8 @@ bool tl_profile_suits(tl_bytes profile, tl_format format);
 void tl_profile_name(tl_bytes profile, char *name, size_t capacity);
 
 bool tl_profile_is_of_inks(tl_bytes profile);
+/* Fails in a build without Little CMS, and says what to install. */
+tl_status tl_profile_check_support(void);
 
 typedef enum tl_profile_look {
     TL_LOOKS_LIKE_SRGB,

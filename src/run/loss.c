@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "image/profile.h"
+
 static const char *const NAMES[TL_LOSS_KINDS] = {
     "pages", "pictures", "bands", "depth", "values", "losslessness", "metadata", "attributes"};
 
@@ -147,6 +149,8 @@ tl_status tl_losses_check(tl_losses *losses, const tl_page_plan *page, const tl_
         page->has_unusable_profile ||
         (page->source.metadata.has_unknown_colours && !page->result.metadata.own_colour.size &&
          (is_picture || tl_request_has_step(&page->request, "srgb")));
+    if (losses->has_unknown_look)
+        TL_TRY(tl_source_blame(reader->source, tl_profile_check_support()));
     return writer->is_in_place && !writer->sink->allows_loss ? refuse(&job) : TL_OK;
 }
 
@@ -157,9 +161,7 @@ tl_status tl_losses_report(const tl_losses *losses, const tl_reader *reader, tl_
         tl_sink_warn(sink, reader->monitor, "%s: %s", name, flaw);
     if (losses->has_unknown_look)
         tl_sink_warn(sink, reader->monitor,
-                     "%s: its colours may look wrong: its profile is damaged, or this build has no "
-                     "Little CMS",
-                     name);
+                     "%s: its colours may look wrong: its profile is damaged", name);
     for (tl_loss_kind kind = 0; kind < TL_LOSS_KINDS; kind++) {
         const tl_loss *loss = &losses->kinds[kind];
         if (loss->what)

@@ -56,8 +56,11 @@ class Command:
             if entry["name"] in names and entry["problem"]:
                 pytest.skip(entry["problem"])
 
+    def has_colour(self):
+        return WINDOWS_COMMAND or b"cmsCreateTransform" in Path(self.path).read_bytes()
+
     def need_colour(self):
-        if not WINDOWS_COMMAND and b"cmsCreateTransform" not in Path(self.path).read_bytes():
+        if not self.has_colour():
             pytest.skip("this build has no Little CMS")
 
     def result(self, *arguments, **options):

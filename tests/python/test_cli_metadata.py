@@ -86,6 +86,8 @@ def test_no_auto_orient_keeps_the_tag(cli):
     ],
 )
 def test_metadata_stays_true(cli, output, arguments, expected):
+    if "--gray" in arguments:
+        cli.need_colour()
     draw_photo("in.jpg")
     cli.ok("in.jpg", "-o", output, *arguments.split())
     assert metadata_of(output) == expected
@@ -194,3 +196,12 @@ def test_thumbnail_never_enlarges_and_shrinks_in_the_decoder_only_when_first(cli
     assert b"shrunk by 4 " in cli.ok("in.jpg", "--thumbnail", "48x48", "--explain").stdout
     assert b"shrunk by 2 " in cli.ok("in.jpg", "--thumbnail", "51x51", "--explain").stdout
     assert b"shrunk" not in cli.ok("in.jpg", "--gray", "--thumbnail", "50x50", "--explain").stdout
+
+
+def test_a_build_that_cannot_convert_colours_refuses_what_needs_it(cli):
+    if cli.has_colour():
+        pytest.skip("this build has Little CMS")
+    draw("in.png", icc_profile=PROFILE)
+    cli.fails(1, "liblcms2-dev", "in.png", "-o", "out.ppm")
+    cli.ok("in.png", "-o", "out.png")
+    assert Image.open("out.png").info["icc_profile"] == PROFILE

@@ -86,6 +86,7 @@ def test_orientation_is_applied_once_and_metadata_carried(cli, orientation):
 
 
 def test_primaries_that_are_named_by_number_become_a_profile(cli):
+    cli.need_colour()
     Image.new("RGB", (8, 8), (200, 100, 50)).save("in.avif", subsampling="4:4:4", quality=100)
     assert cli.json("info", "in.avif")[0]["profile"] is None
     data = bytearray(Path("in.avif").read_bytes())

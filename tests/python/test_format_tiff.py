@@ -170,6 +170,7 @@ def test_premultiplied_alpha_is_marked_or_made_straight(cli):
 
 
 def test_lab_and_float_inks_become_rgb(cli):
+    cli.need_colour()
     colours = noise() // 2 + 64
     profiles = ImageCms.createProfile("sRGB"), ImageCms.createProfile("LAB")
     lab = ImageCms.profileToProfile(Image.fromarray(colours), *profiles, outputMode="LAB")

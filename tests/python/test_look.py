@@ -104,12 +104,14 @@ def test_grey_is_made_of_what_is_shown(cli):
 
 
 def test_a_profile_that_looks_like_srgb_changes_no_byte(cli):
+    cli.need_colour()
     pixels = draw("in.png", icc_profile=SRGB.tobytes())
     cli.ok("in.png", "-o", "out.ppm")
     assert np.array_equal(pixels_of("out.ppm"), pixels)
 
 
 def test_a_damaged_profile_is_a_warning(cli):
+    cli.need_colour()
     pixels = draw("in.png", icc_profile=PROFILE[:200])
     assert b"colours may look wrong" in cli.ok("in.png", "-o", "out.ppm").stderr
     assert np.array_equal(pixels_of("out.ppm"), pixels)
