@@ -113,12 +113,15 @@ enum { TL_MAX_PLANES = 2 };
  * in vector kernels they are under 2^52, and a pixel of Sauvola has at most four bytes. */
 enum { TL_SUMS_NARROW, TL_SUMS_WIDE, TL_SUM_WIDTHS };
 
+enum { TL_ZEROS_BEFORE_TERMS = 8 };
+
 typedef struct tl_sum_kernels {
     int word_bytes; /* of a sum, which wraps */
     /* columns += times * (entering - leaving), for a whole row. */
     void (*slide)(const tl_stage *stage, const uint8_t *entering, const uint8_t *leaving,
                   uint32_t times, void *const *columns);
-    /* totals[i] = terms[i] + totals[i - channels], starting from 0. */
+    /* totals[i] = terms[i] + totals[i - channels], starting from 0. TL_ZEROS_BEFORE_TERMS pixels of
+     * zeros come before the terms. */
     void (*accumulate)(const void *terms, int channels, void *totals, int64_t count);
     /* A whole output row, from window sums that are ends - starts. */
     void (*finish)(const tl_stage *stage, const void *const *starts, const void *const *ends,

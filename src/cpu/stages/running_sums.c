@@ -147,7 +147,7 @@ tl_status tl_running_sums_prepare(tl_cpu_setup *setup) {
     tables->sums = choose_sums(stage, tables);
 
     const int64_t bytes = pixel_bytes(tables), width = stage->in.width, radius = tables->x.radius;
-    tables->margin = tl_round_up((radius + 1) * bytes, TL_ALIGNMENT);
+    tables->margin = tl_round_up((TL_ZEROS_BEFORE_TERMS + 1 + radius) * bytes, TL_ALIGNMENT);
     for (int p = 0; p < tables->planes; p++) {
         tables->columns[p] =
             tl_cpu_reserve(setup, (size_t)(tables->margin + (width + radius) * bytes), 1);

@@ -276,7 +276,9 @@ static void make_part(const tl_cpu_band *band, tl_rect part, uint8_t *const *row
     } else {
         make_patch(tables, image, area, band->scratch + tables->patch);
     }
-    if (tables->is_real)
+    /* A kernel of floats writes past its block, where only a later block may lie. */
+    const bool spills = part.x + part.width + 2 * SPLIT_UNIT > band->stage->out.width;
+    if (tables->is_real && (tables->converts || spills))
         run_in_floats(band, area, block);
     else
         tables->kernel(warp, &block);

@@ -90,6 +90,30 @@ INLINE void store_words(uint8_t *row, int64_t i, int64_t count, u32v words, tl_s
     store_up_to(row + i * sample, packed, WORDS * (int)sample, (count - i) * sample);
 }
 
+/* TL_F32 / sample vectors of words, as one of samples. */
+INLINE u8v pack_words(const i32v *words, tl_sample sample) {
+    return sample == TL_U8    ? pack_words_to_bytes(words)
+           : sample == TL_U16 ? unzip_packed((u8v)pack_unsigned_halves(words[0], words[1]))
+                              : (u8v)words[0];
+}
+
+/* Stores `count` samples. `words` is an expression for WORDS of them, from sample `i` on. Packing
+ * several at once takes a quarter of the moves across lanes. */
+#define STORE_ROW(row, i, count, sample, words)                                                    \
+    do {                                                                                           \
+        const int parts_ = TL_F32 / (sample);                                                      \
+        int64_t i = 0;                                                                             \
+        while (i + parts_ * WORDS <= (count)) {                                                    \
+            i32v group_[TL_F32];                                                                   \
+            UNROLL                                                                                 \
+            for (int part_ = 0; part_ < parts_; part_++, i += WORDS)                               \
+                group_[part_] = (i32v)(words);                                                     \
+            store((row) + i * (sample)-VECTOR_BYTES, pack_words(group_, sample));                  \
+        }                                                                                          \
+        for (; i < (count); i += WORDS)                                                            \
+            store_words(row, i, count, words, sample);                                             \
+    } while (0)
+
 /* For pixels of two or four 32-bit elements, whose last is alpha. */
 typedef struct alpha_places {
     i32v is_alpha;

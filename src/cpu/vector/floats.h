@@ -5,9 +5,13 @@
 #include "cpu/filter_kernels.h"
 #include "cpu/vector/common.h"
 
-INLINE void store_numbers(uint8_t *row, int64_t i, int64_t count, f32v v, tl_sample sample) {
+INLINE u32v words_of(f32v v, tl_sample sample) {
     const f32v high = repeat_float((float)tl_greatest_word(sample));
-    store_words(row, i, count, sample == TL_F32 ? (u32v)v : round_within(v, high), sample);
+    return sample == TL_F32 ? (u32v)v : round_within(v, high);
+}
+
+INLINE void store_numbers(uint8_t *row, int64_t i, int64_t count, f32v v, tl_sample sample) {
+    store_words(row, i, count, words_of(v, sample), sample);
 }
 
 INLINE void load_floats_of(const uint8_t *in, int channels, bool weighted, float *floats,
@@ -29,20 +33,23 @@ static void load_floats(const uint8_t *in, tl_pixel pixel, bool weighted, float 
     FOR_SAMPLE(pixel.sample, load_floats_of, in, pixel.channels, weighted, floats, count);
 }
 
+INLINE u32v finished_words(const float *sums, float offset, const alpha_places *weighted,
+                           tl_sample sample) {
+    const f32v v = (f32v)load(sums);
+    if (!weighted)
+        return words_of(v + offset, sample);
+    const f32v alpha = (f32v)alpha_in((u32v)v, weighted);
+    const u32v colour = (u32v)((i32v)(v / alpha) & (alpha > 0.0f));
+    return words_of((f32v)choose(weighted->is_alpha, (u32v)(v + offset), colour), sample);
+}
+
 INLINE void store_floats_of(const float *sums, float offset, int channels, bool weighted,
                             uint8_t *out, int64_t count, tl_sample sample) {
-    if (!weighted) {
-        for (int64_t i = 0; i < count; i += WORDS)
-            store_numbers(out, i, count, (f32v)load(sums + i) + offset, sample);
-        return;
-    }
     const alpha_places places = alpha_places_of(channels);
-    for (int64_t i = 0; i < count; i += WORDS) {
-        const f32v v = (f32v)load(sums + i), alpha = (f32v)alpha_in((u32v)v, &places);
-        const u32v colour = (u32v)((i32v)(v / alpha) & (alpha > 0.0f));
-        store_numbers(out, i, count, (f32v)choose(places.is_alpha, (u32v)(v + offset), colour),
-                      sample);
-    }
+    if (weighted)
+        STORE_ROW(out, i, count, sample, finished_words(sums + i, offset, &places, sample));
+    else
+        STORE_ROW(out, i, count, sample, finished_words(sums + i, offset, NULL, sample));
 }
 
 static void store_floats(const float *sums, float offset, tl_pixel pixel, bool weighted,

@@ -33,7 +33,7 @@ static tl_point_kernel *kernel_for(tl_point_step *step, const tl_point *end) {
     case TL_POINT_GRAY:
         if (is_u8 && gray_fits_pairs(op))
             return op->in.channels == 3 ? gray_of_three_bytes : gray_of_four_bytes;
-        return is_u8 ? tl_point_in_c : gray;
+        return op->in.sample == TL_F32 || gray_fits_pairs(op) ? gray : tl_point_in_c;
     case TL_POINT_PREMULTIPLY: return is_u8 ? premultiply_bytes : weigh_floats;
     case TL_POINT_UNPREMULTIPLY: return is_u8 ? unpremultiply_bytes : weigh_floats;
     case TL_POINT_FLATTEN:

@@ -153,9 +153,48 @@ INLINE void gray_pixels(const tl_point *op, const uint8_t *restrict in, uint8_t 
     }
 }
 
+/* Four pixels of three halves to a lane, from two loads that overlap. Samples are made signed for
+ * the multiplier of pairs, and `start` puts back what that takes from a sum. */
+INLINE void gray_of_three_halves(const tl_point *op, const uint8_t *restrict in,
+                                 uint8_t *restrict out, int64_t pixels, bool average) {
+    enum { X = NO_BYTE, PIXEL = 3 * TL_U16 };
+    static const uint8_t orders[2][2][LANE_BYTES] = {
+        {{0, 1, 2, 3, 6, 7, 8, 9, X, X, X, X, X, X, X, X},
+         {X, X, X, X, X, X, X, X, 4, 5, 6, 7, 10, 11, 12, 13}},
+        {{4, 5, 2, 3, 10, 11, 8, 9, X, X, X, X, X, X, X, X},
+         {X, X, X, X, X, X, X, X, 8, 9, 6, 7, 14, 15, 12, 13}}};
+    const uint32_t *weight = average ? (const uint32_t[]){1, 1, 1} : op->gray.weight;
+    const i16v weights[2] = {(i16v)repeat_word(weight[0] | weight[1] / 2 << 16),
+                             (i16v)repeat_word(weight[2] | (weight[1] + 1) / 2 << 16)};
+    const u32v start = repeat_word((weight[0] + weight[1] + weight[2] + !average) << 15);
+    for (int64_t x = 0; x < pixels; x += HALVES) {
+        i32v levels[2];
+        UNROLL
+        for (int i = 0; i < 2; i++) {
+            const uint8_t *from[LANES];
+            UNROLL
+            for (int g = 0; g < LANES; g++)
+                from[g] = in + (x + 8 * g + 4 * i) * PIXEL;
+            const u8v front = load_lanes(from, 1, 0), back = load_lanes(from, 1, 4 * PIXEL - LANE_BYTES);
+            u32v sum = start;
+            UNROLL
+            for (int pair = 0; pair < 2; pair++) {
+                const u8v both = shuffle(front, repeat_lane(orders[pair][0])) |
+                                 shuffle(back, repeat_lane(orders[pair][1]));
+                sum = add_pairs(sum, (i16v)((u16v)both ^ 0x8000), weights[pair]);
+            }
+            levels[i] = average ? __builtin_convertvector((to_floats(sum) + 0.5f) * (1.0f / 3), i32v)
+                                : (i32v)(sum >> 16);
+        }
+        store(out + x * TL_U16, (u8v)pack_unsigned_halves(levels[0], levels[1]));
+    }
+}
+
 INLINE void gray_channels(const tl_point *op, const uint8_t *restrict in, uint8_t *restrict out,
                           int64_t pixels, tl_sample sample, bool average) {
-    if (op->in.channels == 3)
+    if (op->in.channels == 3 && sample == TL_U16)
+        gray_of_three_halves(op, in, out, pixels, average);
+    else if (op->in.channels == 3)
         gray_pixels(op, in, out, pixels, sample, 3, average);
     else
         gray_pixels(op, in, out, pixels, sample, 4, average);

@@ -46,8 +46,30 @@ INLINE void accumulate_words(const uint32_t *terms, uint32_t *totals, int64_t co
     }
 }
 
+/* Where a vector has few pixels, loading each earlier one is quicker than moving it across lanes.
+ * A total is the one a period before, which has the same element, and the pixels since. */
+INLINE void accumulate_by_loads(const uint32_t *terms, uint32_t *totals, int64_t count,
+                                int channels) {
+    const int vectors = channels == 3 ? 3 : 1, period = vectors * WORDS;
+    u32v sums[3] = {0};
+    for (int64_t i = 0; i < count; i += period) {
+        UNROLL
+        for (int v = 0; v < vectors; v++) {
+            u32v since = {0};
+            UNROLL
+            for (int back = 0; back < period; back += channels)
+                since += (u32v)load(terms + i + v * WORDS - back);
+            PIN(since);
+            store(totals + i + v * WORDS, (u8v)(sums[v] += since));
+        }
+    }
+}
+
 static void accumulate_narrow(const void *terms, int channels, void *totals, int64_t count) {
-    FOR_CHANNELS(channels, accumulate_words, terms, totals, count, false);
+    if (WORDS <= (int)TL_ZEROS_BEFORE_TERMS)
+        FOR_CHANNELS(channels, accumulate_by_loads, terms, totals, count);
+    else
+        FOR_CHANNELS(channels, accumulate_words, terms, totals, count, false);
 }
 
 static void accumulate_wide(const void *terms, int channels, void *totals, int64_t count) {
@@ -93,8 +115,10 @@ INLINE void slide_box(const tl_stage *stage, const uint8_t *entering, const uint
     }
 }
 
-/* floor((sums + weights / 2) / weights), or 0: a float's guess is at most one out. */
-INLINE u32v weighted_mean(u32v sums, u32v weights) {
+/* floor((sums + weights / 2) / weights), or 0, where the weights are alpha's sum, and for alpha the
+ * window's pixels. A float's guess is at most one out. */
+INLINE u32v weighted_mean(u32v sums, uint32_t pixels, const alpha_places *places) {
+    u32v weights = choose(places->is_alpha, repeat_word(pixels), alpha_in(sums, places));
     sums += weights >> 1;
     weights -= (u32v)(weights == 0);
     const u32v guess = (u32v) __builtin_convertvector(to_floats(sums) / to_floats(weights), i32v);
@@ -108,19 +132,12 @@ INLINE void finish_narrow_box(const tl_stage *stage, window_sums sums, uint8_t *
     const int64_t n = tl_window_pixels(&stage->window);
     if (stage->window.alpha == TL_ALPHA_WEIGHTED) {
         const alpha_places places = alpha_places_of(stage->in.pixel.channels);
-        for (int64_t i = 0; i < count; i += WORDS) {
-            const u32v v = narrow_sums(sums, i);
-            const u32v weights =
-                choose(places.is_alpha, repeat_word((uint32_t)n), alpha_in(v, &places));
-            store_words(out, i, count, weighted_mean(v, weights), sample);
-        }
+        STORE_ROW(out, i, count, sample, weighted_mean(narrow_sums(sums, i), (uint32_t)n, &places));
         return;
     }
     const tl_quotient q = tl_quotient_for(n / 2, n, 0, 32, sample);
-    for (int64_t i = 0; i < count; i += WORDS) {
-        const u32v product = multiply_high_words(narrow_sums(sums, i) + q.lift, q.multiplier);
-        store_words(out, i, count, product >> q.shift, sample);
-    }
+    STORE_ROW(out, i, count, sample,
+              multiply_high_words(narrow_sums(sums, i) + q.lift, q.multiplier) >> q.shift);
 }
 
 INLINE void finish_wide_box(const tl_stage *stage, window_sums sums, uint8_t *out,

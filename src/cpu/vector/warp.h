@@ -322,6 +322,13 @@ INLINE void real_weights(const tl_warp *warp, const warp_row *row, int axis, int
     const uint32_t steps = 1u << (32 - TL_WARP_PHASE_BITS);
     const f32v share =
         to_floats((u32v)load(row->fractions[axis] + x) & (steps - 1)) * (1.0f / (float)steps);
+    if (taps == 2) { /* its table is a straight line, and every term here is exact */
+        const f32v step = repeat_float(1.0f / TL_WARP_PHASES);
+        const f32v here = to_floats((u32v)load(row->fractions[axis] + x) / steps) * step;
+        weights[0] = multiply_add(share, -step, 1.0f - here);
+        weights[1] = multiply_add(share, step, here);
+        return;
+    }
     u8v table[2 * TL_MAX_WARP_TAPS];
     UNROLL
     for (int i = 0; i < 2 * taps; i += 4)
@@ -332,16 +339,20 @@ INLINE void real_weights(const tl_warp *warp, const warp_row *row, int axis, int
 }
 
 /* Each pixel's 16 bytes are stored in turn, over the excess of the one before. */
+INLINE void store_lane_pixels(uint8_t *out, const u8v pixels[4], int channels) {
+    UNROLL
+    for (int element = 0; element < WORDS; element++)
+        memcpy(out + element * channels * TL_F32,
+               (const uint8_t *)&pixels[element % 4] + element / 4 * LANE_BYTES, LANE_BYTES);
+}
+
 INLINE void store_float_pixels(uint8_t *out, u8v planes[4], int channels) {
     if (channels == 1) {
         store(out, planes[0]);
         return;
     }
     transpose_lanes(planes, TL_F32);
-    UNROLL
-    for (int element = 0; element < WORDS; element++)
-        memcpy(out + element * channels * TL_F32,
-               (uint8_t *)&planes[element % 4] + element / 4 * LANE_BYTES, LANE_BYTES);
+    store_lane_pixels(out, planes, channels);
 }
 
 INLINE void blend_real(const tl_warp *warp, const tl_warp_block *block, const warp_row *row, int x,
@@ -373,6 +384,38 @@ INLINE void blend_real(const tl_warp *warp, const tl_warp_block *block, const wa
     store_float_pixels(out, totals, channels);
 }
 
+/* Three or four channels fill a lane, so here it holds one pixel, and no sample is transposed. */
+INLINE void blend_lanes(const tl_warp *warp, const tl_warp_block *block, const warp_row *row, int x,
+                        uint8_t *out, int taps, int channels) {
+    f32v weights[2][TL_MAX_WARP_TAPS];
+    UNROLL
+    for (int axis = 0; axis < 2; axis++)
+        real_weights(warp, row, axis, x, taps, weights[axis]);
+    u8v pixels[4];
+    UNROLL
+    for (int k = 0; k < 4; k++) {
+        const u8v spread = (u8v)repeat_word((uint32_t)k * 0x04040404u + 0x03020100u);
+        const uint8_t *from[LANES];
+        UNROLL
+        for (int g = 0; g < LANES; g++)
+            from[g] = block->source + row->source[x + 4 * g + k];
+        f32v total = {0};
+        UNROLL
+        for (int j = 0; j < taps; j++) {
+            f32v sum = {0};
+            UNROLL
+            for (int i = 0; i < taps; i++)
+                sum = multiply_add(
+                    (f32v)shuffle((u8v)weights[0][i], spread),
+                    (f32v)load_lanes(from, 1, (int64_t)j * block->stride + i * channels * TL_F32),
+                    sum);
+            total = multiply_add((f32v)shuffle((u8v)weights[1][j], spread), sum, total);
+        }
+        pixels[k] = (u8v)total;
+    }
+    store_lane_pixels(out, pixels, channels);
+}
+
 INLINE void warp_real_of(const tl_warp *warp, const tl_warp_block *given, int taps, int channels) {
     const tl_warp_block block = *given;
     warp_row row;
@@ -381,7 +424,10 @@ INLINE void warp_real_of(const tl_warp *warp, const tl_warp_block *given, int ta
         locate_row(warp, &block, y, taps, false, channels * TL_F32, &row);
         uint8_t *out = block.rows[y] + block.skip;
         for (int x = 0; x < block.width; x += WORDS)
-            blend_real(warp, &block, &row, x, out + x * channels * TL_F32, taps, channels);
+            if (channels > 2 && taps == 2)
+                blend_lanes(warp, &block, &row, x, out + x * channels * TL_F32, taps, channels);
+            else
+                blend_real(warp, &block, &row, x, out + x * channels * TL_F32, taps, channels);
     }
 }
 
