@@ -53,14 +53,17 @@ static tl_paired_axis choose_pairing(const tl_resampler *self, tl_pair_ring ring
     return choices[best];
 }
 
-static bool is_symmetric(const tl_axis *axis, const tl_paired_axis *paired, int64_t output) {
+bool tl_taps_fold(const tl_axis *axis, int64_t output) {
     const int32_t *weights = axis->fixed + output * axis->taps, taps = axis->count[output];
-    if (paired->spacing == 1 || range_of(axis, paired, output).pad || taps % 4)
-        return false;
     for (int32_t j = 0; j < taps / 2; j++)
         if (weights[j] != weights[taps - 1 - j])
             return false;
-    return true;
+    return taps % 4 == 0;
+}
+
+static bool is_symmetric(const tl_axis *axis, const tl_paired_axis *paired, int64_t output) {
+    return paired->spacing == 2 && !range_of(axis, paired, output).pad &&
+           tl_taps_fold(axis, output);
 }
 
 /* Two neighbours in the middle speak for all. The edges must be a small part. */
@@ -107,7 +110,7 @@ static bool sums_fit(const tl_axis *axis, int64_t output) {
     return (magnitudes + llabs(sum)) / 2 <= LARGEST_WEIGHT_SUM;
 }
 
-static tl_tap_pair limbs_of(int32_t a, int32_t b, bool is_folded) {
+tl_tap_pair tl_limbs_of(int32_t a, int32_t b, bool is_folded) {
     const uint32_t high_a = (uint32_t)high_limb(a), high_b = (uint32_t)high_limb(b);
     return (tl_tap_pair){.low = (uint16_t)a | (uint32_t)b << 16,
                          .high = is_folded ? (uint16_t)high_a | high_b << 16
@@ -127,8 +130,9 @@ static tl_pair_span pair_output(const tl_axis *axis, int64_t output, const tl_pa
     int32_t full = 0, small = count;
     for (int32_t i = 0, j = -range.pad; i < count; i++, j += 2) {
         const int32_t a = j >= 0 ? weights[j] : 0, b = j + 1 < taps ? weights[j + 1] : 0;
-        tl_tap_pair pair = tl_pair_is_swapped(paired, range.first + i) ? limbs_of(b, a, true)
-                                                                       : limbs_of(a, b, is_folded);
+        tl_tap_pair pair = tl_pair_is_swapped(paired, range.first + i)
+                               ? tl_limbs_of(b, a, true)
+                               : tl_limbs_of(a, b, is_folded);
         pair.place = slot * bytes | (is_folded ? partner * bytes << 16 : 0);
         pairs[pair.high ? full : small - 1] = pair;
         full += pair.high != 0;

@@ -51,6 +51,10 @@ static inline bool tl_pair_is_swapped(const tl_paired_axis *axis, int64_t pair) 
     return axis->is_folded && pair & 1;
 }
 
+/* Whether the output's weights are symmetric, in whole pairs. */
+bool tl_taps_fold(const tl_axis *axis, int64_t output);
+tl_tap_pair tl_limbs_of(int32_t a, int32_t b, bool is_folded);
+
 /* Returns its end. */
 static inline uint8_t *tl_start_ring(const tl_paired_axis *axis, uint8_t *ring) {
     uint8_t *end = ring + axis->ring_pairs * axis->pair_bytes;

@@ -6,6 +6,7 @@
 #ifndef TL_CPU_VECTOR_RESAMPLE_U8_H
 #define TL_CPU_VECTOR_RESAMPLE_U8_H
 
+#include "cpu/vector/halve.h"
 #include "cpu/vector/pair_sums.h"
 #include "cpu/vector/transpose.h"
 
@@ -189,6 +190,9 @@ static void across_u8(const tl_resampler *self, const tl_resample_rows *rows) {
 }
 
 static tl_status prepare_across_u8(tl_cpu_setup *setup, tl_resampler *self) {
+    TL_TRY(prepare_halving(setup, self));
+    if (self->weights)
+        return TL_OK;
     const int groups = groups_for(self->channels);
     const tl_pair_ring ring = {.pair_bytes = groups * self->channels * VECTOR_BYTES,
                                .most_multiple = 1,

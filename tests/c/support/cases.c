@@ -78,6 +78,18 @@ static void draw_resize(drawing *draw) {
                       (double)image->height);
 }
 
+/* Long rows that are halved have a kernel of their own. */
+static void draw_halving(drawing *draw) {
+    const int margin = one_in(draw, 3) ? between(draw, 1, 7) : 0;
+    say_number(draw, "--resize ", (int)draw->image.width / 2 - margin);
+    say_number(draw, "x", resized_side(draw, draw->image.height));
+    maybe_say(draw, 2, ",filter=", "bicubic bilinear hamming lanczos2 lanczos4 mitchell mks2013");
+    maybe_say(draw, 4, ",", "edge=mirror edge=clamp match=pillow12 match=torchvision");
+    if (margin)
+        tl_text_print(&draw->text, ",region=%d:0:%d:%d", margin, (int)draw->image.width - margin,
+                      (int)draw->image.height);
+}
+
 static void draw_move(drawing *draw) {
     if (one_in(draw, 3)) {
         say_one(draw, "--flip ", "horizontal vertical");
@@ -284,6 +296,7 @@ static const struct {
     {"warp", draw_warp, 1, 8},      {"fused", draw_fused, 1, 20},
     {"chain", draw_any, 5, 4},      {"bands", draw_for_bands, 3, 0},
     {"tone", draw_tone, 2, 10},     {"matched", draw_matched_move, 1, 8},
+    {"halve", draw_halving, 1, 50},
 };
 
 const char *suite_name(size_t index) {
@@ -347,6 +360,11 @@ test_case draw_case(const char *suite, uint64_t *seed, int64_t side, tl_pipeline
     test_case drawn = {0};
     for (*pipeline = NULL; !*pipeline;) {
         draw.image = drawn.input = draw_image(&draw, SUITES[index].odd_format_chance);
+        if (SUITES[index].draw == draw_halving) {
+            drawn.input.width = 2 * (int64_t)between(&draw, 350, 600);
+            drawn.input.height = between(&draw, 1, 20);
+            draw.image = drawn.input;
+        }
         const int most = SUITES[index].most_steps;
         for (int steps = between(&draw, most > 2 ? 2 : 1, most), tries = 0; steps && tries < 12;
              tries++)
