@@ -69,6 +69,8 @@ bool tl_spans_are_close(const tl_axis *axis, int64_t outputs);
 /* Whether the resample can do the point stage before it as it reads. That saves a row of floats
  * its trip through the second cache. */
 bool tl_cpu_can_widen(tl_isa isa, const tl_stage *points, const tl_stage *resample);
+/* Whether one that widens can also do the point stage after it, by writing 16-bit samples. */
+bool tl_cpu_can_narrow(const tl_stage *resample, const tl_stage *points);
 
 extern const tl_cpu_kind tl_cpu_long_filter;
 

@@ -54,8 +54,10 @@ static tl_status add_link(tl_chain *chain, const tl_stage *stage, const tl_cpu_k
     return kind->prepare(&link->setup);
 }
 
-/* `points`, unless it is NULL, is the stage before, which the first axis takes on. */
-static tl_status add_resample(tl_chain *chain, const tl_stage *points, const tl_stage *stage) {
+/* `points` is the stage before, which the first axis takes on, and `after` the next, which the
+ * second does. Either may be NULL. */
+static tl_status add_resample(tl_chain *chain, const tl_stage *points, const tl_stage *stage,
+                              const tl_stage *after) {
     const bool has_both = stage->resample.x.taps && stage->resample.y.taps;
     if (!points && !has_both)
         return add_link(chain, stage, tl_cpu_resample_kind(stage), NULL);
@@ -67,6 +69,7 @@ static tl_status add_resample(tl_chain *chain, const tl_stage *points, const tl_
     halves[0].in = points ? points->in : stage->in;
     halves[0].out.height = stage->in.height;
     halves[1].in.width = stage->out.width;
+    halves[1].out = after ? after->out : stage->out;
     TL_TRY(add_link(chain, &halves[0], tl_cpu_resample_kind(&halves[0]),
                     points ? points->points.ops : NULL));
     return has_both ? add_link(chain, &halves[1], tl_cpu_resample_kind(&halves[1]), NULL) : TL_OK;
@@ -74,7 +77,7 @@ static tl_status add_resample(tl_chain *chain, const tl_stage *points, const tl_
 
 static tl_status add_stage(tl_chain *chain, const tl_stage *stage) {
     if (stage->kind == TL_STAGE_RESAMPLE)
-        return add_resample(chain, NULL, stage);
+        return add_resample(chain, NULL, stage, NULL);
     const tl_cpu_kind *kind = tl_cpu_kind_of(stage);
     if (!kind)
         return TL_FAIL(TL_ERROR_UNSUPPORTED, "%s needs a GPU, and cannot run on the CPU",
@@ -104,9 +107,12 @@ tl_status tl_chain_of(const tl_pass *pass, tl_isa isa, const tl_chain **chain) {
         made->links[made->count].starts_stage = true;
         const tl_stage *stage = &pass->stages[i];
         const bool widens = i + 1 < pass->count && tl_cpu_can_widen(isa, stage, stage + 1);
+        const bool narrows =
+            widens && i + 2 < pass->count && tl_cpu_can_narrow(stage + 1, stage + 2);
         const tl_status status =
-            widens ? add_resample(made, stage, stage + 1) : add_stage(made, stage);
-        i += widens;
+            widens ? add_resample(made, stage, stage + 1, narrows ? stage + 2 : NULL)
+                   : add_stage(made, stage);
+        i += (size_t)widens + narrows;
         if (status != TL_OK) {
             destroy(&made->prepared);
             return status;

@@ -52,6 +52,13 @@ bool tl_cpu_can_widen(tl_isa isa, const tl_stage *points, const tl_stage *resamp
            tl_spans_are_close(&resample->resample.x, resample->out.width);
 }
 
+bool tl_cpu_can_narrow(const tl_stage *resample, const tl_stage *points) {
+    const int32_t taps = resample->resample.y.taps;
+    return taps && taps <= LONG_F32_TAPS && points->kind == TL_STAGE_POINT &&
+           points->points.count == 1 && points->points.ops->kind == TL_POINT_ENCODE &&
+           points->points.ops->encoding == TL_ENCODING_U16;
+}
+
 static tl_status prepare_across(tl_cpu_setup *setup) {
     TL_TRY(tl_prepare_resampler(setup, TL_RESAMPLE_ACROSS));
     setup->held_rows = setup->batch_rows;

@@ -72,6 +72,11 @@ INLINE f32v load_numbers(const uint8_t *row, int64_t i, tl_sample sample) {
     return sample == TL_F32 ? (f32v)words : to_floats(words);
 }
 
+INLINE u32v words_of(f32v v, tl_sample sample) {
+    const f32v high = repeat_float(sample == TL_U8 ? UINT8_MAX : UINT16_MAX);
+    return sample == TL_F32 ? (u32v)v : round_within(v, high);
+}
+
 /* Four vectors, saturated and in order. */
 INLINE u8v pack_words_to_bytes(const i32v *words) {
     const u8v packed = pack_bytes(pack_halves(words[0], words[1]), pack_halves(words[2], words[3]));

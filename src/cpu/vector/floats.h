@@ -5,11 +5,6 @@
 #include "cpu/filter_kernels.h"
 #include "cpu/vector/common.h"
 
-INLINE u32v words_of(f32v v, tl_sample sample) {
-    const f32v high = repeat_float((float)tl_greatest_word(sample));
-    return sample == TL_F32 ? (u32v)v : round_within(v, high);
-}
-
 INLINE void store_numbers(uint8_t *row, int64_t i, int64_t count, f32v v, tl_sample sample) {
     store_words(row, i, count, words_of(v, sample), sample);
 }

@@ -235,7 +235,7 @@ static void prepare_across_f32(tl_cpu_setup *setup, tl_resampler *self) {
 /* ---- Down --------------------------------------------------------------------------------- */
 
 /* A strip has enough sums to hide their latency, and fits an input row's slack if it is short. */
-enum { STRIP_VECTORS = VECTOR_BYTES == 64 ? 4 : 8, DOWN_BATCH = 4 };
+enum { STRIP_VECTORS = VECTOR_BYTES == 64 ? 4 : 8, SHORT_STRIP_VECTORS = 2, DOWN_BATCH = 4 };
 
 INLINE void block_down(const float *weights, const uint8_t *const *in, int taps, int64_t offset,
                        int vectors, f32v *sums) {
@@ -253,7 +253,8 @@ INLINE void block_down(const float *weights, const uint8_t *const *in, int taps,
 }
 
 /* The rows of a batch share most of their input, which the first brings into the L1 cache. */
-INLINE void down_floats(const tl_resampler *self, const tl_resample_rows *rows, int vectors) {
+INLINE void down_floats(const tl_resampler *self, const tl_resample_rows *rows, int vectors,
+                        tl_sample sample) {
     const tl_axis axis = *self->axis;
     const int64_t bytes = self->samples * TL_F32, strip = (int64_t)vectors * VECTOR_BYTES;
     for (int64_t x = 0; x < bytes; x += strip) {
@@ -262,25 +263,37 @@ INLINE void down_floats(const tl_resampler *self, const tl_resample_rows *rows, 
             f32v sums[STRIP_VECTORS];
             block_down(axis.real + y * axis.taps, rows->in + (axis.first[y] - axis.first[rows->y]),
                        axis.count[y], at, vectors, sums);
-            uint8_t *to = rows->out[y - rows->y] + at;
+            uint8_t *to = rows->out[y - rows->y] + at / TL_F32 * sample;
+            const int parts = TL_F32 / sample;
             UNROLL
-            for (int v = 0; v < vectors; v++)
-                store(to + v * VECTOR_BYTES, (u8v)sums[v]);
+            for (int v = 0; v < vectors; v += parts) {
+                const i32v words[] = {(i32v)words_of(sums[v], sample),
+                                      (i32v)words_of(sums[v + parts - 1], sample)};
+                store(to + v / parts * VECTOR_BYTES, pack_words(words, sample));
+            }
         }
     }
 }
 
-static void down_f32(const tl_resampler *self, const tl_resample_rows *rows) {
+INLINE void down_samples(const tl_resampler *self, const tl_resample_rows *rows, tl_sample sample) {
     if (self->samples >= STRIP_VECTORS * WORDS)
-        down_floats(self, rows, STRIP_VECTORS);
+        down_floats(self, rows, STRIP_VECTORS, sample);
     else
-        down_floats(self, rows, 1);
+        down_floats(self, rows, SHORT_STRIP_VECTORS, sample);
+}
+
+static void down_f32(const tl_resampler *self, const tl_resample_rows *rows) {
+    down_samples(self, rows, TL_F32);
+}
+
+static void down_to_u16(const tl_resampler *self, const tl_resample_rows *rows) {
+    down_samples(self, rows, TL_U16);
 }
 
 static void prepare_down_f32(tl_cpu_setup *setup, tl_resampler *self) {
-    self->kernel = down_f32;
+    self->kernel = setup->stage->out.pixel.sample == TL_U16 ? down_to_u16 : down_f32;
     setup->batch_rows = DOWN_BATCH;
-    setup->spills = self->samples < WORDS;
+    setup->spills = self->samples < SHORT_STRIP_VECTORS * WORDS;
 }
 
 static void add_block_f32(const tl_resampler *self, const uint8_t *const *in, int64_t weight,
