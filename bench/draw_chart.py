@@ -14,7 +14,6 @@ OURS, ALSO_OURS, FLOOR = "#0b5cad", "#74aee6", "#2e9e5b"
 DARK, MIDDLE, LIGHT = "#4a4a4a", "#8f8f8f", "#c9c9c9"
 
 CPU = {
-    "Trilobe, AVX-512": ALSO_OURS,
     "Trilobe, AVX2": OURS,
     "Pillow-SIMD": LIGHT,
     "zimg": MIDDLE,
