@@ -28,10 +28,10 @@ GPU = {
 
 
 def times_of(name: str) -> list[float]:
-    """The first row of that name."""
+    """The first row of that name that has a time for each workload."""
     for line in (DOCS / "performance.md").read_text().splitlines():
         cells = [cell.strip(" *") for cell in line.strip("|").split("|")]
-        if cells[0] == name:
+        if cells[0] == name and len(cells) == 1 + len(WORKLOADS):
             return [float(cell) for cell in cells[1:]]
     raise LookupError(f"performance.md has no row called {name}")
 
