@@ -108,14 +108,14 @@ INLINE u8v pack_words(const i32v *words, tl_sample sample) {
     do {                                                                                           \
         const int parts_ = TL_F32 / (sample);                                                      \
         int64_t i = 0;                                                                             \
-        while (i + parts_ * WORDS <= (count)) {                                                    \
+        while ((i) + parts_ * WORDS <= (count)) {                                                  \
             i32v group_[TL_F32];                                                                   \
             UNROLL                                                                                 \
-            for (int part_ = 0; part_ < parts_; part_++, i += WORDS)                               \
+            for (int part_ = 0; part_ < parts_; part_++, (i) += WORDS)                             \
                 group_[part_] = (i32v)(words);                                                     \
-            store((row) + i * (sample)-VECTOR_BYTES, pack_words(group_, sample));                  \
+            store((row) + ((i) * (sample)) - VECTOR_BYTES, pack_words(group_, sample));            \
         }                                                                                          \
-        for (; i < (count); i += WORDS)                                                            \
+        for (; (i) < (count); (i) += WORDS)                                                        \
             store_words(row, i, count, words, sample);                                             \
     } while (0)
 
