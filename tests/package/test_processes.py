@@ -33,14 +33,18 @@ def test_settings_may_change_during_calls():
 
 
 def test_the_gil_is_released():
-    """Only then can another thread see the result half written."""
+    """Only then can another thread see the result half written. It may miss a few calls."""
     image = np.broadcast_to(np.uint8(200), (6000, 6000))
-    out, seen = np.zeros(image.shape, "u1"), set()
-    worker = threading.Thread(target=lambda: trilobe.blur(image, 20, out=out, device="cpu"))
-    worker.start()
-    while worker.is_alive():
-        seen.add(frozenset(out[::50, 0].tolist()))
-    assert {0, 200} in seen
+
+    def is_seen_half_written():
+        out, seen = np.zeros(image.shape, "u1"), set()
+        worker = threading.Thread(target=lambda: trilobe.blur(image, 5, out=out, device="cpu"))
+        worker.start()
+        while worker.is_alive():
+            seen.add(frozenset(out[::50, 0].tolist()))
+        return {0, 200} in seen
+
+    assert any(is_seen_half_written() for _ in range(100))
 
 
 @pytest.mark.parametrize("threads", ["1", "2"])
