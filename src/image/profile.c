@@ -1,5 +1,7 @@
 #include "image/profile.h"
 
+#include "base/memory.h"
+
 #ifdef TL_HAVE_LCMS
 #include <lcms2_plugin.h>
 #include <stdio.h>
@@ -264,8 +266,8 @@ tl_status tl_srgb_transform_for_lab(tl_sample sample, tl_srgb_transform **transf
 /* Most files that have a profile have the standard's own, which needs no converting. */
 tl_profile_look tl_profile_look_of(tl_bytes profile) {
     static const char STANDARD[] = "sRGB IEC61966-2.1";
-    return memmem(profile.data, profile.size, STANDARD, sizeof STANDARD) ? TL_LOOKS_LIKE_SRGB
-                                                                         : TL_UNUSABLE;
+    return tl_find_bytes(profile.data, profile.size, STANDARD, sizeof STANDARD) ? TL_LOOKS_LIKE_SRGB
+                                                                                : TL_UNUSABLE;
 }
 
 tl_colour_space tl_profile_hdr_space(tl_bytes profile) {

@@ -83,6 +83,7 @@ def linear_gray_profile():
 
 
 def test_a_gray_profile_is_converted_through_the_srgb_curve(cli):
+    cli.need_colour()
     light = np.arange(256) / 255
     Image.fromarray(np.arange(256, dtype="u1")[None]).save(
         "in.png", icc_profile=linear_gray_profile()
