@@ -20,6 +20,10 @@ static tl_status check(avifResult result) {
                    "libavif cannot write it: %s", tl_avif.avifResultToString(result));
 }
 
+static bool has_full_chroma(const tl_encode_options *options) {
+    return options->lossless || options->quality >= FULL_CHROMA_QUALITY;
+}
+
 static tl_status begin(tl_encoder *encoder) {
     writer *avif = encoder->state;
     TL_TRY(tl_avif_load());
@@ -56,10 +60,9 @@ static tl_status make_planes(const tl_encoder *encoder, writer *avif) {
     const tl_shape *shape = &encoder->page.shape;
     const tl_encode_options *options = &encoder->options;
     const bool is_gray = tl_format_is_gray(shape->format);
-    const avifPixelFormat planes = is_gray ? AVIF_PIXEL_FORMAT_YUV400
-                                   : options->lossless || options->quality >= FULL_CHROMA_QUALITY
-                                       ? AVIF_PIXEL_FORMAT_YUV444
-                                       : AVIF_PIXEL_FORMAT_YUV420;
+    const avifPixelFormat planes = is_gray                    ? AVIF_PIXEL_FORMAT_YUV400
+                                   : has_full_chroma(options) ? AVIF_PIXEL_FORMAT_YUV444
+                                                              : AVIF_PIXEL_FORMAT_YUV420;
     avifImage *image = avif->image =
         tl_avif.avifImageCreate((uint32_t)shape->width, (uint32_t)shape->height, 8, planes);
     if (!image)
@@ -121,8 +124,7 @@ static void close_avif(tl_encoder *encoder) {
 /* A little over the peaks of libaom on noise. */
 static size_t bytes_a_pixel(const tl_encode_options *options, const tl_shape *shape) {
     enum { HALF_CHROMA = 30, FULL_CHROMA = 52, ALPHA = 5 };
-    return (options->lossless || options->quality >= FULL_CHROMA_QUALITY ? FULL_CHROMA
-                                                                         : HALF_CHROMA) +
+    return (has_full_chroma(options) ? FULL_CHROMA : HALF_CHROMA) +
            (tl_format_has_alpha(shape->format) ? ALPHA : 0);
 }
 

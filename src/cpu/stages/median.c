@@ -1,6 +1,7 @@
 /* TL_STAGE_MEDIAN. A ring holds the rows, padded; samples wider than bytes are there as ranks. */
 #include "cpu/matched_kernels.h"
 #include "cpu/stages/kinds.h"
+#include "cpu/stages/window.h"
 #include "cpu/words.h"
 #include "image/median_networks.h"
 
@@ -45,19 +46,16 @@ static void start(tl_cpu_band *band) {
 static void fill_slot(const tl_stage *stage, const uint8_t *row, uint8_t *slot) {
     const tl_sample sample = stage->in.pixel.sample;
     const int64_t channels = stage->in.pixel.channels, radius = stage->window.radius_x;
-    const int64_t samples = stage->in.width * channels,
-                  bytes = channels * (sample == TL_U8 ? 1 : 4);
-    uint8_t *first = slot + radius * bytes, *last = first + (stage->in.width - 1) * bytes;
+    const int64_t samples = stage->in.width * channels;
+    const int rank_bytes = sample == TL_U8 ? 1 : sizeof(uint32_t);
+    uint8_t *first = slot + radius * channels * rank_bytes;
     if (sample == TL_U8)
         memcpy(first, row, (size_t)samples);
     for (int64_t i = 0; sample != TL_U8 && i < samples; i++) {
         const uint32_t word = tl_word_at(row, sample, i);
         ((uint32_t *)first)[i] = sample == TL_F32 ? TL_RANK_OF_FLOAT(word) : word;
     }
-    for (int64_t i = 1; i <= radius; i++) {
-        memcpy(first - i * bytes, first, (size_t)bytes);
-        memcpy(last + i * bytes, last, (size_t)bytes);
-    }
+    tl_pad_row(first, stage->in.width, radius, rank_bytes, (int)channels, TL_EDGE_CLAMP, 0);
 }
 
 /* Huang's: the window's histogram slides along the row, and its median moves only a little. */

@@ -119,6 +119,12 @@ INLINE u8v pack_words(const i32v *words, tl_sample sample) {
             store_words(row, i, count, words, sample);                                             \
     } while (0)
 
+/* Closes up a lane's four pixels of three bytes. */
+INLINE u8v drop_fourth_bytes(u8v pixels) {
+    static const uint8_t close[LANE_BYTES] = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14};
+    return shuffle(pixels, repeat_lane(close));
+}
+
 /* For pixels of two or four 32-bit elements, whose last is alpha. */
 typedef struct alpha_places {
     i32v is_alpha;

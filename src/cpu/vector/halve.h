@@ -54,7 +54,6 @@ INLINE i32v halved_sum(const halving *plan, const u16v *pairs, int first, int fo
 
 INLINE void halve_lanes(const halving *plan, const uint8_t *const *from, int64_t offset,
                         uint8_t *const *to, int folded, int channels) {
-    static const uint8_t close[LANE_BYTES] = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14};
     const int kept = 2 * folded - 2, step = 4 * channels;
     const uint8_t *in[LANES];
     uint8_t *out[LANES];
@@ -80,8 +79,7 @@ INLINE void halve_lanes(const halving *plan, const uint8_t *const *from, int64_t
         for (int i = 0; i < kept + 2; i++)
             pairs[i] = pairs[i + HALVING_OUTPUTS];
         const u8v bytes = pack_bytes(levels[0], levels[1]);
-        store_lanes(out, 1, x * channels,
-                    channels == 3 ? shuffle(bytes, repeat_lane(close)) : bytes);
+        store_lanes(out, 1, x * channels, channels == 3 ? drop_fourth_bytes(bytes) : bytes);
     }
 }
 

@@ -303,7 +303,7 @@ static void gray_of_four_bytes(const tl_point_step *step, const uint8_t *restric
             const u8v bytes = load(in + 4 * x + i * VECTOR_BYTES);
             pairs[i] = gray_levels(bytes, &weights) | (i32v)((u32v)bytes >> 24 << 8);
         }
-        store(out + 2 * x, unzip_packed((u8v)pack_unsigned_halves(pairs[0], pairs[1])));
+        store(out + 2 * x, pack_words(pairs, TL_U16));
     }
 }
 

@@ -42,8 +42,7 @@ INLINE void store_encoded(uint8_t *out, const f32v *numbers, bool is_far, tl_enc
         if (encoding == TL_ENCODING_HALF)
             store_f16(out + v * HALVES, numbers[v]);
         if (encoding == TL_ENCODING_U16 && v % 2)
-            store(out + v / 2 * VECTOR_BYTES,
-                  unzip_packed((u8v)pack_unsigned_halves(codes[v - 1], codes[v])));
+            store(out + v / 2 * VECTOR_BYTES, pack_words(codes + v - 1, TL_U16));
     }
     if (encoding == TL_ENCODING_U8)
         store(out, pack_words_to_bytes(codes));

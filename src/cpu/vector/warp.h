@@ -157,7 +157,6 @@ INLINE void pick_rest(const tl_warp *warp, tl_warp_block block, int x, int y, in
  * three bytes is transposed as four. */
 INLINE void turn_pixels(const tl_warp *warp, const tl_warp_block *given, int bytes) {
     static const uint8_t spread[LANE_BYTES] = {0, 1, 2, 2, 3, 4, 5, 5, 6, 7, 8, 8, 9, 10, 11, 11};
-    static const uint8_t close[LANE_BYTES] = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14};
     const tl_warp_block block = *given;
     const int element = bytes == 3 ? 4 : bytes, side = LANE_BYTES / element;
     const int width = block.width / (side * LANES) * side * LANES;
@@ -188,7 +187,7 @@ INLINE void turn_pixels(const tl_warp *warp, const tl_warp_block *given, int byt
                 uint8_t *out =
                     block.rows[y + (ascends ? k : side - 1 - k)] + block.skip + x * bytes;
                 if (bytes == 3)
-                    store_fours(out, shuffle(square[k], repeat_lane(close)), 3, WORDS);
+                    store_fours(out, drop_fourth_bytes(square[k]), 3, WORDS);
                 else
                     store(out, square[k]);
             }
