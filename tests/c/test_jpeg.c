@@ -4,6 +4,7 @@
  *     test_jpeg [FILES [LONGEST_SIDE [SEED]]]        FILES of each sort */
 #include "base/numbers.h"
 #include "base/text.h"
+#include "gpu/jpeg/unstuff.h"
 #include "support/trial.h"
 
 #include <jpeglib.h>
@@ -254,10 +255,40 @@ static void check_files(const char *device, int64_t count, int64_t longest, uint
     tl_context_free(cpu);
 }
 
+/* Zeros at every place of a vector, densely or not, with a marker anywhere or nowhere. */
+static void check_unstuffing(uint64_t seed) {
+    enum { LONGEST = 10000, MARKER = 0xD3 };
+    const size_t size = (size_t)random_between(&seed, 2, random_between(&seed, 2, LONGEST));
+    const size_t stop = (size_t)random_between(&seed, 0, (int64_t)size), skew = seed % TL_ALIGNMENT;
+    const int64_t rarity = random_between(&seed, 0, random_between(&seed, 0, 200));
+    uint8_t *scan = tl_allocate(size, 1), *copy = tl_allocate_aligned(skew + size, 1),
+            plain[LONGEST];
+    CHECK(scan && copy);
+    size_t at = 0, count = 0;
+    for (; at + 1 < stop; at += 1 + (scan[at] == 0xFF))
+        plain[count++] = scan[at] =
+            random_between(&seed, 0, rarity) ? (uint8_t)random_bits(&seed) : 0xFF;
+    const bool has_marker = at + 2 <= size && seed % 5;
+    if (has_marker)
+        memcpy(scan + at, (uint8_t[]){0xFF, MARKER}, 2);
+    for (int is_long = 0; is_long < 2; is_long++) {
+        const uint8_t *cursor = scan;
+        uint8_t *to = (uint8_t *)memset(copy, MARKER, skew + size) + skew;
+        CHECK(tl_jpeg_unstuff(&cursor, scan + size, &to, is_long) == (has_marker ? MARKER : 0));
+        CHECK(!skew || copy[skew - 1] == MARKER);
+        CHECK(!has_marker || (cursor == scan + at + 2 && to == copy + skew + count &&
+                              !memcmp(copy + skew, plain, count)));
+    }
+    tl_free(scan);
+    tl_free(copy);
+}
+
 int main(int count, char **arguments) {
     const int64_t files = count > 1 ? strtol(arguments[1], NULL, 10) : 400;
     const int64_t longest = count > 2 ? strtol(arguments[2], NULL, 10) : 400;
     const uint64_t seed = count > 3 ? strtoul(arguments[3], NULL, 10) : 1;
+    for (uint64_t i = 1; i <= 3000; i++)
+        check_unstuffing(i);
     for (size_t i = 0; test_device(i); i++)
         for (int are_corrupted = 0; are_corrupted < 2; are_corrupted++)
             check_files(test_device(i), files, longest, 2 * seed + (uint64_t)are_corrupted,

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "gpu/device/driver.h"
 #include "gpu/jpeg/decoder.h"
+#include "gpu/jpeg/unstuff.h"
 
 #include <string.h>
 
@@ -12,6 +13,7 @@ enum {
     LONE_PIECE_BYTES = 128,
     /* Pieces that still disagree after walks over so many bytes would keep the others waiting. */
     PATIENT_BYTES = 24 * PIECE_BYTES,
+    LONG_INTERVAL_BYTES = 2048,
     MOST_PIXELS = 1 << 28,
     NARROWEST_HALVED = 5, /* below that, libjpeg upsamples by another rule */
     FIRST_RESTART = 0xD0,
@@ -225,36 +227,18 @@ static bool write_coding(const tl_jpeg_scan *scan, tl_jpeg_file *file, tl_jpeg_c
 
 /* ---- The scan ------------------------------------------------------------------------------- */
 
-/* Copies up to the next marker, and gives it; or 0 if there is none. */
-static int unstuff(const uint8_t **cursor, const uint8_t *end, uint8_t **to) {
-    for (const uint8_t *from = *cursor, *mark; (mark = memchr(from, 0xFF, (size_t)(end - from)));
-         from = mark + 2) {
-        if (mark + 1 == end)
-            break;
-        const size_t length = (size_t)(mark - from) + !mark[1];
-        memcpy(*to, from, length);
-        *to += length;
-        if (!mark[1])
-            continue;
-        while (mark + 1 < end && *mark == 0xFF) /* more of them may pad a marker */
-            mark++;
-        *cursor = mark + 1;
-        return *mark;
-    }
-    return 0;
-}
-
 static bool write_scan(tl_gpu_jpeg *jpeg, const tl_jpeg_scan *scan, tl_jpeg_piece *pieces,
                        uint8_t *bytes) {
     const uint8_t *cursor = scan->bytes.data, *end = cursor + scan->bytes.size;
     const uint32_t interval_blocks = (uint32_t)(scan->restart_interval * jpeg->file.mcu_blocks);
     const uint32_t piece_bits = 8 * (uint32_t)jpeg->piece_bytes;
+    const bool is_long = scan->bytes.size / jpeg->intervals >= LONG_INTERVAL_BYTES;
     uint32_t count = 0, start = 0;
     uint8_t *to = bytes;
     for (uint32_t interval = 0; interval < jpeg->intervals; interval++) {
         const int due =
             interval + 1 < jpeg->intervals ? FIRST_RESTART + (int)(interval % 8) : END_OF_IMAGE;
-        if (unstuff(&cursor, end, &to) != due || 8 * (to - bytes) == start)
+        if (tl_jpeg_unstuff(&cursor, end, &to, is_long) != due || 8 * (to - bytes) == start)
             return false;
         const uint32_t opener = count, stop = 8 * (uint32_t)(to - bytes);
         for (; start < stop; start += piece_bits - start % piece_bits)
