@@ -4,8 +4,9 @@
 static bool set_keys(const handle *end, PyObject *settings) {
     PyObject *name, *text;
     for (Py_ssize_t at = 0; PyDict_Next(settings, &at, &name, &text);) {
-        const char *key, *value;
-        if (!PyArg_Parse(name, "s", &key) || !PyArg_Parse(text, "y", &value) ||
+        const char *key = PyUnicode_AsUTF8AndSize(name, NULL);
+        char *value;
+        if (!key || PyBytes_AsStringAndSize(text, &value, NULL) != 0 ||
             !succeeded(end->kind == SOURCE ? tl_source_set(end->pointer, key, value)
                                            : tl_sink_set(end->pointer, key, value)))
             return false;
@@ -68,8 +69,13 @@ static PyObject *source_in_list(PyObject *origin, PyObject *settings, Py_ssize_t
     PyObject *capsule = make_end(SOURCE, origin, settings);
     if (!capsule || PyUnicode_Check(origin))
         return capsule;
-    char name[32];
-    snprintf(name, sizeof name, "image %lld", (long long)index);
+    /* snprintf would take longer than making the source. */
+    static const char WORD[] = "image ";
+    char text[32] = "", *name = text + sizeof text - 1;
+    do
+        *--name = (char)('0' + index % 10);
+    while (index /= 10);
+    name = memcpy(name - strlen(WORD), WORD, strlen(WORD));
     return finish_handle(capsule,
                          succeeded(tl_source_set(pointer_of(capsule, SOURCE), "name", name)));
 }

@@ -57,8 +57,8 @@ def _numbers(values: Any) -> bytes | None:
         array = np.asarray(values)
     except (ValueError, TypeError, RuntimeError):  # ragged, or tensors on a device
         return None
-    are_plain = array.size and array.dtype.kind in "iuf" and np.isfinite(array).all()
-    return array.astype(np.float64).tobytes() if are_plain else None
+    are_plain = array.dtype.kind in "iu" or (array.dtype.kind == "f" and np.isfinite(array).all())
+    return array.astype(np.float64).tobytes() if are_plain and array.size else None
 
 
 def entries_of(key: str | None, each: Each, spell: Callable[[Any], str]) -> Entries:

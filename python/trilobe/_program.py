@@ -85,8 +85,8 @@ NO_STEPS = Program(())
 
 def for_tensors(step: Step) -> Iterable[Step]:
     is_nearest = step.torchvision_filter in ("NEAREST", "NEAREST_EXACT")
-    is_plain = not step.has("match") and not step.has("region")
-    yield _as_torchvision(step) if is_nearest and is_plain else step
+    is_plain = is_nearest and not step.has("match") and not step.has("region")
+    yield _as_torchvision(step) if is_plain else step
 
 
 def _as_torchvision(step: Step) -> Step:

@@ -38,6 +38,8 @@ def _is_sequence(value: Any) -> bool:
 
 
 def number(value: Any) -> str:
+    if type(value) is int:
+        return str(value)
     value = _plain(value)
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"a number is needed, not {value!r}")
@@ -56,6 +58,8 @@ def _numbers(values: Iterable[Any], separator: str) -> str:
 
 def general(value: Any) -> str:
     """A name, a number, a switch, or numbers that the command joins with colons."""
+    if type(value) is str:
+        return value
     if isinstance(value, enum.Enum):
         return value.name
     value = _plain(value)
@@ -74,9 +78,11 @@ def _whole(value: Any) -> int:
 
 
 def _side(value: Any) -> str:
-    if value is not None and _whole(value) < 1:
+    if value is None:
+        return ""
+    if (side := value if type(value) is int else _whole(value)) < 1:
         raise ValueError(f"a side must be at least 1, not {value}")
-    return "" if value is None else str(_whole(value))
+    return str(side)
 
 
 def size(value: Any) -> str:
@@ -118,6 +124,8 @@ def pixel_format(value: Any) -> str:
 
 
 def _filter(value: Any) -> str:
+    if type(value) is str:
+        return value
     if isinstance(value, enum.Enum):
         return value.name.removesuffix("_EXACT")
     if isinstance(value, numbers.Integral) and not isinstance(value, bool):

@@ -4,6 +4,8 @@
 #include "api/settings.h"
 #include "base/text.h"
 
+#include <string.h>
+
 static tl_status create(bool is_given, tl_source **source) {
     if (source)
         *source = NULL;
@@ -54,6 +56,22 @@ static tl_status set_page(tl_source *source, const char *value) {
         source->page = TL_PAGE_ALL;
     else if (!tl_setting_integer(value, 0, INT32_MAX, &source->page))
         return TL_FAIL(TL_ERROR_ARGUMENT, "--page: '%s' is neither a number from 0 nor all", value);
+    return TL_OK;
+}
+
+static void free_name(tl_source *source) {
+    if (source->name != source->short_name)
+        tl_free(source->name);
+}
+
+static tl_status set_name(tl_source *source, const char *value) {
+    const size_t size = strlen(value) + 1;
+    char *name = size <= sizeof source->short_name ? memcpy(source->short_name, value, size)
+                                                   : tl_duplicate(value, size);
+    if (!name)
+        return TL_ERROR_MEMORY;
+    free_name(source);
+    source->name = name;
     return TL_OK;
 }
 
@@ -114,7 +132,7 @@ tl_status tl_source_set(tl_source *source, const char *key, const char *value) {
         TL_TRY(tl_setting_choice("decode", value, "auto|cpu|gpu", &choice));
         source->decode = (tl_decode_place)choice;
         return TL_OK;
-    case NAME: return tl_setting_text(value, &source->name);
+    case NAME: return set_name(source, value);
     case SHARE:
         if (source->origin.read)
             return TL_FAIL(TL_ERROR_ARGUMENT, "a source over a callback cannot be shared");
@@ -149,6 +167,7 @@ void tl_source_free(tl_source *source) {
     tl_image_free(source->pixels);
     tl_free((char *)source->origin.path);
     tl_free((void *)source->profile.data);
-    tl_free(source->name);
+    free_name(source);
+    tl_free(source->profile_name);
     tl_free(source);
 }

@@ -6,6 +6,7 @@
 #include "codec/codec.h"
 
 enum { TL_PAGE_UNSET = -1, TL_PAGE_ALL = -2 };
+enum { TL_PROFILE_NAME_BYTES = 256 };
 
 /* In the order of the "decode" key's values. */
 typedef enum tl_decode_place {
@@ -17,7 +18,8 @@ typedef enum tl_decode_place {
 struct tl_source {
     tl_origin origin;      /* its path is owned */
     const tl_image *image; /* in place of `origin` */
-    char *name;
+    char *name;            /* owned; or `short_name`, since a batch names thousands */
+    char short_name[16];
     int64_t page;
     tl_decode_place decode;
     bool keeps_orientation, gives_indices;
@@ -37,7 +39,7 @@ struct tl_source {
 
     tl_source_info info;
     tl_image_desc desc;
-    char profile_name[256];
+    char *profile_name; /* of TL_PROFILE_NAME_BYTES, once there has been one */
 };
 
 /* Puts the name of a source, if there is one, before the message of a failure, and gives `status`

@@ -56,20 +56,29 @@ static int lower(char letter) {
     return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
 }
 
+static bool is_same_letter(char a, char b) {
+    return a == b || lower(a) == lower(b);
+}
+
 bool tl_same_name_n(const char *text, size_t length, const char *name) {
     for (size_t i = 0; i < length; i++)
-        if (!name[i] || lower(text[i]) != lower(name[i]))
+        if (!name[i] || !is_same_letter(text[i], name[i]))
             return false;
     return !name[length];
 }
 
 bool tl_same_name(const char *a, const char *b) {
-    return tl_same_name_n(a, strlen(a), b);
+    for (; is_same_letter(*a, *b); a++, b++)
+        if (!*a)
+            return true;
+    return false;
 }
 
 int tl_find_choice(const char *choices, const char *name) {
     for (int index = 0;; index++) {
-        const size_t length = strcspn(choices, "|");
+        size_t length = 0;
+        while (choices[length] && choices[length] != '|')
+            length++;
         if (tl_same_name_n(choices, length, name))
             return index;
         if (!choices[length])
@@ -86,7 +95,10 @@ char *tl_take_part(char **rest, char separator) {
 }
 
 static size_t count_digits(const char *text) {
-    return strspn(text, "0123456789");
+    size_t count = 0;
+    while (text[count] >= '0' && text[count] <= '9')
+        count++;
+    return count;
 }
 
 static const char *skip_sign(const char *text) {
@@ -108,6 +120,18 @@ bool tl_scan_integer(const char **cursor, int64_t *value) {
     return true;
 }
 
+/* Most numbers are small and whole, and need no strtod. */
+static bool scan_whole_number(const char **cursor, const char *end, double *value) {
+    enum { EXACT_DIGITS = 15 };
+    const char *after = *cursor;
+    int64_t whole;
+    if (end - *cursor > EXACT_DIGITS || !tl_scan_integer(&after, &whole) || after != end)
+        return false;
+    *value = copysign((double)whole, **cursor == '-' ? -1 : 1);
+    *cursor = end;
+    return true;
+}
+
 bool tl_scan_number(const char **cursor, double *value) {
     /* The extent is found here, because strtod would also take "0x10", "inf" and "nan". */
     const char *end = skip_sign(*cursor);
@@ -120,6 +144,8 @@ bool tl_scan_number(const char **cursor, double *value) {
     }
     if (lower(*end) == 'e' && count_digits(skip_sign(end + 1)))
         end = skip_sign(end + 1) + count_digits(skip_sign(end + 1));
+    if (scan_whole_number(cursor, end, value))
+        return true;
     char copy[400];
     const size_t length = (size_t)(end - *cursor);
     if (digits == 0 || length >= sizeof copy)

@@ -3,7 +3,7 @@
 #include "image/profile.h"
 #include "run/reader.h"
 
-static void describe(const tl_reader *reader, tl_source *source) {
+static tl_status describe(const tl_reader *reader, tl_source *source) {
     const tl_metadata *metadata = &reader->page.metadata;
     const bool turned = tl_reader_orientation(reader) >= TL_FIRST_TRANSPOSING_ORIENTATION;
     tl_shape shape = reader->page.shape;
@@ -12,8 +12,12 @@ static void describe(const tl_reader *reader, tl_source *source) {
         shape.height = reader->page.shape.width;
     }
     source->desc = tl_desc_of_shape(&shape);
-    if (metadata->profile.size)
-        tl_profile_name(metadata->profile, source->profile_name, sizeof source->profile_name);
+    if (metadata->profile.size) {
+        if (!source->profile_name &&
+            !(source->profile_name = tl_allocate(TL_PROFILE_NAME_BYTES, 1)))
+            return TL_ERROR_MEMORY;
+        tl_profile_name(metadata->profile, source->profile_name, TL_PROFILE_NAME_BYTES);
+    }
     source->info = (tl_source_info){
         .image = &source->desc,
         .file_format =
@@ -26,6 +30,7 @@ static void describe(const tl_reader *reader, tl_source *source) {
         .dpi_x = turned ? metadata->dpi_y : metadata->dpi_x,
         .dpi_y = turned ? metadata->dpi_x : metadata->dpi_y,
         .is_cmyk = reader->decoder && tl_decoder_unread(reader->decoder)->inks};
+    return TL_OK;
 }
 
 tl_status tl_source_inspect(tl_context *context, tl_source *source, const tl_source_info **info) {
@@ -34,11 +39,9 @@ tl_status tl_source_inspect(tl_context *context, tl_source *source, const tl_sou
     if (!context || !source || !info)
         return TL_FAIL(TL_ERROR_ARGUMENT, "the context, the source or the out-pointer is NULL");
     tl_reader reader;
-    const tl_status status = tl_reader_open_to_describe(&reader, context, source);
-    if (status == TL_OK) {
-        describe(&reader, source);
+    tl_status status = tl_reader_open_to_describe(&reader, context, source);
+    if (status == TL_OK && (status = describe(&reader, source)) == TL_OK)
         *info = &source->info;
-    }
     if (status == TL_OK && source->origin.read) {
         source->waiting = reader.decoder;
         source->waiting_page = reader.decoder_page;

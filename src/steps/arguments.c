@@ -9,14 +9,18 @@
 
 enum { MAX_FILE_BYTES = 16 << 20 };
 
-#define NAME_START "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+static bool starts_name(char sign) {
+    return (sign >= 'a' && sign <= 'z') || (sign >= 'A' && sign <= 'Z') || sign == '_';
+}
 
 /* The length of the name in " name=", with its leading spaces; 0 if the text is something else. */
 static size_t key_length(const char *text) {
-    const size_t spaces = strspn(text, " ");
-    if (!strspn(text + spaces, NAME_START))
+    size_t length = strspn(text, " ");
+    if (!starts_name(text[length]))
         return 0;
-    const size_t length = spaces + strspn(text + spaces, NAME_START "0123456789-");
+    while (starts_name(text[length]) || (text[length] >= '0' && text[length] <= '9') ||
+           text[length] == '-')
+        length++;
     return text[length] == '=' ? length : 0;
 }
 
@@ -238,11 +242,11 @@ int tl_scan_sides(tl_arguments *arguments, const char **cursor, int64_t sides[3]
     sides[0] = sides[1] = sides[2] = 0;
     do {
         const char *digits = *cursor;
-        const size_t length = strspn(digits, "0123456789");
         int64_t *side = &sides[places++];
-        if (length && (!tl_scan_integer(cursor, side) || *side < 1 || *side > TL_MAX_SIDE))
-            tl_reject(arguments, "a side must be from 1 to %d, not %.*s", TL_MAX_SIDE, (int)length,
-                      digits);
+        if (*digits >= '0' && *digits <= '9' &&
+            (!tl_scan_integer(cursor, side) || *side < 1 || *side > TL_MAX_SIDE))
+            tl_reject(arguments, "a side must be from 1 to %d, not %.*s", TL_MAX_SIDE,
+                      (int)strspn(digits, "0123456789"), digits);
     } while (places < 3 && skip_times_sign(cursor));
     return places;
 }

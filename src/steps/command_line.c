@@ -13,7 +13,7 @@ static const char *skip_spaces(const char *text) {
 static tl_status next_word(const char **cursor, char *word) {
     const char *in = *cursor;
     char quote = 0;
-    for (; *in && (quote || !strchr(SPACES, *in)); in++) {
+    for (; *in && (quote || *in > ' ' || !strchr(SPACES, *in)); in++) {
         if (*in == quote)
             quote = 0;
         else if (!quote && (*in == '\'' || *in == '"'))

@@ -10,11 +10,12 @@ enum { MOST_LISTS = 64 };
 typedef struct varying {
     const char *const *keys;
     tl_each lists[MOST_LISTS];
+    bool are_sizes[MOST_LISTS];
     size_t count;
 } varying;
 
 static void spell_number(tl_text *text, double number) {
-    if (fabs(number) >= 1e15 || number != rint(number)) {
+    if (!(fabs(number) < 1e15) || number != (double)(int64_t)number) {
         tl_text_print(text, "%.17g", number);
         return;
     }
@@ -47,12 +48,11 @@ static bool has_entry(const tl_each *list, size_t entry) {
 }
 
 /* Appends it with its NUL. */
-static void spell(const tl_step_type *type, const tl_each *list, size_t entry, tl_text *text) {
+static void spell(const tl_each *list, bool is_size, size_t entry, tl_text *text) {
     if (list->texts)
         tl_text_append(text, list->texts[entry], strlen(list->texts[entry]));
     for (size_t i = 0; !list->texts && i < list->width; i++) {
         const double number = list->numbers[entry * list->width + i];
-        const bool is_size = is_a_size(type, list->key);
         if (i > 0)
             tl_text_append(text, is_size ? "x" : ":", 1);
         if (!is_size || !isnan(number))
@@ -67,7 +67,7 @@ static tl_status parse_entry(const tl_step_type *type, tl_arguments arguments, c
     scratch->length = 0;
     for (const tl_each *list = all->lists; list < end; list++)
         if (has_entry(list, entry))
-            spell(type, list, entry, scratch);
+            spell(list, all->are_sizes[list - all->lists], entry, scratch);
         else if (!list->key)
             return TL_OK;
     TL_TRY(tl_text_status(scratch));
@@ -84,6 +84,16 @@ static tl_status parse_entry(const tl_step_type *type, tl_arguments arguments, c
     return tl_parse_step(type, arguments, &scratch[1], step);
 }
 
+/* Where entries are a few words, such as a flip's, one of the last has the same. Else `entry`. */
+static size_t find_twin(const varying *all, size_t entry) {
+    enum { LOOK_BACK = 8 };
+    const char *const *texts = all->count == 1 ? all->lists->texts : NULL;
+    for (size_t back = 1; texts && back <= LOOK_BACK && back <= entry; back++)
+        if (texts[entry - back] == texts[entry])
+            return entry - back;
+    return entry;
+}
+
 static void take_source(tl_arguments *arguments) {
     size_t kept = 0;
     for (size_t i = 0; i < arguments->count; i++)
@@ -96,7 +106,9 @@ static void take_source(tl_arguments *arguments) {
 
 static tl_status parse_each(tl_addition *added, const tl_step_type *type, tl_arguments *arguments,
                             const void *user) {
-    const varying *all = user;
+    varying *all = (varying *)user;
+    for (size_t i = 0; i < all->count; i++)
+        all->are_sizes[i] = is_a_size(type, all->lists[i].key);
     TL_TRY(tl_take_keys(arguments, all->keys, all->count));
     if (type == &tl_step_kernel)
         take_source(arguments);
@@ -105,9 +117,14 @@ static tl_status parse_each(tl_addition *added, const tl_step_type *type, tl_arg
         return TL_ERROR_MEMORY;
     tl_text scratch[2] = {{0}};
     tl_status status = TL_OK;
-    for (size_t entry = 0; entry < added->entries && status == TL_OK; entry++)
-        if ((status = parse_entry(type, *arguments, all, entry, scratch, &added->steps[entry])))
+    for (size_t entry = 0; entry < added->entries && status == TL_OK; entry++) {
+        const size_t twin = find_twin(all, entry);
+        if (twin < entry)
+            added->steps[entry] = added->steps[twin];
+        else if ((status =
+                      parse_entry(type, *arguments, all, entry, scratch, &added->steps[entry])))
             status = TL_FAIL_IN(status, "for image %zu", entry);
+    }
     tl_free(scratch[0].data);
     tl_free(scratch[1].data);
     return status;
