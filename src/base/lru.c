@@ -12,6 +12,7 @@ typedef struct entry {
     tl_bytes key; /* which follows the entry */
     void *value;
     size_t bytes;
+    bool was_found; /* since it became the newest */
 } entry;
 
 typedef struct bucket {
@@ -68,13 +69,25 @@ static void destroy(const tl_lru *cache, entry *item) {
     tl_free(item);
 }
 
+/* Finding an entry only marks it. It becomes the newest when it would otherwise go. */
+static entry *find_oldest(entry *ends) {
+    for (entry *oldest; (oldest = ends->newer)->was_found;) {
+        oldest->was_found = false;
+        leave_ring(oldest);
+        become_newest(ends, oldest);
+    }
+    return ends->newer;
+}
+
 /* Takes the oldest of each stripe in turn, but never the entry at the address `spared`. */
 static void trim(tl_lru *cache, size_t most, uintptr_t spared) {
     while (cache->count > most || (cache->count > 1 && cache->bytes > cache->rules.most_bytes)) {
         const size_t stripe = cache->trimmed++ % TL_CACHE_STRIPES;
         tl_lock_caches(stripe);
-        entry *oldest = cache->ends[stripe].newer;
-        const bool goes = oldest != &cache->ends[stripe] && (uintptr_t)oldest != spared;
+        entry *oldest = find_oldest(&cache->ends[stripe]);
+        if ((uintptr_t)oldest == spared)
+            oldest = oldest->newer;
+        const bool goes = oldest != &cache->ends[stripe];
         if (goes) {
             *find(cache, oldest->hash, oldest->key) = oldest->in_bucket;
             leave_ring(oldest);
@@ -94,8 +107,8 @@ void *tl_lru_find(tl_lru *cache, tl_bytes key) {
     entry *item = *find(cache, hash, key);
     void *value = item ? item->value : NULL;
     if (item) {
-        leave_ring(item);
-        become_newest(&cache->ends[stripe], item);
+        if (!item->was_found) /* a write would take the entry from the other cores' caches */
+            item->was_found = true;
         cache->rules.retain(value);
     }
     tl_unlock_caches(stripe);

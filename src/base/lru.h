@@ -1,4 +1,4 @@
-/* A bounded cache of shared values, which forgets the least recently used. Threads may share one.
+/* A bounded cache of shared values, which forgets those unused for longest. Threads may share one.
  */
 #ifndef TL_BASE_LRU_H
 #define TL_BASE_LRU_H
