@@ -511,11 +511,15 @@ TL_API tl_status tl_run(tl_context *context, const tl_pipeline *pipeline, tl_sou
 TL_API tl_status tl_explain(tl_context *context, const tl_pipeline *pipeline, tl_source *source,
                             const tl_sink *sink, char **text);
 
+/* With these, a batch's `from` or `to` holds one image of `count` slices, a slice for each job.
+ * TL_BATCH_TO_SLICES also goes with `begin`, which then makes no sinks. */
+enum { TL_BATCH_FROM_SLICES = 1, TL_BATCH_TO_SLICES = 2 };
+
 /* Jobs are asked for as they are needed, so memory does not grow with their number. The two
  * callbacks may run on any thread, but never two at once. */
 typedef struct tl_batch {
     uint32_t struct_size;
-    uint32_t flags; /* none yet */
+    uint32_t flags; /* TL_BATCH_* */
     uint64_t count;
     uint64_t max_memory; /* bytes for the jobs in flight; default: a share of the machine's */
     void *user;

@@ -298,6 +298,35 @@ static PyObject *slice_of(PyObject *capsule_of_whole, const handle *whole, int64
     return finish_handle(capsule, succeeded(status));
 }
 
+static PyObject *repeated(PyObject *capsule, int64_t count) {
+    PyObject *list = capsule ? PyList_New((Py_ssize_t)count) : NULL;
+    for (Py_ssize_t i = 0; list && i < count; i++)
+        PyList_SetItem(list, i, Py_NewRef(capsule));
+    Py_XDECREF(capsule);
+    return list;
+}
+
+CORE_FUNCTION(slices) {
+    PyObject *capsule;
+    const handle *whole =
+        PyArg_ParseTuple(arguments, "O", &capsule) ? image_or(capsule, SOURCE) : NULL;
+    if (!whole || *whole->axes != 'n')
+        return whole ? Py_NewRef(Py_None) : NULL;
+    const int64_t count = tl_image_describe(whole->pointer)->slices;
+    if (count == 1)
+        return repeated(slice_of(capsule, whole, 0), 1);
+    handle *made;
+    PyObject *sliced = new_handle(IMAGE, capsule, &made);
+    if (!sliced)
+        return NULL;
+    tl_image *view;
+    const tl_status status = tl_image_view(whole->pointer, NULL, &view);
+    made->pointer = view;
+    made->is_sliced = true;
+    memcpy(made->axes, whole->axes, sizeof made->axes);
+    return repeated(finish_handle(sliced, succeeded(status)), count);
+}
+
 CORE_FUNCTION(split) {
     PyObject *capsule;
     const handle *whole =

@@ -37,6 +37,7 @@ typedef struct handle {
     PyObject *owner;
     Py_buffer buffer;
     char axes[MAX_AXES + 1]; /* an image's, in its array's order: "hwc" */
+    bool is_sliced;          /* at place i of a list, it stands for the image's slice i */
 } handle;
 
 /* A capsule with an empty handle for the caller to fill. */
@@ -83,6 +84,8 @@ int64_t words_of(tl_format format);
 
 /* ---- The module's functions --------------------------------------------------------------- */
 
+/* A tuple of bytes and None as pointers, with NULL after them; for PyMem_Free. */
+const char **texts_of(PyObject *tuple);
 /* Takes the reference to `item`, which may be NULL. After a failure the list is NULL. */
 void append(PyObject **list, PyObject *item);
 
@@ -96,7 +99,6 @@ void append(PyObject **list, PyObject *item);
     X(add_step)                                                                                    \
     X(add_kernel)                                                                                  \
     X(add_command)                                                                                 \
-    X(add_commands)                                                                                \
     X(add_pipeline)                                                                                \
     X(parsed_steps)                                                                                \
     X(only_moves)                                                                                  \
@@ -107,6 +109,7 @@ void append(PyObject **list, PyObject *item);
     X(view)                                                                                        \
     X(patches)                                                                                     \
     X(split)                                                                                       \
+    X(slices)                                                                                      \
     X(describe)                                                                                    \
     X(info)                                                                                        \
     X(sizes)                                                                                       \

@@ -16,8 +16,7 @@ CORE_FUNCTION(pipeline) {
     return finish_handle(capsule, succeeded(status));
 }
 
-/* A tuple of bytes and None as pointers, with NULL after them; for PyMem_Free. */
-static const char **texts_of(PyObject *tuple) {
+const char **texts_of(PyObject *tuple) {
     const Py_ssize_t count = PyTuple_Size(tuple);
     if (count < 0)
         return NULL;
@@ -97,19 +96,6 @@ CORE_FUNCTION(add_command) {
     if (!PyArg_ParseTuple(arguments, "O&y", to_pipeline, &pipeline, &steps))
         return NULL;
     return none_unless_failed(tl_pipeline_parse(pipeline, steps));
-}
-
-CORE_FUNCTION(add_commands) {
-    tl_pipeline *pipeline;
-    PyObject *lines;
-    if (!PyArg_ParseTuple(arguments, "O&O!", to_pipeline, &pipeline, &PyTuple_Type, &lines))
-        return NULL;
-    const char **texts = texts_of(lines);
-    PyObject *result = texts ? none_unless_failed(tl_pipeline_parse_each(
-                                   pipeline, texts, (size_t)PyTuple_Size(lines)))
-                             : NULL;
-    PyMem_Free((void *)texts);
-    return result;
 }
 
 static PyObject *list_words(const char *const *words) {

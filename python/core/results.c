@@ -50,6 +50,12 @@ static PyObject *describe(question *asked, size_t index, tl_image_desc input, co
                PyBool_FromLong(result.flags & TL_IMAGE_PLANAR));
 }
 
+static PyObject *describe_image(question *asked, size_t index, const handle *image) {
+    tl_image_desc input = *tl_image_describe(image->pointer);
+    input.slices = image->is_sliced ? 1 : input.slices;
+    return describe(asked, index, input, image->axes);
+}
+
 static tl_status inspect(tl_context *context, tl_source *source, const tl_source_info **info) {
     PyThreadState *thread = PyEval_SaveThread();
     const tl_status status = tl_source_inspect(context, source, info);
@@ -99,10 +105,9 @@ static PyObject *describe_all(question *asked, PyObject *origins, size_t count, 
     for (size_t i = 0, file = 0; list && i < count; i++) {
         const handle *origin = origin_at(origins, i);
         file = files[i] ? i : file;
-        append(&list, !origin ? Py_NewRef(Py_None)
-                      : origin->kind == IMAGE
-                          ? describe(asked, i, *tl_image_describe(origin->pointer), origin->axes)
-                          : describe_file(asked, i, files[file], &infos[file]));
+        append(&list, !origin                 ? Py_NewRef(Py_None)
+                      : origin->kind == IMAGE ? describe_image(asked, i, origin)
+                                              : describe_file(asked, i, files[file], &infos[file]));
     }
     return list;
 }

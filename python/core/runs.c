@@ -67,30 +67,34 @@ CORE_FUNCTION(run_array) {
     return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
 }
 
+/* At each end it has an image or a file's handle; or nothing at all, if it is skipped. */
 typedef struct job {
-    const handle *from, *to; /* NULL if it is skipped */
+    tl_source *source;
+    tl_sink *sink;
+    tl_image *slices[2]; /* that had to be made for it */
     tl_status failure;
     char *message;
 } job;
 
 typedef struct jobs {
+    size_t count;
     job *each;
+    tl_image **from, **to;
+    uint32_t flags; /* TL_BATCH_* */
+    bool has_files;
     bool goes_on; /* after a failure */
 } jobs;
 
 /* An image gets an end with no name: the caller knows its index. */
 static tl_status begin_job(void *user, uint64_t index, tl_source **source, tl_sink **sink) {
-    const job *own = &((const jobs *)user)->each[index];
+    const jobs *all = user;
     tl_status status = TL_OK;
-    if (!own->from)
-        return TL_OK;
-    if (own->from->kind == SOURCE)
-        *source = own->from->pointer;
-    else if ((status = tl_source_from_image(own->from->pointer, source)) == TL_OK)
+    *source = all->each[index].source;
+    *sink = all->each[index].sink;
+    if (all->from[index] && (status = tl_source_from_image(all->from[index], source)) == TL_OK)
         status = tl_source_set(*source, "name", "");
-    if (own->to->kind == SINK)
-        *sink = own->to->pointer;
-    else if (status == TL_OK && (status = tl_sink_to_image(own->to->pointer, sink)) == TL_OK)
+    if (status == TL_OK && !(all->flags & TL_BATCH_TO_SLICES) && all->to[index] &&
+        (status = tl_sink_to_image(all->to[index], sink)) == TL_OK)
         status = tl_sink_set(*sink, "name", "");
     return status;
 }
@@ -99,9 +103,9 @@ static int end_job(void *user, uint64_t index, tl_source *source, tl_sink *sink,
                    const char *message) {
     const jobs *all = user;
     job *own = &all->each[index];
-    if (source && own->from->kind == IMAGE)
+    if (source && source != own->source)
         tl_source_free(source);
-    if (sink && own->to->kind == IMAGE)
+    if (sink && sink != own->sink)
         tl_sink_free(sink);
     if (status == TL_OK || status == TL_ERROR_CANCELLED)
         return 0;
@@ -110,33 +114,81 @@ static int end_job(void *user, uint64_t index, tl_source *source, tl_sink *sink,
     return !all->goes_on || status == TL_ERROR_DEVICE;
 }
 
+/* The image, if the list is all of its slices in order; else NULL. */
+static tl_image *whole_of(PyObject *list, size_t count, handle_kind other) {
+    PyObject *first =
+        count && (size_t)PyList_Size(list) == count ? PyList_GetItem(list, 0) : Py_None;
+    for (size_t i = 1; first != Py_None && i < count; i++)
+        if (PyList_GetItem(list, (Py_ssize_t)i) != first)
+            return NULL;
+    const handle *end = first == Py_None ? NULL : image_or(first, other);
+    return end && end->is_sliced && (size_t)tl_image_describe(end->pointer)->slices == count
+               ? end->pointer
+               : NULL;
+}
+
+static bool take_image(const handle *end, size_t index, tl_image **image, tl_image **made) {
+    *image = end->pointer;
+    if (!end->is_sliced)
+        return true;
+    const tl_image_desc *desc = tl_image_describe(*image);
+    const tl_status status = tl_image_view(
+        *image, &(tl_region){0, 0, (int64_t)index, desc->width, desc->height, 1}, made);
+    *image = *made;
+    return succeeded(status);
+}
+
+static bool gather_job(jobs *all, size_t index, PyObject *origin, PyObject *target) {
+    job *own = &all->each[index];
+    const handle *from = target ? image_or(origin, SOURCE) : NULL,
+                 *to = from ? image_or(target, SINK) : NULL;
+    if (!to)
+        return false;
+    own->source = from->kind == SOURCE ? from->pointer : NULL;
+    own->sink = to->kind == SINK ? to->pointer : NULL;
+    all->has_files |= own->source || own->sink;
+    return (own->source || all->flags & TL_BATCH_FROM_SLICES ||
+            take_image(from, index, &all->from[index], &own->slices[0])) &&
+           (own->sink || all->flags & TL_BATCH_TO_SLICES ||
+            take_image(to, index, &all->to[index], &own->slices[1]));
+}
+
 /* The lists are the caller's own, so nothing changes them meanwhile. */
-static bool gather(PyObject *origins, PyObject *targets, job *each) {
-    for (Py_ssize_t i = 0; i < PyList_Size(origins); i++) {
-        PyObject *origin = PyList_GetItem(origins, i), *target = PyList_GetItem(targets, i);
-        if (origin != Py_None && !(target && (each[i].from = image_or(origin, SOURCE)) &&
-                                   (each[i].to = image_or(target, SINK))))
+static bool gather(jobs *all, PyObject *origins, PyObject *targets) {
+    all->count = (size_t)PyList_Size(origins);
+    all->each = PyMem_Calloc(all->count, sizeof *all->each);
+    all->from = (tl_image **)PyMem_Calloc(2 * all->count, sizeof(tl_image *));
+    if (!all->each || !all->from) {
+        PyErr_NoMemory();
+        return false;
+    }
+    all->to = all->from + all->count;
+    tl_image *to = whole_of(targets, all->count, SINK),
+             *from = to ? whole_of(origins, all->count, SOURCE) : NULL;
+    if (PyErr_Occurred())
+        return false;
+    all->flags = (from ? TL_BATCH_FROM_SLICES : 0) | (to ? TL_BATCH_TO_SLICES : 0);
+    if (to) {
+        *all->from = from;
+        *all->to = to;
+    }
+    for (size_t i = 0; i < all->count; i++) {
+        PyObject *origin = PyList_GetItem(origins, (Py_ssize_t)i);
+        if (origin != Py_None &&
+            !gather_job(all, i, origin, PyList_GetItem(targets, (Py_ssize_t)i)))
             return false;
     }
     return true;
 }
 
-/* Images that go to images need no ends. Gives the memory of both lists, or NULL. */
-static tl_image **list_images(const job *each, tl_batch *batch) {
-    for (size_t i = 0; i < batch->count; i++)
-        if (each[i].from && (each[i].from->kind != IMAGE || each[i].to->kind != IMAGE))
-            return NULL;
-    tl_image **from = (tl_image **)PyMem_Calloc(2 * batch->count, sizeof(tl_image *));
-    if (!from)
-        return NULL;
-    for (size_t i = 0; i < batch->count; i++) {
-        from[i] = each[i].from ? each[i].from->pointer : NULL;
-        from[batch->count + i] = each[i].from ? each[i].to->pointer : NULL;
+static void free_jobs(jobs *all) {
+    for (size_t i = 0; all->each && i < all->count; i++) {
+        tl_image_free(all->each[i].slices[0]);
+        tl_image_free(all->each[i].slices[1]);
+        free(all->each[i].message);
     }
-    batch->begin = NULL;
-    batch->from = (const tl_image *const *)from;
-    batch->to = from + batch->count;
-    return from;
+    PyMem_Free(all->each);
+    PyMem_Free((void *)all->from);
 }
 
 /* A device's failure is no image's, and is raised. */
@@ -157,32 +209,50 @@ static PyObject *list_failures(const job *each, size_t count, tl_status status) 
     return list;
 }
 
+/* Each image goes through its own line, and then the run's steps. */
+static tl_status run_with_lines(const run *self, const char *const *lines, size_t count,
+                                const tl_batch *batch) {
+    tl_pipeline *steps;
+    tl_status status = tl_pipeline_create(&steps);
+    if (status == TL_OK)
+        status = tl_pipeline_parse_each(steps, lines, count);
+    if (status == TL_OK)
+        status = tl_pipeline_append(steps, self->pipeline);
+    if (status == TL_OK)
+        status = tl_run_batch(self->context, steps, batch, &self->options);
+    tl_pipeline_free(steps);
+    return status;
+}
+
 CORE_FUNCTION(run) {
     run self = {0};
-    PyObject *origins, *targets, *stream, *failures = NULL;
+    PyObject *origins, *targets, *stream, *given_lines = NULL, *failures = NULL;
     int goes_on, hears_signals = true;
-    if (!PyArg_ParseTuple(arguments, "O&O&O!O!Op|p", to_context, &self.context, to_pipeline,
+    if (!PyArg_ParseTuple(arguments, "O&O&O!O!Op|O!p", to_context, &self.context, to_pipeline,
                           &self.pipeline, &PyList_Type, &origins, &PyList_Type, &targets, &stream,
-                          &goes_on, &hears_signals))
+                          &goes_on, &PyTuple_Type, &given_lines, &hears_signals))
         return NULL;
-    const size_t count = (size_t)PyList_Size(origins);
-    jobs all = {PyMem_Calloc(count, sizeof *all.each), goes_on};
-    if (!all.each)
-        return PyErr_NoMemory();
-    if ((self.warnings = PyList_New(0)) && set_options(&self, stream) &&
-        gather(origins, targets, all.each)) {
-        tl_batch batch = {sizeof batch, 0, count, 0, &all, begin_job, .end = end_job};
+    jobs all = {.goes_on = goes_on};
+    const char **lines = given_lines ? texts_of(given_lines) : NULL;
+    const size_t line_count = lines ? (size_t)PyTuple_Size(given_lines) : 0;
+    if ((lines || !given_lines) && (self.warnings = PyList_New(0)) && set_options(&self, stream) &&
+        gather(&all, origins, targets)) {
+        /* Images that go to images need no ends. */
+        const tl_batch batch = {sizeof batch, all.flags,
+                                all.count,    0,
+                                &all,         all.has_files ? begin_job : NULL,
+                                end_job,      (const tl_image *const *)all.from,
+                                all.to};
         self.options.progress = hears_signals ? check_signals : NULL;
-        tl_image **images = list_images(all.each, &batch);
         self.thread = PyEval_SaveThread();
-        const tl_status status = tl_run_batch(self.context, self.pipeline, &batch, &self.options);
+        const tl_status status =
+            lines ? run_with_lines(&self, lines, line_count, &batch)
+                  : tl_run_batch(self.context, self.pipeline, &batch, &self.options);
         PyEval_RestoreThread(self.thread);
-        PyMem_Free((void *)images);
-        failures = list_failures(all.each, count, status);
+        failures = list_failures(all.each, all.count, status);
     }
-    for (size_t i = 0; i < count; i++)
-        free(all.each[i].message);
-    PyMem_Free(all.each);
+    free_jobs(&all);
+    PyMem_Free((void *)lines);
     PyObject *outcome = failures ? Py_BuildValue("ON", self.warnings, failures) : NULL;
     Py_XDECREF(self.warnings);
     return outcome;

@@ -176,7 +176,7 @@ class Batch:
         kind = kind_of(item)
         if kind.takes_each(item):
             self.program = self.programs.pop(0, self.program)
-        slices = _core.split(origin)
+        slices = _core.slices(origin)
         self.is_split = slices is not None
         if slices and len(slices) not in (1, count):
             raise ValueError(f"the steps have values for {count} images, but got {len(slices)}")

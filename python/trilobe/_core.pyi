@@ -36,9 +36,6 @@ def add_step(
 def add_pipeline(steps: Steps, more: Steps, /) -> None: ...
 def add_kernel(steps: Steps, source: str, value: bytes, /) -> None: ...
 def add_command(steps: Steps, text: bytes, /) -> None: ...
-def add_commands(steps: Steps, lines: tuple[bytes, ...], /) -> None:
-    """One for each image."""
-
 def parsed_steps(steps: Steps, /) -> list[list[str]]:
     """Each step's name, value, and then its keys' names and values in turn."""
 
@@ -65,6 +62,9 @@ def patches(copies: tuple[Image, ...], first: int, columns: int, rows: int, merg
 def view(image: Image, x: int, y: int, width: int, height: int, /) -> Image: ...
 def split(origin: Image | Source, /) -> list[Image] | None:
     """A view of each slice of a batch; None for anything else."""
+
+def slices(origin: Image | Source, /) -> list[Image] | None:
+    """A quicker `split`, for `describe` and `run` alone. Each must keep its place in a list."""
 
 def describe(
     context: Context, steps: Steps, origins: list[Any], planar: bool, all_pages: bool, /
@@ -111,7 +111,11 @@ def run(
     targets: list[Any],
     stream: int | None,
     goes_on: bool,
+    lines: tuple[bytes, ...] = ...,
     hears_signals: bool = True,
     /,
 ) -> tuple[list[str], list[tuple[int, Exception]]]:
-    """From images or sources to images or sinks. Gives the warnings and the images' failures."""
+    """From images or sources to images or sinks. Gives the warnings and the images' failures.
+
+    With `lines`, each image first goes through the steps of its own.
+    """

@@ -60,7 +60,7 @@ def _run_stacked(batch: Batch, result: Result, out: Any) -> Any:
     if "n" in result.axes or "d" in result.axes:
         targets: Any = [route.wrap(part, result) for part in array]
     else:
-        targets = _core.split(route.wrap(array, stacked))
+        targets = (_core.split if batch.errors else _core.slices)(route.wrap(array, stacked))
     if batch.errors:
         by_index = dict(zip(planned, targets, strict=True))
         targets = [by_index.get(index) for index in range(len(batch.items))]
@@ -123,7 +123,7 @@ def _for_no_entries(batch: Batch, out: Any) -> Any:
     result = batch.plan()[0]
     batch.report()
     is_known = result and _probe(batch.route, batch.program, (3,))
-    is_batch = result and _core.split(batch.origins[0]) is not None
+    is_batch = result and _core.slices(batch.origins[0]) is not None
     return _empty_batch(
         batch.route,
         (result.unstacked() if is_batch else result) if result and is_known else None,

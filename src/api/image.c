@@ -151,6 +151,12 @@ tl_status tl_image_view(tl_image *image, const tl_region *region, tl_image **vie
     return TL_OK;
 }
 
+tl_image tl_image_slice(const tl_image *image, int64_t slice) {
+    tl_image part = {image->desc, tl_view_slices(&image->view, slice, 1), .gpu = image->gpu};
+    part.desc.slices = 1;
+    return part;
+}
+
 tl_status tl_check_readable(const tl_image *image) {
     return image->view.patches
                ? TL_FAIL(TL_ERROR_ARGUMENT,

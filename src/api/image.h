@@ -19,6 +19,9 @@ struct tl_image {
 tl_status tl_image_new(const tl_image_desc *desc, tl_gpu *gpu, tl_memory memory, void *base,
                        int64_t offset, tl_image **image);
 
+/* One of its slices. It holds no reference, and is not to be freed. */
+tl_image tl_image_slice(const tl_image *image, int64_t slice);
+
 tl_status tl_check_readable(const tl_image *image);
 
 /* It borrows the frame. */

@@ -177,7 +177,10 @@ void tl_sink_warn(tl_sink *sink, tl_monitor *monitor, const char *format, ...) {
 }
 
 const char *tl_sink_name(const tl_sink *sink) {
-    return sink->name ? sink->name : sink->path ? sink->path : "the output";
+    return sink->name          ? sink->name
+           : sink->path        ? sink->path
+           : sink->is_nameless ? ""
+                               : "the output";
 }
 
 tl_status tl_sink_codec(const tl_sink *sink, const tl_codec *kept, const tl_codec **codec) {
@@ -216,9 +219,7 @@ bool tl_fill_in_page(const char *pattern, int64_t page, tl_text *text) {
     return found;
 }
 
-void tl_sink_free(tl_sink *sink) {
-    if (!sink)
-        return;
+void tl_sink_empty(tl_sink *sink) {
     if (sink->kind == TL_SINK_NEW_IMAGE)
         tl_image_free(sink->image);
     tl_free((void *)sink->collected.data);
@@ -227,5 +228,10 @@ void tl_sink_free(tl_sink *sink) {
     tl_free(sink->skews.data);
     tl_free(sink->path);
     tl_free(sink->name);
+}
+
+void tl_sink_free(tl_sink *sink) {
+    if (sink)
+        tl_sink_empty(sink);
     tl_free(sink);
 }

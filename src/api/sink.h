@@ -26,6 +26,7 @@ typedef enum tl_keep {
 struct tl_sink {
     tl_sink_kind kind;
     char *path, *name;
+    bool is_nameless; /* it is the library's own, for a slice */
     tl_write_callback write;
     void *user;
     tl_memory memory; /* of a new image */
@@ -48,6 +49,8 @@ static inline bool tl_sink_is_file(const tl_sink *sink) {
     return sink->kind != TL_SINK_IMAGE && sink->kind != TL_SINK_NEW_IMAGE;
 }
 
+/* Frees what it owns, but not the sink itself. */
+void tl_sink_empty(tl_sink *sink);
 const char *tl_sink_name(const tl_sink *sink);
 /* The file format that a file sink writes. In place, `kept` is the input's, and otherwise NULL. */
 tl_status tl_sink_codec(const tl_sink *sink, const tl_codec *kept, const tl_codec **codec);

@@ -104,7 +104,7 @@ size_t tl_count_fitting(tl_executor *executor, const tl_work *work, size_t count
         if ((taken && sum.total > most) || (executor->gpu && !has_room(executor, sum)))
             break;
         /* The buffers that kernels share are the session's, so such an image goes alone. */
-        if (tl_plan_user_kernels(work[taken].plan) & TL_SHARES_BUFFERS)
+        if (!work[taken].recording && tl_plan_user_kernels(work[taken].plan) & TL_SHARES_BUFFERS)
             return taken ? taken : 1;
     }
     return taken;

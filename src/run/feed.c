@@ -11,19 +11,22 @@ static bool is_plain_image(const tl_source *source) {
            !source->order && !source->is_data && !source->gives_indices;
 }
 
-static double weight_of(const tl_image *image) {
+static double weight_of(const tl_image *image, bool is_sliced) {
     enum { HOST_BYTES = 32 << 20, SHARE_OF_DEVICE = 32 };
     if (!image)
         return 0;
     const tl_view *view = &image->view;
-    return (double)(tl_view_row_bytes(view) * view->height * view->slices) /
+    return (double)(tl_view_row_bytes(view) * view->height * (is_sliced ? 1 : view->slices)) /
            (tl_view_on_host(view) ? HOST_BYTES
                                   : (double)tl_gpu_info(image->gpu)->memory / SHARE_OF_DEVICE);
 }
 
-double tl_weight_of(const tl_item *item) {
-    const tl_image *to = item->sink ? item->sink->image : item->to;
-    return weight_of(item->source ? item->source->image : item->from) + weight_of(to);
+double tl_weight_of(const tl_feed *feed, const tl_item *item) {
+    const tl_image *from = item->source ? item->source->image : item->from;
+    const tl_image *to = item->sink        ? item->sink->image
+                         : feed->sliced_to ? feed->sliced_to
+                                           : item->to;
+    return weight_of(from, feed->sliced_from) + weight_of(to, feed->sliced_to);
 }
 
 bool tl_feed_is_exhausted(const tl_feed *feed) {
@@ -37,14 +40,15 @@ size_t tl_feed_take(tl_feed *feed, tl_item *items, size_t most) {
         tl_item *item = &items[count++];
         *item = (tl_item){.index = feed->next++};
         item->status = feed->begin(feed->user, item);
-        if (item->source && item->sink && is_plain_image(item->source) &&
-            item->sink->kind == TL_SINK_IMAGE) {
+        tl_image *to =
+            item->sink && item->sink->kind == TL_SINK_IMAGE ? item->sink->image : feed->sliced_to;
+        if (item->source && to && is_plain_image(item->source)) {
             item->from = item->source->image;
-            item->to = item->sink->image;
+            item->to = to;
         }
         if (item->status != TL_OK || !item->from)
             break;
-        weight += tl_weight_of(item);
+        weight += tl_weight_of(feed, item);
     }
     tl_unlock(&feed->lock);
     return count;
@@ -58,6 +62,14 @@ void tl_feed_report(tl_feed *feed, const tl_item *item, tl_status status) {
     tl_lock(&feed->lock);
     if (feed->end(feed->user, item, status, message))
         feed->monitor.cancelled = true;
+    tl_unlock(&feed->lock);
+}
+
+void tl_feed_report_all(tl_feed *feed, const tl_item *items, size_t count) {
+    tl_lock(&feed->lock);
+    for (size_t i = 0; i < count; i++)
+        if (feed->end(feed->user, &items[i], TL_OK, ""))
+            feed->monitor.cancelled = true;
     tl_unlock(&feed->lock);
 }
 

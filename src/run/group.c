@@ -11,7 +11,10 @@ enum {
     MOST_DECODED = 256 << 20,
     SHARE_OF_DEVICE = 48,
     ROW_ALIGNMENT = 16,
-    CARGO_ALIGNMENT = 128
+    CARGO_ALIGNMENT = 128,
+    /* Ending an item is mostly waiting for what another core wrote, so threads share that. */
+    ITEMS_A_SHARE = 16,
+    FEWEST_SHARES = 3 /* that are worth waking them */
 };
 
 static const char REFUSED[] = "device decode: left to libjpeg";
@@ -43,14 +46,18 @@ static size_t room_for(tl_view rows) {
     return (size_t)tl_round_up(rows.slice_stride * rows.slices, CARGO_ALIGNMENT);
 }
 
-tl_cargo tl_cargo_of(const tl_item *item) {
+tl_cargo tl_cargo_of(const tl_feed *feed, const tl_item *item) {
     const tl_job *job = item->job;
     const tl_device_jpeg *jpeg = jpeg_of(item);
-    tl_cargo cargo = {.download = job && job->writer.codec ? room_for(rows_to_encode(item)) : 0};
+    tl_cargo cargo = {.download = job && job->writer.codec ? room_for(rows_to_encode(item)) : 0,
+                      .weight = tl_weight_of(feed, item)};
     if (jpeg) /* its record and its verdict come at the launch */
-        return (tl_cargo){TL_GROUP_OF_JPEGS, jpeg->layout.upload_bytes, cargo.download,
+        return (tl_cargo){TL_GROUP_OF_JPEGS,
+                          jpeg->layout.upload_bytes,
+                          cargo.download,
                           sizeof(tl_jpeg_file) + (size_t)2 * CARGO_ALIGNMENT,
-                          jpeg->layout.device_bytes};
+                          jpeg->layout.device_bytes,
+                          cargo.weight};
     cargo.upload = job && !job->reader.image ? room_for(decoded_rows(item)) : 0;
     cargo.kind = cargo.upload || cargo.download ? TL_GROUP_OF_FILES : TL_GROUP_OF_IMAGES;
     return cargo;
@@ -70,6 +77,14 @@ size_t tl_group_capacity(const tl_context *context) {
     return within_limit(context, FULL_BYTES);
 }
 
+/* Images come so quickly that threads would queue up behind a list that grows. */
+static tl_status make_all_seats(tl_group *group) {
+    const uint64_t count = group->feed->count;
+    group->items.capacity = count < TL_MOST_GROUPED ? (size_t)count : TL_MOST_GROUPED;
+    group->items.items = tl_reallocate(NULL, group->items.capacity, sizeof(tl_item));
+    return group->items.items ? TL_OK : TL_ERROR_MEMORY;
+}
+
 tl_status tl_group_create(tl_feed *feed, tl_gpu *gpu, tl_cargo first, tl_group **made) {
     tl_group *group = *made = TL_NEW(tl_group);
     if (!group)
@@ -78,7 +93,8 @@ tl_status tl_group_create(tl_feed *feed, tl_gpu *gpu, tl_cargo first, tl_group *
     const int64_t bytes = (int64_t)block_bytes(first),
                   usual = (int64_t)tl_group_capacity(feed->context);
     const size_t size = (size_t)tl_round_up(tl_max(bytes, usual), CARGO_ALIGNMENT);
-    const tl_status status = bytes ? tl_buffer_reserve(&group->block, gpu, size) : TL_OK;
+    const tl_status status =
+        bytes ? tl_buffer_reserve(&group->block, gpu, size) : make_all_seats(group);
     if (status != TL_OK)
         tl_free(group);
     return status;
@@ -90,7 +106,7 @@ static size_t most_decoded(const tl_group *group) {
 }
 
 bool tl_group_has_room(const tl_group *group, tl_cargo cargo) {
-    return group->items.count < TL_MOST_GROUPED && group->weight < 1 &&
+    return group->items.count < TL_MOST_GROUPED && group->sum.weight < 1 &&
            block_bytes(group->sum) + block_bytes(cargo) <=
                tl_group_capacity(group->feed->context) &&
            (!cargo.device || group->sum.device + cargo.device <= most_decoded(group));
@@ -113,7 +129,7 @@ tl_status tl_group_seat(tl_group *group, tl_item *item, tl_cargo cargo, size_t *
     if (!empty)
         return TL_ERROR_MEMORY;
     empty->work.plan = NULL;
-    group->weight += tl_weight_of(item);
+    group->sum.weight += cargo.weight;
     if (cargo.upload)
         item->work.from = in_block(group, decoded_rows(item), group->sum.upload);
     group->sum.upload += cargo.upload;
@@ -249,13 +265,38 @@ static bool was_refused(const tl_group *group, size_t index) {
     return group->kind == TL_GROUP_OF_JPEGS && (!group->verdicts || group->verdicts[index]);
 }
 
+static tl_item *item_at(const tl_group *group, size_t index) {
+    return (tl_item *)group->items.items + index;
+}
+
+static tl_status outcome_of(const tl_group *group, size_t index) {
+    const tl_item *item = item_at(group, index);
+    if (was_refused(group, index))
+        return run_with_libjpeg(item->job);
+    return item->job ? tl_job_deliver(item->job, &item->work.to) : TL_OK;
+}
+
 static tl_status deliver(void *argument, size_t index) {
     const tl_group *group = argument;
-    tl_item *item = (tl_item *)group->items.items + index;
-    tl_item_end(group->feed, item,
-                was_refused(group, index) ? run_with_libjpeg(item->job)
-                : item->job               ? tl_job_deliver(item->job, &item->work.to)
-                                          : TL_OK);
+    tl_item_end(group->feed, item_at(group, index), outcome_of(group, index));
+    return TL_OK;
+}
+
+/* For items that need no codec. Those in a row that succeed end together. */
+static tl_status deliver_share(void *argument, size_t share) {
+    const tl_group *group = argument;
+    size_t first = share * ITEMS_A_SHARE;
+    const size_t end =
+        (size_t)tl_min((int64_t)(first + ITEMS_A_SHARE), (int64_t)group->items.count);
+    for (size_t i = first; i < end; i++) {
+        const tl_status status = outcome_of(group, i);
+        if (status != TL_OK) {
+            tl_item_end(group->feed, item_at(group, i), status);
+            tl_items_succeed(group->feed, item_at(group, first), i - first);
+            first = i + 1;
+        }
+    }
+    tl_items_succeed(group->feed, item_at(group, first), end - first);
     return TL_OK;
 }
 
@@ -273,7 +314,7 @@ static void try_each_alone(tl_group *group, tl_status failure) {
     }
     int repeats = group->items.count == 1 || failure == TL_ERROR_CANCELLED ? MOST_REPEATS : 0;
     for (size_t i = 0; i < group->items.count; i++) {
-        tl_item *item = (tl_item *)group->items.items + i;
+        tl_item *item = item_at(group, i);
         tl_status status = TL_FAIL(failure, "%s", cause);
         if (repeats < MOST_REPEATS) {
             status = tl_execute(feed->context, group->gpu, &item->work, &feed->monitor, 0);
@@ -292,12 +333,15 @@ static void conclude(tl_group *group, tl_status status) {
     bool has_codecs = false; /* that are worth other threads */
     for (size_t i = 0;
          status == TL_OK && group->kind != TL_GROUP_OF_IMAGES && i < group->items.count; i++)
-        has_codecs |= was_refused(group, i) || ((tl_item *)group->items.items)[i].job->writer.codec;
-    if (status == TL_OK)
-        tl_parallel(has_codecs ? group->feed->context->pool : NULL, NULL, group->items.count,
-                    deliver, group);
-    else
+        has_codecs |= was_refused(group, i) || item_at(group, i)->job->writer.codec;
+    tl_pool *pool = group->feed->context->pool;
+    const size_t shares = (size_t)tl_divide_up((int64_t)group->items.count, ITEMS_A_SHARE);
+    if (status != TL_OK)
         try_each_alone(group, status);
+    else if (has_codecs)
+        tl_parallel(pool, NULL, group->items.count, deliver, group);
+    else
+        tl_parallel(shares < FEWEST_SHARES ? NULL : pool, NULL, shares, deliver_share, group);
     tl_buffer_free(&group->block);
     tl_free(group->items.items);
     tl_free(group);

@@ -17,6 +17,7 @@ typedef enum tl_group_kind {
 typedef struct tl_cargo {
     tl_group_kind kind;
     size_t upload, download, at_launch, device;
+    double weight; /* as from tl_weight_of */
 } tl_cargo;
 
 typedef struct tl_group {
@@ -27,7 +28,6 @@ typedef struct tl_group {
     tl_buffer block; /* uploads fill it from its start, and downloads from its end */
     tl_cargo sum;
     const uint32_t *verdicts; /* in the block: on each JPEG, 0 if the device decoded it */
-    double weight;
     tl_executor executor;
 
     /* For groups.c. */
@@ -36,7 +36,7 @@ typedef struct tl_group {
     struct tl_group *next;
 } tl_group;
 
-tl_cargo tl_cargo_of(const tl_item *item);
+tl_cargo tl_cargo_of(const tl_feed *feed, const tl_item *item);
 /* The bytes at which a block is full. */
 size_t tl_group_capacity(const tl_context *context);
 /* With room for `first` in any case. */

@@ -19,7 +19,7 @@ bool tl_suits_group(const tl_feed *feed, const tl_item *item) {
         return false;
     if (!item->job)
         return true;
-    const tl_cargo cargo = tl_cargo_of(item);
+    const tl_cargo cargo = tl_cargo_of(feed, item);
     const size_t bytes = tl_size_sum(cargo.upload, cargo.download);
     return item->gpu && tl_job_is_one_piece(item->job) && bytes <= LARGEST_CODED &&
            bytes <= tl_group_capacity(feed->context);
@@ -108,9 +108,8 @@ void tl_groups_tend(tl_groups *groups) {
 
 /* Needs the lock. `found` gets its group if it has yet to be loaded, and `full` one that had to
  * make way, if that is ready. */
-static tl_status find_seat(tl_groups *groups, tl_item *item, tl_group **found, size_t *seat,
-                           tl_group **full) {
-    const tl_cargo cargo = tl_cargo_of(item);
+static tl_status find_seat(tl_groups *groups, tl_item *item, tl_cargo cargo, tl_group **found,
+                           size_t *seat, tl_group **full) {
     tl_group **link = &groups->open;
     while (*link && ((*link)->gpu != item->gpu || (*link)->kind != cargo.kind))
         link = &(*link)->next;
@@ -141,8 +140,9 @@ bool tl_groups_add(tl_groups *groups, tl_item *item) {
                                                              : TL_MOST_GROUPED);
     if (item->gpu)
         tl_prepare_work(item->gpu, &item->work);
+    const tl_cargo cargo = tl_cargo_of(groups->feed, item);
     tl_lock(&groups->lock);
-    tl_status status = find_seat(groups, item, &group, &seat, &full);
+    tl_status status = find_seat(groups, item, cargo, &group, &seat, &full);
     tl_unlock(&groups->lock);
     if (group)
         status = tl_group_load(group, item);

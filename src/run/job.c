@@ -27,9 +27,15 @@ tl_status tl_job_open(tl_feed *feed, const tl_item *item, tl_job **opened) {
     job->feed = feed;
     job->sink = item->sink;
     job->entry = item->index;
-    TL_TRY(tl_reader_open(&job->reader, feed->context, item->source, tl_sink_page_need(item->sink),
+    if (feed->sliced_to) {
+        job->slice = tl_image_slice(feed->sliced_to, (int64_t)item->index);
+        job->own_sink = (tl_sink){TL_SINK_IMAGE, .is_nameless = true, .keep = TL_KEEP_UNSET,
+                                  .image = &job->slice};
+        job->sink = &job->own_sink;
+    }
+    TL_TRY(tl_reader_open(&job->reader, feed->context, item->source, tl_sink_page_need(job->sink),
                           &feed->monitor));
-    TL_TRY(tl_writer_open(&job->writer, feed->context, item->sink, &job->reader));
+    TL_TRY(tl_writer_open(&job->writer, feed->context, job->sink, &job->reader));
     return plan_page(job);
 }
 
@@ -37,6 +43,7 @@ void tl_job_close(tl_job *job) {
     tl_writer_close(&job->writer);
     tl_page_plan_free(&job->page);
     tl_reader_close(&job->reader);
+    tl_sink_empty(&job->own_sink);
     tl_free(job);
 }
 

@@ -2,6 +2,7 @@
 #ifndef TL_RUN_JOB_H
 #define TL_RUN_JOB_H
 
+#include "api/image.h"
 #include "run/buffer.h"
 #include "run/feed.h"
 #include "run/loss.h"
@@ -9,6 +10,8 @@
 typedef struct tl_job {
     tl_feed *feed;
     tl_sink *sink;
+    tl_sink own_sink; /* into `slice`, if the feed's results go to slices */
+    tl_image slice;
     size_t entry;
     tl_reader reader;
     tl_writer writer;

@@ -1,6 +1,7 @@
 /* The one run of items, and the public calls over it. Each thread takes items from the feed, reads
  * their headers and plans them. It adds them to groups, or else runs them itself, with buffers and
  * a queue of its own. When the items run out, idle threads help with the bands of those left. */
+#include "api/image.h"
 #include "base/file.h"
 #include "base/numbers.h"
 #include "base/sized.h"
@@ -10,18 +11,24 @@
 
 /* Making a plan takes about as long as waking a thread, and finding one far less. */
 enum { IMAGES_AT_ONCE = 16 };
+/* Later turns are shorter, so that the threads end together. */
+enum { IMAGES_A_TURN = 4 };
 
 typedef struct run {
     tl_feed *feed;
     tl_groups groups;
     atomic_int deciding; /* threads whose items may still join a group */
+    atomic_int running_alone;
     tl_item first[IMAGES_AT_ONCE];
     size_t first_count;
 } run;
 
-/* The last groups go when nothing more can join them. */
+/* The last groups go when nothing more can join them. If the run is about to end, those of images
+ * are left to the caller: its core's cache still has the session and the driver from the last run.
+ */
 static void stop_deciding(run *all) {
-    if (--all->deciding == 0 && tl_feed_is_exhausted(all->feed))
+    if (--all->deciding == 0 && tl_feed_is_exhausted(all->feed) &&
+        (all->running_alone || !all->feed->has_only_images))
         tl_groups_close(&all->groups);
 }
 
@@ -32,6 +39,7 @@ static void empty_groups(run *all) {
 
 static void run_alone(run *all, tl_item *item, tl_worker_memory *memory) {
     const tl_job *job = item->job;
+    all->running_alone++;
     stop_deciding(all);
     tl_item_foresee(all->feed, item, false);
     /* Groups must not hold the memory that it may have to wait for. */
@@ -40,6 +48,7 @@ static void run_alone(run *all, tl_item *item, tl_worker_memory *memory) {
     const tl_status status = tl_item_run_alone(all->feed, item, memory);
     tl_item_end(all->feed, item, status);
     tl_worker_trim(memory);
+    all->running_alone--;
     all->deciding++;
 }
 
@@ -90,7 +99,7 @@ static tl_status work(void *argument, size_t index) {
     for (size_t count = 1; count;) {
         tl_groups_tend(&all->groups);
         all->deciding++;
-        count = tl_feed_take(all->feed, items, IMAGES_AT_ONCE);
+        count = tl_feed_take(all->feed, items, IMAGES_A_TURN);
         take_on_all(all, items, count, &memory);
         stop_deciding(all);
     }
@@ -122,6 +131,7 @@ static tl_status run_items(tl_feed *feed) {
     all.feed = feed;
     all.groups = (tl_groups){feed, .lock = TL_MUTEX_INIT};
     all.deciding = 1;
+    all.running_alone = 0;
     all.first_count = tl_feed_take(feed, all.first, IMAGES_AT_ONCE);
     if (all.first_count && all.first[all.first_count - 1].status != TL_OK)
         take_on(&all, &all.first[--all.first_count], NULL);
@@ -148,8 +158,10 @@ static tl_status run_feed(tl_feed *feed, const tl_run_options *options) {
 static tl_status begin_job(void *user, tl_item *item) {
     const tl_batch *batch = user;
     if (!batch->begin) {
-        item->from = batch->from[item->index];
-        item->to = batch->to[item->index];
+        item->from = batch->from[batch->flags & TL_BATCH_FROM_SLICES ? 0 : item->index];
+        item->to = !(batch->flags & TL_BATCH_TO_SLICES) ? batch->to[item->index]
+                   : item->from                         ? *batch->to
+                                                        : NULL;
         return TL_OK;
     }
     tl_message_set("the job could not be started");
@@ -161,16 +173,37 @@ static int end_job(void *user, const tl_item *item, tl_status status, const char
     return batch->end(batch->user, item->index, item->source, item->sink, status, message);
 }
 
+static tl_status check_slices(const tl_image *const *list, uint64_t count) {
+    if (!list || !*list || (uint64_t)(*list)->desc.slices != count)
+        return TL_FAIL(TL_ERROR_ARGUMENT, "a batch's image needs a slice for each job");
+    return TL_OK;
+}
+
+static tl_status take_slices(const tl_batch *jobs, tl_feed *feed) {
+    if (jobs->flags & TL_BATCH_FROM_SLICES) {
+        if (jobs->begin)
+            return TL_FAIL(TL_ERROR_ARGUMENT, "TL_BATCH_FROM_SLICES takes the place of begin");
+        TL_TRY(check_slices(jobs->from, jobs->count));
+        feed->sliced_from = *jobs->from;
+    }
+    if (jobs->flags & TL_BATCH_TO_SLICES) {
+        TL_TRY(check_slices((const tl_image *const *)jobs->to, jobs->count));
+        feed->sliced_to = *jobs->to;
+    }
+    return TL_OK;
+}
+
 tl_status tl_run_batch(tl_context *context, const tl_pipeline *pipeline, const tl_batch *batch,
                        const tl_run_options *options) {
     tl_batch jobs;
     TL_TRY(TL_SIZED_READ(&jobs, batch));
     if (!context || !(jobs.begin || (jobs.from && jobs.to)) || !jobs.end)
         return TL_FAIL(TL_ERROR_ARGUMENT, "the context, the batch or one of its callbacks is NULL");
-    if (jobs.flags)
+    if (jobs.flags & ~(uint32_t)(TL_BATCH_FROM_SLICES | TL_BATCH_TO_SLICES))
         return TL_FAIL(TL_ERROR_ARGUMENT, "tl_batch has a flag that this version lacks");
-    tl_feed feed = {context,   pipeline, jobs.count,   jobs.max_memory,
-                    begin_job, end_job,  .user = &jobs};
+    tl_feed feed = {context,   pipeline, jobs.count,    jobs.max_memory,
+                    begin_job, end_job,  .user = &jobs, .has_only_images = !jobs.begin};
+    TL_TRY(take_slices(&jobs, &feed));
     return run_feed(&feed, options);
 }
 
@@ -211,7 +244,8 @@ static int end_listed(void *user, const tl_item *item, tl_status status, const c
 
 static tl_status run_listed(tl_context *context, const tl_pipeline *pipeline, listed *list,
                             size_t count, const tl_run_options *options) {
-    tl_feed feed = {context, pipeline, count, 0, begin_listed, end_listed, .user = list};
+    tl_feed feed = {context,      pipeline,   count,        0,
+                    begin_listed, end_listed, .user = list, .has_only_images = list->from != NULL};
     tl_status status = run_feed(&feed, options);
     if (count == 1 && list->has_succeeded) /* too late to cancel */
         return TL_OK;

@@ -279,6 +279,83 @@ static void check_device_images(const char *device, uint64_t seed) {
     tl_context_free(context);
 }
 
+typedef struct sliced {
+    tl_source *sources[MOST];
+    int ended[MOST];
+} sliced;
+
+static tl_status give_source(void *user, uint64_t index, tl_source **source, tl_sink **sink) {
+    (void)sink;
+    *source = ((sliced *)user)->sources[index];
+    return TL_OK;
+}
+
+static int count_end(void *user, uint64_t index, tl_source *source, tl_sink *sink, tl_status status,
+                     const char *message) {
+    (void)source;
+    CHECK(!sink && status == TL_OK && !*message);
+    ((sliced *)user)->ended[index]++;
+    return 0;
+}
+
+static tl_image *slice_of(tl_image *image, size_t index) {
+    const tl_image_desc *desc = tl_image_describe(image);
+    tl_image *slice;
+    CHECK_OK(tl_image_view(image, &(tl_region){0, 0, (int64_t)index, desc->width, desc->height, 1},
+                           &slice));
+    return slice;
+}
+
+/* One image's slices as jobs: at either end, at both, or after sources that are files and images.
+ */
+static void check_slices(const char *device, uint32_t flags, bool has_sources, uint64_t seed) {
+    tl_context *context = draw_context(device, &seed);
+    tl_pipeline *pipeline = pipeline_of("--resize 21x13 --flip horizontal --normalize imagenet");
+    tl_image_desc input = desc_of("rgb:unorm8", 40, 30, MOST);
+    input.kind = TL_KIND_2D_ARRAY;
+    trial whole = trial_create(pipeline, input,
+                               strcmp(device, "cpu") && !has_sources ? context : NULL, &seed);
+    tl_image *from[MOST], *to[MOST];
+    void *files[MOST] = {0};
+    sliced all = {{0}, {0}};
+    for (size_t i = 0, size; i < MOST; i++) {
+        from[i] = slice_of(whole.from.image, i);
+        to[i] = slice_of(whole.to.image, i);
+        if (has_sources && i % 4) {
+            files[i] = encode(from[i], &size);
+            CHECK_OK(tl_source_from_memory(files[i], size, &all.sources[i]));
+            CHECK_OK(tl_source_set(all.sources[i], "layout", "hwc"));
+        } else if (has_sources) {
+            CHECK_OK(tl_source_from_image(from[i], &all.sources[i]));
+        }
+    }
+    tl_batch jobs = {
+        sizeof jobs,
+        flags,
+        MOST,
+        0,
+        &all,
+        has_sources ? give_source : NULL,
+        count_end,
+        (const tl_image *const *)(flags & TL_BATCH_FROM_SLICES ? &whole.from.image : from),
+        flags & TL_BATCH_TO_SLICES ? &whole.to.image : to};
+    CHECK_OK(tl_run_batch(context, pipeline, &jobs, NULL));
+    trial_check(&whole);
+    jobs.count--;
+    CHECK_FAILS(tl_run_batch(context, pipeline, &jobs, NULL), TL_ERROR_ARGUMENT,
+                "a slice for each job");
+    for (size_t i = 0; i < MOST; i++) {
+        CHECK(all.ended[i] == 1);
+        tl_source_free(all.sources[i]);
+        tl_free(files[i]);
+        tl_image_free(from[i]);
+        tl_image_free(to[i]);
+    }
+    trial_free(&whole);
+    tl_pipeline_free(pipeline);
+    tl_context_free(context);
+}
+
 static void check_wrong_lists(void) {
     const double angles[] = {10, 20, INFINITY}, sides[] = {8, NAN, NAN, 6};
     const tl_each two = {sizeof two, .count = 2, .numbers = angles},
@@ -322,6 +399,9 @@ int main(int count, char **arguments) {
         const bool compiles = strcmp(device, "cpu") != 0;
         const int64_t affordable =
             compiles && !can_afford_more(keeps_programs) ? rounds / 8 : rounds;
+        for (uint32_t flags = 1; flags <= (TL_BATCH_FROM_SLICES | TL_BATCH_TO_SLICES); flags++)
+            check_slices(device, flags, false, flags);
+        check_slices(device, TL_BATCH_TO_SLICES, true, 4);
         for (int64_t round = 0; round < affordable; round++) {
             check_mixed_batch(device, (uint64_t)round + 1);
             if (!compiles || round % 4 == 0)

@@ -168,12 +168,10 @@ class Engine:
     # ---- Running ----------------------------------------------------------------------------
 
     def _call_for(self, pictures: Sequence[Picture], targets: list[Any], ending: Ending) -> Any:
-        steps = _core.pipeline()
-        _core.add_commands(steps, tuple([picture.steps.encode() for picture in pictures]))
-        _core.add_pipeline(steps, ending.steps)
+        lines = tuple([picture.steps.encode() for picture in pictures])
         origins = [picture.origin for picture in pictures]
         stream = None if self.gpu == HOST else self.tensors.stream(self.gpu)
-        return contexts[self.device], steps, origins, targets, stream, True
+        return contexts[self.device], ending.steps, origins, targets, stream, True, lines
 
     def run(self, pictures: Sequence[Picture], targets: list[Any], ending: Ending) -> None:
         self._settle(
