@@ -64,7 +64,8 @@ typedef unsigned long long uint64_t;
 
 /* Mesa's optimizer does not count the copy of a whole struct as a read. So in an unrolled
  * `run[i] = f(...)` it drops f's stores to its result, as dead, for every i but the last. Volatile
- * stores stay. Write to a struct's array through a pointer only if that is TL_MEMBER. */
+ * stores stay. Write to a struct's array through a pointer only if that is TL_MEMBER, and give one
+ * no initializer but zeros. */
 #if TL_MESA
 #define struct volatile struct
 #define TL_MEMBER volatile

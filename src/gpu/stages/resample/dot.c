@@ -1,22 +1,34 @@
 /* TL_STAGE_RESAMPLE of 8-bit pixels by byte dot products: the host of dot.cl. */
 #include "base/numbers.h"
 #include "gpu/stages/families.h"
+#include "gpu/stages/resample/dot_weights.h"
 #include "gpu/stages/resample/shape.h"
 
+#include <stdio.h>
+
 enum {
-    FIRST_PTX = 61,
     THREADS = 128,
-    NARROWEST_TILE = 4,
-    BUSY_TILE = THREADS / TL_CHUNK_QUADS, /* the narrowest that gives every thread a column */
+    LONG_THREADS = 256, /* a long filter's tile is large, so few of them fit a compute unit */
+    FLUSH_LANES = 4,
+    MOST_WIDTHS = 6,
     TALLEST_TILE = 256,
-    TALL_BYTES = 24576,    /* of shared memory, for what grows with a tile's height */
-    MODEST_BYTES = 28000,  /* of shared memory: several such groups fit a compute unit */
-    RING_OVERRUN = 64 * 4, /* the vertical pass reads whole runs of 64 words */
-    WEIGHT_QUAD_BYTES = 16
+    BANK_BYTES = 128
 };
+
+/* As in dot.cl. */
+typedef struct filter_class {
+    int32_t short_taps, column_bits;
+} filter_class;
+
+static const filter_class SHORT_CLASSES[] = {{4, 6}, {6, 6}, {8, 5}, {12, 5}};
+static const filter_class ANY_FILTER = {0, 0}, NO_FILTER = {0, TL_DOT_WIDEST_BITS};
 
 typedef struct dot_state {
     tl_tiling tiling;
+    filter_class class;
+    int32_t channels, threads, resident;
+    int32_t widths; /* that fit; each is twice the one before */
+    int32_t squares[MOST_WIDTHS];
     tl_gpu_kernel *kernel;
     tl_shape_memory last;
 } dot_state;
@@ -27,137 +39,195 @@ static int32_t quads_of(int32_t inputs) {
 
 /* Of one output. */
 static int64_t weight_bytes(tl_axis_tables axis) {
-    return (int64_t)axis.size * WEIGHT_QUAD_BYTES;
+    return (int64_t)axis.size * TL_PIECE_BYTES;
 }
 
-/* All but what grows with a tile's height. */
-static void lay_out(tl_tiling *tiling, int32_t columns, int32_t channels) {
-    tl_tile_parameters *p = &tiling->parameters;
-    const int64_t slots = quads_of(tl_axis_widest(&tiling->x, columns, TL_QUAD));
-    const int32_t slot_bytes = TL_SLOT_BYTES(channels);
-    p->columns = columns;
-    tiling->shared_bytes = 0;
-    p->in = tl_reserve_rows(&tiling->shared_bytes, TL_CHUNK_QUADS,
-                            tl_odd_pitch(TL_QUAD * slots * slot_bytes, slot_bytes));
-    tl_reserve_ring(&tiling->shared_bytes, p, p->y.size * TL_QUAD, TL_QUAD,
-                    tl_odd_pitch(4 * columns * channels, 16));
-    tl_reserve_rows(&tiling->shared_bytes, 1, RING_OVERRUN);
-    p->across_at = tl_reserve_rows(&tiling->shared_bytes, columns, weight_bytes(p->x)).at;
+/* The narrowest tile gives one thread a whole row. */
+static int32_t column_bits(const dot_state *state, int32_t width) {
+    return state->class.column_bits ? state->class.column_bits
+                                    : width + (state->channels == 1 ? 3 : 2);
 }
 
-/* The widest tile that is modest, or failing that one that fits at all. */
-static bool choose_width(tl_tiling *tiling, int32_t channels, size_t max_shared_bytes) {
-    for (int32_t columns = TL_DOT_WIDEST(channels); columns >= NARROWEST_TILE; columns /= 2) {
-        lay_out(tiling, columns, channels);
-        int32_t bytes = tiling->shared_bytes;
-        tl_reserve_rows(&bytes, TL_BAND_OUTPUTS, weight_bytes(tiling->parameters.y));
-        tl_reserve_results(&bytes, TL_BAND_OUTPUTS, columns * channels);
-        if ((size_t)bytes <= max_shared_bytes && (columns <= BUSY_TILE || bytes <= MODEST_BYTES))
-            return true;
-    }
-    return false;
+/* The source rows that the threads filter at once. */
+static int32_t rows_at_once(const dot_state *state, int32_t columns) {
+    return TL_QUAD * state->threads / columns;
 }
 
-/* Each row takes room for its weights, and those that one chunk completes for their results too. */
-static int32_t tallest_tile(const tl_tiling *tiling, int32_t channels, size_t max_shared_bytes) {
-    const tl_tile_parameters *p = &tiling->parameters;
-    const int64_t spare = tl_min((int64_t)max_shared_bytes - tiling->shared_bytes, TALL_BYTES);
-    int32_t rows = TALLEST_TILE;
-    for (; rows > TL_BAND_OUTPUTS; rows -= TL_BAND_OUTPUTS) {
-        int32_t bytes = 0;
-        tl_reserve_rows(&bytes, rows, weight_bytes(p->y));
-        tl_reserve_results(&bytes, (int32_t)tl_min(rows, tiling->chunk_yield),
-                           p->columns * channels);
-        if (bytes <= spare)
+/* For a short filter, 0 if the threads cannot each take one square. */
+static int32_t chunk_rows_of(const dot_state *state, int32_t columns, int32_t squares) {
+    const int32_t at_once = rows_at_once(state, columns);
+    if (!state->class.short_taps)
+        return (int32_t)tl_clamp(at_once, TL_CHUNK_ROWS, 2 * TL_CHUNK_ROWS);
+    return TL_QUAD * state->threads / squares / at_once * at_once;
+}
+
+/* Returns the bytes of shared memory. */
+static int32_t lay_out(const dot_state *state, int32_t width, int32_t rows, bool is_direct,
+                       tl_dot_parameters *d) {
+    const int32_t source_rows = tl_axis_widest(&state->tiling.y, rows, TL_QUAD);
+    const int32_t stack_bytes = TL_DOT_STACK(state->channels) * TL_PIECE_BYTES;
+    *d = (tl_dot_parameters){state->tiling.parameters, state->squares[width],
+                             INT32_MAX / (uint32_t)state->squares[width] + 1,
+                             .column_bits = column_bits(state, width)};
+    tl_tile_parameters *p = &d->tile;
+    p->columns = 1 << d->column_bits;
+    p->rows = rows;
+    p->chunk_rows =
+        p->x.size ? chunk_rows_of(state, p->columns, d->squares) : quads_of(source_rows) * TL_QUAD;
+    const int32_t samples = p->columns * state->channels;
+    int32_t bytes = 0;
+    p->ring = tl_reserve_rows(&bytes, quads_of(source_rows), TL_DOT_RING_PITCH(samples));
+    p->down_at = tl_reserve_rows(&bytes, rows, weight_bytes(p->y)).at;
+
+    /* Results take the place of what only the first pass needs. */
+    int32_t with_results = bytes;
+    if (!is_direct)
+        p->out = tl_reserve_results(&with_results,
+                                    (int32_t)tl_min(rows, state->threads / FLUSH_LANES), samples);
+    const int64_t together = tl_min(rows_at_once(state, p->columns) / TL_QUAD, TL_CHUNK_QUADS);
+    if (p->x.size)
+        p->in = tl_reserve_rows(
+            &bytes, quads_of((int32_t)tl_min(p->chunk_rows, source_rows)),
+            tl_odd_pitch((int64_t)d->squares * stack_bytes, (int32_t)(BANK_BYTES / together)));
+    if (state->class.short_taps) /* their zeros may reach past the last square */
+        tl_reserve_rows(&bytes, p->x.size, stack_bytes);
+    else
+        p->across_at = tl_reserve_rows(&bytes, p->columns, weight_bytes(p->x)).at;
+    return (int32_t)tl_max(bytes, with_results);
+}
+
+/* Whether any tile of that class fits. */
+static bool try_class(const tl_gpu_facts *facts, filter_class class, dot_state *state) {
+    const tl_gpu_axis *x = &state->tiling.x;
+    state->class = class;
+    state->threads = class.column_bits ? THREADS : tl_gpu_threads(facts, LONG_THREADS);
+    state->tiling.parameters.x.size = class.short_taps ? quads_of(class.short_taps)
+                                      : x->taps->taps  ? tl_dot_size(x)
+                                                       : 0;
+    const int32_t most = class.column_bits ? 1 : TL_DOT_WIDEST_BITS + 1 - column_bits(state, 0);
+    for (int32_t i = state->widths = 0; i < most; state->widths = ++i) {
+        state->squares[i] = quads_of(tl_axis_widest(x, 1 << column_bits(state, i), TL_QUAD));
+        tl_dot_parameters d;
+        if ((size_t)lay_out(state, i, TL_BAND_OUTPUTS, false, &d) > facts->max_shared_bytes ||
+            !d.tile.chunk_rows)
             break;
     }
-    return rows;
+    return state->widths > 0;
 }
 
-static void write_quads(const tl_axis_table *table, uint32_t *words) {
-    const tl_gpu_axis *axis = &table->axis;
-    for (int32_t i = 0; i < axis->outputs; i++, words += (size_t)table->size * TL_QUAD) {
-        const int32_t *weights = tl_axis_fixed(axis, i);
-        for (int32_t tap = 0; tap < tl_axis_count(axis, i); tap++) {
-            const int32_t place = tl_axis_first(axis, i) % TL_QUAD + tap;
-            tl_put_limbs((uint8_t *)(words + place / TL_QUAD * TL_QUAD) + place % TL_QUAD,
-                         sizeof *words, weights[tap]);
-        }
-        const int32_t first = tl_axis_first(axis, i) & -TL_QUAD;
-        const int64_t last = tl_max(quads_of(tl_axis_end(axis, i) - first), 1) - 1;
-        for (int64_t quad = 0; quad <= last; quad++)
-            words[quad * TL_QUAD + TL_LIMBS] =
-                (uint32_t)(first + quad * TL_QUAD) + (quad == last ? TL_LAST_QUAD : 0);
-    }
+static bool choose_class(const tl_gpu_facts *facts, dot_state *state) {
+    const tl_gpu_axis *x = &state->tiling.x;
+    if (!x->taps->taps)
+        return try_class(facts, NO_FILTER, state);
+    const int32_t taps = tl_axis_widest(x, 1, 1);
+    for (size_t i = 0; i < TL_COUNT(SHORT_CLASSES); i++)
+        if (taps <= SHORT_CLASSES[i].short_taps && try_class(facts, SHORT_CLASSES[i], state))
+            return true;
+    return try_class(facts, ANY_FILTER, state);
 }
 
-static tl_axis_table in_quads(const tl_gpu_axis *axis, int32_t size) {
-    return (tl_axis_table){*axis, TL_WEIGHTS_IN_QUADS, size,
-                           (size_t)axis->outputs * (size_t)size * TL_QUAD, write_quads};
+/* As many groups as leave a thread the registers that it needs. */
+static int32_t resident_of(const dot_state *state) {
+    enum { UNIT_REGISTERS = 1 << 16, FEW_REGISTERS = 64, MANY_REGISTERS = 80 };
+    const bool has_few = state->class.short_taps && state->channels < 4;
+    return UNIT_REGISTERS / (has_few ? FEW_REGISTERS : MANY_REGISTERS) / state->threads;
 }
 
 static tl_status prepare(tl_gpu_unit *unit) {
     const tl_stage *stage = unit->own.first;
     const tl_gpu_facts *facts = unit->facts;
-    if (stage->in.pixel.sample != TL_U8 || facts->max_threads < THREADS ||
-        (facts->ptx < FIRST_PTX && !facts->has_integer_dot))
+    if (!tl_dots_suit(facts, stage) || facts->max_threads < THREADS)
         return TL_OK;
-    const int32_t channels = stage->in.pixel.channels;
-    tl_tiling tiling = tl_tiling_of(stage);
-    tl_tile_parameters *p = &tiling.parameters;
-    p->x.size = quads_of(tl_axis_widest(&tiling.x, 1, TL_QUAD));
-    p->y.size = quads_of(tl_axis_widest(&tiling.y, 1, TL_QUAD));
-    if (!tl_axis_fits_limbs(&tiling.x) || !tl_axis_fits_limbs(&tiling.y) ||
-        !tl_tiling_affords(&tiling, (size_t)weight_bytes(p->x), (size_t)weight_bytes(p->y)) ||
-        !choose_width(&tiling, channels, facts->max_shared_bytes))
+    dot_state *state = unit->state = tl_arena_allocate(unit->arena, 1, sizeof *state);
+    if (!state)
+        return TL_ERROR_MEMORY;
+    state->channels = stage->in.pixel.channels;
+    state->tiling = tl_tiling_of(stage);
+    tl_tiling *tiling = &state->tiling;
+    tl_tile_parameters *p = &tiling->parameters;
+    tiling->tallest = TALLEST_TILE;
+    p->y.size = tiling->y.taps->taps ? tl_dot_size(&tiling->y) : 0;
+    if (!choose_class(facts, state) ||
+        !tl_tiling_affords(tiling, (size_t)weight_bytes(p->x), (size_t)weight_bytes(p->y)))
         return TL_OK;
 
     tl_gpu_claim(unit, 1, TL_GPU_BEFORE | TL_GPU_AFTER);
     unit->method = "byte dot products";
-    TL_TRY(tl_tiling_add_finished(unit, &tiling));
-    TL_TRY(tl_axis_share(unit, in_quads(&tiling.x, p->x.size), p, &p->x));
-    TL_TRY(tl_axis_share(unit, in_quads(&tiling.y, p->y.size), p, &p->y));
-    tiling.tallest = tallest_tile(&tiling, channels, facts->max_shared_bytes);
-
-    dot_state *state = unit->state = tl_arena_allocate(unit->arena, 1, sizeof *state);
-    if (!state)
-        return TL_ERROR_MEMORY;
-    state->tiling = tiling;
+    const filter_class class = state->class;
+    TL_TRY(tl_axis_share(unit, tl_dot_weights(facts, &tiling->x, p->x.size, class.short_taps), p,
+                         &p->x));
+    TL_TRY(tl_axis_share(unit, tl_dot_weights(facts, &tiling->y, p->y.size, false), p, &p->y));
+    char defines[64];
+    snprintf(defines, sizeof defines, "SHORT_TAPS=%d KEEPS_COLUMNS=%d COLUMN_BITS=%d",
+             class.short_taps, !p->x.size, class.column_bits);
+    state->resident = resident_of(state);
     const tl_gpu_kernel_spec spec = {.file = "dot.cl",
                                      .name = "resample_dot",
-                                     .threads = THREADS,
+                                     .defines = defines,
+                                     .threads = state->threads,
+                                     .resident_groups = state->resident,
                                      .starts_early = true,
                                      .fused = TL_GPU_BEFORE | TL_GPU_AFTER};
     return tl_gpu_declare(unit, &spec, &state->kernel);
 }
 
+/* Work is counted in words of results for each quad of their taps. */
+static tl_tile_option option_of(const dot_state *state, int32_t width, bool is_direct) {
+    tl_dot_parameters d;
+    const tl_tile_parameters *p = &d.tile;
+    const int32_t bytes = lay_out(state, width, TL_BAND_OUTPUTS, is_direct, &d);
+    const int32_t band_bytes =
+        (int32_t)(TL_BAND_OUTPUTS * (state->tiling.inputs_per_row / TL_QUAD * p->ring.pitch +
+                                     (double)weight_bytes(p->y)));
+    /* A chunk that is not full costs only so many rows. */
+    const int32_t rows = (int32_t)tl_min(rows_at_once(state, p->columns), TL_CHUNK_ROWS);
+    const double samples = p->columns * state->channels, quads = rows / (double)TL_QUAD;
+    return (tl_tile_option){
+        p->columns,
+        rows,
+        bytes - band_bytes,
+        band_bytes,
+        .most_resident = state->resident,
+        .start = 2000,
+        .chunk = quads * (samples * (p->x.size + 1) + 1.5 * d.squares * state->channels),
+        .band = 2 * samples * (p->y.size + 1),
+        .wait = 600 * quads,
+        .lost_tiles = 1};
+}
+
 static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_view *from,
                      const tl_view *to) {
     dot_state *state = unit->state;
-    tl_tile_parameters p = state->tiling.parameters;
     const int64_t images = tl_images_at_once(session, to);
+    const bool is_direct = !unit->after.count && tl_stores_directly(to, 4);
     tl_tile_shape shape;
-    if (!tl_recall_shape(&state->last, images, 0, &shape)) {
-        const tl_tile_option only = {p.columns,
-                                     p.chunk_rows,
-                                     state->tiling.shared_bytes,
-                                     .band_bytes = (int32_t)(TL_BAND_OUTPUTS * weight_bytes(p.y)),
-                                     .most_resident = 7,
-                                     .start = 1,
-                                     .chunk = p.x.size + 2,
-                                     .band = (p.y.size + 2) / 4.0,
-                                     .wait = 0,
-                                     .lost_tiles = 1.5};
-        shape = tl_choose_shape(&state->tiling, unit->facts, images, &only, 1);
-        tl_keep_shape(&state->last, images, 0, shape);
+    if (!tl_recall_shape(&state->last, images, is_direct, &shape)) {
+        tl_tile_option options[MOST_WIDTHS];
+        for (int32_t i = 0; i < state->widths; i++)
+            options[i] = option_of(state, i, is_direct);
+        shape = tl_choose_shape(&state->tiling, unit->facts, images, options, state->widths);
+        tl_keep_shape(&state->last, images, is_direct, shape);
     }
-    p.rows = shape.rows;
-    int32_t bytes = state->tiling.shared_bytes;
-    p.down_at = tl_reserve_rows(&bytes, p.rows, weight_bytes(p.y)).at;
-    if (unit->after.count || !tl_stores_directly(to, 4))
-        p.out = tl_reserve_results(&bytes, (int32_t)tl_min(p.rows, state->tiling.chunk_yield),
-                                   p.columns * unit->own.first->out.pixel.channels);
-    return tl_tiling_launch(session, state->kernel, &p, bytes, from, to, to->height);
+    /* The rule only estimates a tile's source. */
+    tl_dot_parameters d;
+    int32_t bytes;
+    while ((size_t)(bytes = lay_out(state, shape.option, shape.rows, is_direct, &d)) >
+           unit->facts->max_shared_bytes)
+        shape.rows -= TL_BAND_OUTPUTS;
+    const int32_t row_step = state->threads * TL_QUAD * TL_DOT_WORDS(state->channels) /
+                             (d.tile.columns * state->channels);
+    d.chunk_step = d.tile.chunk_rows * from->y_stride;
+    d.row_step = row_step * to->y_stride;
+    d.weight_step = (int32_t)(row_step * weight_bytes(d.tile.y));
+    const tl_gpu_launch launch = {.kernel = state->kernel,
+                                  .from = from,
+                                  .to = to,
+                                  .groups_x = tl_divide_up(to->width, d.tile.columns),
+                                  .groups_y = tl_divide_up(to->height, d.tile.rows),
+                                  .shared_bytes = (size_t)bytes,
+                                  .parameters = &d,
+                                  .parameter_bytes = sizeof d};
+    return tl_gpu_enqueue(session, &launch);
 }
 
 const tl_gpu_family tl_gpu_resample_dot_family = {

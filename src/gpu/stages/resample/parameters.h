@@ -18,8 +18,6 @@ enum {
 };
 
 #define TL_SLOT_BYTES(words) ((words) == 3 ? 16 : 4 * (words))
-#define TL_DOT_WIDEST(channels) ((channels) == 1 ? 128 : 64) /* dot.cl: columns of a tile */
-#define TL_LAST_QUAD 1u       /* dot.cl: marks the end of an output's weights */
 #define TL_NO_TAP 0x7FC00000u /* scalar.cl: a float weight that is not applied */
 
 /* On tensor cores a band is the weights of 8 outputs: a header, then for each slab of 16 inputs
@@ -76,5 +74,24 @@ typedef struct tl_tile_parameters {
     int32_t parts_at, part_bits; /* 2^part_bits warps share a horizontal band */
 } tl_tile_parameters;
 TL_ASSERT_SIZE(tl_tile_parameters, 144);
+
+/* dot.cl: a tile has at most 2^TL_DOT_WIDEST_BITS columns. */
+enum { TL_DOT_WIDEST_BITS = 7 };
+
+#define TL_DOT_STACK(channels) ((channels) | 1) /* squares that four pixels take, to vary banks */
+#define TL_DOT_WORDS(channels) ((channels) == 1 ? 2 : (channels)) /* of a row, made together */
+#define TL_DOT_RING_PITCH(samples) (TL_QUAD * (samples) | TL_PIECE_BYTES)
+#define TL_LAST_QUAD 0x80000000u /* marks the end of an output's weights */
+
+typedef struct tl_dot_parameters {
+    tl_tile_parameters tile;  /* an axis that is left alone has a `size` of 0 */
+    int32_t squares;          /* of four pixels, along a row of the source */
+    uint32_t squares_inverse; /* 2^31 / squares, rounded up */
+    int64_t chunk_step;       /* bytes of the source from one chunk to the next */
+    int64_t row_step;         /* bytes of the result from a thread's row to its next, */
+    int32_t weight_step;      /* and of its weights */
+    int32_t column_bits;      /* there are 2^column_bits columns */
+} tl_dot_parameters;
+TL_ASSERT_SIZE(tl_dot_parameters, sizeof(tl_tile_parameters) + 32);
 
 #endif
