@@ -21,6 +21,7 @@ list_c() {
             echo "$on/test_gpu_resample all 60 420 $shard 3"
             echo "$on/test_gpu_filters all 2 2000 $shard 3"
         done
+        echo "$on/test_gpu_bands all 40 200"
         # Only large images get tall tiles.
         for case in 0 1 2 4 6 7 8; do echo "$on/test_gpu_resample $case 39 3000"; done
         for part in tiles long huge; do echo "$on/test_gpu_limits $part"; done
@@ -63,6 +64,7 @@ list_sanitizer() {
             echo "$check/test_gpu_filters all 2 200 $shard 2"
         done
         for case in 0 2; do echo "$check/test_gpu_resample $case 6 3000"; done
+        echo "$check/test_gpu_bands all 4 40"
         echo "TRILOBE_GPU_PORTABLE=ptx $check/test_gpu_resample basic 10 200"
     done
     echo "TRILOBE_TEST_DEVICES=cuda compute-sanitizer --error-exitcode 1 $tests/test_agreement all 4"

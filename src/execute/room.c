@@ -21,6 +21,11 @@ static void add_image(need *sum, tl_frame frame, int64_t slices) {
     add_need(sum, tl_gpu_image_bytes(frame, 1), tl_gpu_image_bytes(frame, 1), slices);
 }
 
+static void add_planes(need *sum, tl_frame frame, int64_t slices) {
+    const tl_frame plane = {frame.width, frame.height, {frame.pixel.sample, 1}};
+    add_image(sum, plane, frame.pixel.channels * slices);
+}
+
 static void add_staging(need *sum, const tl_view *view) {
     const int planes = tl_gpu_is_planar(view) ? view->pixel.channels : 1;
     const tl_frame frame = {
@@ -29,6 +34,35 @@ static void add_staging(need *sum, const tl_view *view) {
         add_image(sum, frame, planes * view->slices);
     if (view->memory == TL_MEMORY_OPENCL_IMAGE)
         add_image(sum, frame, planes * view->slices);
+}
+
+static tl_view packed_view(tl_frame frame) {
+    return tl_view_of_rows(TL_MEMORY_DEVICE, NULL, frame.pixel, frame.width, frame.height, 1, 0);
+}
+
+/* Whether the bands of a plan's pass may go in groups. */
+static bool may_split(const tl_gpu *gpu, const tl_work *work, size_t index) {
+    const tl_pass *pass = &work->plan->passes[index];
+    if (!tl_pass_needs_groups(pass))
+        return false;
+    tl_pass_job job = {pass, index ? packed_view(pass->in) : work->from,
+                       index + 1 < work->plan->count ? packed_view(pass->out) : work->to};
+    job.from.pixel = pass->in.pixel;
+    return pass->along_depth || !tl_gpu_takes_bands(gpu, &job);
+}
+
+static void add_pass(need *sum, tl_gpu *gpu, const tl_work *work, size_t index, int64_t slices) {
+    const tl_pass *pass = &work->plan->passes[index];
+    const bool splits = may_split(gpu, work, index);
+    tl_band_group widest = {.pass = pass};
+    size_t total = 0, largest = 0;
+    if (!splits || tl_pass_group(pass, 0, &widest) == TL_OK)
+        tl_gpu_scratch_bytes(gpu, widest.pass, &total, &largest);
+    add_need(sum, tl_size_product(total, splits ? tl_pass_group_count(pass) : 1), largest, slices);
+    if (splits) {
+        add_planes(sum, pass->in, slices);
+        add_planes(sum, pass->out, slices);
+    }
 }
 
 static need need_on_gpu(tl_gpu *gpu, const tl_work *work) {
@@ -48,15 +82,7 @@ static need need_on_gpu(tl_gpu *gpu, const tl_work *work) {
     for (size_t i = 0; i < work->plan->count; i++) {
         const tl_pass *pass = &work->plan->passes[i];
         const int64_t times = pass->along_depth ? pass->slices : slices;
-        size_t total = 0, largest = 0;
-        tl_band_group widest;
-        if (tl_pass_group(pass, 0, &widest) == TL_OK)
-            tl_gpu_scratch_bytes(gpu, widest.pass, &total, &largest);
-        add_need(&sum, tl_size_product(total, tl_pass_group_count(pass)), largest, times);
-        if (tl_pass_needs_groups(pass)) {
-            add_image(&sum, tl_regrouped_frame(pass->in), times);
-            add_image(&sum, tl_regrouped_frame(pass->out), times);
-        }
+        add_pass(&sum, gpu, work, i, times);
         int64_t made;
         const tl_frame frame = tl_pass_result(pass, &made);
         slices = pass->along_depth ? made : slices;

@@ -103,6 +103,8 @@ tl_status tl_gpu_copy(tl_gpu_session *session, const tl_view *from, const tl_vie
  * planes to scratch memory, and makes it a view of `staged`. */
 bool tl_gpu_can_read_yuv(const tl_view *view);
 tl_status tl_gpu_stage_yuv(tl_gpu_session *session, tl_view *view, struct tl_yuv *staged);
+/* Whether it can run a job that tl_pass_needs_groups without them. */
+bool tl_gpu_takes_bands(const tl_gpu *gpu, const tl_pass_job *job);
 /* Jobs on TL_MEMORY_DEVICE views. In a batch, those that can share a launch do; that takes
  * other programs than a lone job's, however few the jobs are. */
 tl_status tl_gpu_run(tl_gpu_session *session, const tl_pass_job *jobs, size_t count, bool is_batch);

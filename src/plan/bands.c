@@ -138,9 +138,12 @@ tl_status tl_pass_group(const tl_pass *pass, size_t index, tl_band_group *group)
     return TL_OK;
 }
 
-tl_frame tl_regrouped_frame(tl_frame wide) {
-    enum { ALIGNED_WIDTH = 16 };
-    return (tl_frame){tl_round_up(wide.width, ALIGNED_WIDTH) * wide.pixel.channels,
-                      wide.height,
-                      {wide.pixel.sample, 1}};
+tl_status tl_job_of_group(const tl_pass_job *whole, size_t index, tl_pass_job *part) {
+    tl_band_group group;
+    TL_TRY(tl_pass_group(whole->pass, index, &group));
+    *part = *whole;
+    if (group.pass != whole->pass)
+        *part = (tl_pass_job){group.pass, tl_view_channels(&whole->from, group.first, group.count),
+                              tl_view_channels(&whole->to, group.first, group.count)};
+    return TL_OK;
 }

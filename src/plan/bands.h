@@ -30,7 +30,7 @@ typedef struct tl_band_group {
 tl_status tl_pass_group(const tl_pass *pass, size_t index, tl_band_group *group);
 size_t tl_pass_group_count(const tl_pass *pass);
 
-/* The grey rows that hold a frame's groups one after another, each of them aligned. */
-tl_frame tl_regrouped_frame(tl_frame wide);
+/* The part of a job that is a group's. */
+tl_status tl_job_of_group(const tl_pass_job *whole, size_t index, tl_pass_job *part);
 
 #endif

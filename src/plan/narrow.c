@@ -29,10 +29,8 @@ static span clipped(int64_t a, int64_t b, int64_t size) {
 }
 
 static span remap_needs(const tl_remap_axis *axis, span out, int64_t size) {
-    int64_t first = tl_remap_source(axis, out.start),
-            last = tl_remap_source(axis, out.start + out.length - 1);
-    for (int64_t i = out.start; axis->is_shuffled && i < out.start + out.length; i++)
-        first = tl_min(first, axis->index[i]), last = tl_max(last, axis->index[i]);
+    const int64_t first = tl_remap_source(axis, out.start),
+                  last = tl_remap_source(axis, out.start + out.length - 1);
     return clipped(first, last, size);
 }
 

@@ -45,7 +45,6 @@ typedef struct tl_points {
 typedef struct tl_remap_axis {
     const int32_t *index;
     int64_t origin, step;
-    bool is_shuffled; /* across only: the table need not ascend */
 } tl_remap_axis;
 
 typedef struct tl_remap {

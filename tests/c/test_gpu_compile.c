@@ -52,6 +52,9 @@ static const struct {
     {"rgb:unorm8", 640, 480, "--median 2 --median 4"},
     {"rgba:unorm8", 640, 480, "--rotate 10,match=pillow"},
     {"rgb:unorm8", 640, 480, "--resize 320x320,fit=pad,match=opencv --crop 400x400,edge=reflect"},
+    {"gray+12:unorm8", 640, 480, "--resize 300x200 --flip vertical"},
+    {"gray+12:unorm8", 640, 480, "--convert :float"},
+    {"gray+12:unorm16", 640, 480, "--blur 2 --rotate 10"},
 };
 
 #define CARD(capability, units, shared_kibibytes, cache_mebibytes)                                 \

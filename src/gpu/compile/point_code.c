@@ -195,6 +195,14 @@ static void write_threshold(writer *out, const tl_point *op) {
 }
 
 static tl_status write_operation(writer *out, const tl_point *op, size_t following) {
+    /* Kernels take many bands one at a time, and those are all alike. */
+    tl_point one_band = *op;
+    if (op->in.channels > TL_MAX_CHANNELS) {
+        one_band.in.channels = one_band.out.channels = 1;
+        if (op->kind == TL_POINT_CURVE)
+            one_band.curve.colours = 1;
+        return write_operation(out, &one_band, 1);
+    }
     EMIT(out, "q = p;\n");
     switch (op->kind) {
     case TL_POINT_SWIZZLE: write_swizzle(out, op); break;

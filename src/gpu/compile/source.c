@@ -98,6 +98,8 @@ tl_gpu_outline tl_gpu_outline_of(const tl_gpu_kernel *kernel) {
         own->pieces[i] = is_fused[i] ? (int)(code->starts[i + 1] - code->starts[i]) : 0;
     own->in = own->pieces[TL_CODE_BEFORE] ? unit->own.first->in.pixel : spec->from;
     own->out = own->pieces[TL_CODE_AFTER] ? unit->after.first->in.pixel : spec->to;
+    if (unit->from.pixel.channels > TL_MAX_CHANNELS) /* their count must not key a program */
+        own->in.channels = own->out.channels = 1;
     return outline;
 }
 

@@ -117,7 +117,7 @@ struct tl_gpu {
     tl_gpu_session *idle_sessions;
     struct tl_gpu_spare_block *spare_blocks;
     size_t spare_bytes;
-    _Atomic(struct tl_gpu_copiers *) copiers;
+    _Atomic(struct tl_gpu_copier *) copiers;
     _Atomic(struct tl_gpu_jpeg_kernels *) jpeg;
 
     tl_mutex user_lock; /* for what follows, and held while one is built */

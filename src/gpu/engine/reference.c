@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "cpu/cpu.h"
+#include "plan/bands.h"
 
 #include "gpu/kernels/launch.h"
 
@@ -13,12 +14,20 @@ static tl_status plan_of(const tl_gpu_unit *unit, int64_t width, int64_t height,
     return tl_plan_miniature(first, (size_t)(end - first), width, height, plan);
 }
 
+static tl_status run_group(tl_cpu *cpu, const tl_pass_job *whole, size_t index,
+                           tl_monitor *monitor) {
+    tl_pass_job job;
+    TL_TRY(tl_job_of_group(whole, index, &job));
+    return tl_cpu_run(cpu, &job, 1, monitor, 0);
+}
+
 static tl_status run_plan(const tl_plan *plan, const tl_view *from, const tl_view *to,
                           tl_pool *pool, tl_monitor *monitor) {
     tl_cpu *cpu;
     TL_TRY(tl_cpu_create(pool, &cpu));
-    const tl_status status =
-        tl_cpu_run(cpu, &(tl_pass_job){plan->passes, *from, *to}, 1, monitor, 0);
+    tl_status status = TL_OK;
+    for (size_t i = 0; status == TL_OK && i < tl_pass_group_count(plan->passes); i++)
+        status = run_group(cpu, &(tl_pass_job){plan->passes, *from, *to}, i, monitor);
     tl_cpu_free(cpu);
     return status;
 }

@@ -3,6 +3,14 @@
 #include "base/numbers.h"
 
 static const tl_gpu_offer OFFERS[] = {
+    {TL_STAGE_POINT, &tl_gpu_band_move_family},
+    {TL_STAGE_REMAP, &tl_gpu_band_move_family},
+    {TL_STAGE_GATHER, &tl_gpu_band_move_family},
+    {TL_STAGE_WARP, &tl_gpu_band_move_family},
+    {TL_STAGE_WARP, &tl_gpu_band_warp_family},
+    {TL_STAGE_RESAMPLE, &tl_gpu_band_dot_family},
+    {TL_STAGE_RESAMPLE, &tl_gpu_band_filter_family},
+    {TL_STAGE_SEPARABLE, &tl_gpu_band_filter_family},
     {TL_STAGE_POINT, &tl_gpu_point_family},
     {TL_STAGE_REMAP, &tl_gpu_remap_family},
     {TL_STAGE_HOST, &tl_gpu_host_family},

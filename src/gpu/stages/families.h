@@ -4,6 +4,8 @@
 
 #include "gpu/family.h"
 
+extern const tl_gpu_family tl_gpu_band_move_family, tl_gpu_band_warp_family;
+extern const tl_gpu_family tl_gpu_band_dot_family, tl_gpu_band_filter_family;
 extern const tl_gpu_family tl_gpu_point_family;
 extern const tl_gpu_family tl_gpu_remap_family;
 extern const tl_gpu_family tl_gpu_host_family, tl_gpu_survey_family;

@@ -1,20 +1,19 @@
 /* The kernels that belong to a GPU and to no pass: they copy, clear and touch memory. */
 #include "base/numbers.h"
 #include "gpu/engine/check.h"
+#include "gpu/stages/bands/bands.h"
 
 #include <stdio.h>
 
-enum { SAMPLE_SIZES = 3, THREADS = 128, TOUCH_PIECES = 4 };
+enum { THREADS = 128, TOUCH_PIECES = 4 };
 
 /* For one kind of pixel: a pass that copies, and two more kernels declared on its unit. */
-typedef struct copier {
+typedef struct tl_gpu_copier {
+    tl_pixel pixel;
     tl_gpu_ready_pass *units;
     tl_gpu_kernel *clear, *touch;
+    struct tl_gpu_copier *next;
 } copier;
-
-typedef struct tl_gpu_copiers {
-    _Atomic(copier *) of[SAMPLE_SIZES][TL_MAX_CHANNELS];
-} tl_gpu_copiers;
 
 static void free_copier(copier *unwanted) {
     if (unwanted)
@@ -23,10 +22,10 @@ static void free_copier(copier *unwanted) {
 }
 
 void tl_gpu_free_copiers(tl_gpu *gpu) {
-    tl_gpu_copiers *copiers = gpu->copiers;
-    for (int i = 0; copiers && i < SAMPLE_SIZES * TL_MAX_CHANNELS; i++)
-        free_copier(copiers->of[i / TL_MAX_CHANNELS][i % TL_MAX_CHANNELS]);
-    tl_free(copiers);
+    for (copier *one = gpu->copiers, *next; one; one = next) {
+        next = one->next;
+        free_copier(one);
+    }
 }
 
 static int threads_of(const tl_gpu *gpu) {
@@ -44,32 +43,26 @@ static tl_status prepare_copier(const tl_gpu *gpu, tl_pixel pixel, copier *made)
     return tl_gpu_declare(&made->units->first->unit, &spec, &made->touch);
 }
 
-static _Atomic(copier *) *slot_of(tl_gpu *gpu, tl_pixel pixel) {
-    return &atomic_load(&gpu->copiers)->of[pixel.sample / 2][pixel.channels - 1];
-}
-
-static tl_status add_copier(tl_gpu *gpu, tl_pixel pixel) {
-    if (atomic_load(&gpu->copiers) == NULL)
-        gpu->copiers = TL_NEW(tl_gpu_copiers);
-    if (atomic_load(&gpu->copiers) == NULL)
-        return TL_ERROR_MEMORY;
-    _Atomic(copier *) *slot = slot_of(gpu, pixel);
-    if (atomic_load(slot))
-        return TL_OK;
+static tl_status find_locked(tl_gpu *gpu, tl_pixel pixel, const copier **found) {
+    for (*found = gpu->copiers; *found; *found = (*found)->next)
+        if (tl_same_pixel((*found)->pixel, pixel))
+            return TL_OK;
     copier *made = TL_NEW(copier);
     const tl_status status = made ? prepare_copier(gpu, pixel, made) : TL_ERROR_MEMORY;
-    if (status == TL_OK)
-        *slot = made;
-    else
+    if (status != TL_OK) {
         free_copier(made);
-    return status;
+        return status;
+    }
+    made->pixel = pixel;
+    made->next = gpu->copiers;
+    *found = gpu->copiers = made;
+    return TL_OK;
 }
 
 static tl_status find_copier(tl_gpu *gpu, tl_pixel pixel, const copier **found) {
     tl_lock(&gpu->lock);
-    const tl_status status = add_copier(gpu, pixel);
+    const tl_status status = find_locked(gpu, pixel, found);
     tl_unlock(&gpu->lock);
-    *found = status == TL_OK ? atomic_load(slot_of(gpu, pixel)) : NULL;
     return status;
 }
 
@@ -89,6 +82,8 @@ static tl_view bytes_of_channel(const tl_view *view, int channel) {
 }
 
 tl_status tl_gpu_copy_by_kernel(tl_gpu_session *session, const tl_view *from, const tl_view *to) {
+    if (tl_band_planes_suit(from, to))
+        return copy_aligned(session, from, to);
     const bool is_aligned =
         tl_min(tl_gpu_alignment(from), tl_gpu_alignment(to)) >= to->pixel.sample;
     for (int c = 0, count = 1; c < to->pixel.channels; c += count) {
