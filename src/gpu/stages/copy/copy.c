@@ -22,7 +22,7 @@ static void free_copier(copier *unwanted) {
 }
 
 void tl_gpu_free_copiers(tl_gpu *gpu) {
-    for (copier *one = gpu->copiers, *next; one; one = next) {
+    for (copier *one = atomic_load(&gpu->copiers), *next; one; one = next) {
         next = one->next;
         free_copier(one);
     }
@@ -44,7 +44,7 @@ static tl_status prepare_copier(const tl_gpu *gpu, tl_pixel pixel, copier *made)
 }
 
 static tl_status find_locked(tl_gpu *gpu, tl_pixel pixel, const copier **found) {
-    for (*found = gpu->copiers; *found; *found = (*found)->next)
+    for (*found = atomic_load(&gpu->copiers); *found; *found = (*found)->next)
         if (tl_same_pixel((*found)->pixel, pixel))
             return TL_OK;
     copier *made = TL_NEW(copier);
@@ -54,8 +54,9 @@ static tl_status find_locked(tl_gpu *gpu, tl_pixel pixel, const copier **found) 
         return status;
     }
     made->pixel = pixel;
-    made->next = gpu->copiers;
-    *found = gpu->copiers = made;
+    made->next = atomic_load(&gpu->copiers);
+    atomic_store(&gpu->copiers, made);
+    *found = made;
     return TL_OK;
 }
 

@@ -128,9 +128,10 @@ static bool choose_class(const tl_gpu_facts *facts, dot_state *state) {
 
 /* As many groups as leave a thread the registers that it needs. */
 static int32_t resident_of(const dot_state *state) {
-    enum { UNIT_REGISTERS = 1 << 16, FEW_REGISTERS = 64, MANY_REGISTERS = 80 };
-    const bool has_few = state->class.short_taps && state->channels < 4;
-    return UNIT_REGISTERS / (has_few ? FEW_REGISTERS : MANY_REGISTERS) / state->threads;
+    enum { UNIT_REGISTERS = 1 << 16 };
+    static const int32_t REGISTERS[2][2] = {{64, 80}, {80, 128}};
+    const int32_t registers = REGISTERS[!state->class.short_taps][state->channels == 4];
+    return UNIT_REGISTERS / registers / state->threads;
 }
 
 static tl_status prepare(tl_gpu_unit *unit) {
@@ -171,7 +172,13 @@ static tl_status prepare(tl_gpu_unit *unit) {
     return tl_gpu_declare(unit, &spec, &state->kernel);
 }
 
-/* Work is counted in words of results for each quad of their taps. */
+/* That an output of an axis reads, on average. */
+static double mean_quads(const tl_gpu_axis *axis) {
+    return axis->taps->taps ? (tl_axis_count(axis, axis->outputs / 2) + TL_QUAD - 1.0) / TL_QUAD
+                            : 0;
+}
+
+/* The unit of work is one quad of taps for four sums. */
 static tl_tile_option option_of(const dot_state *state, int32_t width, bool is_direct) {
     tl_dot_parameters d;
     const tl_tile_parameters *p = &d.tile;
@@ -182,17 +189,19 @@ static tl_tile_option option_of(const dot_state *state, int32_t width, bool is_d
     /* A chunk that is not full costs only so many rows. */
     const int32_t rows = (int32_t)tl_min(rows_at_once(state, p->columns), TL_CHUNK_ROWS);
     const double samples = p->columns * state->channels, quads = rows / (double)TL_QUAD;
+    const double across = state->class.short_taps ? p->x.size : mean_quads(&state->tiling.x);
+    const double barriers = p->x.size ? 4.7 * state->threads * rows / p->chunk_rows : 0;
     return (tl_tile_option){
         p->columns,
         rows,
         bytes - band_bytes,
         band_bytes,
         .most_resident = state->resident,
-        .start = 2000,
-        .chunk = quads * (samples * (p->x.size + 1) + 1.5 * d.squares * state->channels),
-        .band = 2 * samples * (p->y.size + 1),
-        .wait = 600 * quads,
-        .lost_tiles = 1};
+        .start = 4.6 * state->threads,
+        .chunk = quads * (samples * across + 2.7 * d.squares * state->channels) + barriers,
+        .band = 2 * samples * (mean_quads(&state->tiling.y) + 1.9),
+        .wait = 450 * quads,
+        .lost_tiles = 1.3};
 }
 
 static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_view *from,
