@@ -1,6 +1,6 @@
 """Times resizing on an NVIDIA GPU, beside NPP and a kernel that only moves the bytes.
 
-python3 bench/gpu_resize.py [workloads] [variants] [batches] [sizes] [portable]
+python3 bench/gpu_resize.py [workloads] [variants] [tall] [batches] [sizes] [portable]
 """
 
 import ctypes as C
@@ -49,6 +49,13 @@ WORKLOADS = {
     "W5": Resize(Picture(7680, 4320, "rgba:unorm8", tl.PREMULTIPLIED), 3840, 2160),
     "W6": Resize(Picture(1920, 1080), 224, 224),
 }
+# Pillow 13 takes the vertical pass of these first.
+TALL = (
+    Resize(Picture(1080, 2400), 224, 224),
+    Resize(Picture(3000, 6000), 384, 384),
+    Resize(Picture(1080, 2400), 540, 1200),
+    Resize(Picture(1920, 1080), 1932, 1064),
+)
 VARIANTS: dict[str, Callable[[Resize], Resize]] = {
     "widths off by one": Resize.off_by_one,
     "one channel": lambda job: job.of("gray:unorm8"),
@@ -94,6 +101,14 @@ def variants(gpu: Gpu) -> None:
     for name, vary in VARIANTS.items():
         jobs = map(vary, WORKLOADS.values())
         print_row(name, *(gpu.trilobe(job.steps, job.source) for job in jobs))
+
+
+def tall(gpu: Gpu) -> None:
+    print_heading("µs, bicubic; the first pass goes", "across", "down")
+    for job in TALL:
+        steps = f"{job.steps},filter=bicubic"
+        times = (gpu.trilobe(f"{steps},match=pillow{n}", job.source) for n in (12, 13))
+        print_row(f"{job.source.width}×{job.source.height} to {job.width}×{job.height}", *times)
 
 
 def portable(gpu: Gpu) -> None:
@@ -160,7 +175,7 @@ def sizes(gpu: Gpu) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (workloads, variants, batches, sizes, portable)}
+    parts = {part.__name__: part for part in (workloads, variants, tall, batches, sizes, portable)}
     chosen = sys.argv[1:] or list(parts)
     if not set(chosen) <= set(parts):
         sys.exit(__doc__)

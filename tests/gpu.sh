@@ -25,7 +25,11 @@ list_c() {
         # Only large images get tall tiles.
         for case in 0 1 2 4 6 7 8; do echo "$on/test_gpu_resample $case 39 3000"; done
         for part in tiles long huge; do echo "$on/test_gpu_limits $part"; done
-        for name in gpu_run gpu_check gpu_faults gpu_process batches jpeg frames patches images threads streaming; do
+        for first in 0 11 22; do
+            echo "$on/test_batches 11 $first"
+            echo "$on/test_frames 11 0 $first"
+        done
+        for name in gpu_run gpu_check gpu_faults gpu_process jpeg patches images threads streaming; do
             echo "$on/test_$name"
         done
         for level in ptx 1; do

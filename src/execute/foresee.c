@@ -9,6 +9,8 @@
 
 /* Each is tried with each; and with both axes alike, all in steps of RATIO_STEP. */
 static const double RATIOS[] = {0.5, 1, 1.5, 3, 7, 20}, RATIO_STEP = 1.12;
+/* With the vertical pass first, one kernel makes both only in a narrow range. */
+static const double FINE_RATIO_STEP = 1.05, MOST_FUSED_RATIO = 7;
 /* At the extreme ratio, a window outgrows the tiles of the fastest family. */
 enum { EXTREME_RATIO = 96, LONGEST_SIDE = 65536, ALIGNED_WIDTH = 16 };
 enum { FORESEEN = 1 }; /* in place of a first size */
@@ -82,6 +84,14 @@ static void rehearse(void *argument) {
         rehearse_ratios(all, RATIOS[i % TL_COUNT(RATIOS)], RATIOS[i / TL_COUNT(RATIOS)]);
     for (int i = 0; pow(RATIO_STEP, i) < RATIOS[TL_COUNT(RATIOS) - 1]; i++)
         rehearse_ratios(all, pow(RATIO_STEP, i), pow(RATIO_STEP, i));
+    /* The vertical pass comes first where it removes twice as many pixels: for a fixed size from
+     * the first of these on, and for a fixed aspect in the second. */
+    const double aspect = (double)all->resized.width / (double)all->resized.height;
+    for (int i = 0; pow(FINE_RATIO_STEP, i) < MOST_FUSED_RATIO; i++) {
+        const double ratio = pow(FINE_RATIO_STEP, i);
+        rehearse_ratios(all, ratio, FINE_RATIO_STEP * (1 + 2 * (ratio - 1) * aspect));
+        rehearse_ratios(all, ratio, 3 * ratio * aspect);
+    }
     rehearse_ratios(all, EXTREME_RATIO, 1.5);
     all->request.skips_resize = true;
     rehearse_ratios(all, 2, 2);
@@ -90,7 +100,8 @@ static void rehearse(void *argument) {
 static tl_frame first_resized(const tl_plan *plan) {
     for (const tl_pass *pass = plan->passes; pass < plan->passes + plan->count; pass++)
         for (size_t i = 0; i < pass->count; i++)
-            if (pass->stages[i].kind == TL_STAGE_RESAMPLE)
+            if (pass->stages[i].kind == TL_STAGE_RESAMPLE &&
+                (i + 1 == pass->count || pass->stages[i + 1].kind != TL_STAGE_RESAMPLE))
                 return pass->stages[i].out;
     return (tl_frame){0};
 }

@@ -1,6 +1,6 @@
 /* A batch equals its images run one by one on the CPU, whatever joins or fails beside them.
  *
- *     test_batches [ROUNDS] */
+ *     test_batches [ROUNDS [FIRST]] */
 #include "base/numbers.h"
 #include "base/text.h"
 #include "support/cases.h"
@@ -392,6 +392,7 @@ static void check_wrong_lists(void) {
 
 int main(int count, char **arguments) {
     const int64_t rounds = count > 1 ? strtol(arguments[1], NULL, 10) : 40;
+    const int64_t first = count > 2 ? strtol(arguments[2], NULL, 10) : 0;
     check_wrong_lists();
     for (size_t i = 0; test_device(i); i++) {
         const char *device = test_device(i);
@@ -402,7 +403,7 @@ int main(int count, char **arguments) {
         for (uint32_t flags = 1; flags <= (TL_BATCH_FROM_SLICES | TL_BATCH_TO_SLICES); flags++)
             check_slices(device, flags, false, flags);
         check_slices(device, TL_BATCH_TO_SLICES, true, 4);
-        for (int64_t round = 0; round < affordable; round++) {
+        for (int64_t round = first; round < first + affordable; round++) {
             check_mixed_batch(device, (uint64_t)round + 1);
             if (!compiles || round % 4 == 0)
                 check_random_steps(device, (uint64_t)round + 1000);

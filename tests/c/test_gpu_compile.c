@@ -26,6 +26,8 @@ static const struct {
     {"rgb:unorm8", 1920, 1080, "--resize 960x540"},
     {"rgb:unorm8", 1920, 1080, "--resize 224x224,fit=cover,filter=bicubic --normalize clip"},
     {"gray:unorm8", 2000, 2000, "--resize 80x80"},
+    {"rgb:unorm8", 1920, 1080, "--resize 1932x1064"},
+    {"rgba:unorm8", 1080, 2400, "--resize 100x100"},
     {"rgba:unorm8", 1280, 720, "--resize 1920x1080"},
     {"gray:unorm8", 20000, 3000, "--resize 20x3"},
     {"rgba:unorm8", 640, 480, "--resize 300x200,light=linear"},

@@ -13,7 +13,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { BATCH = 5, BASIC_CASES = 4, DEFAULT_SHAPES = 60, DEFAULT_SIDE = 420, FEW_PROGRAMS = 12 };
+enum { BATCH = 5, BASIC_CASES = 4, DEFAULT_SHAPES = 60, DEFAULT_SIDE = 420, FEW_PROGRAMS = 24 };
 
 typedef struct resample_case {
     const char *format;
@@ -118,16 +118,24 @@ static bool finish_job(job *done) {
 /* `count` images of different sizes go to one size in one call. */
 static bool check_shape(trial *on, const resample_case *tested, size_t count) {
     double across = draw_ratio(on, tested), down = across;
-    switch (random_between(&on->seed, 0, 7)) {
+    bool is_tall = false;
+    switch (random_between(&on->seed, 0, 6)) {
     case 0: across = 1; break;
     case 1: down = 1; break;
     case 2: down = draw_ratio(on, tested); break;
+    case 3: /* the vertical pass comes first */
+        across = pow(down = pow(fmax(down, 1 / down), 0.6),
+                     0.25 * (double)random_between(&on->seed, -2, 4));
+        is_tall = tested->least < 1;
+        break;
     default: break;
     }
     if (tested->least > 1) /* two long axes would take too long */
         *(random_between(&on->seed, 0, 1) ? &across : &down) = 1.5;
     const int64_t width = draw_side(on, scaled(on->side, 1 / fmax(sqrt(across), 1)));
-    const int64_t height = draw_side(on, scaled(on->side, 1 / fmax(down, 1)));
+    int64_t height = draw_side(on, scaled(on->side, 1 / fmax(down, 1)));
+    if (is_tall && across > 1)
+        height += scaled(width, fmin(2 * (across - 1) / (down - 1), 2));
     tl_pipeline *pipeline = make_pipeline(tested, width, height);
     tl_image_desc input = {.struct_size = sizeof input, tested->flags, .kind = TL_KIND_2D_ARRAY};
     CHECK_OK(tl_format_parse(tested->format, &input.format));
@@ -152,6 +160,24 @@ static bool check_shape(trial *on, const resample_case *tested, size_t count) {
     return is_right;
 }
 
+/* The same weights serve across and then down, where their bands are laid out in another length. */
+static bool check_shared_weights(trial *on, const resample_case *tested) {
+    enum { SIDE = 250, SHRUNK = 97 };
+    tl_image_desc input = {.struct_size = sizeof input, tested->flags, .width = SIDE, SIDE, 1};
+    CHECK_OK(tl_format_parse(tested->format, &input.format));
+    bool is_right = true;
+    for (int is_down = 0; is_down < 2; is_down++) {
+        tl_pipeline *pipeline =
+            make_pipeline(tested, is_down ? SIDE - 1 : SHRUNK, is_down ? SHRUNK : SIDE);
+        job one = make_job(on, pipeline, &input);
+        const tl_image *from = one.from.image;
+        CHECK_OK(tl_run_images(on->gpu, pipeline, &from, &one.to.image, 1, NULL));
+        is_right &= finish_job(&one);
+        tl_pipeline_free(pipeline);
+    }
+    return is_right;
+}
+
 static size_t count_programs(void) {
     const tl_gpu_program_counts counts = tl_gpu_count_programs();
     return counts.compiled + counts.loaded;
@@ -165,6 +191,8 @@ static bool check_case(trial *on, size_t number, int64_t shapes) {
         on->seed = tl_hash(&i, sizeof i, number);
         failures += !check_shape(on, &CASES[number], i % BATCH_EVERY ? 1 : BATCH);
     }
+    if (CASES[number].flags & TL_IMAGE_PREMULTIPLIED) /* a pixel is a word: bands are spread */
+        failures += !check_shared_weights(on, &CASES[number]);
     /* Sizes must not key programs. Under CUDA a batch has a program of its own. */
     const size_t programs = count_programs() - before;
     const bool is_right = !failures && programs <= 2 * FEW_PROGRAMS;

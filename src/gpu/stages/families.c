@@ -32,6 +32,8 @@ static const tl_gpu_offer OFFERS[] = {
     {TL_STAGE_MEDIAN, &tl_gpu_median_family},
     {TL_STAGE_DESKEW, &tl_gpu_deskew_family},
     {TL_STAGE_OPENCV, &tl_gpu_opencv_family},
+    {TL_STAGE_RESAMPLE, &tl_gpu_resample_down_first_family},
+    {TL_STAGE_RESAMPLE, &tl_gpu_resample_vertical_family},
     {TL_STAGE_RESAMPLE, &tl_gpu_resample_tensor_family},
     {TL_STAGE_RESAMPLE, &tl_gpu_resample_dot_family},
     {TL_STAGE_RESAMPLE, &tl_gpu_resample_scalar_family},

@@ -21,6 +21,7 @@ extern const tl_gpu_family tl_gpu_tone_family;
 extern const tl_gpu_family tl_gpu_filter_family;
 extern const tl_gpu_family tl_gpu_transform_family;
 extern const tl_gpu_family tl_gpu_opencv_family, tl_gpu_median_family, tl_gpu_deskew_family;
+extern const tl_gpu_family tl_gpu_resample_down_first_family, tl_gpu_resample_vertical_family;
 extern const tl_gpu_family tl_gpu_resample_tensor_family;
 extern const tl_gpu_family tl_gpu_resample_dot_family;
 extern const tl_gpu_family tl_gpu_resample_scalar_family;

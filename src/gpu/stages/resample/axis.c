@@ -51,12 +51,13 @@ static void write_table(const void *source, void *zeros) {
 
 tl_status tl_axis_share(tl_gpu_unit *unit, tl_axis_table table, const void *parameters,
                         tl_axis_tables *tables) {
+    enum { LAYOUT_BITS = 4 };
     const struct tl_axis_origin *origin = &table.axis.taps->origin;
     tables->spans = 0;
     tables->weights = span_bytes(&table.axis);
     const tl_gpu_shared_table shared = {
         {origin->serial, (uint64_t)origin->lost_outputs << 32 | (uint64_t)origin->lost_inputs,
-         (uint64_t)table.axis.outputs << 32 | table.layout},
+         (uint64_t)table.axis.outputs << 32 | (uint32_t)table.size << LAYOUT_BITS | table.layout},
         (size_t)tables->weights + table.words * sizeof(uint32_t),
         write_table,
         tl_arena_duplicate(unit->arena, &table, sizeof table),

@@ -58,7 +58,7 @@ typedef enum tl_weight_layout {
 typedef struct tl_axis_table {
     tl_gpu_axis axis;
     tl_weight_layout layout;
-    int32_t size; /* as in tl_axis_tables; it follows from the two above */
+    int32_t size; /* as in tl_axis_tables */
     size_t words;
     void (*write)(const struct tl_axis_table *table, uint32_t *zeros);
 } tl_axis_table;

@@ -27,17 +27,24 @@ enum {
     TL_BAND_OUTPUTS = 8,
     TL_SLAB_INPUTS = 16,
     TL_LIMBS = 3,
+    TL_LONG_SLABS = 8, /* the most that a warp keeps in its registers */
     TL_BAND_START = 0, /* the header's words: the input where the first slab starts, */
     TL_BAND_END = 1,   /* and the one past the last that counts */
     TL_BAND_HEADER_WORDS = 4,
     TL_SLAB_WORDS = TL_LIMBS * TL_WARP_LANES,
     TL_WORD_SAMPLES = 32, /* of a row, that a warp filters vertically at once: a word a lane */
+    TL_RUN_LANES = 8,     /* that lie side by side in that pass */
     TL_SEGMENT_WORDS = 2,
     TL_SEGMENT_SAMPLES = TL_SEGMENT_WORDS * TL_WORD_SAMPLES,
     TL_ALPHAS = 256
 };
 
 #define TL_SEGMENT_COLUMNS(channels) (TL_SEGMENT_SAMPLES / ((channels) == 3 ? 4 : (channels)))
+
+/* A warp's rows of results in shared memory. Each is an odd number of pieces, with one to spare.
+ * flush_pieces reads a piece before the first, and a few past the last. */
+#define TL_OUT_PITCH(words) ((words)*TL_WORD_SAMPLES + TL_PIECE_BYTES)
+#define TL_OUT_BYTES(words) (TL_BAND_OUTPUTS * TL_OUT_PITCH(words) + 4 * TL_PIECE_BYTES)
 
 typedef struct tl_axis_tables {
     int64_t spans; /* for each output, two words: its first input, and the one past its last */
@@ -93,5 +100,14 @@ typedef struct tl_dot_parameters {
     int32_t column_bits;      /* there are 2^column_bits columns */
 } tl_dot_parameters;
 TL_ASSERT_SIZE(tl_dot_parameters, sizeof(tl_tile_parameters) + 32);
+
+/* For the kernels that filter the source's own rows vertically: see runs.clh. */
+typedef struct tl_run_parameters {
+    tl_tile_parameters tile;
+    tl_shared_rows source;
+    int32_t plane_pitch; /* of `source` */
+    int32_t room_bytes;  /* tensor_vertical.cl: of a step of the source, with its weights */
+} tl_run_parameters;
+TL_ASSERT_SIZE(tl_run_parameters, 160);
 
 #endif

@@ -7,22 +7,16 @@
 #include "gpu/stages/resample/bands.h"
 #include "gpu/stages/resample/shape.h"
 #include "gpu/stages/resample/tensor_down.h"
-
-#include <string.h>
+#include "gpu/stages/resample/tensor_host.h"
 
 enum {
-    FIRST_PTX = 80,
-    THREADS = 128,
-    WARPS = THREADS / TL_WARP_LANES,
-    LONG_SLABS = 8, /* of a band that is longer than one step, in a warp's registers */
+    WARPS = TL_TENSOR_WARPS,
     MAX_PART_BITS = 2,
     SPLIT_OPTION = MAX_PART_BITS + 1, /* added to a shape's */
-    BANK_BYTES = 128,                 /* all the banks of shared memory, side by side */
-    FIRST_BULK_PTX = 90,
-    SECTOR_BYTES = 32,
     TALLEST_TILE = 512,
     BAND_BUDGET = 24576, /* shared memory for a tile's vertical bands */
-    SPLIT_RESIDENT = 5
+    SPLIT_RESIDENT = 5,
+    FILLING_PIXELS = 4096 /* of output, for each compute unit */
 };
 
 /* How a chunk comes to the stage. */
@@ -40,31 +34,12 @@ typedef struct tensor_state {
     int32_t slabs;                    /* of a horizontal band, that a warp holds */
     int32_t sharers;                  /* warps, of a vertical one */
     int32_t most_resident;
-    bool is_straight, copies_rows;
+    bool is_straight, keeps_height;
+    bool copies_rows;             /* in bulk, unless they are planar: then there are too many */
     tl_gpu_kernel *kernels[2][2]; /* [is planar][is split] */
     tl_tensor_down down;          /* with no rows if it is never split */
     tl_shape_memory last;
 } tensor_state;
-
-static bool is_only(tl_gpu_stages stages, tl_point_kind kind) {
-    return stages.count == 1 && stages.first->points.count == 1 &&
-           stages.first->points.ops->kind == kind;
-}
-
-/* The least number from `least` up that leaves `wanted` over a power of two. */
-static int64_t congruent(int64_t least, int64_t wanted, int64_t power) {
-    return least + ((wanted - least) & (power - 1));
-}
-
-/* A warp reads 8 quads of rows at once, with 4 lanes along each. Their banks differ if quads are 4
- * lanes' steps apart, and with 3 to 10 at most two lanes share a bank. */
-static int64_t quad_pitch_for(int64_t row_pitch, int32_t pixel_bytes, int64_t skews) {
-    const int64_t step = pixel_bytes == 3 ? 3 : 1;
-    int64_t steps = skews == TL_PIECE_BYTES ? 4 : 3;
-    while ((steps * step - row_pitch) % (skews / 4) != 0)
-        steps++;
-    return congruent(TL_QUAD * row_pitch, 4 * steps * step, BANK_BYTES);
-}
 
 /* Of a row, that a warp filters vertically. */
 static int32_t slice_samples(const tensor_state *state, const tl_gpu_unit *unit) {
@@ -75,7 +50,8 @@ static int32_t slice_samples(const tensor_state *state, const tl_gpu_unit *unit)
 static int64_t lay_out_stage(const tensor_state *state, const tl_view *from, fetching fetch,
                              int32_t planes, int32_t pixel_bytes, tl_tile_parameters *p) {
     /* Pieces come twice from the cache unless they keep their places in its sectors. */
-    const int64_t skews = state->copies_rows ? TL_PIECE_BYTES : SECTOR_BYTES;
+    const int64_t skews =
+        state->copies_rows && fetch != PLANAR_ROWS ? TL_PIECE_BYTES : TL_SECTOR_BYTES;
     const int64_t pieces = tl_round_up(
         (int64_t)state->spans[p->part_bits] * pixel_bytes + TL_PIECE_BYTES - 1, TL_PIECE_BYTES);
     const int64_t box_bytes = tl_odd_pitch(pieces, TL_PIECE_BYTES);
@@ -86,10 +62,10 @@ static int64_t lay_out_stage(const tensor_state *state, const tl_view *from, fet
         p->in.pitch = TL_CHUNK_QUADS * p->box_bytes;
         return (int64_t)TL_QUAD * p->in.pitch;
     }
-    p->in.pitch = (int32_t)congruent(pieces, from->y_stride, skews);
-    p->quad_pitch = (int32_t)quad_pitch_for(p->in.pitch, pixel_bytes, skews);
+    p->in.pitch = (int32_t)tl_congruent(pieces, from->y_stride, skews);
+    p->quad_pitch = (int32_t)tl_quad_pitch(p->in.pitch, pixel_bytes, skews);
     p->plane_pitch =
-        (int32_t)congruent((int64_t)TL_CHUNK_QUADS * p->quad_pitch, from->channel_stride, skews);
+        (int32_t)tl_congruent((int64_t)TL_CHUNK_QUADS * p->quad_pitch, from->channel_stride, skews);
     return (int64_t)p->plane_pitch * planes + skews;
 }
 
@@ -110,7 +86,7 @@ static int32_t lay_out(const tensor_state *state, const tl_gpu_unit *unit, const
     if (p->part_bits)
         p->parts_at =
             tl_reserve_rows(&bytes, samples << p->part_bits, (int64_t)4 * TL_CHUNK_ROWS).at;
-    tl_reserve_ring(&bytes, p, end == QUADS ? 1 : state->window, TL_QUAD,
+    tl_reserve_ring(&bytes, p, end == QUADS || state->keeps_height ? 1 : state->window, TL_QUAD,
                     (int64_t)4 * (samples + 2));
     if (end == QUADS)
         return bytes;
@@ -119,8 +95,7 @@ static int32_t lay_out(const tensor_state *state, const tl_gpu_unit *unit, const
     if (state->is_straight)
         p->restorers_at = tl_reserve_rows(&bytes, TL_ALPHAS, 4).at;
     if (end == STAGED_RESULTS)
-        p->out = tl_reserve_results(&bytes, WARPS * TL_BAND_OUTPUTS,
-                                    (int32_t)tl_min(samples, slice_samples(state, unit)));
+        p->out = tl_reserve_slices(&bytes, slice_samples(state, unit));
     return bytes;
 }
 
@@ -133,7 +108,7 @@ static bool fits(const tensor_state *state, const tl_gpu_unit *unit, bool planar
     const int64_t planes = planar ? unit->from.pixel.channels : 1;
     /* Other strides may ask for longer pitches. */
     const int64_t leeway =
-        planes * (TL_CHUNK_QUADS * (BANK_BYTES + TL_QUAD * SECTOR_BYTES) + SECTOR_BYTES);
+        planes * (TL_CHUNK_QUADS * (TL_BANK_BYTES + TL_QUAD * TL_SECTOR_BYTES) + TL_SECTOR_BYTES);
     return (size_t)(lay_out(state, unit, &any, planar ? PLANAR_ROWS : PACKED_ROWS, STAGED_RESULTS,
                             &p) +
                     leeway) <= unit->facts->max_shared_bytes;
@@ -145,12 +120,12 @@ static tl_tile_option option_of(const tensor_state *state, const tl_gpu_unit *un
     const double segments =
         p->columns * unit->own.first->in.pixel.channels / (double)TL_SEGMENT_SAMPLES;
     const int32_t x_slabs = p->x.size / TL_SLAB_WORDS, y_slabs = p->y.size / TL_SLAB_WORDS;
-    const bool is_split = end == QUADS;
+    const bool is_split = end == QUADS || state->keeps_height;
     return (tl_tile_option){p->columns,
                             TL_CHUNK_ROWS,
                             bytes,
                             .band_bytes = is_split ? 0 : 4 * p->y.size,
-                            .most_resident = is_split ? SPLIT_RESIDENT : state->most_resident,
+                            .most_resident = end == QUADS ? SPLIT_RESIDENT : state->most_resident,
                             .start = 2.1,
                             .chunk = segments * (x_slabs + 4.5) + (p->part_bits ? 4.1 : 0),
                             .band = is_split ? 0 : ceil(segments) * (1.1 + 0.57 * y_slabs),
@@ -161,7 +136,8 @@ static tl_tile_option option_of(const tensor_state *state, const tl_gpu_unit *un
 static tl_tile_shape best_shape(const tensor_state *state, const tl_gpu_unit *unit, int64_t images,
                                 const tl_view *from, fetching fetch, ending end) {
     tl_tile_option options[MAX_PART_BITS + 1];
-    tl_tiling tiling = end == QUADS ? tl_tiling_across(&state->tiling) : state->tiling;
+    tl_tiling tiling =
+        end == QUADS || state->keeps_height ? tl_tiling_across(&state->tiling) : state->tiling;
     tl_tile_parameters *p = &tiling.parameters;
     int32_t count = 0;
     for (p->part_bits = state->fewest_part_bits; p->part_bits <= state->most_part_bits;
@@ -185,7 +161,7 @@ static tl_tile_shape choose_shape(const tensor_state *state, const tl_gpu_unit *
 
 /* Only a resize that would be split when it is alone pays for the scratch memory. */
 static void consider_splitting(tensor_state *state, const tl_gpu_unit *unit) {
-    if (state->slabs != LONG_SLABS)
+    if (state->slabs != TL_LONG_SLABS || state->keeps_height)
         return;
     const tl_view any = {0};
     state->down = tl_tensor_down_of(unit, &state->tiling, state->is_straight);
@@ -194,23 +170,22 @@ static void consider_splitting(tensor_state *state, const tl_gpu_unit *unit) {
 }
 
 static tl_status declare(tl_gpu_unit *unit, tensor_state *state, bool planar, bool is_split) {
-    /* Each is one digit. printf would take longer than all else that a new size needs here. */
-    char defines[] = "BANDS=# SLABS=# SHARERS=# PLANAR=# STRAIGHT=# COPIES_ROWS=# ONLY_ACROSS=#";
+    char defines[] = "BANDS=# SLABS=# SHARERS=# PLANAR=# STRAIGHT=# COPIES_ROWS=# ONLY_ACROSS=# "
+                     "KEEPS_HEIGHT=#";
     const int values[] = {state->widest_tile / WARPS / TL_BAND_OUTPUTS,
                           state->slabs,
                           state->sharers,
                           planar,
                           state->is_straight,
-                          state->copies_rows,
-                          is_split};
-    char *place = defines;
-    for (size_t i = 0; i < TL_COUNT(values); i++)
-        *(place = strchr(place, '#')) = (char)('0' + values[i]);
+                          state->copies_rows && !planar,
+                          is_split || state->keeps_height,
+                          state->keeps_height};
+    tl_fill_digits(defines, values);
     const unsigned fused = is_split ? TL_GPU_BEFORE : TL_GPU_BEFORE | TL_GPU_AFTER;
     const tl_gpu_kernel_spec spec = {.file = "tensor.cl",
                                      .name = "resample_tensor",
                                      .defines = defines,
-                                     .threads = THREADS,
+                                     .threads = TL_TENSOR_THREADS,
                                      .resident_groups =
                                          is_split ? SPLIT_RESIDENT : state->most_resident,
                                      .fused = state->is_straight ? 0 : fused,
@@ -229,9 +204,29 @@ static tl_status declare_all(tl_gpu_unit *unit, tensor_state *state) {
     return state->down.rows ? tl_tensor_down_declare(unit, &state->down) : TL_OK;
 }
 
+/* A program serves a class of horizontal bands. Those of two steps have one of their own only
+ * where it pays: its tiles are wider than those of longer bands, so it takes many to fill a device.
+ */
+static void choose_program(tensor_state *state, const tl_gpu_unit *unit, int32_t x_slabs) {
+    const tl_frame out = unit->own.first->out;
+    const int32_t channels = out.pixel.channels;
+    const bool is_large = (double)out.width * (double)out.height * (double)unit->slices >=
+                          (double)FILLING_PIXELS * unit->facts->compute_units;
+    const bool is_medium = x_slabs == 4 && channels == 3 && is_large && !state->keeps_height;
+    const bool is_long = x_slabs > 2 && !is_medium;
+    state->slabs = is_long ? TL_LONG_SLABS : x_slabs;
+    state->widest_tile = tl_widest_tile(is_long, channels);
+    if (is_long && !state->keeps_height)
+        state->sharers = channels > 2 ? WARPS : 2;
+    else
+        state->sharers = is_medium || (x_slabs == 2 && channels == 4) ? 2 : 1;
+    /* The most with no registers spilled. */
+    state->most_resident = x_slabs > 2 || channels == 4 || (channels == 1 && x_slabs == 1) ? 4 : 5;
+}
+
 static tl_status prepare(tl_gpu_unit *unit) {
     const tl_stage *stage = unit->own.first;
-    if (unit->facts->ptx < FIRST_PTX || stage->in.pixel.sample != TL_U8)
+    if (!tl_suits_tensor_cores(unit))
         return TL_OK;
     tensor_state plan = {.tiling = tl_tiling_of(stage)};
     tl_tiling *tiling = &plan.tiling;
@@ -245,28 +240,26 @@ static tl_status prepare(tl_gpu_unit *unit) {
     const int32_t x_alignment = spread ? 1 : TL_QUAD;
     const int32_t x_slabs = tl_band_slabs(&tiling->x, x_alignment);
     const int32_t y_slabs = tl_band_slabs(&tiling->y, TL_QUAD);
-    const int32_t channels = stage->in.pixel.channels;
-    const int bands = (x_slabs > 2 ? 1 : 2) * (channels == 1 ? 2 : 1);
-    plan.slabs = x_slabs > 2 ? LONG_SLABS : x_slabs;
-    plan.sharers = x_slabs > 2 && channels > 2 ? WARPS : x_slabs > 1 ? 2 : 1;
-    /* The most with no registers spilled. */
-    plan.most_resident = x_slabs > 2 || channels == 4 || (channels == 1 && x_slabs == 1) ? 4 : 5;
-    plan.copies_rows = unit->facts->api == TL_GPU_CUDA && unit->facts->ptx >= FIRST_BULK_PTX;
-    plan.is_straight = spread && is_only(unit->before, TL_POINT_PREMULTIPLY) &&
-                       is_only(unit->after, TL_POINT_UNPREMULTIPLY);
-    plan.widest_tile = WARPS * bands * TL_BAND_OUTPUTS;
+    plan.keeps_height = !stage->resample.y.taps && x_slabs > 2;
+    choose_program(&plan, unit, x_slabs);
+    plan.copies_rows = tl_has_bulk_copies(unit->facts);
+    plan.is_straight = tl_is_straight(unit);
+
     plan.window =
         (int32_t)tl_round_up(tl_axis_widest(&tiling->y, TL_BAND_OUTPUTS, TL_QUAD), TL_QUAD);
-    while (x_slabs > LONG_SLABS << plan.fewest_part_bits)
+    while (x_slabs > TL_LONG_SLABS << plan.fewest_part_bits)
         plan.fewest_part_bits++;
-    for (int bits = 0; bits <= MAX_PART_BITS && (bits == 0 || x_slabs >= 2 << bits); bits++) {
+    for (int bits = 0; bits <= MAX_PART_BITS &&
+                       (bits == 0 || (x_slabs >= 2 << bits && plan.slabs == TL_LONG_SLABS));
+         bits++) {
         plan.most_part_bits = bits;
         plan.spans[bits] = tl_axis_widest(&tiling->x, plan.widest_tile >> bits, x_alignment);
     }
     p->x.size = tl_band_words(x_slabs);
-    p->y.size = tl_band_words(y_slabs);
-    tiling->tallest = (int32_t)tl_clamp((int64_t)BAND_BUDGET / 4 / p->y.size * TL_BAND_OUTPUTS,
-                                        TL_BAND_OUTPUTS, TALLEST_TILE);
+    p->y.size = plan.keeps_height ? 0 : tl_band_words(y_slabs);
+    tiling->tallest =
+        (int32_t)tl_clamp((int64_t)BAND_BUDGET / 4 / tl_band_words(y_slabs) * TL_BAND_OUTPUTS,
+                          TL_BAND_OUTPUTS, TALLEST_TILE);
     if (plan.fewest_part_bits > plan.most_part_bits || !fits(&plan, unit, false) ||
         !tl_tiling_affords(tiling, (size_t)x_slabs * TL_SLAB_INPUTS * TL_LIMBS,
                            (size_t)y_slabs * TL_SLAB_INPUTS * TL_LIMBS)) {
@@ -277,7 +270,8 @@ static tl_status prepare(tl_gpu_unit *unit) {
     consider_splitting(&plan, unit);
     unit->method = plan.down.rows ? "tensor cores, an axis at a time" : "tensor cores";
     TL_TRY(tl_axis_share(unit, tl_bands_of(&tiling->x, spread, p->x.size), p, &p->x));
-    TL_TRY(tl_axis_share(unit, tl_bands_of(&tiling->y, false, p->y.size), p, &p->y));
+    if (!plan.keeps_height)
+        TL_TRY(tl_axis_share(unit, tl_bands_of(&tiling->y, false, p->y.size), p, &p->y));
     if (plan.is_straight)
         TL_TRY(tl_add_restorers(unit, &p->restorers));
     TL_TRY(declare_all(unit, &plan));
@@ -287,8 +281,8 @@ static tl_status prepare(tl_gpu_unit *unit) {
 
 static tl_tile_shape shape_for(tensor_state *state, const tl_gpu_unit *unit, int64_t images,
                                const tl_view *from, fetching fetch, ending end) {
-    const uint64_t skews = (uint64_t)from->y_stride % SECTOR_BYTES * SECTOR_BYTES +
-                           (uint64_t)from->channel_stride % SECTOR_BYTES;
+    const uint64_t skews = (uint64_t)from->y_stride % TL_SECTOR_BYTES * TL_SECTOR_BYTES +
+                           (uint64_t)from->channel_stride % TL_SECTOR_BYTES;
     const uint16_t circumstances = (uint16_t)(skews << 3 | (uint64_t)fetch << 1 | end);
     tl_tile_shape shape;
     if (!tl_recall_shape(&state->last, images, circumstances, &shape)) {
@@ -301,22 +295,15 @@ static tl_tile_shape shape_for(tensor_state *state, const tl_gpu_unit *unit, int
 static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_view *from,
                      const tl_view *to) {
     tensor_state *state = unit->state;
-    const bool is_packed =
-        tl_view_has_packed_rows(from) && (from->pixel.channels < 4 || tl_gpu_alignment(from) >= 4);
-    const bool is_planar =
-        !is_packed && state->kernels[true][false] && (from->x_stride == 1 || from->yuv);
-    tl_view copy;
-    if (!is_packed && !is_planar) {
-        TL_TRY(tl_gpu_scratch(session, unit->from, from->slices, &copy));
-        TL_TRY(tl_gpu_copy(session, from, &copy));
-        from = &copy;
-    }
+    tl_view source;
+    TL_TRY(tl_tensor_source(session, unit, state->kernels[true][false], from, &source));
+    from = &source;
+    const bool is_planar = !tl_view_has_packed_rows(from);
     const fetching fetch = is_planar                                             ? PLANAR_ROWS
                            : state->copies_rows && tl_gpu_can_map(session, from) ? BOXES
                                                                                  : PACKED_ROWS;
-    const int stored = slice_samples(state, unit) > TL_WORD_SAMPLES ? 8 : 4;
-    const bool direct =
-        (state->is_straight || !unit->after.count) && tl_stores_directly(to, stored);
+    const bool direct = (state->is_straight || !unit->after.count) &&
+                        tl_stores_slices_directly(to, state->widest_tile / state->sharers);
     const ending end = direct ? DIRECT_RESULTS : STAGED_RESULTS;
     const tl_tile_shape shape =
         shape_for(state, unit, tl_images_at_once(session, to), from, fetch, end);

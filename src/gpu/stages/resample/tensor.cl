@@ -4,7 +4,8 @@
  * come from memory once.
  *
  * With ONLY_ACROSS it leaves the vertical pass to tensor_down.cl. It then writes the ring's rows as
- * an image whose samples are quads, and its tiles share no source rows. */
+ * an image whose samples are quads, and its tiles share no source rows. With KEEPS_HEIGHT too there
+ * is no vertical pass at all, and it writes plain rows. */
 #include "gpu/stages/resample/across.clh"
 
 enum {
@@ -18,8 +19,8 @@ enum {
 /* p->rows counts the source's. */
 TL_FUNCTION tile place_in_source(const tl_call *call, const tl_tile_parameters *p, int alignment) {
     tile t = place_columns(call, p, alignment);
-    t.top = call->group_y * p->rows;
-    t.bottom = min(t.top + p->rows, call->from.height);
+    t.y = t.top = call->group_y * p->rows;
+    t.end_y = t.bottom = min(t.top + p->rows, call->from.height);
     return t;
 }
 
@@ -39,6 +40,15 @@ TL_FUNCTION void store_quads(const tl_call *call, const tl_tile_parameters *p, c
             *(TL_GLOBAL uint2 *)(to + at) = *SHARED(call, uint2, from + at);
 }
 
+/* Likewise. Each warp has a band. */
+TL_FUNCTION void store_rows(const tl_call *call, const tl_tile_parameters *p, const tile *t,
+                            int32_t top, int32_t warp, int32_t lane) {
+    const int32_t y = top + warp * TL_BAND_OUTPUTS;
+    if (y < t->end_y)
+        store_band(call, p, t, rows_of_quads(call, p, warp, lane), place_band(call, p, t, y, lane),
+                   warp, lane);
+}
+
 TL_KERNEL(resample_tensor, tl_tile_parameters) {
     const tl_tile_parameters *p = parameters;
     const int32_t lane = (uint32_t)call->thread % TL_WARP_LANES;
@@ -51,7 +61,8 @@ TL_KERNEL(resample_tensor, tl_tile_parameters) {
         foresee_fetch(call, p, &t, next.row, warp);
     if (!ONLY_ACROSS)
         fetch_vertical_bands(call, p, &t);
-    const int32_t corner = stage_corner(call, p, &t);
+    else if (KEEPS_HEIGHT)
+        fetch_restorers(call, p);
     const uint32_t mailbox = shared_address(call->shared) + p->mailbox_at;
     if (BULK) {
         if (call->thread == 0)
@@ -59,26 +70,31 @@ TL_KERNEL(resample_tensor, tl_tile_parameters) {
         tl_barrier();
     }
     const across a = read_horizontal_bands(call, p, &t, warp, lane);
+    feed source = start_feed(call, p, &t, next.row);
+    const int32_t corner = source.corner;
     tl_await_earlier_kernels();
 
     front reached = {t.top, 0};
-    int32_t turn = (uint32_t)warp / SHARERS;
+
+    turn own = first_turn(call, p, &t, rises, warp, lane);
     NO_UNROLL
     for (uint32_t chunk = 0;; chunk++) {
         const bool has_next = rises ? next.row >= t.top : next.row < t.bottom;
         if (TL_YUV && has_next) /* its loads are not in the background */
             foresee_chunk(call, p, &t, next.row + (rises ? -TL_CHUNK_ROWS : TL_CHUNK_ROWS));
         if (has_next)
-            fetch_chunk(call, p, &t, next.row, corner, mailbox, warp);
+            fetch_chunk(call, p, &t, &source, next.row, mailbox, warp);
         if (reached.row > t.top) {
             if (SHARES_BANDS && p->part_bits) {
                 add_parts(call, p, ring_before(p, reached.place, TL_CHUNK_QUADS), warp, lane);
                 tl_barrier();
             }
-            if (ONLY_ACROSS)
+            if (KEEPS_HEIGHT)
+                store_rows(call, p, &t, reached.row - TL_CHUNK_ROWS, warp, lane);
+            else if (ONLY_ACROSS)
                 store_quads(call, p, &t, reached.row - TL_CHUNK_ROWS);
             else
-                turn = finish_bands(call, p, &t, reached, rises, turn, warp, lane);
+                finish_bands(call, p, &t, reached, rises, &own, warp, lane);
         }
         if (!has_next)
             break;
@@ -99,6 +115,7 @@ TL_KERNEL(resample_tensor, tl_tile_parameters) {
         reached.row = next.row + TL_CHUNK_ROWS;
         reached.place = ring_after(p, next.place, TL_CHUNK_QUADS);
         next.row += rises ? -TL_CHUNK_ROWS : TL_CHUNK_ROWS;
+        source.own.from += (rises ? -TL_CHUNK_ROWS : TL_CHUNK_ROWS) * call->from.y_stride;
         next.place = rises ? ring_before(p, next.place, TL_CHUNK_QUADS) : reached.place;
     }
 }

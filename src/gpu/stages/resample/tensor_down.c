@@ -1,6 +1,7 @@
 #include "gpu/stages/resample/tensor_down.h"
 
 #include "base/numbers.h"
+#include "gpu/stages/resample/tensor_host.h"
 
 #include <stdio.h>
 
@@ -26,7 +27,7 @@ static int32_t lay_out(const tl_tensor_down *down, bool direct, tl_tile_paramete
     if (down->is_straight)
         p->restorers_at = tl_reserve_rows(&bytes, TL_ALPHAS, 4).at;
     if (!direct)
-        p->out = tl_reserve_results(&bytes, p->rows * TL_SEGMENT_WORDS, TL_WORD_SAMPLES);
+        p->out = tl_reserve_slices(&bytes, TL_WORD_SAMPLES);
     return bytes;
 }
 

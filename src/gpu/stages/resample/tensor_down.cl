@@ -33,5 +33,6 @@ TL_KERNEL(resample_tensor_down, tl_tile_parameters) {
     await_copies();
     tl_barrier();
     const front reached = {t.top + quads * TL_QUAD, (uint32_t)(quads * p->ring.pitch)};
-    finish_bands(call, p, &t, reached, false, (uint32_t)warp / SHARERS, warp, lane);
+    turn own = first_turn(call, p, &t, false, warp, lane);
+    finish_bands(call, p, &t, reached, false, &own, warp, lane);
 }
