@@ -9,3 +9,12 @@ foreach(source IN LISTS bench_sources)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(${name} PRIVATE trilobe_static trilobe_needs)
 endforeach()
+
+# The library, with a way for fit_tiles.py to see and to overrule its choice of tiles.
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_library(tile_probe SHARED EXCLUDE_FROM_ALL probes/tiles.c $<TARGET_OBJECTS:trilobe_objects>)
+  target_include_directories(tile_probe PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(tile_probe PRIVATE trilobe_needs)
+  target_link_options(tile_probe PRIVATE LINKER:--wrap=tl_choose_shape,--wrap=tl_recall_shape)
+  set_target_properties(tile_probe PROPERTIES OUTPUT_NAME trilobe LIBRARY_OUTPUT_DIRECTORY probes)
+endif()

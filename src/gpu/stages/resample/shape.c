@@ -11,21 +11,25 @@ static int64_t chunks_of(const tl_tiling *tiling, const tl_tile_option *option, 
     return (int64_t)ceil(fmin(inputs, tiling->y.inputs) / option->chunk_rows);
 }
 
-static double time_of(const tl_tiling *tiling, const tl_gpu_facts *facts, int64_t images,
-                      const tl_tile_option *option, int32_t rows) {
+tl_tile_load tl_load_of(const tl_tiling *tiling, const tl_gpu_facts *facts, int64_t images,
+                        const tl_tile_option *option, int32_t rows) {
     const int64_t bands = rows / TL_BAND_OUTPUTS;
     const int64_t bytes = option->shared_bytes + bands * option->band_bytes;
     if ((size_t)bytes > facts->max_shared_bytes)
-        return HUGE_VAL;
+        return (tl_tile_load){0};
     const double tiles = (double)images * (double)tl_divide_up(tiling->x.outputs, option->columns) *
                          (double)tl_divide_up(tiling->y.outputs, rows);
     const int64_t resident = tl_clamp((int64_t)facts->unit_shared_bytes / (bytes + RESERVED_BYTES),
                                       1, option->most_resident);
-    const double busiest = ceil(tiles / facts->compute_units),
-                 waves = ceil(busiest / (double)resident);
-    const double chunks = (double)chunks_of(tiling, option, rows);
-    const double work = option->start + chunks * option->chunk + (double)bands * option->band;
-    return work * (busiest + option->lost_tiles * waves) + option->wait * chunks * waves;
+    const double busiest = ceil(tiles / facts->compute_units);
+    return (tl_tile_load){busiest, ceil(busiest / (double)resident),
+                          (double)chunks_of(tiling, option, rows), (double)bands};
+}
+
+static double time_of(tl_tile_load load, const tl_tile_option *option) {
+    const double work = option->start + load.chunks * option->chunk + load.bands * option->band;
+    return work * (load.tiles + option->lost_tiles * load.waves) +
+           option->wait * load.chunks * load.waves;
 }
 
 /* The least that makes fewer tiles: no other can be quicker. */
@@ -41,8 +45,9 @@ tl_tile_shape tl_choose_shape(const tl_tiling *tiling, const tl_gpu_facts *facts
     tl_tile_shape best = {count - 1, TL_BAND_OUTPUTS, HUGE_VAL};
     for (int32_t i = 0; i < count; i++)
         for (int32_t rows = TL_BAND_OUTPUTS; rows <= tallest; rows = next_height(tiling, rows)) {
-            const double time = time_of(tiling, facts, images, &options[i], rows);
-            if (time < best.time)
+            const tl_tile_load load = tl_load_of(tiling, facts, images, &options[i], rows);
+            const double time = time_of(load, &options[i]);
+            if (load.tiles > 0 && time < best.time)
                 best = (tl_tile_shape){i, rows, time};
         }
     return best;

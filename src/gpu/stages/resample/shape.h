@@ -3,8 +3,8 @@
  * Neighbouring tiles both filter the source that they share, so large ones waste less; but small
  * ones spread more evenly over the device, and more of them fit a compute unit to hide each other's
  * waiting. A family lists the widths that it could take, with their costs, and the rule finds the
- * width and height with which the busiest compute unit ends first. The families' costs were fitted
- * to timings of every shape on sm_90. */
+ * width and height with which the busiest compute unit ends first. bench/fit_tiles.py fits the
+ * families' costs to timings of many shapes; these are sm_90's. */
 #ifndef TL_GPU_STAGES_RESAMPLE_SHAPE_H
 #define TL_GPU_STAGES_RESAMPLE_SHAPE_H
 
@@ -20,6 +20,16 @@ typedef struct tl_tile_option {
     double wait;                      /* for each chunk, which only other tiles can fill */
     double lost_tiles;                /* of work, each time that a compute unit fills and drains */
 } tl_tile_option;
+
+/* Of the busiest compute unit. */
+typedef struct tl_tile_load {
+    double tiles;         /* 0 if such a tile does not fit */
+    double waves;         /* how often it fills with them */
+    double chunks, bands; /* of each */
+} tl_tile_load;
+
+tl_tile_load tl_load_of(const tl_tiling *tiling, const tl_gpu_facts *facts, int64_t images,
+                        const tl_tile_option *option, int32_t rows);
 
 typedef struct tl_tile_shape {
     int32_t option, rows;
