@@ -146,13 +146,13 @@ typedef struct tl_filter_kernels {
     void (*sharpen_floats)(const float *sums, const tl_stage *stage, const uint8_t *in,
                            uint8_t *out, int64_t count);
 
-    /* The fixed-point blur. Its taps have a weight for each distance from the middle row. */
+    /* The fixed-point blur. Its taps have a weight for each distance from the middle row.
+     * `finish_fixed` is the second pass, for samples `first` to `end` - 1 of a row. It sharpens if
+     * it is given the input's row. */
     void (*load_fixed)(const uint8_t *in, uint16_t *fixed, int64_t count);
-    void (*sum_fixed)(const tl_taps *taps, int64_t first, tl_cpu_ahead ahead, uint16_t *sums,
-                      int64_t count);
-    void (*store_fixed)(const uint16_t *sums, uint8_t *out, int64_t count);
-    void (*sharpen_fixed)(const uint16_t *sums, int32_t amount, const uint8_t *in, uint8_t *out,
-                          int64_t count);
+    void (*sum_fixed)(const tl_taps *taps, tl_cpu_ahead ahead, uint16_t *sums, int64_t count);
+    void (*finish_fixed)(const tl_taps *taps, int32_t amount, const uint8_t *in, uint8_t *out,
+                         int64_t first, int64_t end);
 
     tl_sum_kernels box[TL_SUM_WIDTHS], sauvola[TL_SUM_WIDTHS]; /* plain C has only wide ones */
 

@@ -132,12 +132,11 @@ typedef struct tl_stencil {
 
 /* Horizontal first. Tap i reads the pixel at i - radius.
  *
- * With `fixed` (U8, never weighted; the same symmetric taps on both axes) samples are 16-bit with
- * TL_BLUR_BITS of fraction: p = v << 7. Each pass gives, without overflow,
- *     (radius + 1) / 2 + the sum for d = 0 .. radius of ((p[-d] + p[d]) * fixed[d]) >> 16,
- * and from the second pass's b the output is clamp((b + 64) >> 7); to sharpen,
- *     clamp(v + ((((v << 7) - b) * fixed_amount + 2^18) >> 19)), with an arithmetic shift.
- * A row of zeros outside the image goes through the first pass like any other.
+ * With `fixed` (U8, never weighted; the same symmetric taps on both axes) samples have
+ * TL_BLUR_BITS of fraction: p = v << 6. The taps are each under 2^15, and sum to it. A pass gives
+ *     (2^15 + the sum for d = 0 .. radius of (p[-d] + p[d]) * fixed[d]) >> 16,
+ * and from the second pass's b the output is (b + 32) >> 6; to sharpen,
+ *     clamp(v + ((((v << 6) - b) * fixed_amount + 2^17) >> 18)), with an arithmetic shift.
  *
  * Otherwise b = SUM(real_y, SUM(real_x, p)) in floats, and the output is tl_store(b + offset), or
  * tl_store(tl_sharpen(v, b, amount, threshold)). With weighted alpha a colour's p is c * a, and
@@ -151,7 +150,7 @@ typedef struct tl_separable {
     int32_t fixed_amount; /* amount * 2^12, under 2^15 */
 } tl_separable;
 
-enum { TL_BLUR_BITS = 7, TL_AMOUNT_BITS = 12 };
+enum { TL_BLUR_BITS = 6, TL_AMOUNT_BITS = 12 };
 
 /* ---- TL_STAGE_BOX: the mean of a square, at a cost that does not grow with it. -------------- */
 

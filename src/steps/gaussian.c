@@ -6,7 +6,7 @@
 enum {
     MAX_SIGMA = 500,
     SIGMAS_SUMMED = 8,     /* the rest of the curve is under 1e-15 */
-    MAX_FIXED_RADIUS = 40, /* past this, the dropped fractions could change a flat image */
+    MAX_FIXED_RADIUS = 40, /* past this, the taps' own rounding is too much */
     FIXED_HALF = 1 << 15,
     MAX_FLOAT_AMOUNT = 10 /* a blur in floats is good to a thirtieth of a 16-bit level */
 };
@@ -55,10 +55,12 @@ static double quantize(const curve *bell, int radius, uint16_t *fixed) {
         const long before = lround(sum);
         const double sides = d ? 2 : 1, share = bell->weight[d] * sides;
         sum += share / (1 - outside) * FIXED_HALF;
-        fixed[d] = (uint16_t)(lround(sum) - before);
+        if (d == 1) /* so that the middle tap fits a signed short */
+            sum = fmax(sum, 1);
+        fixed[d] = (uint16_t)((d ? lround(sum) : FIXED_HALF) - before);
         misplaced += fabs((double)fixed[d] / FIXED_HALF - share);
     }
-    return UINT8_MAX * misplaced + (radius + 2.0) / (1 << TL_BLUR_BITS);
+    return UINT8_MAX * misplaced + 1.0 / (1 << TL_BLUR_BITS);
 }
 
 /* The shortest 16-bit taps that are good enough, if any are. */

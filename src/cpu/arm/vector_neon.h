@@ -69,6 +69,14 @@ INLINE u32v add_pairs(u32v sum, i16v a, i16v b) {
     return sum + (u32v)multiply_pairs(a, b);
 }
 
+INLINE void add_two_products(u32v *sums, i16v a, i16v b, i16v weights) {
+    const int16x8_t x = (int16x8_t)a, y = (int16x8_t)b, w = (int16x8_t)weights;
+    const int32x4_t low = vmlal_laneq_s16((int32x4_t)sums[0], vget_low_s16(x), w, 0);
+    const int32x4_t high = vmlal_high_laneq_s16((int32x4_t)sums[1], x, w, 0);
+    sums[0] = (u32v)vmlal_laneq_s16(low, vget_low_s16(y), w, 1);
+    sums[1] = (u32v)vmlal_high_laneq_s16(high, y, w, 1);
+}
+
 INLINE u16v multiply_high(u16v a, u16v b) {
     const uint16x8_t x = (uint16x8_t)a, y = (uint16x8_t)b;
     return (u16v)vuzp2q_u16((uint16x8_t)vmull_u16(vget_low_u16(x), vget_low_u16(y)),

@@ -80,34 +80,45 @@ static void load_fixed(const uint8_t *in, uint16_t *fixed, int64_t count) {
         fixed[i] = (uint16_t)(in[i] << TL_BLUR_BITS);
 }
 
-static void sum_fixed(const tl_taps *taps, int64_t first, tl_cpu_ahead ahead, uint16_t *sums,
-                      int64_t count) {
-    (void)ahead;
+enum { FIXED_RUN = 256 };
+
+/* Up to FIXED_RUN sums. */
+static void sum_fixed_run(const tl_taps *taps, int64_t first, uint16_t *sums, int64_t count) {
     const uint16_t *weights = taps->weights;
     const int radius = taps->count / 2;
-    for (int64_t i = 0; i < count; i++)
-        sums[i] = (uint16_t)((radius + 1) / 2);
+    uint32_t totals[FIXED_RUN] = {0};
     for (int d = 0; d <= radius; d++) {
         const uint16_t *before = (const uint16_t *)taps->rows[radius - d] + first;
         const uint16_t *after = (const uint16_t *)taps->rows[radius + d] + first;
         const uint32_t weight = weights[d];
         for (int64_t i = 0; i < count; i++)
-            sums[i] += (uint16_t)((uint16_t)(before[i] + after[i]) * weight >> 16);
+            totals[i] += (uint16_t)(before[i] + after[i]) * weight;
     }
-}
-
-static void store_fixed(const uint16_t *sums, uint8_t *out, int64_t count) {
     for (int64_t i = 0; i < count; i++)
-        out[i] = (uint8_t)tl_min((sums[i] + (1 << (TL_BLUR_BITS - 1))) >> TL_BLUR_BITS, UINT8_MAX);
+        sums[i] = (uint16_t)((totals[i] + (1 << 15)) >> 16);
 }
 
-static void sharpen_fixed(const uint16_t *sums, int32_t amount, const uint8_t *in, uint8_t *out,
-                          int64_t count) {
+static void sum_fixed(const tl_taps *taps, tl_cpu_ahead ahead, uint16_t *sums, int64_t count) {
+    (void)ahead;
+    for (int64_t first = 0; first < count; first += FIXED_RUN)
+        sum_fixed_run(taps, first, sums + first, tl_min(FIXED_RUN, count - first));
+}
+
+static uint8_t sharpened(int32_t level, int32_t blurred, int32_t amount) {
     const int bits = TL_BLUR_BITS + TL_AMOUNT_BITS;
-    for (int64_t i = 0; i < count; i++) {
-        const int64_t detail = (in[i] << TL_BLUR_BITS) - sums[i];
-        const int64_t lift = (detail * amount + (1 << (bits - 1))) >> bits;
-        out[i] = (uint8_t)tl_clamp(in[i] + lift, 0, UINT8_MAX);
+    const int32_t detail = (level << TL_BLUR_BITS) - blurred;
+    return (uint8_t)tl_clamp(level + ((detail * amount + (1 << (bits - 1))) >> bits), 0, UINT8_MAX);
+}
+
+static void finish_fixed(const tl_taps *taps, int32_t amount, const uint8_t *in, uint8_t *out,
+                         int64_t first, int64_t end) {
+    for (; first < end; first += FIXED_RUN) {
+        const int64_t count = tl_min(FIXED_RUN, end - first);
+        uint16_t sums[FIXED_RUN];
+        sum_fixed_run(taps, first, sums, count);
+        for (int64_t i = 0; i < count; i++)
+            out[first + i] = in ? sharpened(in[first + i], sums[i], amount)
+                                : (uint8_t)((sums[i] + (1 << (TL_BLUR_BITS - 1))) >> TL_BLUR_BITS);
     }
 }
 
@@ -248,8 +259,7 @@ const tl_filter_kernels tl_filter_kernels_c = {
     .sharpen_floats = sharpen_floats,
     .load_fixed = load_fixed,
     .sum_fixed = sum_fixed,
-    .store_fixed = store_fixed,
-    .sharpen_fixed = sharpen_fixed,
+    .finish_fixed = finish_fixed,
     .box[TL_SUMS_WIDE] = {sizeof(uint64_t), slide_box, accumulate, finish_box},
     .sauvola[TL_SUMS_WIDE] = {sizeof(uint64_t), slide_sauvola, accumulate, finish_sauvola},
     .window_rows = 1,

@@ -5,6 +5,7 @@
 
 enum {
     CACHED_RING_BYTES = 256 << 10, /* a larger ring is read in batches */
+    TALL_WINDOW = 11,              /* with so many fixed taps, so is one over STRIP_BYTES */
     BATCH_ROWS = 16,
     FLOAT_BATCH_ROWS = 32,
     TALL_FLOAT_STRIP = 48,  /* samples: whole pixels, and whole rounds of sum_float_rows */
@@ -43,7 +44,7 @@ static void sum_along_x(tl_cpu_band *band, const uint8_t *const *inputs, uint8_t
     tl_pad_row(middle, stage->in.width, stage->window.radius_x, tables->sum_bytes,
                stage->in.pixel.channels, stage->window.edge, 0);
     if (blur->fixed)
-        kernels->sum_fixed(&taps, 0, tl_cpu_read_ahead(band, 1, 1), (uint16_t *)slots[0], samples);
+        kernels->sum_fixed(&taps, tl_cpu_read_ahead(band, 1, 1), (uint16_t *)slots[0], samples);
     else
         kernels->sum_floats_along(&taps, stage->in.pixel.channels, (float *)slots[0], samples);
 }
@@ -65,7 +66,7 @@ static tl_status prepare(tl_cpu_setup *setup) {
             down * row_bytes > CACHED_RING_BYTES ? tl_min(down, FLOAT_BATCH_ROWS) : 1;
         setup->batch_rows = (int)tl_round_up(batch, TL_FLOAT_ROWS);
         tables->strip = down > FLOAT_BATCH_ROWS ? TALL_FLOAT_STRIP : TL_FLOAT_ROW_SAMPLES;
-    } else if (down * row_bytes > CACHED_RING_BYTES) {
+    } else if (down * row_bytes > (down < TALL_WINDOW ? CACHED_RING_BYTES : STRIP_BYTES)) {
         setup->batch_rows = (int)tl_min(down, BATCH_ROWS);
         const int64_t units = STRIP_BYTES / ((down + setup->batch_rows) * bytes * STRIP_UNIT);
         tables->strip = tl_clamp(units * STRIP_UNIT, STRIP_UNIT, TL_STRIP_SAMPLES);
@@ -90,18 +91,14 @@ static void start(tl_cpu_band *band) {
     tl_ring_start(band, &tables->ring);
 }
 
-/* Part of one output row. `in` is the input's own row, if the stage sharpens. */
+/* Part of one output row, from floats. `in` is the input's own row, if the stage sharpens. */
 static void store_sums(const tl_cpu_band *band, const void *sums, const uint8_t *in, uint8_t *row,
                        int64_t first, int64_t count) {
     const tl_filter_kernels *kernels = ((const separable_tables *)band->tables)->kernels;
     const tl_stage *stage = band->stage;
     const tl_separable *blur = &stage->separable;
     const int64_t skip = first * stage->in.pixel.sample;
-    if (blur->fixed && in)
-        kernels->sharpen_fixed(sums, blur->fixed_amount, in + skip, row + skip, count);
-    else if (blur->fixed)
-        kernels->store_fixed(sums, row + skip, count);
-    else if (in)
+    if (in)
         kernels->sharpen_floats(sums, stage, in + skip, row + skip, count);
     else
         kernels->store_floats(sums, blur->offset, stage->in.pixel, is_weighted(stage), row + skip,
@@ -123,14 +120,17 @@ static void make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) 
     for (int64_t first = 0; first < samples; first += tables->strip) {
         const int64_t length = tl_min(tables->strip, samples - first);
         for (int k = 0; k < count; k++) {
-            const int64_t place = blur->fixed ? 0 : k % TL_FLOAT_ROWS;
             taps.rows = window + k;
-            if (blur->fixed)
-                tables->kernels->sum_fixed(&taps, first, (tl_cpu_ahead){0}, sums, length);
-            else if (place == 0)
+            if (blur->fixed) {
+                tables->kernels->finish_fixed(&taps, blur->fixed_amount, inputs[k], rows[k], first,
+                                              first + length);
+                continue;
+            }
+            const int64_t place = k % TL_FLOAT_ROWS;
+            if (place == 0)
                 tl_sum_float_rows(tables->kernels, &taps, 1, (int)tl_min(count - k, TL_FLOAT_ROWS),
                                   first, sums, length);
-            if (!blur->fixed && tables->strip == TL_FLOAT_ROW_SAMPLES)
+            if (tables->strip == TL_FLOAT_ROW_SAMPLES)
                 tl_fetch_all(tl_cpu_read_ahead(band, length, samples));
             store_sums(band, (const float *)sums + place * TL_FLOAT_ROW_SAMPLES, inputs[k], rows[k],
                        first, length);

@@ -58,6 +58,9 @@ INLINE u8v unzip_packed(u8v packed);
 INLINE u16v multiply_byte_pairs(u8v samples, u8v weights);
 INLINE i32v multiply_pairs(i16v a, i16v b);
 INLINE u32v add_pairs(u32v sum, i16v a, i16v b);
+/* Adds a and b times the two `weights` that each word holds: to sums[0] for each lane's low half,
+ * and to sums[1] for its high one. */
+INLINE void add_two_products(u32v *sums, i16v a, i16v b, i16v weights);
 /* The upper halves of products. */
 INLINE u16v multiply_high(u16v a, u16v b);
 INLINE i16v multiply_high_signed(i16v a, i16v b);

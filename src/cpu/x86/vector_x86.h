@@ -57,6 +57,11 @@ INLINE i32v multiply_pairs(i16v a, i16v b) {
     return (i32v)WIDE(madd_epi16)((native)a, (native)b);
 }
 
+INLINE void add_two_products(u32v *sums, i16v a, i16v b, i16v weights) {
+    sums[0] = add_pairs(sums[0], (i16v)zip_low((u8v)a, (u8v)b, 2), weights);
+    sums[1] = add_pairs(sums[1], (i16v)zip_high((u8v)a, (u8v)b, 2), weights);
+}
+
 INLINE u16v multiply_high(u16v a, u16v b) {
     return (u16v)WIDE(mulhi_epu16)((native)a, (native)b);
 }

@@ -27,19 +27,22 @@ TL_FUNCTION void sum_run(const tl_call *call, const tl_separable_parameters *par
     const int32_t radius = goes_down ? parameters->window.radius_y : parameters->window.radius_x;
     UNROLL
     for (int i = 0; i < RUN; i++)
-        sums[i] = IS_FIXED ? first_fixed_sum(parameters->window) : 0;
+        sums[i] = IS_FIXED ? FIRST_FIXED_SUM : 0;
 #if IS_FIXED
     GPU_UNROLL
     for (int distance = 0; distance <= RADIUS; distance++) {
         if (distance > radius)
             break;
-        /* Going across, the inputs have no fraction yet: the share makes up for it. */
-        const float share = parameters->near_taps[distance] * (goes_down ? 1 : 1 << TL_LEVEL_BITS);
+        /* Going across, the inputs have no fraction yet: the tap makes up for it. */
+        const uint32_t tap = parameters->near_taps[distance] << (goes_down ? 0 : TL_LEVEL_BITS);
         UNROLL
         for (int i = 0; i < RUN; i++)
-            sums[i] = add_share(sums[i], inputs[RADIUS + i - distance],
-                                inputs[RADIUS + i + distance], share);
+            sums[i] = add_pair(sums[i], inputs[RADIUS + i - distance],
+                               inputs[RADIUS + i + distance], tap);
     }
+    UNROLL
+    for (int i = 0; i < RUN; i++)
+        sums[i] >>= FIXED_BITS;
 #else
     TL_GLOBAL const float *taps =
         TL_TABLE(call, float, goes_down ? parameters->taps_y : parameters->taps_x) + radius;

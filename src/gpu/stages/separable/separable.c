@@ -23,9 +23,9 @@ typedef struct separable_state {
     tl_frame between;
 } separable_state;
 
-/* A table of `count` floats, which kernels may read in whole runs. */
-static float *add_taps(tl_gpu_unit *unit, const float *taps, int64_t count, int64_t *offset) {
-    float *table = tl_gpu_table(unit, (size_t)tl_round_up(count, RUN), sizeof *table, offset);
+/* A table of `count` words, which kernels may read in whole runs. */
+static uint32_t *add_taps(tl_gpu_unit *unit, const float *taps, int64_t count, int64_t *offset) {
+    uint32_t *table = tl_gpu_table(unit, (size_t)tl_round_up(count, RUN), sizeof *table, offset);
     if (table && taps)
         memcpy(table, taps, (size_t)count * sizeof *table);
     return table;
@@ -40,14 +40,14 @@ static tl_status make_taps(tl_gpu_unit *unit, const tl_stage *stage,
                        add_taps(unit, separable->real_y, 2 * radius_y + 1, &parameters->taps_y)
                    ? TL_OK
                    : TL_ERROR_MEMORY;
-    float *shares = add_taps(unit, NULL, radius_x + 1, &parameters->taps_x);
+    uint32_t *taps = add_taps(unit, NULL, radius_x + 1, &parameters->taps_x);
     parameters->taps_y = parameters->taps_x;
-    if (!shares)
+    if (!taps)
         return TL_ERROR_MEMORY;
     for (int32_t distance = 0; distance <= radius_x; distance++) {
-        shares[distance] = (float)separable->fixed[distance] / 65536.0f;
+        taps[distance] = separable->fixed[distance];
         if (distance <= TL_BLUR_RADIUS)
-            parameters->near_taps[distance] = shares[distance];
+            parameters->near_taps[distance] = taps[distance];
     }
     return TL_OK;
 }

@@ -1,5 +1,5 @@
 /* A separable stage of any radius, in two launches: across into call->extra, and down from there.
- * That holds row y of channel c as its row y * FILTERED + c, and then what a row of zeros becomes.
+ * That holds row y of channel c as its row y * FILTERED + c, and then a row of zeros.
  *
  * Each channel has LANES threads of its own. A thread makes RUN outputs along the axis, and takes
  * taps and inputs RUN at a time, so nearly all that it does is multiply and add. Positions along a
@@ -43,18 +43,18 @@ TL_FUNCTION void read_inputs(line from, int32_t run, uint32_t *inputs) {
 typedef uint32_t tap_sum;
 
 TL_FUNCTION tap_sum first_sum(const tl_separable_parameters *parameters) {
-    return first_fixed_sum(parameters->window);
+    return FIRST_FIXED_SUM;
 }
 
 TL_FUNCTION uint32_t total_of(tap_sum sum) {
-    return sum;
+    return sum >> FIXED_BITS;
 }
 
 /* All the taps are one segment. Two windows move apart, from the middle outwards. */
 TL_FUNCTION void add_taps(const tl_separable_parameters *parameters, TL_GLOBAL const uint8_t *taps,
                           line from, int32_t first, int32_t end, tap_sum *sums) {
     const int32_t middle = parameters->lead / RUN, radius = parameters->window.radius_x;
-    uint32_t ahead[2 * RUN], behind[2 * RUN], shares[RUN];
+    uint32_t ahead[2 * RUN], behind[2 * RUN], weights[RUN];
     read_inputs(from, middle, ahead + RUN);
     GPU_UNROLL
     for (int i = 0; i < RUN; i++)
@@ -66,15 +66,14 @@ TL_FUNCTION void add_taps(const tl_separable_parameters *parameters, TL_GLOBAL c
             ahead[i] = ahead[RUN + i], behind[RUN + i] = behind[i];
         read_inputs(from, middle + run + 1, ahead + RUN);
         read_inputs(from, middle - run - 1, behind);
-        tl_read_bytes(taps + run * (4 * RUN), 4 * RUN, shares);
+        tl_read_bytes(taps + run * (4 * RUN), 4 * RUN, weights);
         GPU_UNROLL
         for (int d = 0; d < RUN; d++) {
             if (d % 2 == 0 && run * RUN + d > radius) /* the table goes on with zeros */
                 break;
             GPU_UNROLL
             for (int i = 0; i < RUN; i++)
-                sums[i] =
-                    add_share(sums[i], ahead[i + d], behind[RUN + i - d], tl_float_of(shares[d]));
+                sums[i] = add_pair(sums[i], ahead[i + d], behind[RUN + i - d], weights[d]);
         }
     }
 }

@@ -15,6 +15,8 @@ enum {
     TL_ACCESSES
 };
 
+enum { TL_ROW_PIECE = 16 }; /* bytes that rows.clh moves at once */
+
 typedef struct tl_window_parameters {
     int32_t radius_x, radius_y;
     int32_t edge;
@@ -87,16 +89,16 @@ enum {
 };
 
 /* The layout of a fixed-point blur, as in plan/stage.h. */
-enum { TL_LEVEL_BITS = 7, TL_DETAIL_BITS = 19 };
+enum { TL_LEVEL_BITS = 6, TL_DETAIL_BITS = 18 };
 
 typedef struct tl_separable_parameters {
     tl_window_parameters window;
-    int64_t taps_x, taps_y; /* tables of floats; a fixed tap is its share of 2^16 */
+    int64_t taps_x, taps_y; /* tables of floats, or of fixed taps as words */
     int64_t rows;           /* a table: the row of the temporary for each position going down */
     int32_t lead, staged_runs;
     int32_t fixed_amount;
     float offset, amount, threshold;
-    float near_taps[TL_BLUR_RADIUS + 1]; /* the first fixed taps again, at no cost of a load */
+    uint32_t near_taps[TL_BLUR_RADIUS + 1]; /* the first fixed taps again, at no cost of a load */
     int32_t unused;
 } tl_separable_parameters;
 TL_ASSERT_SIZE(tl_separable_parameters, 200);
