@@ -1,5 +1,5 @@
 /* TL_STAGE_WARP. */
-#include "gpu/stages/window/window.h"
+#include "gpu/stages/warp/transpose.h"
 
 #include <string.h>
 
@@ -18,6 +18,7 @@ typedef struct warp_state {
     tl_quad_kernels kernels;
     tl_warp_parameters parameters;
     size_t shared_bytes; /* 0 if it is not staged */
+    tl_transpose transpose;
 } warp_state;
 
 static bool has_short_steps(const tl_warp_axis *axis) {
@@ -92,6 +93,7 @@ static tl_status prepare(tl_gpu_unit *unit) {
     warp_state *state = tl_filter_claim(unit, 1, sizeof *state);
     if (!state)
         return TL_ERROR_MEMORY;
+    TL_TRY(tl_transpose_prepare(unit, &state->transpose));
     tl_warp_parameters *parameters = &state->parameters;
     *parameters = (tl_warp_parameters){.u = {warp->u0, warp->u_per_x, warp->u_per_y, 0},
                                        .v = {warp->v0, warp->v_per_x, warp->v_per_y, 0},
@@ -122,6 +124,8 @@ static tl_status prepare(tl_gpu_unit *unit) {
 static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_view *from,
                      const tl_view *to) {
     const warp_state *state = unit->state;
+    if (tl_transpose_takes(&state->transpose, from, to))
+        return tl_transpose_run(session, unit, &state->transpose, from, to);
     const tl_gpu_launch launch = {
         .kernel = state->kernels.of[state->shared_bytes ? tl_filter_access(from) : 0],
         .from = from,

@@ -50,6 +50,24 @@ int tl_filter_access(const tl_view *from) {
                                                                           : TL_ACCESS_SHIFTED;
 }
 
+bool tl_filter_only_copies(tl_gpu_stages points) {
+    for (size_t i = 0; i < points.count; i++)
+        if (points.first[i].points.count > 0)
+            return false;
+    return true;
+}
+
+int tl_filter_row_layout(const tl_view *from, const tl_view *to) {
+    if (tl_view_has_packed_rows(from) && tl_view_has_packed_rows(to))
+        return TL_ROWS_PACKED;
+    const int64_t sample = from->pixel.sample;
+    return from->x_stride == sample && to->x_stride == sample ? TL_ROWS_PLANAR : TL_ROW_LAYOUTS;
+}
+
+int tl_filter_run_pitch(int bytes) {
+    return ((bytes / TL_ROW_PIECE + 1) | 1) * TL_ROW_PIECE;
+}
+
 tl_window_parameters tl_filter_window(const tl_window *window) {
     return (tl_window_parameters){window->radius_x, window->radius_y, (int32_t)window->edge,
                                   window->zero};

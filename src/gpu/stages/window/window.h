@@ -31,6 +31,16 @@ tl_status tl_filter_declare_quads(tl_gpu_unit *unit, const char *name, int threa
 /* The fastest TL_ACCESS_* that the view allows. */
 int tl_filter_access(const tl_view *from);
 
+/* For the kernels of rows.clh, which move bytes as they lie. */
+bool tl_filter_only_copies(tl_gpu_stages points);
+/* Which of these both views have, or else TL_ROW_LAYOUTS. */
+enum { TL_ROWS_PACKED, TL_ROWS_PLANAR, TL_ROW_LAYOUTS };
+int tl_filter_row_layout(const tl_view *from, const tl_view *to);
+
+/* The bytes in a row of shared memory that holds a run of whole pieces with any skew. An odd number
+ * of pieces keeps neighbouring rows in different banks. */
+int tl_filter_run_pitch(int bytes);
+
 tl_window_parameters tl_filter_window(const tl_window *window);
 /* Channels but for a kept alpha. */
 int tl_filtered_channels(const tl_stage *stage);
