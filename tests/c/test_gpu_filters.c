@@ -31,8 +31,12 @@ static bool agrees(devices on, const tl_pipeline *pipeline, const tl_image_desc 
     CHECK_OK(tl_pipeline_output(pipeline, input, &output));
     guarded source = guarded_create(input, NULL, NULL);
     guarded expected = guarded_create(&output, NULL, NULL);
+    /* Some kernels need both sides laid out alike, which the same draws bring about. */
+    const bool is_alike = random_between(seed, 0, 1);
+    uint64_t same_seed = *seed;
     guarded from = guarded_create(input, draws_strides ? seed : NULL, on.gpu);
-    guarded to = guarded_create(&output, draws_strides ? seed : NULL, on.gpu);
+    guarded to =
+        guarded_create(&output, draws_strides ? is_alike ? &same_seed : seed : NULL, on.gpu);
     fill_samples(&source.host, input->format, seed);
     tl_view_copy(&source.host, &from.host);
     run(on.cpu, pipeline, &source, &expected);

@@ -12,6 +12,7 @@ extern const tl_gpu_family tl_gpu_host_family, tl_gpu_survey_family;
 extern const tl_gpu_family tl_gpu_user_family;
 extern const tl_gpu_family tl_gpu_chain_family;
 extern const tl_gpu_family tl_gpu_stencil_family;
+extern const tl_gpu_family tl_gpu_banded_family;
 extern const tl_gpu_family tl_gpu_separable_family;
 extern const tl_gpu_family tl_gpu_sums_family;
 extern const tl_gpu_family tl_gpu_box_float_family;

@@ -50,6 +50,18 @@ static const filter_case CASES[] = {
     {"rgba:unorm8", "--sharpen 10.5"},
     {"rgba:unorm16", "--sharpen 30,edge=blank"},
     {"rgb:float", "--blur 100,edge=wrap"},
+    /* On tensor cores: each form, pixel and edge, with few and many slabs. */
+    {"rgb:unorm8", "--box-blur 2"},
+    {"gray:unorm8", "--box-blur 32,edge=wrap"},
+    {"rgbx:unorm8", "--box-blur 9,edge=clamp"},
+    {"rgb:unorm8", "--blur 0.1,edge=wrap"},
+    {"rgb:unorm8", "--blur 5,edge=zero"},
+    {"rgb:unorm8", "--sharpen 1"},
+    {"rgba:unorm8", "--sharpen 3,amount=3,edge=clamp"},
+    {"graya:unorm8", "--sharpen 6,edge=wrap"},
+    {"rgba:unorm8", "--box-blur 3"},
+    {"graya:unorm8", "--box-blur 24,edge=zero"},
+    {"rgb:float", "--convert :unorm8 --box-blur 13,edge=wrap --normalize imagenet"},
     /* Sums over a square. */
     {"gray:unorm8", "--box-blur 1,edge=zero"},
     {"rgba:unorm8", "--box-blur 12,edge=blank"},
@@ -63,8 +75,15 @@ static const filter_case CASES[] = {
     {"gray:float", "--threshold sauvola,window=15"},
     {"graya:unorm16", "--threshold sauvola,window=4001"},
     {"graya:unorm16", "--threshold otsu"},
-    /* Warps, staged and not. */
+    /* Transposes: each size of block, each flip, and a part of the source. */
     {"rgb:unorm8", "--rotate 90"},
+    {"gray:unorm8", "--rotate 270"},
+    {"graya:unorm8", "--affine 0:1:0:1:0:0,size=21x100"},
+    {"rgba:unorm8", "--rotate 90 --crop 70x70,fill=red"},
+    {"rgb:unorm16", "--rotate 270,canvas=same,filter=nearest"},
+    {"rgb:float", "--rotate 90"},
+    /* Other warps, staged and not. */
+    {"rgb:unorm8", "--rotate 90 --gray"},
     {"rgb:unorm8", "--rotate 30,filter=nearest,edge=mirror"},
     {"gray:unorm8", "--rotate -1.5,edge=clamp,filter=bilinear"},
     {"rgbx:unorm8", "--rotate 200,filter=lanczos3,canvas=same"},
