@@ -12,11 +12,11 @@ enum { MOST_SHARING_BYTES = 0 };
 #else
 enum { MOST_SHARING_BYTES = 4 << 10 };
 #endif
-enum { SHARED_BLOCK_BYTES = 8 << 10, MOST_SPARE_BLOCKS = 2048, SPARE_STACKS = 16 };
+enum { SHARED_BLOCK_BYTES = 8 << 10, MOST_SPARE_BLOCKS = 2048 };
 
 struct tl_arena_block {
     struct tl_arena_block *next;
-    struct spare_stack *home; /* NULL unless it is shared */
+    bool is_shared;
 };
 
 static void *checked(void *memory, size_t bytes) {
@@ -70,74 +70,40 @@ const void *tl_find_bytes(const void *bytes, size_t size, const void *wanted, si
 }
 
 /* A run makes thousands of arenas and frees them together, on other threads. malloc would give
- * their pages back to the system each time, and fault them in again. So shared blocks wait here, in
- * stacks whose places change hands by exchange alone, which needs no lock and survives a fork. A
- * block goes back to the stack of the thread that filled it, whose cache still has it. */
-typedef struct spare_stack {
-    _Alignas(TL_ALIGNMENT) atomic_int count;
-    _Atomic(struct tl_arena_block *) blocks[MOST_SPARE_BLOCKS];
-} spare_stack;
+ * their pages back to the system each time, and fault them in again. So shared blocks wait here: a
+ * stack whose places change hands by exchange alone, which needs no lock and survives a fork. */
+static _Atomic(struct tl_arena_block *) spare_blocks[MOST_SPARE_BLOCKS];
+static atomic_int spare_count;
 
-static spare_stack spare_stacks[SPARE_STACKS];
-
-static spare_stack *own_stack(void) {
-    static atomic_uint threads;
-    static _Thread_local spare_stack *own;
-    if (!own)
-        own = &spare_stacks[threads++ % SPARE_STACKS];
-    return own;
-}
-
-static struct tl_arena_block *take_from(spare_stack *stack) {
-    int count = stack->count;
-    while (count > 0 && !atomic_compare_exchange_weak(&stack->count, &count, count - 1))
+static struct tl_arena_block *take_spare_block(void) {
+    int count = spare_count;
+    while (count > 0 && !atomic_compare_exchange_weak(&spare_count, &count, count - 1))
         continue;
-    return count > 0 ? atomic_exchange(&stack->blocks[count - 1], NULL) : NULL;
-}
-
-static struct tl_arena_block *take_spare_block(const spare_stack *own) {
-    struct tl_arena_block *block = NULL;
-    for (size_t i = 0; !block && i < SPARE_STACKS; i++)
-        block = take_from(&spare_stacks[((size_t)(own - spare_stacks) + i) % SPARE_STACKS]);
-    return block;
-}
-
-/* Only a stack that is over its share need ask the others. */
-static bool has_room(const spare_stack *stack) {
-    if (stack->count < MOST_SPARE_BLOCKS / SPARE_STACKS)
-        return true;
-    int total = 0;
-    for (size_t i = 0; i < SPARE_STACKS; i++)
-        total += spare_stacks[i].count;
-    return total < MOST_SPARE_BLOCKS;
+    return count > 0 ? atomic_exchange(&spare_blocks[count - 1], NULL) : NULL;
 }
 
 static void keep_or_free(struct tl_arena_block *block) {
-    spare_stack *home = block->home;
-    int count = home && has_room(home) ? home->count : MOST_SPARE_BLOCKS;
+    int count = block->is_shared ? spare_count : MOST_SPARE_BLOCKS;
     while (count < MOST_SPARE_BLOCKS &&
-           !atomic_compare_exchange_weak(&home->count, &count, count + 1))
+           !atomic_compare_exchange_weak(&spare_count, &count, count + 1))
         continue;
-    tl_free(count < MOST_SPARE_BLOCKS ? atomic_exchange(&home->blocks[count], block) : block);
+    tl_free(count < MOST_SPARE_BLOCKS ? atomic_exchange(&spare_blocks[count], block) : block);
 }
 
 void tl_free_spare_blocks(void) {
-    for (spare_stack *stack = spare_stacks; stack < spare_stacks + SPARE_STACKS; stack++) {
-        for (size_t i = 0; i < MOST_SPARE_BLOCKS; i++)
-            if (stack->blocks[i])
-                tl_free(atomic_exchange(&stack->blocks[i], NULL));
-        stack->count = 0;
-    }
+    for (size_t i = 0; i < MOST_SPARE_BLOCKS; i++)
+        if (spare_blocks[i])
+            tl_free(atomic_exchange(&spare_blocks[i], NULL));
+    spare_count = 0;
 }
 
 /* Plain malloc is several times as fast as an aligned allocation. */
 static uint8_t *add_block(tl_arena *arena, size_t bytes, bool is_shared) {
     bytes = tl_size_sum(bytes, sizeof *arena->blocks + TL_ALIGNMENT - 1);
-    spare_stack *home = is_shared ? own_stack() : NULL;
-    struct tl_arena_block *block = home ? take_spare_block(home) : NULL;
+    struct tl_arena_block *block = is_shared ? take_spare_block() : NULL;
     if (!block && !(block = tl_reallocate(NULL, bytes, 1)))
         return NULL;
-    *block = (struct tl_arena_block){arena->blocks, home};
+    *block = (struct tl_arena_block){arena->blocks, is_shared};
     arena->blocks = block;
     arena->bytes += bytes;
     return (uint8_t *)(block + 1) + -(uintptr_t)(block + 1) % TL_ALIGNMENT;

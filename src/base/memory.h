@@ -36,7 +36,7 @@ typedef struct tl_arena {
 void *tl_arena_allocate(tl_arena *arena, size_t count, size_t size);
 void *tl_arena_duplicate(tl_arena *arena, const void *bytes, size_t size);
 void tl_arena_free(tl_arena *arena);
-/* Gives back the 16 MiB, or at worst 32, that freed arenas leave for the next. */
+/* Gives back the 16 MiB at most that freed arenas leave for the next. */
 void tl_free_spare_blocks(void);
 
 /* A growing list of items of one size. Zero it to start, and free `items`. */
