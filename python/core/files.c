@@ -70,12 +70,12 @@ static PyObject *source_in_list(PyObject *origin, PyObject *settings, Py_ssize_t
     if (!capsule || PyUnicode_Check(origin))
         return capsule;
     /* snprintf would take longer than making the source. */
-    static const char WORD[] = "image ";
+    static const char WORD[] = {'i', 'm', 'a', 'g', 'e', ' '};
     char text[32] = "", *name = text + sizeof text - 1;
     do
         *--name = (char)('0' + index % 10);
     while (index /= 10);
-    name = memcpy(name - strlen(WORD), WORD, strlen(WORD));
+    name = memcpy(name - sizeof WORD, WORD, sizeof WORD);
     return finish_handle(capsule,
                          succeeded(tl_source_set(pointer_of(capsule, SOURCE), "name", name)));
 }

@@ -228,7 +228,9 @@ class Torch(Foreign):
 
         self.result_kind = self
         self.torch = torch
-        self.host = torch.device("cpu")
+        self.devices = functools.cache(
+            lambda gpu: torch.device("cpu") if gpu == HOST else torch.device("cuda", gpu)
+        )
         # A tensor's own __dlpack__ and torch.cuda.current_stream each cost more than a launch.
         self.to_dlpack = torch.utils.dlpack.to_dlpack
         self.export_new = self.to_dlpack  # type: ignore[method-assign]
@@ -256,10 +258,10 @@ class Torch(Foreign):
         if index == HOST:
             return HOST
         try:
-            self.torch.cuda.init()
+            current = self.torch.cuda.current_device()  # which starts CUDA
         except (RuntimeError, AssertionError) as error:
             raise OSError(f"PyTorch cannot use {device}: {error}") from error
-        return int(self.torch.cuda.current_device()) if index is None else index
+        return int(current) if index is None else index
 
     def stream(self, gpu: int) -> int:
         return int(self.torch.cuda.current_stream(gpu).cuda_stream)
@@ -308,8 +310,7 @@ class Torch(Foreign):
 
     def allocator(self, result: Result, gpu: int) -> Callable[[], Any]:
         torch, dtype = self.torch, getattr(self.torch, result.dtype)
-        device = self.host if gpu == HOST else torch.device("cuda", gpu)
-        return functools.partial(torch.empty, *result.shape, dtype=dtype, device=device)
+        return functools.partial(torch.empty, *result.shape, dtype=dtype, device=self.devices(gpu))
 
 
 class CuPy(Foreign):

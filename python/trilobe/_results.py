@@ -26,10 +26,10 @@ class Result(NamedTuple):
         return self.dtype.replace("32", "64") if self.flags & WIDE else self.dtype
 
     def stacked(self, count: int) -> "Result":
-        return self._replace(shape=(count, *self.shape), axes="n" + self.axes)
+        return Result((count, *self.shape), self.dtype, "n" + self.axes, self.format, self.flags)
 
     def unstacked(self) -> "Result":
-        return self._replace(shape=self.shape[1:], axes=self.axes[1:])
+        return Result(self.shape[1:], self.dtype, self.axes[1:], self.format, self.flags)
 
 
 @functools.lru_cache(maxsize=1024)

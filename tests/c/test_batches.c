@@ -314,7 +314,7 @@ static void check_slices(const char *device, uint32_t flags, bool has_sources, u
     tl_image_desc input = desc_of("rgb:unorm8", 40, 30, MOST);
     input.kind = TL_KIND_2D_ARRAY;
     trial whole = trial_create(pipeline, input,
-                               strcmp(device, "cpu") && !has_sources ? context : NULL, &seed);
+                               strcmp(device, "cpu") != 0 && !has_sources ? context : NULL, &seed);
     tl_image *from[MOST], *to[MOST];
     void *files[MOST] = {0};
     sliced all = {{0}, {0}};

@@ -68,7 +68,10 @@ TL_FUNCTION uint32_t accumulate(const tl_call *call, TL_GLOBAL uint32_t *words, 
     for (int32_t i = end - 1; i >= first; i--) {
         UNROLL
         for (int c = 0; c < width; c++)
-            words[i * FINDING_WORDS + c] = sum[c] -= words[i * FINDING_WORDS + c];
+            sum[c] -= words[i * FINDING_WORDS + c];
+        UNROLL
+        for (int c = 0; c < width; c++)
+            words[i * FINDING_WORDS + c] = sum[c];
     }
     tl_global_barrier();
     return total;
@@ -162,11 +165,19 @@ TL_KERNEL(jpeg_sum, tl_jpeg_parameters) {
     TL_GLOBAL tl_jpeg_finding *found = MADE(call, tl_jpeg_finding, file->findings);
     const int32_t count = was_refused(file, TL_JPEG_SUM) ? 0 : file->piece_count;
     accumulate(call, found->sums, 3, count);
-    for (int32_t i = call->thread; i < count; i += TL_THREADS)
+    bool runs_away = false;
+    for (int32_t i = call->thread; i < count; i += TL_THREADS) {
+        const uint32_t opener = pieces[i].opener;
+        int32_t dc[3];
+        UNROLL
+        for (int c = 0; c < 3; c++) /* before any store, so that the loads go together */
+            dc[c] = (int32_t)(found[i].sums[c] - found[opener].sums[c]);
+        UNROLL
         for (int c = 0; c < 3; c++) {
-            const int32_t dc = (int32_t)(found[i].sums[c] - found[pieces[i].opener].sums[c]);
-            found[i].dc[c] = dc;
-            if (dc > LARGEST_DC || dc < -LARGEST_DC)
-                refuse(file, TL_JPEG_SUM);
+            found[i].dc[c] = dc[c];
+            runs_away |= dc[c] > LARGEST_DC || dc[c] < -LARGEST_DC;
         }
+    }
+    if (runs_away)
+        refuse(file, TL_JPEG_SUM);
 }
