@@ -10,7 +10,9 @@ enum {
     VECTOR = sizeof(__m128i),
     STRIDE = 4 * VECTOR,    /* and a line of the cache */
     REACH = 2 * STRIDE + 1, /* of what is read for a stride */
-    READ_AHEAD = 2048,
+    /* The outer cache can await more lines at once than the inner. */
+    OUTER_READ_AHEAD = 16384,
+    INNER_READ_AHEAD = 512,
     BUFFER_BYTES = 4096
 };
 
@@ -32,7 +34,8 @@ static void copy_strides(const uint8_t **cursor, const uint8_t *end, uint8_t **t
     const uint8_t *from = *cursor;
     uint8_t *next = *to;
     while (end - from >= REACH) {
-        __builtin_prefetch((const void *)((uintptr_t)from + READ_AHEAD));
+        __builtin_prefetch((const void *)((uintptr_t)from + OUTER_READ_AHEAD), 0, 2);
+        __builtin_prefetch((const void *)((uintptr_t)from + INNER_READ_AHEAD));
         uint64_t marks = find_marks(from);
         const int zero_follows = marks >= last;
         int stuffing = 0, dropped = 0;
