@@ -2,9 +2,11 @@
  * operands, so that they do not key a program. Statements change `p`, a tl_words. */
 #include "gpu/compile/units.h"
 
+#include "base/numbers.h"
+
 #include <string.h>
 
-enum { CURVE_TERMS = 7 };
+enum { LIGHT_OPERATIONS = 3 }; /* a curve, a product and an encoding */
 
 typedef struct writer {
     tl_gpu_ready_unit *ready;
@@ -44,7 +46,7 @@ static void write_decode(writer *out, const tl_point *op) {
 static void write_encode(writer *out, const tl_point *op) {
     for (int c = 0; c < op->in.channels; c++) {
         const bool joins = tl_is_packed(op->encoding) && c > 0;
-        EMIT(out, "p.c[%d] %c= tl_encode(IN(%d), (tl_encoding)%d, %d);\n", joins ? 0 : c,
+        EMIT(out, "p.c[%d] %c= tl_quick_encode(IN(%d), (tl_encoding)%d, %d);\n", joins ? 0 : c,
              joins ? '|' : ' ', c, (int)op->encoding, c);
     }
 }
@@ -137,49 +139,69 @@ static void write_flatten(writer *out, const tl_point *op) {
     }
 }
 
-/* Whether a curve's colours are only scaled to 0 .. 255 and rounded. */
-static bool ends_in_bytes(const tl_point *op, size_t count) {
-    if (count < 3 || op[1].kind != TL_POINT_MULTIPLY || op[2].kind != TL_POINT_ENCODE ||
-        op[2].encoding != TL_ENCODING_U8)
+/* Ends a call with so many operands. */
+static void write_terms(writer *out, int first, int count) {
+    for (int i = 0; i < count; i++)
+        EMIT(out, ", REAL(%d)", first + i);
+    EMIT(out, ")");
+}
+
+static void write_curve(writer *out, const tl_point *op) {
+    const float terms[] = {op->curve.knee,     op->curve.slope, op->curve.gain, op->curve.lift,
+                           op->curve.exponent, op->curve.scale, op->curve.shift};
+    const int first = add_operands(out, terms, TL_COUNT(terms));
+    for (int c = 0; c < op->curve.colours; c++) {
+        EMIT(out, "p.c[%d] = tl_bits_of(tl_curve(IN(%d)", c, c);
+        write_terms(out, first, TL_COUNT(terms));
+        EMIT(out, ");\n");
+    }
+}
+
+/* Whether the first of `count` operations take light to bytes as kernels/curve.h can. */
+static bool encodes_light(const tl_point *op, size_t count) {
+    if (count < LIGHT_OPERATIONS || op->in.channels > TL_MAX_CHANNELS ||
+        op->kind != TL_POINT_CURVE || op[1].kind != TL_POINT_MULTIPLY ||
+        op[2].kind != TL_POINT_ENCODE || op[2].encoding != TL_ENCODING_U8)
         return false;
     for (int c = 0; c < op->curve.colours; c++)
         if (op[1].operand[c] != 255.0f)
             return false;
-    return true;
+    return op->curve.gain == 1 && op->curve.lift == 0 &&
+           fabsf(op->curve.scale + op->curve.shift - 1) < 1e-6f;
 }
 
-/* `first` is the operand where its terms start. */
-static void write_curve_call(writer *out, bool is_rough, int channel, int first) {
-    EMIT(out,
-         is_rough ? "p.c[%d] = tl_bits_of(tl_rough_curve(IN(%d)"
-                  : "p.c[%d] = tl_bits_of(tl_curve(IN(%d)",
-         channel, channel);
-    for (int i = 0; i < CURVE_TERMS; i++)
-        EMIT(out, ", REAL(%d)", first + i);
-    EMIT(out, "));\n");
-}
-
-/* So many `following` operations start at `op`. */
-static void write_curve(writer *out, const tl_point *op, size_t following) {
-    const float terms[CURVE_TERMS] = {op->curve.knee, op->curve.slope,    op->curve.gain,
-                                      op->curve.lift, op->curve.exponent, op->curve.scale,
-                                      op->curve.shift};
-    const int first = add_operands(out, terms, CURVE_TERMS);
-    const bool is_rough = ends_in_bytes(op, following);
-    for (int c = 0; c < op->curve.colours; c++)
-        write_curve_call(out, is_rough, c, first);
-    if (!is_rough)
-        return;
+static void write_light(writer *out, const tl_point *op) {
+    const double rounder = 256.5 + 0x1p-10;
+    const float rough[] = {op->curve.knee,        op->curve.exponent,
+                           (float)rounder,        op->curve.slope * 255,
+                           op->curve.scale * 255, (float)(op->curve.shift * 255.0 + rounder)},
+                exact[] = {op->curve.knee, op->curve.exponent, op->curve.slope, op->curve.scale,
+                           op->curve.shift};
+    const int rough_at = add_operands(out, rough, TL_COUNT(rough)),
+              exact_at = add_operands(out, exact, TL_COUNT(exact)), colours = op->curve.colours;
+    EMIT(out, "q = p;\n");
+    for (int c = 0; c < colours; c++) {
+        EMIT(out, "p.c[%d] = tl_rough_code(IN(%d)", c, c);
+        write_terms(out, rough_at, TL_COUNT(rough));
+        EMIT(out, ";\n");
+    }
     /* One branch for the whole pixel lets its colours wait for their powers together. */
     EMIT(out, "if (false");
-    for (int c = 0; c < op->curve.colours; c++)
-        EMIT(out, " | tl_is_doubtful(tl_float_of(p.c[%d]))", c);
+    for (int c = 0; c < colours; c++)
+        EMIT(out, " | tl_is_doubtful(p.c[%d])", c);
     EMIT(out, ") {\n");
-    for (int c = 0; c < op->curve.colours; c++) {
-        EMIT(out, "if (tl_is_doubtful(tl_float_of(p.c[%d]))) ", c);
-        write_curve_call(out, false, c, first);
+    for (int c = 0; c < colours; c++) {
+        EMIT(out, "if (tl_is_doubtful(p.c[%d])) p.c[%d] = tl_exact_code(IN(%d)", c, c, c);
+        write_terms(out, exact_at, TL_COUNT(exact));
+        EMIT(out, ";\n");
     }
     EMIT(out, "}\n");
+    for (int c = 0; c < op->out.channels; c++)
+        if (c < colours)
+            EMIT(out, "p.c[%d] = p.c[%d] >> TL_CODE_SHIFT & 0xFF;\n", c, c);
+        else
+            EMIT(out, "p.c[%d] = tl_quick_encode(IN(%d) * REAL(%d), TL_ENCODING_U8, 0);\n", c, c,
+                 add_operands(out, &op[1].operand[c], 1));
 }
 
 static void write_threshold(writer *out, const tl_point *op) {
@@ -194,14 +216,14 @@ static void write_threshold(writer *out, const tl_point *op) {
     EMIT(out, " ? WORD(%d) : WORD(%d);\n", at + 1, at + 2);
 }
 
-static tl_status write_operation(writer *out, const tl_point *op, size_t following) {
+static tl_status write_operation(writer *out, const tl_point *op) {
     /* Kernels take many bands one at a time, and those are all alike. */
     tl_point one_band = *op;
     if (op->in.channels > TL_MAX_CHANNELS) {
         one_band.in.channels = one_band.out.channels = 1;
         if (op->kind == TL_POINT_CURVE)
             one_band.curve.colours = 1;
-        return write_operation(out, &one_band, 1);
+        return write_operation(out, &one_band);
     }
     EMIT(out, "q = p;\n");
     switch (op->kind) {
@@ -216,17 +238,23 @@ static tl_status write_operation(writer *out, const tl_point *op, size_t followi
     case TL_POINT_PREMULTIPLY:
     case TL_POINT_UNPREMULTIPLY: write_alpha(out, op); break;
     case TL_POINT_FLATTEN: write_flatten(out, op); break;
-    case TL_POINT_CURVE: write_curve(out, op, following); break;
+    case TL_POINT_CURVE: write_curve(out, op); break;
     case TL_POINT_THRESHOLD: write_threshold(out, op); break;
     }
     return TL_OK;
 }
 
 static tl_status write_stages(writer *out, tl_gpu_stages stages) {
-    for (size_t i = 0; i < stages.count; i++)
-        for (size_t op = 0; op < stages.first[i].points.count; op++)
-            TL_TRY(write_operation(out, &stages.first[i].points.ops[op],
-                                   stages.first[i].points.count - op));
+    for (size_t i = 0; i < stages.count; i++) {
+        const tl_point *op = stages.first[i].points.ops;
+        for (size_t left = stages.first[i].points.count, taken; left; left -= taken, op += taken) {
+            taken = encodes_light(op, left) ? LIGHT_OPERATIONS : 1;
+            if (taken == 1)
+                TL_TRY(write_operation(out, op));
+            else
+                write_light(out, op);
+        }
+    }
     return TL_OK;
 }
 
