@@ -23,7 +23,7 @@ list_c() {
         done
         echo "$on/test_gpu_bands all 40 200"
         # Only large images get tall tiles.
-        for case in 0 1 2 4 6 7 8; do echo "$on/test_gpu_resample $case 39 3000"; done
+        for case in 0 1 2 4 6 7 8 17 18 19 21 22; do echo "$on/test_gpu_resample $case 39 3000"; done
         for part in tiles long huge; do echo "$on/test_gpu_limits $part"; done
         for first in 0 11 22; do
             echo "$on/test_batches 11 $first"
@@ -67,7 +67,7 @@ list_sanitizer() {
             echo "$check/test_gpu_resample all 10 200 $shard 2"
             echo "$check/test_gpu_filters all 2 200 $shard 2"
         done
-        for case in 0 2; do echo "$check/test_gpu_resample $case 6 3000"; done
+        for case in 0 2 17; do echo "$check/test_gpu_resample $case 6 3000"; done
         echo "$check/test_gpu_bands all 4 40"
         echo "TRILOBE_GPU_PORTABLE=ptx $check/test_gpu_resample basic 10 200"
     done

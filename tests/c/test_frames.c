@@ -14,7 +14,7 @@ static const char *const STEPS[] = {"--resize 37x29,filter=bilinear --normalize 
                                     "--resize 24x24,fit=cover,match=pillow12",
                                     "--flip vertical",
                                     "--gray --resize 130%,filter=bicubic",
-                                    "--resize 9x,light=linear",
+                                    "--resize 17x,light=linear",
                                     "--normalize clip"};
 
 typedef struct frames {

@@ -33,6 +33,7 @@ static const struct {
     {"rgba:unorm8", 640, 480, "--resize 300x200,light=linear"},
     {"rgb:unorm8", 4000, 3000, "--resize 300x200,light=linear"},
     {"rgb:float", 640, 480, "--resize 300x"},
+    {"rgb:unorm16", 1080, 2400, "--resize 224x224"},
     {"rgb:unorm8", 640, 480, "--gray=average --convolve lowpass5 --convolve highpass5"},
     {"rgb:unorm8", 640, 480, "--convolve emboss"},
     {"rgba:unorm16", 640, 480, "--convolve '0.1 0.2 0.3;1 2 3;3 2 1'"},

@@ -40,6 +40,14 @@ static const resample_case CASES[] = {
     {"rgba:unorm16", 0, "", ",filter=bicubic", 0.1, 40},
     {"graya:half", 0, "", ",filter=bilinear", 0.1, 40},
     {"rgb:float", 0, "", "", 100, 3000},
+    {"rgb:unorm16", 0, "", "", 0.8, 12},
+    {"rgb:float", 0, "", ",filter=bicubic", 0.8, 16},
+    {"rgba:unorm8", 0, "", ",light=2.2,filter=lanczos4", 0.8, 8},
+    {"gray:unorm8", 0, "", ",light=linear,filter=box", 0.8, 60},
+    {"rgb:float", TL_IMAGE_PLANAR, "", ",filter=bilinear", 0.8, 20},
+    {"rgb:unorm8", TL_IMAGE_PLANAR, "", ",light=linear", 0.8, 12},
+    {"rgb:unorm16", 0, "", "", 9, 24},
+    {"gray:float", 0, "", ",filter=bicubic,edge=mirror", 14, 34},
 };
 
 typedef struct trial {

@@ -38,6 +38,8 @@ static const tl_gpu_offer OFFERS[] = {
     {TL_STAGE_RESAMPLE, &tl_gpu_resample_vertical_family},
     {TL_STAGE_RESAMPLE, &tl_gpu_resample_tensor_family},
     {TL_STAGE_RESAMPLE, &tl_gpu_resample_dot_family},
+    {TL_STAGE_RESAMPLE, &tl_gpu_sweep_across_family},
+    {TL_STAGE_RESAMPLE, &tl_gpu_sweep_down_family},
     {TL_STAGE_RESAMPLE, &tl_gpu_resample_scalar_family},
     {TL_STAGE_RESAMPLE, &tl_gpu_resample_line_family},
 };

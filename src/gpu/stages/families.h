@@ -25,6 +25,7 @@ extern const tl_gpu_family tl_gpu_opencv_family, tl_gpu_median_family, tl_gpu_de
 extern const tl_gpu_family tl_gpu_resample_down_first_family, tl_gpu_resample_vertical_family;
 extern const tl_gpu_family tl_gpu_resample_tensor_family;
 extern const tl_gpu_family tl_gpu_resample_dot_family;
+extern const tl_gpu_family tl_gpu_sweep_across_family, tl_gpu_sweep_down_family;
 extern const tl_gpu_family tl_gpu_resample_scalar_family;
 extern const tl_gpu_family tl_gpu_resample_line_family;
 

@@ -60,6 +60,47 @@ typedef struct tl_shared_rows {
 } tl_shared_rows;
 TL_ASSERT_SIZE(tl_shared_rows, 8);
 
+/* sweep.cl takes inputs a step at a time. A step's weights are a header, then for each input a
+ * float for each open output, the oldest first. */
+enum {
+    TL_STEP_INPUTS = 8,
+    /* The header's words: */
+    TL_STEP_ENDINGS = 0, /* a bit for each input that ends the oldest output, and the bytes below */
+    TL_STEP_ENDED = 1,   /* how many outputs earlier steps have ended */
+    TL_STEP_CLOSINGS = 2, /* for each input a byte: the open outputs whose first block it ends */
+    TL_STEP_NEWEST = 4,   /* for each ending, its weight for the output that then gets a place */
+    TL_STEP_HEADER_WORDS = TL_STEP_NEWEST + TL_STEP_INPUTS,
+    TL_STEP_HAS_TWO_BIT = 8, /* a bit for each ending of an output that has two blocks */
+    TL_STEP_COUNT_BIT = 16,  /* how many outputs this step ends */
+    TL_STEP_COMING_BIT = 24, /* and the next */
+    TL_SWEEP_MAILBOX_BYTES = 8,
+    TL_SWEEP_LEVELS = 256
+};
+
+#define TL_STEP_WORDS(open) (TL_STEP_HEADER_WORDS + TL_STEP_INPUTS * (open))
+/* An output may end up to a step after its last input. */
+#define TL_STEPS_FOR(inputs) (((uint32_t)(inputs)-1) / TL_STEP_INPUTS + 2)
+/* Pixels of each row that a warp stages at once. They take an odd number of pieces, with one more
+ * for each plane that may be skewed. */
+#define TL_SWEEP_BLOCK(pixel_bytes) ((pixel_bytes) <= 6 ? 2 * TL_STEP_INPUTS : TL_STEP_INPUTS)
+#define TL_SWEEP_PITCH(pixel_bytes, skewed)                                                        \
+    (((TL_SWEEP_BLOCK(pixel_bytes) * (pixel_bytes) / TL_PIECE_BYTES + (skewed)) | 1) *             \
+     TL_PIECE_BYTES)
+/* An output of every thread, and a channel of that. Pairs of words from 16 neighbouring outputs lie
+ * in different banks, and with three channels so do those from 16 neighbouring samples. */
+#define TL_HELD_CHANNEL_WORDS(threads, channels) ((threads) + ((channels) == 3 ? 2 : 0))
+#define TL_HELD_BYTES(threads, channels) (4 * ((threads) * (channels) + ((channels) == 3 ? 6 : 2)))
+
+typedef struct tl_sweep_parameters {
+    tl_axis_tables along, cross;
+    int64_t levels;          /* the table that bytes are looked up in, if the kernel spreads it */
+    int32_t length, breadth; /* of a tile, in outputs along the sweep and across it */
+    int32_t batch;           /* the most outputs that a line holds */
+    int32_t kept;            /* places past the held outputs that may hold a first block */
+    int32_t steps_at, fours_at, staged_at, held_at; /* in shared memory */
+} tl_sweep_parameters;
+TL_ASSERT_SIZE(tl_sweep_parameters, 88);
+
 typedef struct tl_tile_parameters {
     tl_axis_tables x, y;
     int64_t finished;      /* [q]: how many output rows need only the first 4 q source rows */

@@ -2,6 +2,7 @@
  */
 #include "base/numbers.h"
 #include "gpu/stages/families.h"
+#include "gpu/stages/resample/fours.h"
 #include "gpu/stages/resample/shape.h"
 
 #include <stdio.h>
@@ -61,71 +62,12 @@ static bool fits(const scalar_state *state, const tl_gpu_unit *unit) {
            unit->facts->max_shared_bytes;
 }
 
-/* Whether an operation gives numbers that no sum can overflow from, if it is given such. */
-static bool keeps_numbers_small(const tl_point *op) {
-    const float limit = 65536;
-    if (op->out.sample != TL_F32)
-        return true;
-    if (op->kind == TL_POINT_DECODE)
-        return op->in.sample != TL_F32 && op->encoding != TL_ENCODING_HALF &&
-               op->encoding != TL_ENCODING_BFLOAT16;
-    for (int i = 0; op->kind == TL_POINT_LOOKUP && i < 256 * op->in.channels; i++)
-        if (!(fabsf(((const float *)op->table)[i]) <= limit))
-            return false;
-    return op->kind == TL_POINT_LOOKUP || op->kind == TL_POINT_PREMULTIPLY;
-}
-
-static bool reads_finite_numbers(const tl_gpu_unit *unit) {
-    for (size_t i = 0; i < unit->before.count; i++)
-        for (size_t op = 0; op < unit->before.first[i].points.count; op++)
-            if (!keeps_numbers_small(&unit->before.first[i].points.ops[op]))
-                return false;
-    return unit->from.pixel.sample != TL_F32;
-}
-
 /* More lookups pay for larger tiles only where there are enough of those to fill the device. */
 static bool looks_up_late(const tl_gpu_unit *unit) {
     const tl_stage *stage = unit->own.first;
     return unit->from.pixel.sample == TL_U8 && stage->in.pixel.sample == TL_F32 &&
            tl_gpu_lookup_bytes(unit) && 2 * stage->in.width >= 3 * stage->out.width &&
            stage->in.width * stage->in.height >= (int64_t)LATE_PIXELS * unit->facts->compute_units;
-}
-
-static uint32_t weight_of(const tl_gpu_axis *axis, bool is_float, int32_t output, int32_t tap) {
-    if (!is_float)
-        return (uint32_t)tl_axis_fixed(axis, output)[tap];
-    const int64_t taps = axis->taps->taps;
-    return tl_bits_of(taps ? axis->taps->real[output * taps + tap] : 1.0f);
-}
-
-static void write_fours(const tl_axis_table *fours, uint32_t *table) {
-    const tl_gpu_axis *axis = &fours->axis;
-    const bool is_float = fours->layout != TL_WEIGHTS_IN_FOURS;
-    const size_t stride = (size_t)fours->size * TL_FOUR;
-    for (size_t i = 0; fours->layout == TL_WEIGHTS_IN_GUARDED_FOURS && i < fours->words; i++)
-        table[i] = TL_NO_TAP;
-    for (int32_t i = 0; i < axis->outputs; i++) {
-        const int32_t lead = tl_axis_first(axis, i) - tl_axis_first(axis, i - i % TL_FOUR);
-        uint32_t *header = table + (size_t)(i / TL_FOUR) * stride;
-        uint32_t *weights = header + TL_FOUR + i % TL_FOUR;
-        header[0] = (uint32_t)(tl_axis_first(axis, i) - lead);
-        header[1] = (uint32_t)tl_axis_end(axis, i);
-        for (int32_t tap = 0; tap < tl_axis_count(axis, i); tap++)
-            weights[(size_t)(lead + tap) * TL_FOUR] = weight_of(axis, is_float, i, tap);
-    }
-}
-
-static tl_status add_weights(tl_gpu_unit *unit, const tl_gpu_axis *axis, bool is_finite,
-                             tl_tile_parameters *p, tl_axis_tables *tables) {
-    const bool is_float = unit->own.first->in.pixel.sample == TL_F32;
-    const tl_weight_layout layout = !is_float   ? TL_WEIGHTS_IN_FOURS
-                                    : is_finite ? TL_WEIGHTS_IN_FLOAT_FOURS
-                                                : TL_WEIGHTS_IN_GUARDED_FOURS;
-    const size_t words = (size_t)tl_round_up(axis->outputs, TL_FOUR) * (size_t)tables->size;
-    /* An axis that is only copied must keep the sign of a zero. */
-    tables->initial = is_float ? tl_bits_of(axis->taps->taps ? 0.0f : -0.0f) : TL_FIXED_HALF;
-    return tl_axis_share(unit, (tl_axis_table){*axis, layout, tables->size, words, write_fours}, p,
-                         tables);
 }
 
 static tl_status prepare(tl_gpu_unit *unit) {
@@ -137,8 +79,8 @@ static tl_status prepare(tl_gpu_unit *unit) {
     tl_tiling *tiling = &plan.tiling;
     tl_tile_parameters *p = &tiling->parameters;
     plan.window = tl_axis_widest(&tiling->y, TL_FOUR, 1);
-    p->x.size = 1 + (int32_t)tl_round_up(tl_axis_widest(&tiling->x, TL_FOUR, 1), TL_FOUR_INPUTS);
-    p->y.size = 1 + (int32_t)tl_round_up(plan.window, TL_FOUR_INPUTS);
+    p->x.size = tl_fours_size(&tiling->x);
+    p->y.size = tl_fours_size(&tiling->y);
     for (int width = 0; width < WIDTHS; width++)
         plan.spans[width] = tl_axis_widest(&tiling->x, WIDEST_TILE >> width, 1);
     if ((!is_float && !(tl_axis_fits_limbs(&tiling->x) && tl_axis_fits_limbs(&tiling->y))) ||
@@ -153,7 +95,7 @@ static tl_status prepare(tl_gpu_unit *unit) {
         tl_gpu_decline(unit);
         return TL_OK;
     }
-    const bool is_finite = !is_float || reads_finite_numbers(unit);
+    const bool is_finite = !is_float || tl_reads_finite_numbers(unit);
     const bool is_long =
         is_float && tl_max(stage->resample.x.taps, stage->resample.y.taps) > TL_SUM_BLOCK;
     plan.most_resident = is_long ? 4 : is_float ? 6 : 8;
@@ -161,8 +103,8 @@ static tl_status prepare(tl_gpu_unit *unit) {
     tiling->tallest = (int32_t)tl_clamp((int64_t)WEIGHT_BUDGET / 4 / p->y.size & -TL_BAND_OUTPUTS,
                                         TL_BAND_OUTPUTS, TALLEST_TILE);
     TL_TRY(tl_tiling_add_finished(unit, tiling));
-    TL_TRY(add_weights(unit, &tiling->x, is_finite, p, &p->x));
-    TL_TRY(add_weights(unit, &tiling->y, is_finite, p, &p->y));
+    TL_TRY(tl_fours_share(unit, &tiling->x, is_finite, p, &p->x));
+    TL_TRY(tl_fours_share(unit, &tiling->y, is_finite, p, &p->y));
     char defines[48];
     snprintf(defines, sizeof defines, "IS_FINITE=%d IS_LONG=%d IS_LATE=%d", is_finite, is_long,
              is_late);

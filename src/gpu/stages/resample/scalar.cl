@@ -2,10 +2,8 @@
  * See tile.clh.
  *
  * A thread makes four neighbouring outputs at once, so that each input it reads counts four times.
- * They have a uint4 with their first input and the one past their last, and then a uint4 of weights
- * for each input between, padded with zeros to a multiple of TL_FOUR_INPUTS. Zero
- * times an infinity is not nothing, so unless IS_FINITE the padding is TL_NO_TAP. IS_LONG says that
- * a float output may have more than TL_SUM_BLOCK taps. */
+ * fours.h describes their weights, which are padded with TL_NO_TAP unless IS_FINITE. IS_LONG says
+ * that a float output may have more than TL_SUM_BLOCK taps. */
 #include "gpu/stages/resample/scalar_stage.clh"
 
 typedef struct four_pixels {
@@ -149,15 +147,27 @@ TL_FUNCTION void filter_down(const tl_call *call, const tl_tile_parameters *p, c
         return;
     for (int32_t y = rows.first + (call->thread >> column_bits) * TL_FOUR; y < rows.end;
          y += (TL_THREADS >> column_bits) * TL_FOUR) {
-        const four_pixels made = filter(call, p, true, y, p->down_at + (y - t->y) * p->y.size * 4,
-                                        p->ring.at + column * PIXEL_BYTES, reached);
+        four_pixels made = filter(call, p, true, y, p->down_at + (y - t->y) * p->y.size * 4,
+                                  p->ring.at + column * PIXEL_BYTES, reached);
+        GPU_UNROLL
+        for (int i = 0; i < TL_FOUR; i++)
+            made.of[i] = tl_after(call, made.of[i]);
         tl_pixels to = call->to;
         to.base = tl_row(&to, y) + (t->x + column) * to.x_stride;
+        /* This spares most pixels the channel's stride and the check of their row. */
+        if (TL_IS_GPU && TL_TO_CHANNELS % 2 && !TL_PATCHES && to.layout == TL_LAYOUT_PACKED &&
+            y + TL_FOUR <= rows.end) {
+            to.channel_stride = TL_TO_SAMPLE;
+            UNROLL
+            for (int i = 0; i < TL_FOUR; i++, to.base += to.y_stride)
+                tl_write_pixel(&to, 0, 0, TL_TO_SAMPLE, TL_TO_CHANNELS, made.of[i]);
+            continue;
+        }
         GPU_UNROLL
         for (int i = 0; i < TL_FOUR; i++, to.base += to.y_stride)
             if (y + i < rows.end)
                 tl_write_pixel(&to, TL_PATCHES ? t->x + column : 0, TL_PATCHES ? y + i : 0,
-                               TL_TO_SAMPLE, TL_TO_CHANNELS, tl_after(call, made.of[i]));
+                               TL_TO_SAMPLE, TL_TO_CHANNELS, made.of[i]);
     }
 }
 
