@@ -32,7 +32,7 @@ extern "C" {
 #endif
 
 #define TL_VERSION_MAJOR 1
-#define TL_VERSION_MINOR 0
+#define TL_VERSION_MINOR 1
 #define TL_VERSION_PATCH 0
 
 /* The version of the library in use, as "MAJOR.MINOR.PATCH". */
