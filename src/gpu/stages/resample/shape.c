@@ -2,8 +2,6 @@
 
 #include "base/numbers.h"
 
-enum { RESERVED_BYTES = 1024 }; /* of shared memory, that a group takes beside its own */
-
 static int64_t chunks_of(const tl_tiling *tiling, const tl_tile_option *option, int32_t rows) {
     const int lead = tiling->y.taps->taps ? TL_QUAD - 1 : 0; /* to start at a whole quad */
     const double inputs = lead + tl_axis_count(&tiling->y, tiling->y.outputs / 2) +
@@ -19,8 +17,8 @@ tl_tile_load tl_load_of(const tl_tiling *tiling, const tl_gpu_facts *facts, int6
         return (tl_tile_load){0};
     const double tiles = (double)images * (double)tl_divide_up(tiling->x.outputs, option->columns) *
                          (double)tl_divide_up(tiling->y.outputs, rows);
-    const int64_t resident = tl_clamp((int64_t)facts->unit_shared_bytes / (bytes + RESERVED_BYTES),
-                                      1, option->most_resident);
+    const int64_t resident = tl_clamp(
+        (int64_t)facts->unit_shared_bytes / (bytes + TL_RESERVED_BYTES), 1, option->most_resident);
     const double busiest = ceil(tiles / facts->compute_units);
     return (tl_tile_load){busiest, ceil(busiest / (double)resident),
                           (double)chunks_of(tiling, option, rows), (double)bands};

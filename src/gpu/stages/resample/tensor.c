@@ -34,12 +34,16 @@ typedef struct tensor_state {
     int32_t slabs;                    /* of a horizontal band, that a warp holds */
     int32_t sharers;                  /* warps, of a vertical one */
     int32_t most_resident;
-    bool is_straight, keeps_height;
-    bool copies_rows;             /* in bulk, unless they are planar: then there are too many */
+    bool is_straight, keeps_height, has_bulk_copies;
     tl_gpu_kernel *kernels[2][2]; /* [is planar][is split] */
     tl_tensor_down down;          /* with no rows if it is never split */
     tl_shape_memory last;
 } tensor_state;
+
+/* Planes take a copy for each of their rows, which pays only where few rows make many. */
+static bool copies_rows(const tensor_state *state, bool is_planar) {
+    return state->has_bulk_copies && (!is_planar || state->slabs == 1);
+}
 
 /* Of a row, that a warp filters vertically. */
 static int32_t slice_samples(const tensor_state *state, const tl_gpu_unit *unit) {
@@ -51,7 +55,7 @@ static int64_t lay_out_stage(const tensor_state *state, const tl_view *from, fet
                              int32_t planes, int32_t pixel_bytes, tl_tile_parameters *p) {
     /* Pieces come twice from the cache unless they keep their places in its sectors. */
     const int64_t skews =
-        state->copies_rows && fetch != PLANAR_ROWS ? TL_PIECE_BYTES : TL_SECTOR_BYTES;
+        copies_rows(state, fetch == PLANAR_ROWS) ? TL_PIECE_BYTES : TL_SECTOR_BYTES;
     const int64_t pieces = tl_round_up(
         (int64_t)state->spans[p->part_bits] * pixel_bytes + TL_PIECE_BYTES - 1, TL_PIECE_BYTES);
     const int64_t box_bytes = tl_odd_pitch(pieces, TL_PIECE_BYTES);
@@ -177,7 +181,7 @@ static tl_status declare(tl_gpu_unit *unit, tensor_state *state, bool planar, bo
                           state->sharers,
                           planar,
                           state->is_straight,
-                          state->copies_rows && !planar,
+                          copies_rows(state, planar),
                           is_split || state->keeps_height,
                           state->keeps_height};
     tl_fill_digits(defines, values);
@@ -190,7 +194,7 @@ static tl_status declare(tl_gpu_unit *unit, tensor_state *state, bool planar, bo
                                          is_split ? SPLIT_RESIDENT : state->most_resident,
                                      .fused = state->is_straight ? 0 : fused,
                                      .starts_early = true,
-                                     .takes_map = state->copies_rows && !planar,
+                                     .takes_map = state->has_bulk_copies && !planar,
                                      .to = is_split ? state->down.quads.pixel : unit->to.pixel};
     return tl_gpu_declare(unit, &spec, &state->kernels[planar][is_split]);
 }
@@ -242,7 +246,7 @@ static tl_status prepare(tl_gpu_unit *unit) {
     const int32_t y_slabs = tl_band_slabs(&tiling->y, TL_QUAD);
     plan.keeps_height = !stage->resample.y.taps && x_slabs > 2;
     choose_program(&plan, unit, x_slabs);
-    plan.copies_rows = tl_has_bulk_copies(unit->facts);
+    plan.has_bulk_copies = tl_has_bulk_copies(unit->facts);
     plan.is_straight = tl_is_straight(unit);
 
     plan.window =
@@ -299,9 +303,9 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
     TL_TRY(tl_tensor_source(session, unit, state->kernels[true][false], from, &source));
     from = &source;
     const bool is_planar = !tl_view_has_packed_rows(from);
-    const fetching fetch = is_planar                                             ? PLANAR_ROWS
-                           : state->copies_rows && tl_gpu_can_map(session, from) ? BOXES
-                                                                                 : PACKED_ROWS;
+    const fetching fetch = is_planar                                                 ? PLANAR_ROWS
+                           : state->has_bulk_copies && tl_gpu_can_map(session, from) ? BOXES
+                                                                                     : PACKED_ROWS;
     const bool direct = (state->is_straight || !unit->after.count) &&
                         tl_stores_slices_directly(to, state->widest_tile / state->sharers);
     const ending end = direct ? DIRECT_RESULTS : STAGED_RESULTS;
@@ -314,11 +318,12 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
     const int32_t bytes = lay_out(state, unit, from, fetch, is_split ? QUADS : end, &p);
     tl_gpu_kernel *kernel = state->kernels[is_planar][is_split];
     if (!is_split)
-        return tl_tiling_launch(session, kernel, &p, bytes, from, to, to->height);
+        return tl_launch_evenly(session, unit->facts, kernel, &p, bytes, from, to, to->height);
     tl_view quads;
     TL_TRY(tl_gpu_scratch(session, state->down.quads, from->slices, &quads));
-    TL_TRY(tl_tiling_launch(session, kernel, &p, bytes, from, &quads, from->height));
-    return tl_tensor_down_launch(session, &state->tiling, &state->down, direct, &quads, to);
+    TL_TRY(tl_launch_evenly(session, unit->facts, kernel, &p, bytes, from, &quads, from->height));
+    return tl_tensor_down_launch(session, unit->facts, &state->tiling, &state->down, direct, &quads,
+                                 to);
 }
 
 const tl_gpu_family tl_gpu_resample_tensor_family = {

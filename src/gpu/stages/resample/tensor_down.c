@@ -74,10 +74,10 @@ tl_status tl_tensor_down_declare(tl_gpu_unit *unit, tl_tensor_down *down) {
     return tl_gpu_declare(unit, &spec, &down->kernel);
 }
 
-tl_status tl_tensor_down_launch(tl_gpu_session *session, const tl_tiling *tiling,
-                                const tl_tensor_down *down, bool direct, const tl_view *quads,
-                                const tl_view *to) {
+tl_status tl_tensor_down_launch(tl_gpu_session *session, const tl_gpu_facts *facts,
+                                const tl_tiling *tiling, const tl_tensor_down *down, bool direct,
+                                const tl_view *quads, const tl_view *to) {
     tl_tile_parameters p = tiling->parameters;
     const int32_t bytes = lay_out(down, direct, &p);
-    return tl_tiling_launch(session, down->kernel, &p, bytes, quads, to, to->height);
+    return tl_launch_evenly(session, facts, down->kernel, &p, bytes, quads, to, to->height);
 }

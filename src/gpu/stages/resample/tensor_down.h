@@ -19,8 +19,8 @@ tl_tensor_down tl_tensor_down_of(const tl_gpu_unit *unit, const tl_tiling *tilin
 double tl_tensor_down_time(const tl_tensor_down *down, const tl_gpu_facts *facts);
 tl_status tl_tensor_down_declare(tl_gpu_unit *unit, tl_tensor_down *down);
 
-tl_status tl_tensor_down_launch(tl_gpu_session *session, const tl_tiling *tiling,
-                                const tl_tensor_down *down, bool direct, const tl_view *quads,
-                                const tl_view *to);
+tl_status tl_tensor_down_launch(tl_gpu_session *session, const tl_gpu_facts *facts,
+                                const tl_tiling *tiling, const tl_tensor_down *down, bool direct,
+                                const tl_view *quads, const tl_view *to);
 
 #endif

@@ -1,6 +1,7 @@
 #include "gpu/stages/resample/tensor_host.h"
 
 #include "base/numbers.h"
+#include "gpu/stages/resample/shape.h"
 
 #include <string.h>
 
@@ -81,6 +82,23 @@ tl_status tl_tensor_source(tl_gpu_session *session, const tl_gpu_unit *unit, boo
         return TL_OK;
     TL_TRY(tl_gpu_scratch(session, unit->from, from->slices, source));
     return tl_gpu_copy(session, from, source);
+}
+
+/* Tiles that start early go wherever the kernel before them ends first, so some compute units would
+ * get all that they can hold, and others few. More shared memory keeps each to its share. */
+tl_status tl_launch_evenly(tl_gpu_session *session, const tl_gpu_facts *facts,
+                           tl_gpu_kernel *kernel, const tl_tile_parameters *parameters,
+                           int32_t shared_bytes, const tl_view *from, const tl_view *to,
+                           int64_t height) {
+    const int64_t tiles =
+        tl_divide_up(to->width, parameters->columns) * tl_divide_up(height, parameters->rows);
+    const int64_t share = tl_divide_up(tiles, facts->compute_units);
+    if (tl_has_bulk_copies(facts) && tl_images_at_once(session, to) == 1 && share > 1) {
+        const int64_t too_many =
+            (int64_t)facts->unit_shared_bytes / (share + 1) - TL_RESERVED_BYTES + TL_PIECE_BYTES;
+        shared_bytes = (int32_t)tl_max(shared_bytes, too_many);
+    }
+    return tl_tiling_launch(session, kernel, parameters, shared_bytes, from, to, height);
 }
 
 tl_status tl_launch_runs(tl_gpu_session *session, tl_gpu_kernel *kernel,

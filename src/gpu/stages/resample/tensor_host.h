@@ -40,6 +40,11 @@ void tl_reserve_source(int32_t *bytes, const tl_view *from, int32_t planes, int3
 tl_status tl_tensor_source(tl_gpu_session *session, const tl_gpu_unit *unit, bool takes_planes,
                            const tl_view *from, tl_view *source);
 
+/* As tl_tiling_launch. */
+tl_status tl_launch_evenly(tl_gpu_session *session, const tl_gpu_facts *facts,
+                           tl_gpu_kernel *kernel, const tl_tile_parameters *parameters,
+                           int32_t shared_bytes, const tl_view *from, const tl_view *to,
+                           int64_t height);
 tl_status tl_launch_runs(tl_gpu_session *session, tl_gpu_kernel *kernel,
                          const tl_run_parameters *parameters, int32_t shared_bytes,
                          const tl_view *from, const tl_view *to);
