@@ -22,18 +22,13 @@ TL_FUNCTION void filter_column(const tl_call *call, const tl_banded_parameters *
         uint32_t samples[2][2 * ACROSS];
         UNROLL
         for (int h = 0; h < 2; h++) {
-            const int32_t row = slab * TL_SLAB + 8 * h + g;
+            TL_LOCAL const uint2 *next =
+                (TL_LOCAL const uint2 *)(in_row(call, slab * TL_SLAB + 8 * h + g) + column - LEAD) +
+                t;
             UNROLL
-            for (int step = 0; step < ACROSS; step++) {
-                TL_LOCAL const uint8_t *place =
-                    in_row(call, row) + column - LEAD + step * TL_STEP + 8 * t;
-                uint32_t *two = samples[h] + 2 * step;
-                if (READS_ALIGNED) {
-                    const uint2 words = *(TL_LOCAL const uint2 *)place;
-                    two[0] = words.x, two[1] = words.y;
-                } else {
-                    read_skewed(place, in_skew(call, row), 2, two);
-                }
+            for (int step = 0; step < ACROSS; step++, next += TL_STEP / sizeof *next) {
+                const uint2 words = *next;
+                samples[h][2 * step] = words.x, samples[h][2 * step + 1] = words.y;
             }
         }
         sum_across(weights, samples[0], samples[1], &sums);
@@ -45,10 +40,10 @@ TL_FUNCTION void filter_column(const tl_call *call, const tl_banded_parameters *
         UNROLL
         for (int h = 0; h < 2; h++) {
             const int32_t middle = made * TL_SLAB + 8 * h + g + own.radius;
-            uint32_t inputs = 0;
-            if (FORM == TL_FORM_SHARPEN)
-                read_skewed(in_row(call, middle) + column + 4 * t, in_skew(call, middle), 1,
-                            &inputs);
+            const uint32_t inputs =
+                FORM == TL_FORM_SHARPEN
+                    ? ((TL_LOCAL const uint32_t *)(in_row(call, middle) + column))[t]
+                    : 0;
             outputs_of(call, own, 8 * h + g)[made * TL_SLAB * OUT_PITCH / 4 + column / 4 + t] =
                 results_of(parameters, own.read.plane, totals[h], inputs);
         }
@@ -61,6 +56,8 @@ TL_KERNEL(banded, tl_banded_parameters) {
     read_bands(call, parameters, &weights);
     tl_await_earlier_kernels();
     fetch_tile(call, own);
+    if (!READS_ALIGNED)
+        straighten_tile(call);
     await_runs();
     extend_tile(call, own);
     NO_UNROLL

@@ -16,6 +16,15 @@ enum {
     OUT_START = TILE_ROWS * IN_PITCH
 };
 
+/* `count` words, from a multiple of four bytes plus `skew`. The word after them may be read too. */
+TL_FUNCTION void read_skewed(TL_LOCAL const uint8_t *place, int32_t skew, int count,
+                             uint32_t *words) {
+    TL_LOCAL const uint32_t *first = (TL_LOCAL const uint32_t *)(place + (skew & -4));
+    UNROLL
+    for (int i = 0; i < count; i++)
+        words[i] = READS_ALIGNED ? first[i] : tl_funnel(first[i], first[i + 1], 8 * (skew & 3));
+}
+
 /* Where a byte of the transposed block is in the block. */
 TL_FUNCTION int source_byte(int row, int at) {
     return at / PIXEL_BYTES * 4 * WORDS + row * PIXEL_BYTES + at % PIXEL_BYTES;
