@@ -82,20 +82,45 @@ static void load_fixed(const uint8_t *in, uint16_t *fixed, int64_t count) {
 
 enum { FIXED_RUN = 256 };
 
+/* The samples at a distance on both sides, and their weight. With both factors as shorts, any
+ * processor's vectors can multiply them. */
+typedef struct tap_pair {
+    const int16_t *before, *after;
+    int16_t weight;
+} tap_pair;
+
+static tap_pair pair_at(const tl_taps *taps, int64_t first, int distance) {
+    const uint8_t *const *middle = taps->rows + taps->count / 2;
+    return (tap_pair){(const int16_t *)middle[-distance] + first,
+                      (const int16_t *)middle[distance] + first,
+                      ((const int16_t *)taps->weights)[distance]};
+}
+
+static int32_t product_at(tap_pair pair, int64_t i) {
+    return (int16_t)(pair.before[i] + pair.after[i]) * pair.weight;
+}
+
+/* Not inlined: GCC would merge its calls into one loop, which it then fails to vectorize. */
+__attribute__((noinline)) static void add_two_pairs(const tl_taps *taps, int64_t first,
+                                                    int distance, int32_t *restrict totals,
+                                                    int64_t count) {
+    const tap_pair near_pair = pair_at(taps, first, distance),
+                   far_pair = pair_at(taps, first, distance + 1);
+    for (int64_t i = 0; i < count; i++)
+        totals[i] += product_at(near_pair, i) + product_at(far_pair, i);
+}
+
 /* Up to FIXED_RUN sums. */
 static void sum_fixed_run(const tl_taps *taps, int64_t first, uint16_t *sums, int64_t count) {
-    const uint16_t *weights = taps->weights;
     const int radius = taps->count / 2;
-    uint32_t totals[FIXED_RUN] = {0};
-    for (int d = 0; d <= radius; d++) {
-        const uint16_t *before = (const uint16_t *)taps->rows[radius - d] + first;
-        const uint16_t *after = (const uint16_t *)taps->rows[radius + d] + first;
-        const uint32_t weight = weights[d];
-        for (int64_t i = 0; i < count; i++)
-            totals[i] += (uint16_t)(before[i] + after[i]) * weight;
-    }
+    const tap_pair middle = pair_at(taps, first, 0), last = pair_at(taps, first, radius);
+    int32_t totals[FIXED_RUN];
     for (int64_t i = 0; i < count; i++)
-        sums[i] = (uint16_t)((totals[i] + (1 << 15)) >> 16);
+        totals[i] = (1 << 15) + product_at(middle, i) + (radius % 2 ? product_at(last, i) : 0);
+    for (int distance = 1; distance < radius; distance += 2)
+        add_two_pairs(taps, first, distance, totals, count);
+    for (int64_t i = 0; i < count; i++)
+        sums[i] = (uint16_t)(totals[i] >> 16);
 }
 
 static void sum_fixed(const tl_taps *taps, tl_cpu_ahead ahead, uint16_t *sums, int64_t count) {
