@@ -44,7 +44,8 @@ static size_t lay_out_like(const tl_view *like, tl_frame frame, tl_view *view) {
     view->x_stride = is_planar ? sample : view->x_stride + (has_gaps ? sample : 0);
     view->y_stride = tl_round_up(frame.width * view->x_stride, TL_GPU_ROW_ALIGNMENT) + skew;
     const int64_t plane = view->y_stride * frame.height;
-    view->channel_stride = is_planar ? plane : sample;
+    /* A single column would be packed whatever its gaps, so there they lie between the channels. */
+    view->channel_stride = is_planar ? plane : has_gaps && frame.width == 1 ? 2 * sample : sample;
     view->slice_stride = is_planar ? plane * frame.pixel.channels : plane;
     return (size_t)(skew + view->slice_stride);
 }
