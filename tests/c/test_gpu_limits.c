@@ -29,9 +29,9 @@ static const char *const STEPS[] = {"--gray",
 static const tl_gpu_driver *real_driver;
 static size_t borrowed, most_borrowed;
 
-/* The block of tables is kept beside the limit. */
+/* The block of tables is kept beside the limit, and with no limit a block of scratch memory. */
 static size_t counted(size_t bytes) {
-    return bytes >= 2 << 20 && !(bytes & (bytes - 1)) ? 0 : bytes;
+    return bytes >= 1 << 20 && !(bytes & (bytes - 1)) ? 0 : bytes;
 }
 
 static tl_status borrow(tl_gpu *gpu, void *queue, size_t bytes, void **base) {

@@ -101,9 +101,9 @@ static void sum_fixed(const tl_taps *taps, tl_cpu_ahead ahead, uint16_t *sums, i
 
 /* The product's low 16 bits cannot reach the result, so its high half is rounded instead. */
 INLINE i16v sharpened(i16v blurred, const uint8_t *in, i16v amount) {
-    const int bits = TL_BLUR_BITS + TL_AMOUNT_BITS - 16;
+    enum { BITS = TL_BLUR_BITS + TL_AMOUNT_BITS - 16 };
     const i16v v = (i16v)load_u8_as_u16(in), detail = (v << TL_BLUR_BITS) - blurred;
-    return v + SHIFT_ROUNDED(multiply_high_signed(detail, amount), bits);
+    return v + SHIFT_ROUNDED(multiply_high_signed(detail, amount), BITS);
 }
 
 /* Two vectors of sums become one of outputs, from sample i on. */
