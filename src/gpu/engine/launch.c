@@ -67,6 +67,9 @@ static tl_status fill(const tl_gpu_launch *launch, tl_gpu_pending *next) {
     const tl_array *operands = &launch->kernel->ready->code.operands;
     if (launch->parameter_bytes > TL_GPU_MAX_PARAMETER_BYTES)
         return TL_FAIL(TL_ERROR_DEVICE, "%s has too many parameters", launch->kernel->spec.name);
+    if (launch->shared_bytes > launch->kernel->ready->unit.facts->max_shared_bytes)
+        return TL_FAIL(TL_ERROR_DEVICE, "%s needs too much shared memory",
+                       launch->kernel->spec.name);
     const tl_view *views[] = {launch->from, launch->to, launch->extra};
     next->ready = launch->kernel->ready;
     next->slices = 1;

@@ -94,7 +94,8 @@ static int32_t lay_out(const tensor_state *state, const tl_gpu_unit *unit, const
                     (int64_t)4 * (samples + 2));
     if (end == QUADS)
         return bytes;
-    tl_reserve_rows(&bytes, TL_SEGMENT_SAMPLES, 4); /* a segment may reach past the ring's end */
+    /* A whole slice is read, which may reach past the ring's end. */
+    tl_reserve_rows(&bytes, tl_max(slice_samples(state, unit), TL_SEGMENT_SAMPLES), 4);
     p->down_at = tl_reserve_rows(&bytes, p->rows / TL_BAND_OUTPUTS, (int64_t)p->y.size * 4).at;
     if (state->is_straight)
         p->restorers_at = tl_reserve_rows(&bytes, TL_ALPHAS, 4).at;

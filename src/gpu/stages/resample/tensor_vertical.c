@@ -5,10 +5,19 @@
 #include "gpu/stages/resample/bands.h"
 #include "gpu/stages/resample/tensor_host.h"
 
-enum { FEWEST_SLABS = 4, ROOMS = 3, RESIDENT = 4, PACKED_RUN_WORDS = 3 };
+enum {
+    FEWEST_SLABS = 4,
+    RESIDENT = 4,
+    PACKED_RUN_WORDS = 3,
+    FEWEST_ROOMS = 2,
+    MOST_ROOMS = 3,
+    ROOM_BYTES =
+        23 << 10 /* at most, with its share of the results: three planes at their longest pitch */
+};
 
 typedef struct vertical_state {
     tl_run_parameters parameters;
+    int32_t rooms;
     tl_gpu_kernel *kernels[2]; /* [is planar] */
 } vertical_state;
 
@@ -19,7 +28,8 @@ static int32_t run_words(const tl_gpu_unit *unit, bool planar) {
 static tl_status declare(tl_gpu_unit *unit, vertical_state *state, bool planar) {
     const bool premultiplies = tl_only_premultiplies(unit);
     char defines[] = "RUN_WORDS=# ROOMS=# PLANAR=# STRAIGHT=# ";
-    tl_fill_digits(defines, (const int[]){run_words(unit, planar), ROOMS, planar, premultiplies});
+    tl_fill_digits(defines,
+                   (const int[]){run_words(unit, planar), state->rooms, planar, premultiplies});
     const tl_gpu_kernel_spec spec = {.file = "tensor_vertical.cl",
                                      .name = "resample_tensor_vertical",
                                      .defines = defines,
@@ -32,7 +42,10 @@ static tl_status declare(tl_gpu_unit *unit, vertical_state *state, bool planar) 
 
 static tl_status prepare(tl_gpu_unit *unit) {
     const tl_stage *stage = unit->own.first;
-    if (!tl_suits_tensor_cores(unit) || stage->resample.x.taps || !tl_load_keeps_words(unit))
+    const int32_t rooms =
+        (int32_t)tl_min((int64_t)unit->facts->max_shared_bytes / ROOM_BYTES, MOST_ROOMS);
+    if (!tl_suits_tensor_cores(unit) || rooms < FEWEST_ROOMS || stage->resample.x.taps ||
+        !tl_load_keeps_words(unit))
         return TL_OK;
     const tl_tiling tiling = tl_tiling_of(stage);
     const int32_t slabs = tl_band_slabs(&tiling.y, 1);
@@ -45,6 +58,7 @@ static tl_status prepare(tl_gpu_unit *unit) {
     vertical_state *state = unit->state = tl_arena_allocate(unit->arena, 1, sizeof *state);
     if (!state)
         return TL_ERROR_MEMORY;
+    state->rooms = rooms;
     tl_tile_parameters *p = &state->parameters.tile;
     p->y.size = tl_band_words(slabs);
     TL_TRY(tl_axis_share(unit, tl_bands_of(&tiling.y, true, p->y.size), p, &p->y));
@@ -70,7 +84,7 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
     tl_reserve_source(&bytes, &source, planes, TL_CHUNK_ROWS,
                       TL_TENSOR_WARPS * run_samples / planes, &p);
     p.room_bytes = (int32_t)tl_round_up(bytes, TL_SECTOR_BYTES);
-    bytes = ROOMS * p.room_bytes;
+    bytes = state->rooms * p.room_bytes;
     p.tile.out = tl_reserve_results(&bytes, TL_TENSOR_WARPS * TL_BAND_OUTPUTS, run_samples);
     return tl_launch_runs(session, state->kernels[is_planar], &p, bytes, &source, to);
 }
