@@ -101,6 +101,8 @@ int main(int count, char **arguments) {
         {"--resize 224x224,filter=bilinear --normalize imagenet", 1, true, false},
         {"--resize 224x224,filter=bilinear", BATCH, true, true},
         {"--resize 384x384 --normalize clip", BATCH, false, false},
+        {"--resize 224x224,light=linear", 1, false, false},
+        {"--convert :float --resize 224x224,filter=bilinear", BATCH, true, false},
         {"--resize 256x256,fit=outside,filter=bicubic --crop 224x224", 1, false, false}};
     for (size_t i = 0; i < TL_COUNT(WORKLOADS); i++)
         check_workload(&WORKLOADS[i], count > 1 ? strtol(arguments[1], NULL, 10) : 10 * BATCH);
