@@ -85,7 +85,7 @@ static void trim(tl_lru *cache, size_t most, uintptr_t spared) {
         const size_t stripe = cache->trimmed++ % TL_CACHE_STRIPES;
         tl_lock_caches(stripe);
         entry *oldest = find_oldest(&cache->ends[stripe]);
-        if ((uintptr_t)oldest == spared)
+        if (spared && (uintptr_t)oldest == spared)
             oldest = oldest->newer;
         const bool goes = oldest != &cache->ends[stripe];
         if (goes) {

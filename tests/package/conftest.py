@@ -85,6 +85,21 @@ def cupy(cuda):
     return pytest.importorskip("cupy", reason="CuPy is not installed")
 
 
+@pytest.fixture
+def need_format():
+    """Skips the test in a build that cannot write a file format."""
+    import numpy as np
+    import trilobe
+
+    def need(name):
+        try:
+            trilobe.encode(np.zeros((1, 1), "u1"), name)
+        except trilobe.UnsupportedError as error:
+            pytest.skip(str(error))
+
+    return need
+
+
 @pytest.fixture(scope="session")
 def corpus():
     folder = Path(os.environ.get("TRILOBE_CORPUS", ROOT.parent / "shared" / "corpus"))

@@ -12,13 +12,6 @@ SIZE = (20, 30)
 GEOMETRY = trilobe.Pipeline().resize(SIZE).crop((17, 21)).flip("horizontal").rotate(20)
 
 
-def need_format(name):
-    try:
-        trilobe.encode(noise(1, 1), name)
-    except trilobe.UnsupportedError as error:
-        pytest.skip(str(error))
-
-
 @pytest.mark.parametrize("dtype", ["f4", "f2", "u2", "i2"])
 def test_a_second_channel_is_no_alpha(device, dtype):
     flow = np.full((40, 60, 2), (5, 0), dtype)
@@ -77,7 +70,7 @@ def test_doubles_are_computed_as_floats():
 
 
 @pytest.mark.parametrize("format", ["png", "gif", "tiff", "bmp"])
-def test_a_palette_mask_gives_its_labels(format):
+def test_a_palette_mask_gives_its_labels(format, need_format):
     need_format(format)
     labels = noise(37, 51) % 21
     mask = Image.fromarray(labels)
@@ -122,7 +115,7 @@ def test_numpy_s_types_name_types():
     assert_same(trilobe.convert(pixels / np.float32(255), np.dtype("u1")), pixels)
 
 
-def test_an_array_that_is_handed_out_has_straight_alpha():
+def test_an_array_that_is_handed_out_has_straight_alpha(need_format):
     need_format("tiff")
     file = io.BytesIO()
     Image.new("RGBA", (2, 2), (128, 128, 128, 128)).save(file, "tiff")

@@ -61,7 +61,8 @@ def test_a_page_is_turned_level_on_its_own_paper(device):
     assert_same(made, trilobe.deskew(turned, device="cpu"))
 
 
-def test_each_page_of_a_document_has_its_own_angle(run, tmp_path):
+def test_each_page_of_a_document_has_its_own_angle(run, tmp_path, need_format):
+    need_format("tiff")
     pages = [Image.fromarray(draw_page(2, dpi=150, degrees=angle)[0]) for angle in (3, -1, 9)]
     pages[0].save(tmp_path / "in.tif", save_all=True, append_images=pages[1:])
     steps = "--deskew", "--median", "1", "--threshold", "sauvola"

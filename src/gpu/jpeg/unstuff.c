@@ -62,7 +62,8 @@ static void stream_strides(const uint8_t **cursor, const uint8_t *end, uint8_t *
     size_t held = (uintptr_t)*to % STRIDE;
     uint8_t *line = *to - held;
     memcpy(buffer, line, held);
-    for (const uint8_t *before = NULL; *cursor != before;) {
+    const uint8_t *before;
+    do {
         uint8_t *next = buffer + held;
         before = *cursor;
         copy_strides(cursor, end - before > BUFFER_BYTES ? before + BUFFER_BYTES : end, &next);
@@ -70,7 +71,7 @@ static void stream_strides(const uint8_t **cursor, const uint8_t *end, uint8_t *
         for (const uint8_t *part = buffer; part < next - held; part += VECTOR, line += VECTOR)
             _mm_stream_si128((void *)line, _mm_load_si128((const void *)part));
         memmove(buffer, next - held, held);
-    }
+    } while (*cursor != before);
     _mm_sfence();
     memcpy(line, buffer, held);
     *to = line + held;
