@@ -29,4 +29,4 @@ foreach(name bmp pnm y4m npy png gif jpeg webp tiff heif exif metadata steps mas
 endforeach()
 target_sources(lists PRIVATE ${root}/cli/batch/list_file.c ${root}/cli/report.c ${root}/cli/text.c
                ${root}/cli/posix/system.c)
-target_sources(jpeg PRIVATE ${root}/src/gpu/jpeg/load.c)
+target_sources(jpeg PRIVATE ${root}/src/gpu/jpeg/load.c ${root}/src/gpu/jpeg/unstuff.c)
