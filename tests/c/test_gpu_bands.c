@@ -95,22 +95,17 @@ static void check_shape(tl_context *gpu, size_t number, int64_t side, int64_t sh
     tl_free(steps.data);
 }
 
-static bool is_chosen(const char *choice, size_t number) {
-    if (strcmp(choice, "basic") == 0)
-        return number < BASIC_CASES;
-    return strcmp(choice, "all") == 0 || strtoull(choice, NULL, 10) == number;
-}
-
 int main(int count, char **arguments) {
     const char *choice = count > 1 ? arguments[1] : "basic";
-    const int64_t shapes = count > 2 ? strtoll(arguments[2], NULL, 10) : DEFAULT_SHAPES;
-    const int64_t side = count > 3 ? strtoll(arguments[3], NULL, 10) : DEFAULT_SIDE;
+    const int64_t shapes = number_at(count, arguments, 2, DEFAULT_SHAPES);
+    const int64_t side = number_at(count, arguments, 3, DEFAULT_SIDE);
     set_variable("TRILOBE_CPU", "c");
     int done = 0;
     for (size_t i = 0; test_gpu("", i); i++) {
         tl_context *gpu = open_context(test_gpu("", i));
         for (size_t number = 0; number < TL_COUNT(CASES); number++)
-            for (int64_t shape = 0; is_chosen(choice, number) && shape < shapes; shape++, done++)
+            for (int64_t shape = 0; is_chosen_case(choice, number, BASIC_CASES) && shape < shapes;
+                 shape++, done++)
                 check_shape(gpu, number, side, shape);
         tl_context_free(gpu);
     }

@@ -80,16 +80,6 @@ static bool check_case(devices on, size_t number, int64_t rounds, int64_t side) 
     return is_right;
 }
 
-static int64_t number_at(int count, char **arguments, int place, int64_t fallback) {
-    return place < count ? strtoll(arguments[place], NULL, 10) : fallback;
-}
-
-static bool is_chosen(const char *choice, size_t number) {
-    if (strcmp(choice, "basic") == 0)
-        return number < BASIC_FILTER_CASES;
-    return strcmp(choice, "all") == 0 || strtoull(choice, NULL, 10) == number;
-}
-
 int main(int count, char **arguments) {
     const char *choice = count > 1 ? arguments[1] : "basic";
     const int64_t rounds = number_at(count, arguments, 2, 1);
@@ -102,7 +92,8 @@ int main(int count, char **arguments) {
             continue;
         const devices on = {open_context("cpu"), open_context(test_device(i))};
         for (size_t number = 0; filter_case_at(number); number++) {
-            if (!is_chosen(choice, number) || (int64_t)number % shards != shard)
+            if (!is_chosen_case(choice, number, BASIC_FILTER_CASES) ||
+                (int64_t)number % shards != shard)
                 continue;
             failures += !check_case(on, number, rounds, side);
             done++;

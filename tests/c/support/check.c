@@ -61,3 +61,13 @@ uint64_t random_bits(uint64_t *state) { /* SplitMix64 */
 int64_t random_between(uint64_t *state, int64_t low, int64_t high) {
     return low + (int64_t)(random_bits(state) % (uint64_t)(high - low + 1));
 }
+
+int64_t number_at(int count, char **arguments, int place, int64_t fallback) {
+    return place < count ? strtoll(arguments[place], NULL, 10) : fallback;
+}
+
+bool is_chosen_case(const char *choice, size_t number, size_t basic_count) {
+    if (strcmp(choice, "basic") == 0)
+        return number < basic_count;
+    return strcmp(choice, "all") == 0 || strtoull(choice, NULL, 10) == number;
+}

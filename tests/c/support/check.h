@@ -4,6 +4,7 @@
 
 #include <trilobe/trilobe.h>
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -25,5 +26,10 @@ tl_context *open_context(const char *device);
 /* Seeded random numbers; both ends are included. */
 uint64_t random_bits(uint64_t *state);
 int64_t random_between(uint64_t *state, int64_t low, int64_t high);
+
+/* The number at a place of the command line, or `fallback` if that is shorter. */
+int64_t number_at(int count, char **arguments, int place, int64_t fallback);
+/* `choice` is "all", a case's number, or "basic" for the first `basic_count`. */
+bool is_chosen_case(const char *choice, size_t number, size_t basic_count);
 
 #endif
