@@ -179,6 +179,10 @@ INLINE f32v clamp_floats(f32v value, f32v low, f32v high) {
 }
 
 /* The minimum keeps NaN, which converts to 0 as negative numbers do. */
+INLINE i32v round_to_integers(f32v value) {
+    return (i32v)vcvtnq_s32_f32(value);
+}
+
 INLINE u32v round_within(f32v value, f32v high) {
     return (u32v)vcvtnq_u32_f32(vminq_f32((float32x4_t)value, (float32x4_t)high));
 }

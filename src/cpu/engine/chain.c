@@ -2,6 +2,7 @@
 
 #include "cpu/resample.h"
 #include "cpu/stages/kinds.h"
+#include "cpu/sweep.h"
 
 tl_row_range tl_stage_input_rows(const tl_stage *stage, tl_row_range output) {
     const int64_t height = stage->in.height, last = output.bottom - 1;
@@ -54,25 +55,33 @@ static tl_status add_link(tl_chain *chain, const tl_stage *stage, const tl_cpu_k
     return kind->prepare(&link->setup);
 }
 
+static tl_status add_axis(tl_chain *chain, const tl_stage *stage, const tl_point *widening) {
+    const bool sweeps = tl_cpu_sweeps(chain->isa, stage);
+    return add_link(chain, stage, sweeps ? &tl_cpu_sweep : tl_cpu_resample_kind(stage), widening);
+}
+
 /* `points` is the stage before, which the first axis takes on, and `after` the next, which the
  * second does. Either may be NULL. */
 static tl_status add_resample(tl_chain *chain, const tl_stage *points, const tl_stage *stage,
                               const tl_stage *after) {
     const bool has_both = stage->resample.x.taps && stage->resample.y.taps;
-    if (!points && !has_both)
-        return add_link(chain, stage, tl_cpu_resample_kind(stage), NULL);
-    tl_stage *halves = tl_arena_allocate(&chain->arena, 2, sizeof *halves);
-    if (!halves)
+    const tl_point *widening = points ? points->points.ops : NULL;
+    tl_stage *parts = tl_arena_allocate(&chain->arena, 1 + has_both, sizeof *parts);
+    if (!parts)
         return TL_ERROR_MEMORY;
-    halves[0] = halves[1] = *stage;
-    halves[0].resample.y = halves[1].resample.x = (tl_axis){0};
-    halves[0].in = points ? points->in : stage->in;
-    halves[0].out.height = stage->in.height;
-    halves[1].in.width = stage->out.width;
-    halves[1].out = after ? after->out : stage->out;
-    TL_TRY(add_link(chain, &halves[0], tl_cpu_resample_kind(&halves[0]),
-                    points ? points->points.ops : NULL));
-    return has_both ? add_link(chain, &halves[1], tl_cpu_resample_kind(&halves[1]), NULL) : TL_OK;
+    parts[0] = *stage;
+    parts[0].in = points ? points->in : stage->in;
+    parts[0].out = after ? after->out : stage->out;
+    if (!has_both)
+        return add_axis(chain, parts, widening);
+    if (tl_cpu_sweeps(chain->isa, stage))
+        return add_link(chain, parts, &tl_cpu_sweep, widening);
+    parts[1] = parts[0];
+    parts[0].resample.y = parts[1].resample.x = (tl_axis){0};
+    parts[0].out = (tl_frame){stage->out.width, stage->in.height, stage->out.pixel};
+    parts[1].in = parts[0].out;
+    TL_TRY(add_axis(chain, &parts[0], widening));
+    return add_axis(chain, &parts[1], NULL);
 }
 
 static tl_status add_stage(tl_chain *chain, const tl_stage *stage) {

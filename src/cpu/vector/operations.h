@@ -72,6 +72,8 @@ INLINE u16v subtract_saturated(u16v a, u16v b);
 /* tl_fma, and tl_round_between(value, 0, high). */
 INLINE f32v multiply_add(f32v a, f32v b, f32v c);
 INLINE u32v round_within(f32v value, f32v high);
+/* To nearest even, where that fits. */
+INLINE i32v round_to_integers(f32v value);
 /* NaN gives `low`. */
 INLINE f32v clamp_floats(f32v value, f32v low, f32v high);
 

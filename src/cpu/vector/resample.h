@@ -4,6 +4,7 @@
 
 #include "cpu/vector/resample_f32.h"
 #include "cpu/vector/resample_u8.h"
+#include "cpu/vector/sweep.h"
 
 tl_status FOR_THIS_ISA(tl_choose_resampler)(tl_cpu_setup *setup, tl_resampler *self,
                                             tl_resample_way way) {

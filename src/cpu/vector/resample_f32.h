@@ -5,105 +5,53 @@
 #define TL_CPU_VECTOR_RESAMPLE_F32_H
 
 #include "cpu/resample.h"
-#include "cpu/vector/common.h"
-#include "cpu/vector/transpose.h"
-
-enum { LANE_FLOATS = LANE_BYTES / TL_F32 };
+#include "cpu/vector/float_columns.h"
+#include "cpu/vector/read_ahead.h"
 
 /* ---- Across ------------------------------------------------------------------------------- */
 
 /* Outputs are written CHUNK at a time. Two are summed at once, to hide the latency of a sum. */
 enum { CHUNK = 16, TOGETHER = 2, SPARE_COLUMNS = 16384 / VECTOR_BYTES };
 
-/* Samples are brought in LEAD ahead of need; from a table, whole pixels at a time. */
-enum { LEAD = 48, LOOKED_UP = 48 };
+/* Samples are brought in LEAD ahead of need, and the cache is asked for some bytes after them. */
+enum { LEAD = 48, FETCHED_BYTES = 320 };
 
 /* Transposed input: a vector for each of the row's samples begin .. end - 1. */
 typedef struct column_window {
     f32v *columns;
     int64_t capacity, begin, end, last; /* no sample from `last` on is needed */
+    read_ahead ahead;
 } column_window;
 
 static int64_t window_capacity(const tl_resampler *self) {
-    return (int64_t)2 * TOGETHER * self->axis->taps * self->channels + LEAD + LOOKED_UP +
+    return (int64_t)2 * TOGETHER * self->axis->taps * self->channels + LEAD + MOST_SAMPLES_AT_ONCE +
            SPARE_COLUMNS;
 }
 
-/* A lane of each row, whose words hold one, two or four samples. */
-INLINE void transpose_words(const uint8_t *const *in, int64_t offset, tl_sample sample,
-                            f32v *columns) {
-    const int parts = TL_F32 / sample, bits = 8 * (int)sample;
-    u8v words[LANE_FLOATS];
-    UNROLL
-    for (int i = 0; i < LANE_FLOATS; i++)
-        words[i] = load_lanes(in + i, LANE_FLOATS, offset);
-    UNROLL
-    for (int r = 0; r < LANES; r++)
-        fetch(in[(uint64_t)offset / LANE_BYTES % 4 * LANES + r], offset + 256);
-    zip_rounds(words, LANE_FLOATS, TL_F32, 2);
-    UNROLL
-    for (int i = 0; i < LANE_FLOATS * parts; i++) {
-        const u32v word = (u32v)words[i / parts];
-        columns[i] = parts == 1 ? (f32v)word
-                                : to_floats(word >> bits * (i % parts) & UINT32_MAX >> (32 - bits));
-    }
+NOT_INLINED int64_t make_group_of_columns(const tl_resampler *self, const uint8_t *const *in,
+                                          int64_t begin, int64_t end, f32v *columns) {
+    return make_columns(self->widening, in, begin, end, 1, columns);
 }
 
-/* Looking up is a store for each sample anyway, so it transposes for free. */
-INLINE void look_up_columns(const float *table, const uint8_t *const *in, int64_t offset,
-                            int channels, f32v *columns) {
-    enum { ROWS = WORDS < 8 ? WORDS : 8 }; /* whose stores share a cache line */
-    for (int first = 0; first < WORDS; first += ROWS) {
-        const uint8_t *rows[ROWS];
-        UNROLL
-        for (int r = 0; r < ROWS; r++)
-            fetch(rows[r] = in[first + r] + offset, 256);
-        for (int64_t pixel = 0; pixel < LOOKED_UP; pixel += channels) {
-            uint8_t *to = (uint8_t *)(columns + pixel);
-#pragma GCC unroll 32
-            for (int i = 0; i < channels * ROWS; i++) {
-                const int c = i / ROWS, r = i % ROWS;
-                uint32_t word =
-                    tl_word_at((const uint8_t *)(table + c * 256), TL_F32, rows[r][pixel + c]);
-                PIN_POINTER(word); /* gathering these into a vector is slower */
-                tl_set_word(to, TL_F32, c * WORDS + first + r, word);
-            }
-        }
-    }
-}
-
-INLINE void transpose_until(column_window *window, const uint8_t *const *in, int64_t end,
-                            tl_sample sample) {
-    for (int64_t next = window->end; next < end; window->end = next += LANE_BYTES / sample)
-        transpose_words(in, next * sample, sample, window->columns + (next - window->begin));
-}
-
-INLINE void look_up_until(column_window *window, const float *table, const uint8_t *const *in,
-                          int64_t end, int channels) {
-    for (int64_t next = window->end; next < end; window->end = next += LOOKED_UP)
-        look_up_columns(table, in, next, channels, window->columns + (next - window->begin));
+NOT_INLINED void write_group_of_columns(const f32v *columns, int64_t begin, int64_t end,
+                                        uint8_t *const *rows) {
+    write_columns(columns, 1, begin, end, rows);
 }
 
 /* Makes it hold samples begin .. end - 1, and some more. */
 NOT_INLINED void slide_window(const tl_resampler *self, column_window *window,
                               const uint8_t *const *in, int64_t begin, int64_t end) {
-    const tl_point *op = self->widening;
-    if (end + LEAD + LOOKED_UP > window->begin + window->capacity) {
+    if (end + LEAD + MOST_SAMPLES_AT_ONCE > window->begin + window->capacity) {
         window->end = tl_max(window->end, begin);
         if (window->end > begin)
             memmove(window->columns, window->columns + (begin - window->begin),
                     (size_t)(window->end - begin) * sizeof(f32v));
         window->begin = begin;
     }
-    end = tl_min(end + LEAD, window->last);
-    if (!op)
-        transpose_until(window, in, end, TL_F32);
-    else if (op->kind == TL_POINT_LOOKUP)
-        FOR_CHANNELS(self->channels, look_up_until, window, op->table, in, end);
-    else if (op->in.sample == TL_U16)
-        transpose_until(window, in, end, TL_U16);
-    else
-        transpose_until(window, in, end, TL_U8);
+    window->end = make_group_of_columns(self, in, window->end, tl_min(end + LEAD, window->last),
+                                        window->columns + (window->end - window->begin));
+    const int64_t read = window->end * widened_bytes(self->widening);
+    fetch_until(&window->ahead, read, read + FETCHED_BYTES);
 }
 
 typedef struct tap_run {
@@ -177,12 +125,13 @@ INLINE void across_floats(const tl_resampler *self, const tl_resample_rows *rows
                           bool has_bands) {
     const tl_axis axis = *self->axis;
     const int64_t outputs = self->outputs, start = (int64_t)axis.first[0] * channels;
-    column_window window = {(f32v *)rows->scratch, window_capacity(self), start, start,
-                            (int64_t)(axis.first[outputs - 1] + axis.count[outputs - 1]) *
-                                channels};
+    column_window window = {(f32v *)rows->scratch,
+                            window_capacity(self),
+                            start,
+                            start,
+                            (int64_t)(axis.first[outputs - 1] + axis.count[outputs - 1]) * channels,
+                            {.in = rows->in, .rows = WORDS}};
     f32v results[CHUNK * TL_MOST_BANDS];
-    uint8_t *out[WORDS]; /* which no store can change */
-    memcpy((void *)out, (const void *)rows->out, sizeof out);
     memset(results, 0, CHUNK * (size_t)channels * sizeof *results);
     for (int64_t x = 0; x < outputs; x += CHUNK) {
         const int64_t count = tl_min(CHUNK, outputs - x);
@@ -201,16 +150,7 @@ INLINE void across_floats(const tl_resampler *self, const tl_resample_rows *rows
             else
                 sum_outputs(a_run, b_run, channels, results + (a - x) * channels);
         }
-        for (int64_t i = 0; i < count * channels; i += LANE_FLOATS) {
-            u8v samples[LANE_FLOATS];
-            UNROLL
-            for (int r = 0; r < LANE_FLOATS; r++)
-                samples[r] = (u8v)results[i + r];
-            zip_rounds(samples, LANE_FLOATS, TL_F32, 2);
-            UNROLL
-            for (int r = 0; r < LANE_FLOATS; r++)
-                store_lanes(out + r, LANE_FLOATS, (x * channels + i) * TL_F32, samples[r]);
-        }
+        write_group_of_columns(results, x * channels, (x + count) * channels, rows->out);
     }
 }
 
@@ -224,11 +164,75 @@ static void across_f32(const tl_resampler *self, const tl_resample_rows *rows) {
     }
 }
 
+/* ---- Across, with a short filter ---------------------------------------------------------- */
+
+enum { MOST_SHORT_TAPS = 6, SHORT_RUN = 48 };
+
+/* Calls `body` with a last argument that is a constant: `taps` if they are usual, else 0. */
+#define FOR_SHORT_TAPS(taps, body, ...)                                                            \
+    ((taps) == 2   ? body(__VA_ARGS__, 2)                                                          \
+     : (taps) == 4 ? body(__VA_ARGS__, 4)                                                          \
+     : (taps) == 6 ? body(__VA_ARGS__, 6)                                                          \
+                   : body(__VA_ARGS__, 0))
+
+static int usual_taps(const tl_resampler *self) {
+    return self->axis->count[self->outputs / 2];
+}
+
+INLINE void sum_short_run(const tl_axis *given, int64_t x, int64_t end, const f32v *columns,
+                          f32v *results, int channels, int usual) {
+    const tl_axis axis = *given;
+    for (const int64_t origin = axis.first[x]; x < end; x++, results += channels) {
+        tap_run run = {columns + (axis.first[x] - origin) * channels, axis.real + x * axis.taps,
+                       axis.count[x], channels};
+        PIN_POINTER(run.columns);
+        f32v sums[TL_MAX_CHANNELS] = {0};
+        if (__builtin_expect(run.count == usual, 1)) {
+            UNROLL
+            for (int j = 0; j < usual; j++)
+                add_tap(sums, run, j, channels);
+        } else {
+            for (int j = 0; j < run.count; j++)
+                add_tap(sums, run, j, channels);
+        }
+        UNROLL
+        for (int c = 0; c < channels; c++)
+            results[c] = sums[c];
+    }
+}
+
+INLINE void sum_short_channels(const tl_resampler *self, int64_t x, int64_t end,
+                               const f32v *columns, f32v *results, int channels) {
+    FOR_SHORT_TAPS(usual_taps(self), sum_short_run, self->axis, x, end, columns, results, channels);
+}
+
+/* Its sums are so short that the processor overlaps them by itself, and runs share few columns. */
+static void across_short(const tl_resampler *self, const tl_resample_rows *rows) {
+    const tl_axis *axis = self->axis;
+    const int64_t channels = self->channels, size = widened_bytes(self->widening);
+    f32v *columns = (f32v *)rows->scratch, results[SHORT_RUN * TL_MAX_CHANNELS];
+    read_ahead ahead = {.in = rows->in, .rows = WORDS};
+    memset(results, 0, SHORT_RUN * (size_t)channels * sizeof *results);
+    for (int64_t x = 0; x < self->outputs; x += SHORT_RUN) {
+        const int64_t last = tl_min(x + SHORT_RUN, self->outputs) - 1,
+                      begin = axis->first[x] * channels;
+        const int64_t end = make_group_of_columns(
+            self, rows->in, begin, (axis->first[last] + axis->count[last]) * channels, columns);
+        fetch_until(&ahead, end * size, (2 * end - begin) * size);
+        FOR_CHANNELS(channels, sum_short_channels, self, x, last + 1, columns, results);
+        write_group_of_columns(results, x * channels, (last + 1) * channels, rows->out);
+    }
+}
+
 static void prepare_across_f32(tl_cpu_setup *setup, tl_resampler *self) {
     if (!tl_spans_are_close(self->axis, self->outputs))
         return;
-    self->kernel = across_f32;
-    self->scratch = tl_cpu_reserve(setup, (size_t)window_capacity(self), sizeof(f32v));
+    const bool is_short = self->axis->taps <= MOST_SHORT_TAPS && self->channels <= TL_MAX_CHANNELS;
+    const int64_t run_columns =
+        (int64_t)2 * SHORT_RUN * self->axis->taps * self->channels + MOST_SAMPLES_AT_ONCE;
+    self->kernel = is_short ? across_short : across_f32;
+    self->scratch = tl_cpu_reserve(setup, (size_t)(is_short ? run_columns : window_capacity(self)),
+                                   sizeof(f32v));
     setup->batch_rows = WORDS;
 }
 
@@ -237,39 +241,50 @@ static void prepare_across_f32(tl_cpu_setup *setup, tl_resampler *self) {
 /* A strip has enough sums to hide their latency, and fits an input row's slack if it is short. */
 enum { STRIP_VECTORS = VECTOR_BYTES == 64 ? 4 : 8, SHORT_STRIP_VECTORS = 2, DOWN_BATCH = 4 };
 
-INLINE void block_down(const float *weights, const uint8_t *const *in, int taps, int64_t offset,
-                       int vectors, f32v *sums) {
+INLINE void add_row(f32v *sums, float tap, const uint8_t *from, int vectors) {
+    const f32v weight = repeat_float(tap);
+    PIN_POINTER(from);
+    UNROLL
+    for (int v = 0; v < vectors; v++)
+        sums[v] = multiply_add(weight, (f32v)load(from + v * VECTOR_BYTES), sums[v]);
+}
+
+/* It is unrolled for `usual` taps. */
+INLINE void block_down(const float *weights, const uint8_t *const *in, int taps, int usual,
+                       int64_t offset, int vectors, f32v *sums) {
     UNROLL
     for (int v = 0; v < vectors; v++)
         sums[v] = (f32v){0};
-    for (int j = 0; j < taps; j++) {
-        const f32v weight = repeat_float(weights[j]);
-        const uint8_t *from = in[j] + offset;
-        PIN_POINTER(from);
+    if (usual && __builtin_expect(taps == usual, 1)) {
         UNROLL
-        for (int v = 0; v < vectors; v++)
-            sums[v] = multiply_add(weight, (f32v)load(from + v * VECTOR_BYTES), sums[v]);
+        for (int j = 0; j < usual; j++)
+            add_row(sums, weights[j], in[j] + offset, vectors);
+        return;
     }
+    for (int j = 0; j < taps; j++)
+        add_row(sums, weights[j], in[j] + offset, vectors);
 }
 
 /* The rows of a batch share most of their input, which the first brings into the L1 cache. */
-INLINE void down_floats(const tl_resampler *self, const tl_resample_rows *rows, int vectors,
-                        tl_sample sample) {
+INLINE void down_floats(const tl_resampler *self, const tl_resample_rows *batch, int vectors,
+                        tl_sample sample, int usual) {
     const tl_axis axis = *self->axis;
-    const int64_t bytes = self->samples * TL_F32, strip = (int64_t)vectors * VECTOR_BYTES;
-    for (int64_t x = 0; x < bytes; x += strip) {
-        const int64_t at = tl_min(x, tl_max(0, bytes - strip));
-        for (int64_t y = rows->y; y < rows->y + rows->count; y++) {
+    const tl_resample_rows rows = *batch;
+    const int64_t samples = self->samples, strip = (int64_t)vectors * WORDS,
+                  top = axis.first[rows.y];
+    for (int64_t x = 0; x < samples; x += strip) {
+        const int64_t at = tl_min(x, tl_max(0, samples - strip));
+        for (int64_t i = 0, y = rows.y; i < rows.count; i++, y++) {
             f32v sums[STRIP_VECTORS];
-            block_down(axis.real + y * axis.taps, rows->in + (axis.first[y] - axis.first[rows->y]),
-                       axis.count[y], at, vectors, sums);
-            uint8_t *to = rows->out[y - rows->y] + at / TL_F32 * sample;
+            block_down(axis.real + y * axis.taps, rows.in + (axis.first[y] - top), axis.count[y],
+                       usual, at * TL_F32, vectors, sums);
+            uint8_t *to = rows.out[i] + at * sample;
             const int parts = TL_F32 / sample;
             UNROLL
-            for (int v = 0; v < vectors; v += parts) {
-                const i32v words[] = {(i32v)words_of(sums[v], sample),
-                                      (i32v)words_of(sums[v + parts - 1], sample)};
-                store(to + v / parts * VECTOR_BYTES, pack_words(words, sample));
+            for (int v = 0; v < vectors; v += parts, to += VECTOR_BYTES) {
+                if (v / parts * VECTOR_BYTES % TL_ALIGNMENT == 0)
+                    fetch(to, 2 * strip * sample);
+                store(to, sample == TL_U16 ? round_to_halves(sums[v], sums[v + 1]) : (u8v)sums[v]);
             }
         }
     }
@@ -277,9 +292,9 @@ INLINE void down_floats(const tl_resampler *self, const tl_resample_rows *rows, 
 
 INLINE void down_samples(const tl_resampler *self, const tl_resample_rows *rows, tl_sample sample) {
     if (self->samples >= STRIP_VECTORS * WORDS)
-        down_floats(self, rows, STRIP_VECTORS, sample);
+        FOR_SHORT_TAPS(usual_taps(self), down_floats, self, rows, STRIP_VECTORS, sample);
     else
-        down_floats(self, rows, SHORT_STRIP_VECTORS, sample);
+        down_floats(self, rows, SHORT_STRIP_VECTORS, sample, 0);
 }
 
 static void down_f32(const tl_resampler *self, const tl_resample_rows *rows) {
@@ -301,7 +316,7 @@ static void add_block_f32(const tl_resampler *self, const uint8_t *const *in, in
     enum { VECTORS = TL_ROW_SLACK / VECTOR_BYTES };
     for (int64_t x = 0; x < self->samples; x += VECTORS * WORDS) {
         f32v block[VECTORS];
-        block_down(self->axis->real + weight, in, taps, x * TL_F32, VECTORS, block);
+        block_down(self->axis->real + weight, in, taps, 0, x * TL_F32, VECTORS, block);
         UNROLL
         for (int v = 0; v < VECTORS; v++)
             add_compensated((f32v *)(sums->total + x) + v, (f32v *)(sums->excess + x) + v,

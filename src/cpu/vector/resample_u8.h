@@ -8,34 +8,12 @@
 
 #include "cpu/vector/halve.h"
 #include "cpu/vector/pair_sums.h"
+#include "cpu/vector/read_ahead.h"
 #include "cpu/vector/transpose.h"
 
 enum { LANE_SAMPLES = LANE_BYTES / 2 };
 
 /* ---- Across ------------------------------------------------------------------------------- */
-
-/* Asks for the cache lines of a batch's rows, a column of them after another. It does so while
- * outputs are summed, because transposing alone would outrun the memory. */
-typedef struct read_ahead {
-    const uint8_t *const *in;
-    int64_t offset;
-    int row, rows, lines_per_output;
-} read_ahead;
-
-enum { FETCHED_TOGETHER = 2 };
-
-INLINE void fetch_for_output(read_ahead *ahead) {
-    for (int i = 0; i < ahead->lines_per_output; i += FETCHED_TOGETHER) {
-        UNROLL
-        for (int r = 0; r < FETCHED_TOGETHER; r++)
-            fetch(ahead->in[ahead->row + r], ahead->offset);
-        ahead->row += FETCHED_TOGETHER;
-        if (ahead->row == ahead->rows) {
-            ahead->row = 0;
-            ahead->offset += TL_ALIGNMENT;
-        }
-    }
-}
 
 /* Outputs are transposed back this many at a time. */
 enum { CHUNK_OUTPUTS = LANE_BYTES };
@@ -114,7 +92,7 @@ INLINE void sum_run_of(const tl_paired_axis *axis, const uint8_t *ring, int64_t 
     const tl_tap_pair *pairs = axis->pairs + x * stride;
     const tl_pair_span *spans = axis->spans + x;
     for (int64_t i = 0; i < count; i++, pairs += stride, levels += cells) {
-        fetch_for_output(&ahead);
+        fetch_for_round(&ahead);
         sum_pairs(ring, pairs, spans + i, cells, form, levels);
     }
     *fetching = ahead;
@@ -178,9 +156,8 @@ static void across_u8(const tl_resampler *self, const tl_resample_rows *rows) {
         for (int64_t x = chunk; x < end; x += axis->run) {
             const int64_t count = tl_min(axis->run, end - x);
             fill_ring(&filler, axis->spans[x + count - 1].end, axis->is_folded, channels);
-            ahead.offset = tl_max(ahead.offset, filler.offset);
-            const int64_t lines = (filler.offset + lead - ahead.offset) * ahead.rows / TL_ALIGNMENT;
-            ahead.lines_per_output = (int)((lines - ahead.row) >> run_bits);
+            const int64_t lines = lines_to_fetch(&ahead, filler.offset, filler.offset + lead);
+            ahead.lines_per_round = (int)(lines >> run_bits);
             sum_run(axis, rows->scratch, x, count, &ahead, levels + (x - chunk) * cells, cells);
         }
         for (int g = 0; g < groups; g++)
@@ -276,10 +253,8 @@ static void across_bands_u8(const tl_resampler *self, const tl_resample_rows *ro
         for (int64_t x = chunk; x < end; x += axis->run) {
             const int64_t count = tl_min(axis->run, end - x);
             fill_bands(&filler, axis, axis->spans[x + count - 1].end, bands);
-            ahead.offset = tl_max(ahead.offset, filler.offset);
-            const int64_t lines = (filler.offset + lead - ahead.offset) * ahead.rows / TL_ALIGNMENT;
-            ahead.lines_per_output =
-                (int)((lines - ahead.row) / (axis->run * (bands / MOST_CELLS)));
+            const int64_t lines = lines_to_fetch(&ahead, filler.offset, filler.offset + lead);
+            ahead.lines_per_round = (int)(lines / (axis->run * (bands / MOST_CELLS)));
             for (int first = 0; first < bands; first += MOST_CELLS) {
                 const int cells = (int)tl_min(MOST_CELLS, bands - first);
                 sum_run(axis, rows->scratch + first * cell_bytes(axis->is_folded), x, count, &ahead,

@@ -109,8 +109,12 @@ INLINE f32v clamp_floats(f32v value, f32v low, f32v high) {
     return WIDE(min_ps)(WIDE(max_ps)(value, low), high);
 }
 
+INLINE i32v round_to_integers(f32v value) {
+    return (i32v)WIDE(cvtps_epi32)(value);
+}
+
 INLINE u32v round_within(f32v value, f32v high) {
-    return (u32v)WIDE(cvtps_epi32)(clamp_floats(value, (f32v){0}, high));
+    return (u32v)round_to_integers(clamp_floats(value, (f32v){0}, high));
 }
 
 #endif
