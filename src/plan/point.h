@@ -75,4 +75,20 @@ typedef struct tl_point {
     };
 } tl_point;
 
+enum { TL_LIGHT_OPERATIONS = 3 };
+
+/* Whether the first of `count` operations take light to bytes: a curve with no gain or lift that
+ * takes 1 to 1, then 255 times its colours, and an encoding. Back ends have short cuts for that. */
+static inline bool tl_encodes_light(const tl_point *op, size_t count) {
+    if (count < TL_LIGHT_OPERATIONS || op->in.channels > TL_MAX_CHANNELS ||
+        op->kind != TL_POINT_CURVE || op[1].kind != TL_POINT_MULTIPLY ||
+        op[2].kind != TL_POINT_ENCODE || op[2].encoding != TL_ENCODING_U8)
+        return false;
+    for (int c = 0; c < op->in.channels; c++)
+        if (op[1].operand[c] != (c < op->curve.colours ? 255.0f : 1.0f))
+            return false;
+    return op->curve.gain == 1 && op->curve.lift == 0 &&
+           fabsf(op->curve.scale + op->curve.shift - 1) < 1e-6f;
+}
+
 #endif

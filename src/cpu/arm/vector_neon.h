@@ -28,6 +28,11 @@ INLINE void store_lanes(uint8_t *const *rows, int step, int64_t offset, u8v valu
 }
 
 /* These processors notice by themselves that whole lines are being written. */
+INLINE f32v load_into(f32v vector, int place, const float *from) {
+    vector[place] = *from;
+    return vector;
+}
+
 INLINE void store_far(void *to, u8v value) {
     store(to, value);
 }
@@ -179,6 +184,10 @@ INLINE f32v clamp_floats(f32v value, f32v low, f32v high) {
 }
 
 /* The minimum keeps NaN, which converts to 0 as negative numbers do. */
+INLINE bool has_any(i32v mask) {
+    return vmaxvq_u32((uint32x4_t)mask) != 0;
+}
+
 INLINE i32v round_to_integers(f32v value) {
     return (i32v)vcvtnq_s32_f32(value);
 }

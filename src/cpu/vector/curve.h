@@ -40,28 +40,34 @@ INLINE void raise_to(f32v *values, float exponent) {
         values[v] = series[v] * (f32v)(((u32v)octaves[v] + 127) << 23);
 }
 
+/* Where alpha is last, a vector holds whole pixels. */
+INLINE i32v colour_places(const tl_point *op) {
+    return (i32v)(word_numbers() % (uint32_t)op->in.channels) < op->curve.colours;
+}
+
+INLINE void bend(const tl_point *op, i32v is_colour, const uint8_t *in, uint8_t *out) {
+    f32v powers[CURVE_VECTORS];
+    UNROLL
+    for (int v = 0; v < CURVE_VECTORS; v++)
+        powers[v] = multiply_add((f32v)load(in + v * VECTOR_BYTES), repeat_float(op->curve.gain),
+                                 repeat_float(op->curve.lift));
+    raise_to(powers, op->curve.exponent);
+    UNROLL
+    for (int v = 0; v < CURVE_VECTORS; v++) {
+        const f32v value = (f32v)load(in + v * VECTOR_BYTES);
+        const f32v line = (f32v)((i32v)value & (value > 0.0f)) * op->curve.slope;
+        const f32v bent =
+            multiply_add(powers[v], repeat_float(op->curve.scale), repeat_float(op->curve.shift));
+        const u32v curved = choose(value > op->curve.knee, (u32v)bent, (u32v)line);
+        store(out + v * VECTOR_BYTES, (u8v)choose(is_colour, curved, (u32v)value));
+    }
+}
+
 POINT_KERNEL(curve) {
     const tl_point op = *step->op;
-    const int64_t samples = pixels * op.in.channels;
-    /* Where alpha is last, a vector holds whole pixels. */
-    const i32v is_colour = (i32v)(word_numbers() % (uint32_t)op.in.channels) < op.curve.colours;
-    for (int64_t i = 0; i < samples; i += CURVE_VECTORS * WORDS) {
-        f32v powers[CURVE_VECTORS];
-        UNROLL
-        for (int v = 0; v < CURVE_VECTORS; v++)
-            powers[v] = multiply_add((f32v)load(in + (i + v * WORDS) * TL_F32),
-                                     repeat_float(op.curve.gain), repeat_float(op.curve.lift));
-        raise_to(powers, op.curve.exponent);
-        UNROLL
-        for (int v = 0; v < CURVE_VECTORS; v++) {
-            const f32v value = (f32v)load(in + (i + v * WORDS) * TL_F32);
-            const f32v line = (f32v)((i32v)value & (value > 0.0f)) * op.curve.slope;
-            const f32v bent =
-                multiply_add(powers[v], repeat_float(op.curve.scale), repeat_float(op.curve.shift));
-            const u32v curved = choose(value > op.curve.knee, (u32v)bent, (u32v)line);
-            store(out + (i + v * WORDS) * TL_F32, (u8v)choose(is_colour, curved, (u32v)value));
-        }
-    }
+    const i32v is_colour = colour_places(&op);
+    for (int64_t at = 0; at < pixels * op.in.channels * TL_F32; at += CURVE_VECTORS * VECTOR_BYTES)
+        bend(&op, is_colour, in + at, out + at);
 }
 
 #endif

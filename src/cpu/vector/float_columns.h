@@ -8,8 +8,8 @@
 #include "plan/point.h"
 
 enum { LANE_FLOATS = LANE_BYTES / TL_F32 };
-/* Samples come in several at a time: from a table so many pixels, and else a lane of each row. */
-enum { LOOKED_UP_PIXELS = 8, MOST_SAMPLES_AT_ONCE = LOOKED_UP_PIXELS * TL_MAX_CHANNELS };
+/* make_columns makes fewer than so many beyond those asked for. */
+enum { MOST_SAMPLES_AT_ONCE = LANE_BYTES };
 
 /* A lane of each row, whose words hold one, two or four samples. */
 INLINE void transpose_words(const uint8_t *const *in, int64_t offset, tl_sample sample, int groups,
@@ -42,38 +42,39 @@ INLINE int64_t transpose_samples(const uint8_t *const *in, int64_t begin, int64_
     return end;
 }
 
-/* Looking up is a store for each sample anyway, so it transposes for free. Two stores go at once
- * only if they share a cache line, as those of two rows do. A row's bytes are loaded together,
- * since shifts cost less than loads. */
-INLINE void look_up_pixels(const float *table, const uint8_t *upper, const uint8_t *lower,
-                           int channels, int groups, uint8_t *to) {
+/* Looking up is a load for each sample anyway, so it transposes for free. A row's codes are loaded
+ * together, since shifts cost less than loads. The pins keep a compiler to few registers. */
+INLINE void look_up_columns(const float *table, const uint8_t *const *in, int64_t at, int count,
+                            int channels, int groups, f32v *columns) {
+    f32v levels[sizeof(uint64_t)];
     UNROLL
-    for (int first = 0; first < LOOKED_UP_PIXELS * channels; first += 8) {
-        uint64_t codes[2];
-        memcpy(&codes[0], upper + first, sizeof *codes);
-        memcpy(&codes[1], lower + first, sizeof *codes);
+    for (int row = 0; row < WORDS; row++) {
+        uint64_t codes;
+        memcpy(&codes, in[row] + at, sizeof codes);
         UNROLL
-        for (int n = 0; n < 2 * 8; n++) {
-            const int i = first + n / 2, row = n % 2;
-            uint32_t word = tl_word_at((const uint8_t *)(table + i % channels * 256), TL_F32,
-                                       (int64_t)(codes[row] >> i % 2 * 8 & 0xFF));
-            PIN_POINTER(word); /* gathering these into a vector is slower */
-            tl_set_word(to, TL_F32, i * groups * WORDS + row, word);
-            if (i % 2) {
-                codes[row] >>= 16;
-                PIN_POINTER(codes[row]);
+        for (int i = 0; i < count; i++) {
+            uint64_t code = codes >> i % 2 * 8 & UINT8_MAX;
+            PIN_POINTER(code);
+            const float *level = table + i % channels * 256 + code;
+            levels[i] = row ? load_into(levels[i], row, level) : repeat_float(*level);
+            PIN(levels[i]);
+            if (i % 2 && i + 1 < count) {
+                codes >>= 16;
+                PIN_POINTER(codes);
             }
         }
     }
+    UNROLL
+    for (int i = 0; i < count; i++)
+        columns[i * groups] = levels[i];
 }
 
 INLINE int64_t look_up_samples(const float *table, const uint8_t *const *in, int64_t begin,
                                int64_t end, int groups, f32v *columns, int channels) {
-    const int step = LOOKED_UP_PIXELS * channels;
+    const int step = channels == 3 ? 6 : 8;
     for (; begin < end; begin += step, columns += step * groups)
-        for (int row = 0; row < groups * WORDS; row += 2)
-            look_up_pixels(table, in[row] + begin, in[row + 1] + begin, channels, groups,
-                           (uint8_t *)columns + row * TL_F32);
+        for (int g = 0; g < groups; g++)
+            look_up_columns(table, in + g * WORDS, begin, step, channels, groups, columns + g);
     return begin;
 }
 

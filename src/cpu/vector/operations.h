@@ -12,6 +12,8 @@ INLINE u8v repeat_lane(const uint8_t *from);
  * one may overwrite the end of the one before. */
 INLINE u8v load_lanes(const uint8_t *const *rows, int step, int64_t offset);
 INLINE void store_lanes(uint8_t *const *rows, int step, int64_t offset, u8v value);
+/* Replaces one element. */
+INLINE f32v load_into(f32v vector, int place, const float *from);
 /* To an aligned address, past the caches; and a wait until other threads can see such stores. */
 INLINE void store_far(void *to, u8v value);
 INLINE void settle_far_stores(void);
@@ -69,6 +71,8 @@ INLINE u16v least_halves(u16v a, u16v b);
 INLINE u32v least_words(u32v a, u32v b);
 INLINE u16v add_saturated(u16v a, u16v b);
 INLINE u16v subtract_saturated(u16v a, u16v b);
+/* Of the result of a comparison. */
+INLINE bool has_any(i32v mask);
 /* tl_fma, and tl_round_between(value, 0, high). */
 INLINE f32v multiply_add(f32v a, f32v b, f32v c);
 INLINE u32v round_within(f32v value, f32v high);

@@ -2,7 +2,7 @@
 #ifndef TL_CPU_VECTOR_PIXEL_KERNELS_H
 #define TL_CPU_VECTOR_PIXEL_KERNELS_H
 
-#include "cpu/vector/curve.h"
+#include "cpu/vector/light_codes.h"
 #include "cpu/vector/planes.h"
 #include "cpu/vector/point_bytes.h"
 #include "cpu/vector/point_loops.h"
@@ -18,6 +18,10 @@ static tl_point_kernel *kernel_for(tl_point_step *step, const tl_point *end) {
         step->op_count = converted;
         step->far_kernel = step->conversion.to == TL_ENCODING_FLOAT ? convert_far : NULL;
         return convert;
+    }
+    if (encodes_srgb(op, end)) {
+        step->op_count = TL_LIGHT_OPERATIONS;
+        return light_to_bytes;
     }
     switch (op->kind) {
     case TL_POINT_SWIZZLE:

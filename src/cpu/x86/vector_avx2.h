@@ -30,6 +30,25 @@ INLINE u32v add_pairs(u32v sum, i16v a, i16v b) {
     return sum + (u32v)multiply_pairs(a, b);
 }
 
+INLINE bool has_any(i32v mask) {
+    return _mm256_movemask_ps((__m256)mask) != 0;
+}
+
+/* A blend is quicker than an insertion, and eight are quicker than a gather. */
+INLINE f32v load_into(f32v vector, int place, const float *from) {
+    const __m256 value = _mm256_broadcast_ss(from);
+    switch (place) {
+    case 0: return _mm256_blend_ps(vector, value, 1 << 0);
+    case 1: return _mm256_blend_ps(vector, value, 1 << 1);
+    case 2: return _mm256_blend_ps(vector, value, 1 << 2);
+    case 3: return _mm256_blend_ps(vector, value, 1 << 3);
+    case 4: return _mm256_blend_ps(vector, value, 1 << 4);
+    case 5: return _mm256_blend_ps(vector, value, 1 << 5);
+    case 6: return _mm256_blend_ps(vector, value, 1 << 6);
+    default: return _mm256_blend_ps(vector, value, 1 << 7);
+    }
+}
+
 INLINE void store_part(void *to, u8v value, int64_t bytes) {
     const __m128i first = _mm256_castsi256_si128((native)value);
     if (__builtin_constant_p(bytes) && bytes == 8) {

@@ -34,6 +34,14 @@ INLINE u32v add_pairs(u32v sum, i16v a, i16v b) {
     return (u32v)_mm512_dpwssd_epi32((native)sum, (native)a, (native)b);
 }
 
+INLINE bool has_any(i32v mask) {
+    return _mm512_movepi32_mask((native)mask) != 0;
+}
+
+INLINE f32v load_into(f32v vector, int place, const float *from) {
+    return _mm512_mask_broadcastss_ps(vector, (__mmask16)(1 << place), _mm_load_ss(from));
+}
+
 INLINE void store_part(void *to, u8v value, int64_t bytes) {
     if (__builtin_constant_p(bytes) && bytes == 16)
         _mm_storeu_si128(to, _mm512_castsi512_si128((native)value));

@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-enum { LIGHT_OPERATIONS = 3 }; /* a curve, a product and an encoding */
-
 typedef struct writer {
     tl_gpu_ready_unit *ready;
     bool is_before, has_failed;
@@ -157,19 +155,6 @@ static void write_curve(writer *out, const tl_point *op) {
     }
 }
 
-/* Whether the first of `count` operations take light to bytes as kernels/curve.h can. */
-static bool encodes_light(const tl_point *op, size_t count) {
-    if (count < LIGHT_OPERATIONS || op->in.channels > TL_MAX_CHANNELS ||
-        op->kind != TL_POINT_CURVE || op[1].kind != TL_POINT_MULTIPLY ||
-        op[2].kind != TL_POINT_ENCODE || op[2].encoding != TL_ENCODING_U8)
-        return false;
-    for (int c = 0; c < op->curve.colours; c++)
-        if (op[1].operand[c] != 255.0f)
-            return false;
-    return op->curve.gain == 1 && op->curve.lift == 0 &&
-           fabsf(op->curve.scale + op->curve.shift - 1) < 1e-6f;
-}
-
 static void write_light(writer *out, const tl_point *op) {
     const double rounder = 256.5 + 0x1p-10;
     const float rough[] = {op->curve.knee,        op->curve.exponent,
@@ -248,7 +233,7 @@ static tl_status write_stages(writer *out, tl_gpu_stages stages) {
     for (size_t i = 0; i < stages.count; i++) {
         const tl_point *op = stages.first[i].points.ops;
         for (size_t left = stages.first[i].points.count, taken; left; left -= taken, op += taken) {
-            taken = encodes_light(op, left) ? LIGHT_OPERATIONS : 1;
+            taken = tl_encodes_light(op, left) ? TL_LIGHT_OPERATIONS : 1;
             if (taken == 1)
                 TL_TRY(write_operation(out, op));
             else
