@@ -1,6 +1,6 @@
 #include "steps/step.h"
 
-enum { MAX_RADIUS = 2000 };
+enum { MAX_RADIUS = 2000, MOST_TAPPED_RADIUS = 4 };
 
 static const tl_key_info KEYS[] = {TL_KEY_WINDOW_EDGE};
 
@@ -9,6 +9,22 @@ static tl_status parse(tl_arguments *arguments, void *settings) {
     window->radius_x = window->radius_y =
         (int32_t)tl_read_integer(arguments, "the radius", arguments->value, 0, MAX_RADIUS);
     window->edge = (tl_edge)tl_key_choice(arguments, "edge");
+    return TL_OK;
+}
+
+/* Few floats are added sooner one by one than in blocks. */
+static tl_status add_taps(tl_builder *builder, tl_window window) {
+    const size_t side = 2 * (size_t)window.radius_x + 1;
+    float *taps = tl_builder_table(builder, 2 * side, sizeof *taps);
+    if (!taps)
+        return TL_ERROR_MEMORY;
+    for (size_t i = 0; i < side; i++) {
+        taps[i] = 1;
+        taps[side + i] = (float)(1.0 / (double)(side * side));
+    }
+    tl_add_stage(builder, (tl_stage){.kind = TL_STAGE_SEPARABLE,
+                                     .window = window,
+                                     .separable = {.real_x = taps, .real_y = taps + side}});
     return TL_OK;
 }
 
@@ -32,7 +48,10 @@ static tl_status lower(const void *settings, const tl_flow *in, const tl_shape *
     tl_add_unpack_floats(builder, out->format);
     if (weighs_by_alpha)
         tl_add_point(builder, (tl_point){.kind = TL_POINT_PREMULTIPLY});
-    tl_add_stage(builder, stage);
+    if (stage.window.radius_x <= MOST_TAPPED_RADIUS && !tl_fits_unsigned(out->format))
+        TL_TRY(add_taps(builder, stage.window));
+    else
+        tl_add_stage(builder, stage);
     if (weighs_by_alpha)
         tl_add_point(builder, (tl_point){.kind = TL_POINT_UNPREMULTIPLY});
     tl_add_pack(builder, out->format);

@@ -102,10 +102,41 @@ INLINE u32v weighed(u32v words, const alpha_places *places) {
     return choose(places->is_alpha, words, words * alpha_in(words, places));
 }
 
+/* HALVES samples, with each colour times its alpha. */
+INLINE u8v weighed_bytes(const uint8_t *from, u8v spread, u16v alpha_ones) {
+    const u16v samples = (u16v)unzip_packed((u8v)load_u8_as_u16(from));
+    return (u8v)(samples * ((u16v)shuffle((u8v)samples, spread) | alpha_ones));
+}
+
+/* Products of bytes fit halves, which take half the work. */
+static void slide_weighed_bytes(const uint8_t *entering, const uint8_t *leaving, int channels,
+                                int64_t count, uint32_t *columns) {
+    uint8_t order[LANE_BYTES], ones[LANE_BYTES];
+    for (int i = 0; i < LANE_BYTES; i++) {
+        const int alpha = i / 2 | (channels - 1);
+        order[i] = (uint8_t)(i % 2 || i / 2 == alpha ? NO_BYTE : 2 * alpha);
+        ones[i] = i == 2 * alpha;
+    }
+    const u8v spread = repeat_lane(order), zero = {0};
+    const u16v alpha_ones = (u16v)repeat_lane(ones);
+    for (int64_t i = 0; i < count; i += HALVES) {
+        const u8v in = weighed_bytes(entering + i, spread, alpha_ones);
+        const u8v out = weighed_bytes(leaving + i, spread, alpha_ones);
+        slide_columns(columns, i, (u32v)zip_low(in, zero, 2), (u32v)zip_low(out, zero, 2), 1,
+                      false);
+        slide_columns(columns, i + WORDS, (u32v)zip_high(in, zero, 2), (u32v)zip_high(out, zero, 2),
+                      1, false);
+    }
+}
+
 INLINE void slide_box(const tl_stage *stage, const uint8_t *entering, const uint8_t *leaving,
                       uint32_t times, void *columns, bool wide, tl_sample sample) {
     const int64_t count = stage->in.width * stage->in.pixel.channels;
     const bool weighted = stage->window.alpha == TL_ALPHA_WEIGHTED;
+    if (weighted && sample == TL_U8 && !wide && times == 1) {
+        slide_weighed_bytes(entering, leaving, stage->in.pixel.channels, count, columns);
+        return;
+    }
     const alpha_places places = alpha_places_of(stage->in.pixel.channels);
     for (int64_t i = 0; i < count; i += WORDS) {
         u32v in = load_words(entering, i, sample), out = load_words(leaving, i, sample);
@@ -116,12 +147,14 @@ INLINE void slide_box(const tl_stage *stage, const uint8_t *entering, const uint
 }
 
 /* floor((sums + weights / 2) / weights), or 0, where the weights are alpha's sum, and for alpha the
- * window's pixels. A float's guess is at most one out. */
-INLINE u32v weighted_mean(u32v sums, uint32_t pixels, const alpha_places *places) {
+ * window's pixels. A float's guess is at most one out, and right if floats hold the sums. */
+INLINE u32v weighted_mean(u32v sums, uint32_t pixels, const alpha_places *places, bool fit_floats) {
     u32v weights = choose(places->is_alpha, repeat_word(pixels), alpha_in(sums, places));
     sums += weights >> 1;
     weights -= (u32v)(weights == 0);
     const u32v guess = (u32v) __builtin_convertvector(to_floats(sums) / to_floats(weights), i32v);
+    if (fit_floats)
+        return guess;
     const i32v rest = (i32v)(sums - guess * weights);
     return guess + (u32v)(rest < 0) - (u32v)(rest >= (i32v)weights);
 }
@@ -132,7 +165,12 @@ INLINE void finish_narrow_box(const tl_stage *stage, window_sums sums, uint8_t *
     const int64_t n = tl_window_pixels(&stage->window);
     if (stage->window.alpha == TL_ALPHA_WEIGHTED) {
         const alpha_places places = alpha_places_of(stage->in.pixel.channels);
-        STORE_ROW(out, i, count, sample, weighted_mean(narrow_sums(sums, i), (uint32_t)n, &places));
+        if (sample == TL_U8 && n * UINT8_MAX * (UINT8_MAX + 1) <= 1 << FLT_MANT_DIG)
+            STORE_ROW(out, i, count, sample,
+                      weighted_mean(narrow_sums(sums, i), (uint32_t)n, &places, true));
+        else
+            STORE_ROW(out, i, count, sample,
+                      weighted_mean(narrow_sums(sums, i), (uint32_t)n, &places, false));
         return;
     }
     const tl_quotient q = tl_quotient_for(n / 2, n, 0, 32, sample);
