@@ -17,6 +17,8 @@
 #include "gpu/gpu.h"
 #include "image/yuv.h"
 
+enum { TL_RESERVED_BYTES = 1024 }; /* of shared memory, that a group takes beside its own */
+
 /* What a family may tune by. */
 typedef struct tl_gpu_facts {
     tl_gpu_api api;

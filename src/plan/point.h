@@ -75,6 +75,15 @@ typedef struct tl_point {
     };
 } tl_point;
 
+/* Of a lookup that gives floats: whether sums of them are sure to fit even 32-bit integers. */
+static inline bool tl_has_small_levels(const tl_point *lookup) {
+    const float *table = lookup->table;
+    for (int i = 0; i < 256 * lookup->in.channels; i++)
+        if (!(tl_magnitude(table[i]) <= UINT16_MAX))
+            return false;
+    return true;
+}
+
 enum { TL_LIGHT_OPERATIONS = 3 };
 
 /* Whether the first of `count` operations take light to bytes: a curve with no gain or lift that

@@ -16,14 +16,16 @@ static const double THREAD_SCALING = 0.8; /* n threads are this power of n faste
 /* From bench/jpeg.py: libjpeg's time, and the host's for a file that a GPU decodes. */
 static const double JPEG_SECONDS_A_BYTE = 7e-9, JPEG_SECONDS_A_SAMPLE = 0.4e-9;
 static const double JPEG_CALL_SECONDS = 400e-6, FILE_SECONDS = 30e-6, LOADED_A_SECOND = 4e9;
+static const double OPENCL_FILE_SECONDS = 400e-6; /* there each file has launches of its own */
 
 static double frame_bytes(tl_frame frame, int64_t slices) {
     return (double)frame.width * (double)frame.height * (double)slices *
            tl_pixel_bytes(frame.pixel);
 }
 
-static double seconds_saved_by_gpu(const tl_context *context, const tl_plan *plan,
-                                   tl_errand errand) {
+/* `gpu` is NULL until one has been started. */
+static double seconds_saved_by_gpu(const tl_context *context, const tl_gpu *gpu,
+                                   const tl_plan *plan, tl_errand errand) {
     const tl_pass *first = plan->passes, *last = first + plan->count - 1;
     const double threads = pow(tl_pool_threads(context->pool), THREAD_SCALING);
     double work = 0, bytes = frame_bytes(last->out, last->slices), on_host = CALL_SECONDS;
@@ -38,6 +40,8 @@ static double seconds_saved_by_gpu(const tl_context *context, const tl_plan *pla
         on_cpu += decoding / decoders;
         on_host =
             JPEG_CALL_SECONDS / errand.times + (FILE_SECONDS + file / LOADED_A_SECOND) / decoders;
+        if (gpu && tl_gpu_api_of(gpu) == TL_GPU_OPENCL)
+            on_host += OPENCL_FILE_SECONDS;
         work += decoding;
         bytes += file;
     } else {
@@ -107,13 +111,14 @@ tl_status tl_choose_device(tl_context *context, const tl_plan *plan, tl_errand e
     if (!context->is_auto || context->no_gpu_found || tl_plan_needs_host(plan) ||
         context->fork_generation != tl_fork_generation())
         return TL_OK;
-    const double saved = seconds_saved_by_gpu(context, plan, errand) * errand.times;
     tl_gpu *started = context->for_speed;
     if (started && tl_gpu_is_distrusted(started))
         return TL_OK;
-    if (saved > COMPILE_SECONDS + (started ? 0 : START_SECONDS) ||
-        (started && saved > 0 && tl_is_familiar(context, plan)))
-        *gpu = started ? started : start_real_gpu(context);
+    const double saved = seconds_saved_by_gpu(context, started, plan, errand) * errand.times;
+    if (started && (saved > COMPILE_SECONDS || (saved > 0 && tl_is_familiar(context, plan))))
+        *gpu = started;
+    if (!started && saved > COMPILE_SECONDS + START_SECONDS && start_real_gpu(context))
+        return tl_choose_device(context, plan, errand, gpu);
     return TL_OK;
 }
 

@@ -40,15 +40,6 @@ bool tl_spans_are_close(const tl_axis *axis, int64_t outputs) {
     return true;
 }
 
-/* So that sums of them are finite too, and can be rounded to 32-bit integers. */
-static bool has_small_levels(const tl_point *lookup) {
-    const float *table = lookup->table;
-    for (int i = 0; i < 256 * lookup->in.channels; i++)
-        if (!(tl_magnitude(table[i]) <= UINT16_MAX))
-            return false;
-    return true;
-}
-
 bool tl_cpu_can_widen(tl_isa isa, const tl_stage *points, const tl_stage *resample) {
     if (isa == TL_ISA_C || points->kind != TL_STAGE_POINT || points->points.count != 1 ||
         resample->kind != TL_STAGE_RESAMPLE || !resample->resample.x.taps ||
@@ -57,7 +48,7 @@ bool tl_cpu_can_widen(tl_isa isa, const tl_stage *points, const tl_stage *resamp
     const tl_point *op = points->points.ops;
     const bool decodes = op->kind == TL_POINT_DECODE &&
                          (op->encoding == TL_ENCODING_U8 || op->encoding == TL_ENCODING_U16);
-    return (decodes || (op->kind == TL_POINT_LOOKUP && has_small_levels(op))) &&
+    return (decodes || (op->kind == TL_POINT_LOOKUP && tl_has_small_levels(op))) &&
            tl_spans_are_close(&resample->resample.x, resample->out.width);
 }
 

@@ -14,8 +14,7 @@ enum {
     LARGEST_WEIGHTED_RADIUS = 24, /* each step weighs its samples anew, so sliding sums catch up */
     TILE_SLABS = 4,
     FEWEST_SLABS = 2,
-    MOST_GROUPS = 5, /* on a compute unit: more would leave too few registers */
-    RESERVED_SHARED_BYTES = 1024
+    MOST_GROUPS = 5 /* on a compute unit: more would leave too few registers */
 };
 
 /* For pixels side by side, or for a plane at a time. */
@@ -94,7 +93,7 @@ static tl_status declare(tl_gpu_unit *unit, banded_layout *layout, bool is_plana
                          bool flushes_bytes) {
     const tl_stage *stage = unit->own.first;
     const size_t groups =
-        unit->facts->unit_shared_bytes / (layout->shared_bytes + RESERVED_SHARED_BYTES);
+        unit->facts->unit_shared_bytes / (layout->shared_bytes + TL_RESERVED_BYTES);
     for (int is_aligned = 0; is_aligned < 2; is_aligned++) {
         char defines[192];
         snprintf(defines, sizeof defines,

@@ -8,16 +8,12 @@ int32_t tl_fours_size(const tl_gpu_axis *axis) {
 
 /* Whether an operation gives numbers that no sum can overflow from, if it is given such. */
 static bool keeps_numbers_small(const tl_point *op) {
-    const float limit = 65536;
     if (op->out.sample != TL_F32)
         return true;
     if (op->kind == TL_POINT_DECODE)
         return op->in.sample != TL_F32 && op->encoding != TL_ENCODING_HALF &&
                op->encoding != TL_ENCODING_BFLOAT16;
-    for (int i = 0; op->kind == TL_POINT_LOOKUP && i < 256 * op->in.channels; i++)
-        if (!(fabsf(((const float *)op->table)[i]) <= limit))
-            return false;
-    return op->kind == TL_POINT_LOOKUP || op->kind == TL_POINT_PREMULTIPLY;
+    return op->kind == TL_POINT_LOOKUP ? tl_has_small_levels(op) : op->kind == TL_POINT_PREMULTIPLY;
 }
 
 bool tl_reads_finite_numbers(const tl_gpu_unit *unit) {

@@ -12,8 +12,6 @@
 
 #include <stdatomic.h>
 
-enum { TL_RESERVED_BYTES = 1024 }; /* of shared memory, that a group takes beside its own */
-
 typedef struct tl_tile_option {
     int32_t columns, chunk_rows;
     int32_t shared_bytes, band_bytes; /* with no rows, and more for each TL_BAND_OUTPUTS of them */

@@ -3,7 +3,9 @@
 #include "base/numbers.h"
 #include "gpu/stages/families.h"
 #include "gpu/stages/resample/fours.h"
+#include "gpu/stages/resample/shape.h"
 #include "gpu/stages/resample/sweep_steps.h"
+#include "gpu/stages/resample/tensor_host.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -13,11 +15,9 @@ enum {
     RESIDENT = 2,       /* groups on a compute unit: a thread needs about 100 registers */
     LARGEST_BATCH = 16, /* with half as many, the second pass meets conflicts of banks */
     MOST_STEPS = 128,
-    FOUR_BYTES = 48,       /* of the second pass's weights in shared memory, for each line */
-    RESERVED_BYTES = 1024, /* of shared memory, that a group takes beside its own */
+    FOUR_BYTES = 48, /* of the second pass's weights in shared memory, for each line */
     MAX_TABLE_BYTES = 64 << 20,
-    FIRST_PTX = 80,
-    FIRST_BULK_PTX = 90
+    FIRST_PTX = 80
 };
 
 /* How rows come to shared memory. The first suits every view, and is all that columns have. */
@@ -88,18 +88,12 @@ static int32_t breadth_of(const tl_gpu_axis *cross, int32_t size) {
     return (int32_t)most * TL_FOUR;
 }
 
-static int32_t reserve(int32_t *bytes, int64_t more) {
-    const int32_t at = *bytes;
-    *bytes += (int32_t)tl_round_up(more, TL_PIECE_BYTES);
-    return at;
-}
-
 /* Whether a way fits. The steps get the room that is left, which must do for a batch. */
 static bool lay_out(const tl_gpu_unit *unit, const sweep_state *state, sweep_way way,
                     sweep_variant *variant) {
     const int64_t pixel_bytes = tl_pixel_bytes(unit->from.pixel),
                   held_bytes = TL_HELD_BYTES(THREADS, unit->own.first->in.pixel.channels),
-                  room = (int64_t)unit->facts->unit_shared_bytes / RESIDENT - RESERVED_BYTES;
+                  room = (int64_t)unit->facts->unit_shared_bytes / RESIDENT - TL_RESERVED_BYTES;
     const int skewed = way == IN_BOXES ? 0 : way == IN_PLANES ? unit->from.pixel.channels : 1;
     tl_sweep_parameters *p = &variant->parameters;
     /* Skewed rows leave room for a copy in only every other bank, and so do long sums. */
@@ -110,12 +104,14 @@ static bool lay_out(const tl_gpu_unit *unit, const sweep_state *state, sweep_way
                         : (int32_t)tl_gpu_lookup_bytes(unit);
     variant->pitch = state->is_down ? 0 : (int32_t)TL_SWEEP_PITCH(pixel_bytes, skewed);
     /* That is whole tables, so boxes land on multiples of 128 bytes. */
-    p->staged_at = reserve(&bytes, THREADS * variant->pitch +
-                                       THREADS / TL_WARP_LANES * TL_SWEEP_MAILBOX_BYTES);
-    p->fours_at = reserve(&bytes, (int64_t)p->breadth / TL_FOUR * p->cross.size * TL_PIECE_BYTES);
+    p->staged_at = tl_reserve_rows(&bytes, THREADS / TL_WARP_LANES,
+                                   TL_WARP_LANES * variant->pitch + TL_SWEEP_MAILBOX_BYTES)
+                       .at;
+    p->fours_at =
+        tl_reserve_rows(&bytes, p->breadth / TL_FOUR, (int64_t)p->cross.size * TL_PIECE_BYTES).at;
     for (p->batch = LARGEST_BATCH; p->batch >= TL_STEP_INPUTS; p->batch -= TL_FOUR) {
         p->steps_at = p->held_at = bytes;
-        reserve(&p->steps_at, (p->batch + p->kept) * held_bytes);
+        tl_reserve_rows(&p->steps_at, p->batch + p->kept, held_bytes);
         const int64_t steps = (room - p->steps_at - TL_PIECE_BYTES) / step_bytes(p);
         variant->longest = tl_outputs_in_steps(&state->along, tl_min(steps, MOST_STEPS));
         if (variant->longest >= p->batch)
@@ -158,7 +154,7 @@ static tl_status add_tables(tl_gpu_unit *unit, const sweep_state *state, tl_swee
 
 static bool offers(const tl_gpu_unit *unit, const sweep_state *state, sweep_way way) {
     return !state->is_down &&
-           (way == IN_PLANES ? unit->from.pixel.channels > 1 : unit->facts->ptx >= FIRST_BULK_PTX);
+           (way == IN_PLANES ? unit->from.pixel.channels > 1 : tl_has_bulk_copies(unit->facts));
 }
 
 /* `plan` has the axes of so many stages. */
@@ -258,8 +254,7 @@ static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_
     const sweep_way way = way_for(session, state, from);
     const sweep_variant *variant = &state->variants[way];
     tl_sweep_parameters p = variant->parameters;
-    p.length = length_of(state, variant, unit->facts,
-                         tl_min(to->slices, INT32_MAX) * (int64_t)tl_gpu_batch_size(session));
+    p.length = length_of(state, variant, unit->facts, tl_images_at_once(session, to));
     const int64_t steps = TL_STEPS_FOR(tl_axis_widest(&state->along, p.length, TL_STEP_INPUTS));
     const tl_gpu_launch launch = {
         .kernel = variant->kernel,
