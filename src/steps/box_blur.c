@@ -1,6 +1,6 @@
 #include "steps/step.h"
 
-enum { MAX_RADIUS = 2000, MOST_TAPPED_RADIUS = 4 };
+enum { MAX_RADIUS = 2000, MOST_TAPPED_RADIUS = 7 };
 
 static const tl_key_info KEYS[] = {TL_KEY_WINDOW_EDGE};
 

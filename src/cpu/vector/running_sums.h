@@ -102,31 +102,20 @@ INLINE u32v weighed(u32v words, const alpha_places *places) {
     return choose(places->is_alpha, words, words * alpha_in(words, places));
 }
 
-/* HALVES samples, with each colour times its alpha. */
-INLINE u8v weighed_bytes(const uint8_t *from, u8v spread, u16v alpha_ones) {
-    const u16v samples = (u16v)unzip_packed((u8v)load_u8_as_u16(from));
-    return (u8v)(samples * ((u16v)shuffle((u8v)samples, spread) | alpha_ones));
+/* A product of bytes fits a half, and alpha's own factor is 1. */
+INLINE u32v weighed_bytes(const uint8_t *from, u8v spread, u32v alpha_ones) {
+    const u32v words = load_u8_as_u32(from);
+    return (u32v)((u16v)words * (u16v)((u32v)shuffle((u8v)words, spread) | alpha_ones));
 }
 
-/* Products of bytes fit halves, which take half the work. */
 static void slide_weighed_bytes(const uint8_t *entering, const uint8_t *leaving, int channels,
                                 int64_t count, uint32_t *columns) {
-    uint8_t order[LANE_BYTES], ones[LANE_BYTES];
-    for (int i = 0; i < LANE_BYTES; i++) {
-        const int alpha = i / 2 | (channels - 1);
-        order[i] = (uint8_t)(i % 2 || i / 2 == alpha ? NO_BYTE : 2 * alpha);
-        ones[i] = i == 2 * alpha;
-    }
-    const u8v spread = repeat_lane(order), zero = {0};
-    const u16v alpha_ones = (u16v)repeat_lane(ones);
-    for (int64_t i = 0; i < count; i += HALVES) {
-        const u8v in = weighed_bytes(entering + i, spread, alpha_ones);
-        const u8v out = weighed_bytes(leaving + i, spread, alpha_ones);
-        slide_columns(columns, i, (u32v)zip_low(in, zero, 2), (u32v)zip_low(out, zero, 2), 1,
-                      false);
-        slide_columns(columns, i + WORDS, (u32v)zip_high(in, zero, 2), (u32v)zip_high(out, zero, 2),
-                      1, false);
-    }
+    const alpha_places places = alpha_places_of(channels);
+    const u8v spread = places.spread | (u8v)places.is_alpha; /* whose top bit means no byte */
+    const u32v alpha_ones = (u32v)places.is_alpha & 1;
+    for (int64_t i = 0; i < count; i += WORDS)
+        slide_columns(columns, i, weighed_bytes(entering + i, spread, alpha_ones),
+                      weighed_bytes(leaving + i, spread, alpha_ones), 1, false);
 }
 
 INLINE void slide_box(const tl_stage *stage, const uint8_t *entering, const uint8_t *leaving,

@@ -124,7 +124,8 @@ static void sweep(const tl_sweeper *self, const tl_swept_batch *batch) {
             write_lines((f32v *)results[0], x * channels, (x + count) * channels, batch->out);
             continue;
         }
-        write_lines((f32v *)results[0], 0, count * channels, rows);
+        /* Whole lines: what the inputs left there might be denormal, and slow. */
+        write_lines((f32v *)results[0], 0, tl_round_up(count * channels, LINE_FLOATS), rows);
         down.out_at = x * channels;
         sweep_down(&down, count * channels, batch->ended);
         down.open_at += self->run_bytes / TL_F32;

@@ -3,6 +3,7 @@
  * leaves. It owns the columns where its outputs' windows start, and shares their running total
  * along the row; a window is then the totals of the threads that it passes, plus a part of the
  * next one's, less a part of its own. */
+#include "gpu/kernels/settle.h"
 #include "gpu/stages/box/sums.clh"
 #include "gpu/stages/window/quads.clh"
 
@@ -116,6 +117,7 @@ TL_FUNCTION void deliver_windows(const tl_call *call, const tl_sums_parameters *
 }
 
 TL_KERNEL(strips, tl_sums_parameters) {
+    tl_settle_source(call);
     const int32_t radius = parameters->window.radius_x;
     const int32_t x = call->group_x * parameters->strip_width + call->thread * RUN;
     const int32_t top = call->group_y * parameters->band_height;
