@@ -4,10 +4,38 @@
 
 #include "execute/executor.h"
 
+static bool has_stacked_planes(const tl_view *view) {
+    return tl_gpu_is_planar(view) && !view->patches &&
+           (view->slices == 1 || view->slice_stride == view->pixel.channels * view->channel_stride);
+}
+
+/* Resizing planes of bytes to planes: as grey slices, they have longer rows in each tile. */
+static bool goes_by_plane(const tl_pass_job *job) {
+    const tl_pass *pass = job->pass;
+    for (size_t i = 0; i < pass->count; i++)
+        if (pass->stages[i].kind != TL_STAGE_RESAMPLE)
+            return false;
+    return pass->in.pixel.sample == TL_U8 && has_stacked_planes(&job->from) &&
+           has_stacked_planes(&job->to);
+}
+
+static tl_view planes_as_slices(const tl_view *view) {
+    tl_view slices = tl_view_channels(view, 0, 1);
+    slices.slices *= view->pixel.channels;
+    slices.slice_stride = view->channel_stride;
+    return slices;
+}
+
 static tl_status run_plainly(tl_executor *executor, const tl_pass_job *jobs, size_t count,
                              double share) {
     if (!executor->gpu)
         return tl_cpu_run(executor->context->cpu, jobs, count, executor->monitor, share);
+    tl_pass_job sliced;
+    if (count == 1 && !executor->is_batch && goes_by_plane(jobs)) {
+        sliced = (tl_pass_job){NULL, planes_as_slices(&jobs->from), planes_as_slices(&jobs->to)};
+        TL_TRY(tl_pass_of_plane(jobs->pass, &sliced.pass));
+        jobs = &sliced;
+    }
     TL_TRY(tl_gpu_run(executor->session, jobs, count, executor->is_batch));
     tl_monitor_advance(executor->monitor, share);
     return TL_OK;

@@ -95,6 +95,13 @@ static void destroy(tl_prepared *prepared) {
     tl_free(all);
 }
 
+static groups *no_groups(size_t room) {
+    groups *all = tl_allocate(1, sizeof *all + room * sizeof *all->passes);
+    if (all)
+        all->prepared.destroy = destroy;
+    return all;
+}
+
 static bool add_group(groups *all, tl_band_group place) {
     const tl_pass *whole = place.pass;
     tl_stage *stages =
@@ -114,10 +121,9 @@ static bool add_group(groups *all, tl_band_group place) {
 
 static const groups *make_groups(const tl_pass *pass) {
     const size_t count = tl_pass_group_count(pass), distinct = bands_differ(pass) ? count : 2;
-    groups *all = tl_allocate(1, sizeof *all + distinct * sizeof *all->passes);
+    groups *all = no_groups(distinct);
     if (!all)
         return NULL;
-    all->prepared.destroy = destroy;
     for (size_t i = 0; i < distinct; i++)
         if (!add_group(all, place_of(pass, i + 1 == distinct ? count - 1 : i))) {
             destroy(&all->prepared);
@@ -145,5 +151,21 @@ tl_status tl_job_of_group(const tl_pass_job *whole, size_t index, tl_pass_job *p
     if (group.pass != whole->pass)
         *part = (tl_pass_job){group.pass, tl_view_channels(&whole->from, group.first, group.count),
                               tl_view_channels(&whole->to, group.first, group.count)};
+    return TL_OK;
+}
+
+tl_status tl_pass_of_plane(const tl_pass *pass, const tl_pass **plane) {
+    const groups *kept = (const groups *)tl_pass_prepared(pass, TL_PREPARED_PLANE);
+    if (!kept) {
+        groups *made = no_groups(1);
+        if (!made)
+            return TL_ERROR_MEMORY;
+        if (!add_group(made, (tl_band_group){pass, 0, 1})) {
+            destroy(&made->prepared);
+            return TL_ERROR_MEMORY;
+        }
+        kept = (const groups *)tl_pass_adopt(pass, TL_PREPARED_PLANE, &made->prepared);
+    }
+    *plane = kept->passes;
     return TL_OK;
 }

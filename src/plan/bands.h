@@ -33,4 +33,7 @@ size_t tl_pass_group_count(const tl_pass *pass);
 /* The part of a job that is a group's. */
 tl_status tl_job_of_group(const tl_pass_job *whole, size_t index, tl_pass_job *part);
 
+/* The same for one channel, where the pass treats all alike. */
+tl_status tl_pass_of_plane(const tl_pass *pass, const tl_pass **plane);
+
 #endif

@@ -23,6 +23,7 @@ typedef enum tl_prepared_kind {
     TL_PREPARED_CPU,
     TL_PREPARED_GPU,
     TL_PREPARED_GROUPS,
+    TL_PREPARED_PLANE,
     TL_PREPARED_KINDS
 } tl_prepared_kind;
 

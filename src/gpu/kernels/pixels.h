@@ -84,6 +84,27 @@ TL_FUNCTION void tl_write_bytes(TL_GLOBAL uint8_t *place, int bytes, const uint3
     }
 }
 
+/* Whole words of `sample`s, to a place that is aligned only to those. */
+TL_FUNCTION void tl_write_skewed(TL_GLOBAL uint8_t *place, int bytes, int sample,
+                                 const uint32_t *raw) {
+    const uint32_t lead = -(uint32_t)(size_t)place & (4 - sample), odd = lead & 1, tail = 4 - lead;
+    if (odd)
+        tl_write_sample(place, 1, raw[0]);
+    if (lead & 2)
+        tl_write_sample(place + odd, 2, raw[0] >> 8 * odd);
+    place += lead;
+    UNROLL
+    for (int i = 1; i < bytes / 4; i++, place += 4)
+        tl_write_sample(place, 4, tl_funnel(raw[i - 1], raw[i], 8 * lead));
+    const uint32_t last = raw[bytes / 4 - 1] >> 8 * lead;
+    if (!lead)
+        tl_write_sample(place, 4, last);
+    if (tail & 2)
+        tl_write_sample(place, 2, last);
+    if (odd)
+        tl_write_sample(place + (tail & 2), 1, last >> 8 * (tail & 2));
+}
+
 /* Sample `index` of such a run. Samples are put in ascending order. */
 TL_FUNCTION uint32_t tl_take_sample(const uint32_t *raw, int index, int sample) {
     const int at = index * sample;
@@ -171,6 +192,21 @@ TL_FUNCTION void tl_write_run_as(const tl_pixels *pixels, int layout, int32_t x,
     }
 }
 
+/* A run in so many `planes`, 1 or `channels`, where rows are too ill aligned for whole pieces. */
+TL_FUNCTION void tl_write_skewed_run(const tl_pixels *pixels, int planes, int32_t x, int32_t y,
+                                     int count, int sample, int channels, const tl_words *run) {
+    const int each = channels / planes;
+    UNROLL
+    for (int plane = 0; plane < planes; plane++) {
+        uint32_t raw[TL_MAX_RUN_WORDS];
+        UNROLL
+        for (int i = 0; i < count * each; i++)
+            tl_put_sample(raw, i, sample, run[i / each].c[plane + i % each]);
+        tl_write_skewed(tl_row(pixels, y) + plane * pixels->channel_stride + x * sample * each,
+                        count * sample * each, sample, raw);
+    }
+}
+
 /* These choose the layout at run time, the same way in every thread. */
 TL_FUNCTION void tl_read_run(const tl_pixels *pixels, int32_t x, int32_t y, int count, int sample,
                              int channels, tl_words *run) {
@@ -185,11 +221,16 @@ TL_FUNCTION void tl_read_run(const tl_pixels *pixels, int32_t x, int32_t y, int 
 
 TL_FUNCTION void tl_write_run(const tl_pixels *pixels, int32_t x, int32_t y, int count, int sample,
                               int channels, const tl_words *run) {
+    const bool can_skew = !TL_PATCHES & (sample < 4) & (count % 4 == 0);
     if (tl_has_runs(pixels, TL_LAYOUT_PACKED, count, sample, channels))
         tl_write_run_as(pixels, TL_LAYOUT_PACKED, x, y, count, sample, channels, run);
     else if (count > 1 && channels > 1 &&
              tl_has_runs(pixels, TL_LAYOUT_PLANAR, count, sample, channels))
         tl_write_run_as(pixels, TL_LAYOUT_PLANAR, x, y, count, sample, channels, run);
+    else if (can_skew && pixels->layout == TL_LAYOUT_PACKED)
+        tl_write_skewed_run(pixels, 1, x, y, count, sample, channels, run);
+    else if (can_skew && channels > 1 && pixels->layout == TL_LAYOUT_PLANAR)
+        tl_write_skewed_run(pixels, channels, x, y, count, sample, channels, run);
     else
         tl_write_run_as(pixels, TL_LAYOUT_STRIDED, x, y, count, sample, channels, run);
 }

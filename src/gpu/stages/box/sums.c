@@ -75,7 +75,7 @@ static tl_status prepare(tl_gpu_unit *unit) {
         /* A band starts by reading a whole window, which must not outweigh its own rows. */
         state->parameters.band_height = (int32_t)tl_max(LOWEST_BAND, radius / 2);
         tl_text_print(&defines, " IS_BLANKED=%d", stage->window.edge == TL_EDGE_BLANK);
-        return tl_filter_declare_quads(unit, "strips", THREADS, stage->window.alpha, &defines,
+        return tl_filter_declare_quads(unit, "strips", THREADS, 0, stage->window.alpha, &defines,
                                        &state->strip_kernels);
     }
     unit->method = "down, then across";

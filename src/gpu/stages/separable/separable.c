@@ -159,7 +159,7 @@ static tl_status prepare(tl_gpu_unit *unit) {
     choose_tile(unit->facts, stage, between, state, &defines);
     if (state->tile_height) {
         unit->method = "on the chip";
-        return tl_filter_declare_quads(unit, "blur", TILE_THREADS, stage->window.alpha, &defines,
+        return tl_filter_declare_quads(unit, "blur", TILE_THREADS, 0, stage->window.alpha, &defines,
                                        &state->tile_kernels);
     }
     tl_free(defines.data);

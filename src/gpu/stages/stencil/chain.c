@@ -120,7 +120,7 @@ static tl_status prepare(tl_gpu_unit *unit) {
     state->rows = THREADS / TL_FILTER_LANES * run;
     state->shared_bytes = (size_t)(planes * state->rows + 2 * TL_CHAIN_SPARE_ROWS) * TL_CHAIN_WIDTH;
     tl_text_print(&defines, "HALO_X=%d HALO_Y=%d RUN=%d", state->halo_x, state->halo_y, run);
-    return tl_filter_declare_quads(unit, "chain", THREADS, TL_ALPHA_NONE, &defines,
+    return tl_filter_declare_quads(unit, "chain", THREADS, 0, TL_ALPHA_NONE, &defines,
                                    &state->kernels);
 }
 

@@ -89,7 +89,7 @@ static tl_status prepare(tl_gpu_unit *unit) {
         return tl_filter_declare(unit, "mask", tl_gpu_threads(unit->facts, MASK_THREADS),
                                  stage->window.alpha, &defines, state->kernels.of);
     unit->method = "on the chip";
-    return tl_filter_declare_quads(unit, "stencil", TILE_THREADS, stage->window.alpha, &defines,
+    return tl_filter_declare_quads(unit, "stencil", TILE_THREADS, 0, stage->window.alpha, &defines,
                                    &state->kernels);
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 enum {
+    QUAD_RESIDENT = 8, /* groups on a compute unit, where threads make quads */
     THREADS = 128,
     BOX_BYTES = 48 * 1024,
     /* A box that is read for fewer taps than this, for each of its pixels, is not worth it. */
@@ -118,7 +119,8 @@ static tl_status prepare(tl_gpu_unit *unit) {
     if (!is_staged)
         return tl_filter_declare(unit, "warp", threads, alpha, &defines, state->kernels.of);
     unit->method = "on the chip";
-    return tl_filter_declare_quads(unit, "warp", threads, alpha, &defines, &state->kernels);
+    return tl_filter_declare_quads(unit, "warp", threads, run > 1 ? QUAD_RESIDENT : 0, alpha,
+                                   &defines, &state->kernels);
 }
 
 static tl_status run(tl_gpu_session *session, const tl_gpu_unit *unit, const tl_view *from,

@@ -3,7 +3,6 @@
  * angle and edges cost nothing afterwards. Otherwise, where that box would be too large, each tap
  * is read from the source. A thread makes RUN pixels side by side at a time. */
 #include "gpu/kernels/dots.h"
-#include "gpu/kernels/settle.h"
 #include "gpu/stages/window/tile.clh"
 
 enum {
@@ -215,7 +214,6 @@ TL_FUNCTION int64_t whole_pixels(int32_t count) {
 }
 
 TL_KERNEL(warp, tl_warp_parameters) {
-    tl_settle_source(call);
     const tl_warp_axis along_u = parameters->u, along_v = parameters->v;
     const int32_t left = call->group_x * TL_WARP_TILE, top = call->group_y * TL_WARP_TILE;
     int64_t u = along_u.start + left * along_u.per_x + top * along_u.per_y - whole_pixels(LEAD);

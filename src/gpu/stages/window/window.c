@@ -11,8 +11,9 @@ void *tl_filter_claim(tl_gpu_unit *unit, size_t count, size_t state_size) {
 }
 
 /* One kernel, or where `has_accesses` one for each. */
-static tl_status declare(tl_gpu_unit *unit, const char *name, int threads, tl_alpha_rule alpha,
-                         tl_text *defines, bool has_accesses, tl_gpu_kernel **kernels) {
+static tl_status declare(tl_gpu_unit *unit, const char *name, int threads, int resident,
+                         tl_alpha_rule alpha, tl_text *defines, bool has_accesses,
+                         tl_gpu_kernel **kernels) {
     char file[64];
     snprintf(file, sizeof file, "%.*s.cl", (int)strcspn(name, "_"), name);
     tl_text_print(defines, " KEEPS_ALPHA=%d WEIGHS_ALPHA=%d ACCESS=0", alpha == TL_ALPHA_KEPT,
@@ -22,6 +23,7 @@ static tl_status declare(tl_gpu_unit *unit, const char *name, int threads, tl_al
                                      .name = name,
                                      .defines = defines->data,
                                      .threads = threads,
+                                     .resident_groups = resident,
                                      .fused = TL_FUSE_BOTH};
     for (int access = 0; access < (has_accesses ? TL_ACCESSES : 1) && status == TL_OK; access++) {
         defines->data[defines->length - 1] = (char)('0' + access);
@@ -34,12 +36,12 @@ static tl_status declare(tl_gpu_unit *unit, const char *name, int threads, tl_al
 
 tl_status tl_filter_declare(tl_gpu_unit *unit, const char *name, int threads, tl_alpha_rule alpha,
                             tl_text *defines, tl_gpu_kernel **kernel) {
-    return declare(unit, name, threads, alpha, defines, false, kernel);
+    return declare(unit, name, threads, 0, alpha, defines, false, kernel);
 }
 
-tl_status tl_filter_declare_quads(tl_gpu_unit *unit, const char *name, int threads,
+tl_status tl_filter_declare_quads(tl_gpu_unit *unit, const char *name, int threads, int resident,
                                   tl_alpha_rule alpha, tl_text *defines, tl_quad_kernels *kernels) {
-    return declare(unit, name, threads, alpha, defines, true, kernels->of);
+    return declare(unit, name, threads, resident, alpha, defines, true, kernels->of);
 }
 
 int tl_filter_access(const tl_view *from) {

@@ -26,7 +26,8 @@ typedef struct tl_quad_kernels {
     tl_gpu_kernel *of[TL_ACCESSES];
 } tl_quad_kernels;
 
-tl_status tl_filter_declare_quads(tl_gpu_unit *unit, const char *name, int threads,
+/* `resident` is the spec's resident_groups. */
+tl_status tl_filter_declare_quads(tl_gpu_unit *unit, const char *name, int threads, int resident,
                                   tl_alpha_rule alpha, tl_text *defines, tl_quad_kernels *kernels);
 /* The fastest TL_ACCESS_* that the view allows. */
 int tl_filter_access(const tl_view *from);
