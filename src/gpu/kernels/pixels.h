@@ -221,7 +221,7 @@ TL_FUNCTION void tl_read_run(const tl_pixels *pixels, int32_t x, int32_t y, int 
 
 TL_FUNCTION void tl_write_run(const tl_pixels *pixels, int32_t x, int32_t y, int count, int sample,
                               int channels, const tl_words *run) {
-    const bool can_skew = !TL_PATCHES & (sample < 4) & (count % 4 == 0);
+    const bool can_skew = !TL_PATCHES & (sample < 4) & (count % 4 == 0) & (sample * channels > 1);
     if (tl_has_runs(pixels, TL_LAYOUT_PACKED, count, sample, channels))
         tl_write_run_as(pixels, TL_LAYOUT_PACKED, x, y, count, sample, channels, run);
     else if (count > 1 && channels > 1 &&

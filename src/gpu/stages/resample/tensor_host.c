@@ -90,10 +90,10 @@ tl_status tl_launch_evenly(tl_gpu_session *session, const tl_gpu_facts *facts,
                            tl_gpu_kernel *kernel, const tl_tile_parameters *parameters,
                            int32_t shared_bytes, const tl_view *from, const tl_view *to,
                            int64_t height) {
-    const int64_t tiles =
-        tl_divide_up(to->width, parameters->columns) * tl_divide_up(height, parameters->rows);
+    const int64_t tiles = tl_divide_up(to->width, parameters->columns) *
+                          tl_divide_up(height, parameters->rows) * to->slices;
     const int64_t share = tl_divide_up(tiles, facts->compute_units);
-    if (tl_has_bulk_copies(facts) && tl_images_at_once(session, to) == 1 && share > 1) {
+    if (tl_has_bulk_copies(facts) && tl_gpu_batch_size(session) == 1 && share > 1) {
         const int64_t too_many =
             (int64_t)facts->unit_shared_bytes / (share + 1) - TL_RESERVED_BYTES + TL_PIECE_BYTES;
         shared_bytes = (int32_t)tl_max(shared_bytes, too_many);
