@@ -123,6 +123,9 @@ typedef struct tl_gpu_kernel_spec {
     /* It calls tl_await_earlier_kernels, so a device that can may start it while the kernel before
      * it still runs. */
     bool starts_early;
+    /* CUDA: it takes all the L1 cache that can be shared memory. Two kernels that divide it
+     * differently cannot overlap on a compute unit. */
+    bool prefers_shared;
     /* It calls tl_share_lookup before tl_before, and leaves the first tl_gpu_lookup_bytes of shared
      * memory to that. Scattered reads cost less there. */
     bool shares_lookup;

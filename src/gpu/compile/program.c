@@ -49,6 +49,7 @@ static tl_gpu_program *add(tl_gpu *gpu, const tl_gpu_outline *outline, tl_text *
     *program = (tl_gpu_program){*key, text, .building = TL_MUTEX_INIT, .next = gpu->programs};
     snprintf(program->entry.name, sizeof program->entry.name, "%s_kernel", outline->name);
     program->entry.resident_threads = outline->numbers.threads * outline->numbers.resident_groups;
+    program->entry.prefers_shared = outline->numbers.prefers_shared;
     key->data = NULL;
     gpu->programs = program;
     return program;

@@ -86,6 +86,7 @@ tl_gpu_outline tl_gpu_outline_of(const tl_gpu_kernel *kernel) {
          .operand_words = (int)tl_round_up(tl_max((int64_t)code->operands.count, 1), 2),
          .has_operand_table = code->operand_table >= 0,
          .starts_early = spec->starts_early,
+         .prefers_shared = spec->prefers_shared,
          .takes_map = spec->takes_map,
          .writes_patches = kernel->writes_patches,
          .lookup_bytes = spec->shares_lookup ? (int)code->lookup_bytes : 0,

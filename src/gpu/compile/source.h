@@ -19,7 +19,7 @@ typedef struct tl_gpu_outline {
     const char *file, *name, *defines;
     const tl_gpu_point_code *code; /* only for its pieces */
     struct tl_gpu_outline_numbers {
-        int threads, resident_groups, starts_early, takes_map, writes_patches;
+        int threads, resident_groups, starts_early, prefers_shared, takes_map, writes_patches;
         int operand_words, has_operand_table, lookup_bytes, lookup_operand;
         int pieces[TL_CODE_FUNCTIONS];
         tl_pixel from, in, out, to;

@@ -100,6 +100,8 @@ static tl_status load(tl_gpu *gpu, tl_bytes binary, const tl_gpu_entry *entry, v
     if (status == TL_OK)
         status = TL_CU(FuncSetAttribute, code->function, TL_CU_FUNCTION_MAX_SHARED_BYTES,
                        (int)gpu->about.facts.max_shared_bytes);
+    if (status == TL_OK && entry->prefers_shared)
+        status = TL_CU(FuncSetAttribute, code->function, TL_CU_FUNCTION_SHARED_PERCENT, 100);
     if (status == TL_OK)
         *loaded = code;
     else

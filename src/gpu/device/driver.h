@@ -38,6 +38,7 @@ typedef tl_status (*tl_gpu_visitor)(void *user, const tl_device_info *device);
 typedef struct tl_gpu_entry {
     char name[96];
     int resident_threads; /* that a compute unit should have registers for; or 0 */
+    bool prefers_shared;
 } tl_gpu_entry;
 
 typedef struct tl_gpu_driver {

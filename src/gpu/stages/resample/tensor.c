@@ -195,6 +195,7 @@ static tl_status declare(tl_gpu_unit *unit, tensor_state *state, bool planar, bo
                                          is_split ? SPLIT_RESIDENT : state->most_resident,
                                      .fused = state->is_straight ? 0 : fused,
                                      .starts_early = true,
+                                     .prefers_shared = is_split,
                                      .takes_map = state->has_bulk_copies && !planar,
                                      .to = is_split ? state->down.quads.pixel : unit->to.pixel};
     return tl_gpu_declare(unit, &spec, &state->kernels[planar][is_split]);

@@ -69,6 +69,7 @@ tl_status tl_tensor_down_declare(tl_gpu_unit *unit, tl_tensor_down *down) {
                                      .resident_groups = RESIDENT,
                                      .fused = down->is_straight ? 0 : TL_GPU_AFTER,
                                      .starts_early = true,
+                                     .prefers_shared = true,
                                      .from = down->quads.pixel};
     unit->scratch_bytes = unit->largest_scratch = tl_gpu_image_bytes(down->quads, 1);
     return tl_gpu_declare(unit, &spec, &down->kernel);
