@@ -48,7 +48,7 @@ tl_sweep_step tl_take_step(tl_sweep_cursor *cursor) {
 }
 
 int tl_sums_to_open(const tl_axis *axis, int64_t outputs) {
-    if (!axis->taps || axis->taps > TL_SUM_BLOCK)
+    if (axis->taps <= TL_MOST_OPEN_SUMS || axis->taps > TL_SUM_BLOCK)
         return 0;
     /* Summing an output at a time takes a load for each product, and longer to start. */
     int64_t least = 3 * outputs * axis->taps / 2;
