@@ -2,7 +2,10 @@
  * one line (see plan/stage.h). It goes backwards through it, leaving each window's tail in
  * call->extra, and then forwards through the next block, adding the heads.
  *
- * call->extra is twice the image's height: the sums across, and below them the tails going down. */
+ * call->extra is twice the image's height: the sums across, and below them the tails going down.
+ *
+ * Going across, neighbouring threads are a block apart, so each of their accesses has a sector to
+ * itself. Where blocks fit shared memory, box_across does that pass instead. */
 #include "gpu/stages/window/window.clh"
 
 typedef struct totals {
@@ -86,4 +89,44 @@ TL_KERNEL(box, tl_box_float_parameters) {
         run_block(call, parameters, true, column, row);
     else if (!parameters->goes_down && row < call->from.height)
         run_block(call, parameters, false, row, column);
+}
+
+/* One channel of a block, whose samples and those of the next start at `in`. */
+TL_FUNCTION void sum_staged_block(TL_LOCAL const float *in, TL_LOCAL float *out, int32_t side) {
+    tl_sum tail = empty_sum(), head = empty_sum();
+    for (int32_t i = side - 1; i >= 0; i--) {
+        tail = tl_sum_add(tail, in[i * TL_IN_CHANNELS]);
+        out[i * TL_IN_CHANNELS] = tail.total;
+    }
+    for (int32_t i = 1; i < side; i++) {
+        head = tl_sum_add(head, in[(i + side - 1) * TL_IN_CHANNELS]);
+        out[i * TL_IN_CHANNELS] += head.total;
+    }
+}
+
+/* A group takes some blocks of one row. */
+TL_KERNEL(box_across, tl_box_float_parameters) {
+    enum { CHANNELS = TL_IN_CHANNELS };
+    const int32_t radius = parameters->window.radius_x, side = 2 * radius + 1, y = call->group_y;
+    const int32_t room = parameters->staged_blocks * side,
+                  first = call->group_x * room - parameters->lead;
+    const int32_t count = min(room, call->from.width - first), blocks = (count + side - 1) / side;
+    TL_LOCAL float *out = (TL_LOCAL float *)call->shared, *in = out + room * CHANNELS;
+    for (int32_t i = call->thread; i < (blocks + 1) * side; i += TL_THREADS) {
+        const int32_t x =
+            tl_edge_index(first + i - radius, call->from.width, (tl_edge)parameters->window.edge);
+        const tl_words pixel = tl_fetch(call, max(x, 0), y);
+        UNROLL
+        for (int c = 0; c < CHANNELS; c++)
+            in[i * CHANNELS + c] = x < 0 ? 0.0f : tl_float_of(pixel.c[c]);
+    }
+    tl_barrier();
+    for (int32_t i = call->thread; i < blocks * CHANNELS; i += TL_THREADS) {
+        const int32_t start = i / CHANNELS * side * CHANNELS + i % CHANNELS;
+        sum_staged_block(in + start, out + start, side);
+    }
+    tl_barrier();
+    for (int32_t i = max(-first, 0) * CHANNELS + call->thread; i < count * CHANNELS;
+         i += TL_THREADS)
+        cell(call, 0, y)[first * CHANNELS + i] = out[i];
 }

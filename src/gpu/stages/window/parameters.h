@@ -125,7 +125,7 @@ typedef struct tl_box_float_parameters {
     int32_t goes_down;
     int32_t lead; /* how far the first output is into its block */
     float inverse_count;
-    int32_t unused;
+    int32_t staged_blocks; /* of a group of box_across */
 } tl_box_float_parameters;
 TL_ASSERT_SIZE(tl_box_float_parameters, 32);
 
