@@ -136,8 +136,12 @@ INLINE void shuffle_row(const tl_shuffle *given, bool in_words, const backdrop *
     const lane_spacing spacing = spacing_of(&plan);
     const int64_t in_step = LANES * spacing.in_step, out_step = LANES * spacing.out_step;
     int64_t done = 0;
-    for (; done + VECTOR_BYTES <= bytes; done += out_step, in += in_step)
+    for (; done + VECTOR_BYTES <= bytes; done += out_step, in += in_step) {
+        /* The hardware does not foresee a reversed row's successor, which is likely to touch it. */
+        if (in_step < 0)
+            fetch(in, bytes);
         shuffle_lanes(&plan, &spacing, in_words, behind, in, out + done);
+    }
     /* Stores reach past their pixels, so the last ones go through a buffer. */
     uint8_t last[2 * VECTOR_BYTES];
     for (int64_t i = 0; done + i < bytes; i += out_step, in += in_step)
