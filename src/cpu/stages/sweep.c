@@ -111,6 +111,7 @@ static tl_status prepare(tl_cpu_setup *setup) {
                          .sample = stage->out.pixel.sample,
                          .open_across = tl_sums_to_open(&stage->resample.x, stage->out.width),
                          .open_down = tl_sums_to_open(&stage->resample.y, stage->out.height)};
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): plain C does not sweep */
     TL_TRY(plan_runs(setup, self, kernel->line_bytes));
     const size_t line = (size_t)kernel->line_bytes;
     const int64_t results = self->run_bytes / TL_F32;
