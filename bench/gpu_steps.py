@@ -5,6 +5,7 @@ python3 bench/gpu_steps.py
 """
 
 import ctypes as C
+import dataclasses
 import functools
 import math
 from collections.abc import Callable
@@ -88,11 +89,12 @@ ROWS: list[tuple[Picture, str, Peer | None]] = [
 def main() -> None:
     gpu = Gpu()
     print(gpu.name)
-    print_heading("µs", "Trilobe", "floor", "NPP")
+    print_heading("µs", "Trilobe", "a pixel wider", "floor", "NPP")
     for picture, steps, peer in ROWS:
         ours, floor = gpu.trilobe(steps, picture), gpu.floor_of(steps, picture)
+        odd = gpu.trilobe(steps, dataclasses.replace(picture, width=picture.width + 1))
         name = f"{picture.pixel.split(':')[0]}: `{steps}`"
-        print_row(name, ours, floor, peer(gpu) if peer else "")
+        print_row(name, ours, odd, floor, peer(gpu) if peer else "")
 
 
 if __name__ == "__main__":
