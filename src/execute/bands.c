@@ -30,12 +30,6 @@ static tl_status run_plainly(tl_executor *executor, const tl_pass_job *jobs, siz
                              double share) {
     if (!executor->gpu)
         return tl_cpu_run(executor->context->cpu, jobs, count, executor->monitor, share);
-    tl_pass_job sliced;
-    if (count == 1 && !executor->is_batch && goes_by_plane(jobs)) {
-        sliced = (tl_pass_job){NULL, planes_as_slices(&jobs->from), planes_as_slices(&jobs->to)};
-        TL_TRY(tl_pass_of_plane(jobs->pass, &sliced.pass));
-        jobs = &sliced;
-    }
     TL_TRY(tl_gpu_run(executor->session, jobs, count, executor->is_batch));
     tl_monitor_advance(executor->monitor, share);
     return TL_OK;
@@ -77,6 +71,11 @@ static bool is_whole(const tl_executor *executor, const tl_pass_job *job) {
 }
 
 tl_status tl_run_jobs(tl_executor *executor, const tl_pass_job *jobs, size_t count, double share) {
+    if (executor->gpu && count == 1 && !executor->is_batch && goes_by_plane(jobs)) {
+        tl_pass_job sliced = {NULL, planes_as_slices(&jobs->from), planes_as_slices(&jobs->to)};
+        TL_TRY(tl_pass_of_plane(jobs->pass, &sliced.pass));
+        return run_plainly(executor, &sliced, 1, share);
+    }
     share /= (double)count;
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && is_whole(executor, &jobs[end]))

@@ -42,10 +42,12 @@ static void map_block(guarded *image, bool ends_at_fence) {
 }
 
 static void wrap_on_device(guarded *image, const tl_image_desc *desc, tl_context *context) {
-    const bool is_long = image->size > TL_MAX_SIDE;
+    const bool is_long =
+        image->size > TL_MAX_SIDE; /* its bytes may outnumber the most pixels too */
     const tl_image_desc bytes = {.struct_size = sizeof bytes,
-                                 .format = TL_FORMAT(TL_ORDER_R, TL_TYPE_UINT8),
-                                 .width = is_long ? DEVICE_ROW : (int64_t)image->size,
+                                 .format =
+                                     TL_FORMAT(is_long ? TL_ORDER_RGBA : TL_ORDER_R, TL_TYPE_UINT8),
+                                 .width = is_long ? DEVICE_ROW / 4 : (int64_t)image->size,
                                  .height = is_long ? (int64_t)image->size / DEVICE_ROW : 1};
     CHECK_OK(tl_image_create(context, &bytes, TL_MEMORY_DEVICE, &image->device_block));
     void *handle = tl_image_handle(image->device_block, NULL);
