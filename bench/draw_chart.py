@@ -62,7 +62,7 @@ def main() -> None:
     plt.rcParams.update({"svg.hashsalt": "trilobe", "svg.fonttype": "none", "font.size": 9})
     figure, (top, bottom) = plt.subplots(2, figsize=(9, 6), layout="constrained")
     draw(top, "Lanczos resize on one CPU thread", "milliseconds", CPU)
-    draw(bottom, "Lanczos resize on an H200", "microseconds", GPU)
+    draw(bottom, "Lanczos resize on an H100", "microseconds", GPU)
     figure.savefig(DOCS / "pictures" / "speed.svg", metadata={"Date": None})
 
 
