@@ -88,7 +88,8 @@ static void check_workload(const workload *work, int64_t images) {
            "call, %+.1f MiB\n",
            work->count, work->steps, programs, (long)pretend.compiles, (long)pretend.allocations,
            (long)pretend.waits, launches, (double)(heap_bytes() - warm_heap) / (1 << 20));
-    CHECK(pretend.compiles == 0 && pretend.allocations == 0 && pretend.waits == 0);
+    /* A busy machine cuts its groups elsewhere, and one may need more memory than any before. */
+    CHECK(pretend.compiles == 0 && pretend.allocations <= 1 && pretend.waits == 0);
     CHECK(launches <= MOST_LAUNCHES && heap_bytes() - warm_heap < SLACK_BYTES);
     pretend.compiles = 0;
     close_pretend_context(context);

@@ -68,7 +68,9 @@ def test_nul_is_written_through(cli):
     assert files_in() == ["in.png"]
 
 
-SLOW_BATCH = "in", "-o", "out/", "--threads", "1", "--resize", "2000x2000", "--blur", "30"
+# `auto` would load PoCL, and Wine crashes when a signal reaches one of that library's threads.
+ONE_CORE = "--device", "cpu", "--threads", "1"
+SLOW_BATCH = "in", "-o", "out/", *ONE_CORE, "--resize", "2000x2000", "--blur", "30"
 
 
 def draw_batch(count=300):
