@@ -19,6 +19,26 @@ def test_threads_share_a_pipeline(device):
             assert_same(result, resized(image, (31, 17)))
 
 
+def test_a_first_long_row_may_overtake_other_threads(run_script, opencl):
+    """PoCL may abort if they are on queues of their own."""
+    printed = run_script(
+        """
+        from concurrent.futures import ThreadPoolExecutor
+        import numpy as np, trilobe
+
+        steps = trilobe.Pipeline(device="opencl").flip("horizontal")
+        square, row = np.zeros((2000, 2000, 3), "u1"), np.arange(400_000).astype("u1")
+        row = np.stack([row] * 3, -1)[None]
+        steps(square)
+        with ThreadPoolExecutor(4) as pool:
+            results = list(pool.map(steps, [square] * 6 + [row] + [square] * 12))
+        print(np.array_equal(results[6], row[:, ::-1]))
+        """,
+        POCL_MAX_PTHREAD_COUNT="16",
+    )
+    assert printed == "True"
+
+
 def test_settings_may_change_during_calls():
     image, expected = noise(300, 400, 3), resized(noise(300, 400, 3), (200, 150))
 

@@ -170,6 +170,8 @@ tl_status tl_opencl_default_index(int *index) {
 
 tl_status tl_opencl_create_queue(tl_gpu *gpu, tl_queue_kind kind, void **queue) {
     const tl_opencl *opencl = tl_opencl_of(gpu);
+    if ((*queue = opencl->only_queue))
+        return TL_CL(RetainCommandQueue, *queue);
     int result;
     *queue = tl_cl.CreateCommandQueue(opencl->context, opencl->device,
                                       kind == TL_QUEUE_TIMED ? TL_CL_QUEUE_PROFILING_ENABLE : 0,
@@ -244,12 +246,15 @@ tl_status tl_opencl_open(tl_gpu *gpu, const tl_gpu_request *request) {
     opencl->is_pocl = strstr(gpu->about.driver, "Portable Computing Language") != NULL;
     snprintf(gpu->compiler, sizeof gpu->compiler, "%s",
              text_of(tl_cl.GetDeviceInfo, opencl->device, TL_CL_DEVICE_VERSION).text);
-    return TL_OK;
+    return opencl->is_pocl ? tl_opencl_create_queue(gpu, TL_QUEUE_TIMED, &opencl->only_queue)
+                           : TL_OK;
 }
 
 void tl_opencl_close(tl_gpu *gpu) {
     tl_opencl *opencl = tl_opencl_of(gpu);
     tl_opencl_close_memory(gpu);
+    if (opencl->only_queue)
+        tl_cl.ReleaseCommandQueue(opencl->only_queue);
     if (gpu->shared_queue)
         tl_cl.ReleaseCommandQueue(gpu->shared_queue);
     if (opencl->context)

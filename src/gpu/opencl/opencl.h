@@ -16,6 +16,9 @@ typedef struct tl_opencl_spare {
 typedef struct tl_opencl {
     void *device, *context;
     bool is_pocl;
+    /* If it is set, every queue that we make is this one. PoCL aborts if a kernel's first large
+     * grid overtakes a small one of it on another queue. */
+    void *only_queue;
 
     tl_mutex lock; /* for what follows */
     void *service; /* the queue that maps pinned memory; made on first need */
