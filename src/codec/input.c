@@ -70,12 +70,14 @@ static tl_status reserve(tl_input *input, size_t capacity) {
 
 /* The buffer grows with the bytes that really come, not with `least`, which a file may claim. */
 static tl_status fill(tl_input *input, size_t least) {
-    drop_used(input);
+    if (!input->may_look_back || input->file.is_seekable || input->start ||
+        input->filled >= HELD_BYTES)
+        drop_used(input);
     if (input->file.is_seekable && input->start < input->size && least > 2 * input->capacity &&
         least > BLOCK_BYTES && input->size - input->start >= input->capacity)
         TL_TRY(reserve(input, least > input->size - input->start ? input->size - input->start + 1
                                                                  : least));
-    for (size_t got = 1; got && input->filled < least; input->filled += got) {
+    for (size_t got = 1; got && input->filled - input->used < least; input->filled += got) {
         if (input->filled == input->capacity)
             TL_TRY(reserve(input, input->capacity ? 2 * input->capacity : BLOCK_BYTES));
         TL_TRY(fetch(input, input->buffer + input->filled, input->capacity - input->filled, &got));
@@ -148,12 +150,12 @@ tl_status tl_input_seek(tl_input *input, uint64_t position) {
         input->filled = 0;
         input->has_ended = false;
     }
-    if (position < input->start)
+    if (!tl_input_can_seek(input, position))
         return TL_FAIL(TL_ERROR_UNSUPPORTED, "this input cannot be read from a pipe");
     while (position - input->start > input->filled) {
         input->used = input->filled;
         TL_TRY(fill(input, 1));
-        if (!input->filled)
+        if (input->filled == input->used)
             return tl_fail_cut_off();
     }
     input->used = (size_t)(position - input->start);

@@ -19,6 +19,7 @@ typedef struct tl_input {
     bool is_whole;        /* the window holds all that is left */
     bool has_ended;       /* so a terminal or callback is not asked again */
     bool expects_nothing; /* tl_input_expect always succeeds */
+    bool may_look_back;   /* so the first few MiB of a pipe or callback stay in the window */
 } tl_input;
 
 tl_status tl_input_open(tl_input *input, const tl_origin *origin);
@@ -51,7 +52,10 @@ tl_status tl_input_take_at(tl_input *input, uint64_t position, size_t size, cons
 /* Reads less than `size` only at the end of the input. */
 tl_status tl_input_read_some(tl_input *input, void *bytes, size_t size, size_t *got);
 
-/* Going back needs a seekable input. Going past the end is "cut off". */
+static inline bool tl_input_can_seek(const tl_input *input, uint64_t position) {
+    return input->file.is_seekable || position >= input->start;
+}
+/* Going past the end is "cut off". */
 tl_status tl_input_seek(tl_input *input, uint64_t position);
 /* Makes `size` known. A pipe or callback is read to its end for it, into memory or if it is long
  * into a temporary file, so call this before anything is consumed. */

@@ -1,7 +1,9 @@
 """A file with every pixel is read, with a warning for its flaw. Missing pixels stay an error."""
 
 import io
+import shutil
 import struct
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +23,10 @@ from PIL import Image
 
 JPEG_KINDS = [{}, {"progressive": True}, {"restart_marker_blocks": 3}, {"optimize": True}]
 TRAILER = noise(40, 10, 1).tobytes()
+PAGE = (
+    b"<h1>504 Gateway Time-out</h1>\n<p>The server did not answer; try again shortly.</p>\n" * 200
+)
+JPEG_END = b"\xff\xd9"
 
 
 def check_read(cli, path, expected, words):
@@ -60,6 +66,101 @@ def test_a_jpeg_that_goes_on_with_other_data(cli):
     other = noise(300, 200, 1).clip(0, 254).tobytes()
     Path("in.jpg").write_bytes(Path("whole.jpg").read_bytes()[:5000] + other)
     cli.fails(1, "other data", "in.jpg", "-o", "out.png")
+
+
+def random_jpeg(random, options):
+    """Its bytes up to the end marker, and how many of those the last scan has."""
+    width, height = random.integers(100, 300, 2)
+    detail = random.integers(0, 256, (height // 3, width // random.integers(1, 9), 3), np.uint8)
+    file = io.BytesIO()
+    image = Image.fromarray(detail).resize((width, height)).convert(random.choice(["L", "RGB"]))
+    image.save(file, "JPEG", quality=int(random.integers(50, 100)), **options)
+    data = file.getvalue()[:-2]
+    return data, len(data) - data.rindex(b"\xff\xda")
+
+
+@pytest.mark.parametrize("options", JPEG_KINDS, ids=str)
+def test_whole_jpegs_with_any_trailer(cli, options):
+    random = np.random.default_rng(1)
+    Path("in").mkdir()
+    wholes = [random_jpeg(random, options)[0] for _ in range(100)]
+    for index, data in enumerate(wholes):
+        Path(f"in/{index}.jpg").write_bytes(data + (random.bytes(3000) if index % 2 else PAGE))
+    cli.ok("in", "-o", "out/{name}.npy")
+    for index, data in enumerate(wholes):
+        assert np.array_equal(np.load(f"out/{index}.npy"), Image.open(io.BytesIO(data + JPEG_END)))
+
+
+@pytest.mark.parametrize("options", JPEG_KINDS, ids=str)
+@pytest.mark.parametrize(("other", "most_read"), [("text", 0), ("noise", 25)])
+def test_cut_jpegs_that_go_on(cli, options, other, most_read):
+    """A few blocks of noise can be valid codes, and one time in four their padding is right too."""
+    random = np.random.default_rng(2)
+    Path("in").mkdir()
+    for index in range(100):
+        data, scan_bytes = random_jpeg(random, options)
+        kept = data[: -random.integers(100, min(scan_bytes - 20, 600))]
+        rest = PAGE if other == "text" else random.bytes(9000)
+        Path(f"in/{index}.jpg").write_bytes(kept + rest)
+    assert cli.run("in", "-o", "out/{name}.npy").returncode == 1
+    assert len(list(Path().glob("out/*.npy"))) <= most_read
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}], ids=str)
+@pytest.mark.parametrize("side", [400, 3000], ids=["held", "too long to hold"])
+def test_how_a_jpeg_from_a_pipe_ends(cli, options, side):
+    pixels = Image.fromarray(noise(side, side, 1))
+    pixels.save("whole.jpg", quality=100, **options)
+    data = Path("whole.jpg").read_bytes()[:-2]
+    cli.ok("-", "-o", "out.npy", input=data + PAGE)
+    assert np.array_equal(np.load("out.npy"), pixels_of("whole.jpg"))
+    cli.fails(1, "other data", "-", "-o", "out.npy", input=data[:-400] + PAGE)
+
+
+def recoded(data, *options):
+    if not shutil.which("jpegtran"):
+        pytest.skip("jpegtran is not installed: libjpeg-turbo-progs brings it")
+    return subprocess.check_output(["jpegtran", *options], input=data)
+
+
+@pytest.mark.parametrize(
+    "scans",
+    [
+        "0; 1 2;",
+        "0 1 2:0-0,0,0; 1:1-63,0,0; 2:1-63,0,0; 0:1-8,0,0; 0:9-63,0,0;",
+        "0 1 2:0-0,0,1; 0:1-63,0,0; 1:1-63,0,0; 2:1-63,0,0; 0 1 2:0-0,1,0;",
+        "0 1 2:0-0,0,0; 0:1-63,0,0; 1:1-63,0,0; 2:1-5,0,0; 2:6-63,0,1; 2:6-63,1,0;",
+    ],
+    ids=["sequential", "first of AC", "refining DC", "refining AC"],
+)
+def test_every_kind_of_last_scan(cli, scans):
+    draw("whole.jpg", 203, 123)
+    Path("scans").write_text(scans)
+    data = recoded(Path("whole.jpg").read_bytes(), "-scans", "scans")[:-2]
+    Path("in.jpg").write_bytes(data + PAGE)
+    check_read(cli, "in.jpg", pixels_of("whole.jpg"), "end marker")
+    cli.fails(1, "the JPEG is damaged", "-", "-o", "out.png", input=data[:-60] + PAGE)
+
+
+def test_arithmetic_codes_need_their_marker(cli):
+    draw("whole.jpg", 200, 120)
+    data = recoded(Path("whole.jpg").read_bytes(), "-arithmetic")
+    Path("in.jpg").write_bytes(data)
+    assert np.array_equal(decode(cli, "in.jpg"), pixels_of("whole.jpg"))
+    cli.fails(1, "arithmetic", "-", "-o", "out.png", input=data[:-2] + PAGE)
+
+
+def test_the_corpus_with_trailers_for_end_markers(cli, corpus):
+    checked = 0
+    for path in sorted(corpus.glob("jpeg/*/*.jpg")):
+        data, whole = path.read_bytes(), cli.run(path, "-o", "whole.npy", "--page", "0")
+        is_arithmetic = b"\xff\xc9\0" in data or b"\xff\xca\0" in data
+        if is_arithmetic or whole.returncode or whole.stderr or not data.endswith(JPEG_END):
+            continue
+        Path("in.jpg").write_bytes(data[:-2] + PAGE)
+        assert np.array_equal(decode(cli, "in.jpg", "--page", "0"), np.load("whole.npy")), path
+        checked += 1
+    assert checked >= 10
 
 
 @pytest.mark.parametrize("name", ["png", "gif", "jpeg", "webp", "bmp", "ppm"])

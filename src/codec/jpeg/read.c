@@ -15,6 +15,7 @@ typedef struct jpeg_reader {
     struct jpeg_source_mgr source;
     tl_jpeg_errors errors;
     tl_bytes lent; /* of the input's window: what libjpeg was shown last, and some before that */
+    uint64_t scan_start; /* of the latest scan's codes, in the input */
     bool has_header, has_pixels;
     bool has_run_out; /* libjpeg was given an end marker that the file lacks */
     bool went_astray, can_leave_out;
@@ -39,6 +40,10 @@ static tl_input *reclaim_input(tl_decoder *decoder) {
     tl_input_consume(&decoder->input, bytes_behind(reader).size);
     reader->lent.size = reader->source.bytes_in_buffer = 0;
     return &decoder->input;
+}
+
+static uint64_t position_of_libjpeg(const tl_decoder *decoder) {
+    return tl_input_position(&decoder->input) + bytes_behind(decoder->state).size;
 }
 
 static boolean fill_source(j_decompress_ptr jpeg) {
@@ -75,7 +80,7 @@ static bool is_one_value(const uint8_t *bytes, size_t size) {
 
 /* A few stray bytes, and padding of one value, are never taken for lost data. */
 static bool is_lost_data(j_common_ptr common, size_t skipped) {
-    enum { MOST_STRAY_BYTES = 64, PADDING_BYTES = 16, MOST_TAILS = 16 };
+    enum { PADDING_BYTES = 16, MOST_TAILS = 16 };
     j_decompress_ptr jpeg = (j_decompress_ptr)common;
     tl_decoder *decoder = jpeg->client_data;
     jpeg_reader *reader = decoder->state;
@@ -85,11 +90,14 @@ static bool is_lost_data(j_common_ptr common, size_t skipped) {
     const size_t size =
         (size_t)tl_min(tl_min((int64_t)behind.size, (int64_t)skipped), TL_JPEG_TAIL_BYTES);
     tl_decoder_flaw(decoder, TL_SPARE_BYTES);
-    if (!reader->has_header || size <= MOST_STRAY_BYTES ||
+    if (!reader->has_header || size <= TL_JPEG_MOST_STRAY_BYTES ||
         is_one_value(behind.data + behind.size - PADDING_BYTES, PADDING_BYTES))
         return false;
     if (reader->has_run_out)
         decoder->unread.pictures = TL_TRAILER;
+    const bool is_end_marker = jpeg->err->msg_parm.i[1] == JPEG_EOI && !reader->has_run_out;
+    if (reader->has_pixels && !is_end_marker)
+        return false;
     if (reader->tails_judged++ >= (reader->has_pixels ? 1 : MOST_TAILS))
         return !reader->has_pixels;
     reader->went_astray =
@@ -182,6 +190,7 @@ static tl_status open_jpeg(tl_decoder *decoder) {
     jpeg_reader *reader = decoder->state;
     reader->jpeg.err = tl_jpeg_errors_init(&reader->errors);
     reader->errors.is_lost_data = is_lost_data;
+    decoder->input.may_look_back = true;
     if (setjmp(reader->errors.escape))
         return reader->errors.status;
     jpeg_create_decompress(&reader->jpeg);
@@ -256,15 +265,29 @@ static bool has_all_scans(const struct jpeg_decompress_struct *jpeg) {
     return true;
 }
 
+static tl_status check_last_pixels(tl_decoder *decoder) {
+    jpeg_reader *reader = decoder->state;
+    if (reader->jpeg.unread_marker >= TL_JPEG_FIRST_MARKER)
+        return TL_OK;
+    const tl_bytes behind = bytes_behind(reader);
+    return tl_jpeg_check_scan_end(&reader->jpeg, reclaim_input(decoder), reader->scan_start,
+                                  behind);
+}
+
 /* Stops after the last scan that is needed, since what follows may be no JPEG at all. */
-static tl_status read_scans(jpeg_reader *reader) {
+static tl_status read_scans(tl_decoder *decoder) {
+    jpeg_reader *reader = decoder->state;
     struct jpeg_decompress_struct *jpeg = &reader->jpeg;
     int reached;
-    do
-        reached = jpeg_consume_input(jpeg);
-    while (reached != JPEG_REACHED_EOI && !(reached == JPEG_SCAN_COMPLETED && has_all_scans(jpeg)));
+    do {
+        if ((reached = jpeg_consume_input(jpeg)) == JPEG_REACHED_SOS)
+            reader->scan_start = position_of_libjpeg(decoder);
+    } while (reached != JPEG_REACHED_EOI &&
+             !(reached == JPEG_SCAN_COMPLETED && has_all_scans(jpeg)));
     if (reached == JPEG_REACHED_EOI && reader->has_run_out)
         return tl_fail_cut_off();
+    if (reached != JPEG_REACHED_EOI)
+        TL_TRY(check_last_pixels(decoder));
     jpeg_start_output(jpeg, jpeg->input_scan_number);
     return TL_OK;
 }
@@ -294,6 +317,7 @@ static bool can_leave_out(const jpeg_reader *reader, const tl_decoder *decoder) 
 static tl_status start_rows(tl_decoder *decoder) {
     jpeg_reader *reader = decoder->state;
     size_t end;
+    reader->scan_start = position_of_libjpeg(decoder);
     reader->jpeg.buffered_image = jpeg_has_multiple_scans(&reader->jpeg);
     if (reader->jpeg.buffered_image)
         TL_TRY(check_scans(reclaim_input(decoder), &end));
@@ -304,7 +328,7 @@ static tl_status start_rows(tl_decoder *decoder) {
     }
     jpeg_start_decompress(&reader->jpeg);
     if (reader->jpeg.buffered_image)
-        TL_TRY(read_scans(reader));
+        TL_TRY(read_scans(decoder));
     if ((reader->can_leave_out = can_leave_out(reader, decoder)))
         crop_columns(decoder, reader);
     return TL_OK;
@@ -356,30 +380,6 @@ static tl_status skip_rows(tl_decoder *decoder, int64_t count) {
     return TL_OK;
 }
 
-/* A download that broke off leaves zeros, and a recovered file other data. Both are valid codes, so
- * a scan that no marker ends gets a second look. */
-static tl_status check_last_pixels(tl_decoder *decoder) {
-    enum { BEFORE = 32, AFTER = 8 };
-    jpeg_reader *reader = decoder->state;
-    const size_t size = (size_t)tl_min((int64_t)bytes_behind(reader).size, TL_JPEG_TAIL_BYTES);
-    if (reader->jpeg.unread_marker || size < BEFORE)
-        return TL_OK;
-    uint8_t last[TL_JPEG_TAIL_BYTES];
-    memcpy(last, reader->lent.data + bytes_behind(reader).size - size, size);
-    tl_bytes ahead;
-    TL_TRY(tl_input_peek(reclaim_input(decoder), AFTER, &ahead));
-    ahead.size = (size_t)tl_min((int64_t)ahead.size, AFTER);
-    if (tl_find_bytes(ahead.data, ahead.size, "\xFF\xD9", 2))
-        return TL_OK;
-    if (!last[size - 1] && is_one_value(last + size - BEFORE, BEFORE) &&
-        (!ahead.size || (!*ahead.data && is_one_value(ahead.data, ahead.size))))
-        return TL_FAIL(TL_ERROR_DATA, "the JPEG is damaged: its last pixels are filled with zeros");
-    if (tl_jpeg_is_foreign(&reader->jpeg, (tl_bytes){last, size}))
-        return TL_FAIL(TL_ERROR_DATA,
-                       "the JPEG is damaged: other data takes the place of its last pixels");
-    return TL_OK;
-}
-
 static tl_status note_what_follows(tl_decoder *decoder) {
     const jpeg_reader *reader = decoder->state;
     tl_input *input = &decoder->input;
@@ -392,7 +392,8 @@ static tl_status note_what_follows(tl_decoder *decoder) {
 /* Every pixel has been read, so what is wrong from here on is only a flaw. */
 static tl_status read_end(tl_decoder *decoder) {
     jpeg_reader *reader = decoder->state;
-    TL_TRY(check_last_pixels(decoder));
+    if (!reader->jpeg.buffered_image)
+        TL_TRY(check_last_pixels(decoder));
     reader->has_pixels = true;
     reader->tails_judged = 0;
     if (setjmp(reader->errors.escape)) {

@@ -1,72 +1,40 @@
 #include "codec/jpeg/tail.h"
 
-#include "codec/bytes.h"
+#include "codec/jpeg/codes.h"
 
 #include <string.h>
 
-enum { LONGEST_CODE = 16, END_OF_BLOCK = 0x00, SIXTEEN_ZEROS = 0xF0, NO_SYMBOL = -1 };
-
-typedef struct bit_string {
-    uint8_t bytes[TL_JPEG_TAIL_BYTES];
-    size_t size; /* in bits */
-} bit_string;
-
-/* Moves past a code and the bits of value that its symbol announces. */
-static int read_symbol(const bit_string *bits, const JHUFF_TBL *table, size_t *at) {
-    unsigned code = 0, first_code = 0, first_index = 0;
-    for (int length = 1; length <= LONGEST_CODE && *at < bits->size; length++) {
-        code = code << 1 | tl_packed_sample(bits->bytes, (*at)++, 1);
-        if (code - first_code < table->bits[length]) {
-            const int symbol = table->huffval[(first_index + code - first_code) & UINT8_MAX];
-            *at += symbol & 15;
-            return *at <= bits->size ? symbol : NO_SYMBOL;
-        }
-        first_index += table->bits[length];
-        first_code = (first_code + table->bits[length]) << 1;
-    }
-    return NO_SYMBOL;
+/* Takes the codes before the first marker out of `bytes`, and that marker. */
+static tl_bytes take_interval(tl_bytes *bytes) {
+    const uint8_t *const start = bytes->data, *const end = start + bytes->size, *at = start;
+    while ((at = memchr(at, UINT8_MAX, (size_t)(end - at))) && at + 1 < end && !at[1])
+        at += 2;
+    const uint8_t *const marker = at ? at : end;
+    for (at = marker; at < end && *at++ == UINT8_MAX;)
+        continue;
+    *bytes = (tl_bytes){at, (size_t)(end - at)};
+    return (tl_bytes){start, (size_t)(marker - start)};
 }
 
-/* Stricter than a decoder: no encoder runs past the last coefficient, or ends a block on zeros. */
-static bool read_block(const bit_string *bits, const JHUFF_TBL *dc, const JHUFF_TBL *ac,
-                       size_t *at) {
-    if (read_symbol(bits, dc, at) == NO_SYMBOL)
-        return false;
-    int place = 1, symbol = 0;
-    for (int previous = 0; place < DCTSIZE2; previous = symbol, place += 1 + (symbol >> 4)) {
-        symbol = read_symbol(bits, ac, at);
-        if (symbol == NO_SYMBOL || symbol == END_OF_BLOCK)
-            return symbol == END_OF_BLOCK && previous != SIXTEEN_ZEROS;
-    }
-    return place == DCTSIZE2 && symbol != SIXTEEN_ZEROS;
-}
-
-static bool read_unit(j_decompress_ptr jpeg, const bit_string *bits, size_t *at) {
-    for (int block = 0; block < jpeg->blocks_in_MCU; block++) {
-        const jpeg_component_info *component = jpeg->cur_comp_info[jpeg->MCU_membership[block]];
-        const JHUFF_TBL *dc = jpeg->dc_huff_tbl_ptrs[component->dc_tbl_no % NUM_HUFF_TBLS];
-        const JHUFF_TBL *ac = jpeg->ac_huff_tbl_ptrs[component->ac_tbl_no % NUM_HUFF_TBLS];
-        if (!dc || !ac || !read_block(bits, dc, ac, at))
-            return false;
-    }
-    return true;
-}
-
-/* An encoder fills its last byte with ones. */
-static bool is_padded_end(const bit_string *bits, size_t at) {
-    const size_t spare = bits->size - at;
-    return spare < 8 && (~bits->bytes[bits->size / 8 - 1] & ((1U << spare) - 1)) == 0;
+static tl_bytes last_interval(tl_bytes bytes) {
+    tl_bytes interval = bytes;
+    while (bytes.size)
+        interval = take_interval(&bytes);
+    return interval;
 }
 
 /* Whether whole units lead from somewhere in the first half exactly to the end, or else into the
  * last `slack` bits. */
-static bool holds_last_units(j_decompress_ptr jpeg, const bit_string *bits, size_t slack) {
+static bool holds_last_units(j_decompress_ptr jpeg, tl_bytes bytes, size_t slack) {
     bool was_tried[8 * TL_JPEG_TAIL_BYTES + 1] = {0};
-    for (size_t start = 0; start < bits->size / 2; start++)
-        for (size_t at = start; !was_tried[at];) {
-            was_tried[at] = true;
-            const bool is_whole = read_unit(jpeg, bits, &at);
-            if (slack ? at + slack >= bits->size : is_whole && is_padded_end(bits, at))
+    const size_t end = 8 * bytes.size;
+    for (size_t start = 0; start < end / 2; start++)
+        for (tl_jpeg_codes codes = {jpeg, bytes, .at = start}; !was_tried[codes.at];) {
+            was_tried[codes.at] = true;
+            const bool is_whole = tl_jpeg_read_unit(&codes, NULL);
+            tl_jpeg_codes padded = codes;
+            if (slack ? codes.at + slack >= end
+                      : is_whole && tl_jpeg_read_padding(&padded) && padded.at == end)
                 return true;
             if (!is_whole)
                 break;
@@ -74,30 +42,112 @@ static bool holds_last_units(j_decompress_ptr jpeg, const bit_string *bits, size
     return false;
 }
 
-/* Only what follows the last marker counts. */
-static void unstuff(tl_bytes bytes, bit_string *bits) {
-    bits->size = 0;
-    for (size_t at = 0; at < bytes.size; at++) {
-        bits->bytes[bits->size / 8] = bytes.data[at];
-        bits->size += 8;
-        if (bytes.data[at] == UINT8_MAX && ++at < bytes.size && bytes.data[at])
-            bits->size = 0;
-    }
+/* A lossless file has no quantization tables. */
+static bool has_huffman_blocks(j_decompress_ptr jpeg) {
+    return !jpeg->arith_code && jpeg->cur_comp_info[0]->quant_table;
+}
+
+/* Other scans cannot be followed from their middle. */
+static bool is_baseline(j_decompress_ptr jpeg) {
+    return !jpeg->progressive_mode && has_huffman_blocks(jpeg);
 }
 
 bool tl_jpeg_is_tail_of_scan(j_decompress_ptr jpeg, tl_bytes left) {
-    bit_string bits = {.size = 0};
-    unstuff(left, &bits);
-    /* Other scans cannot be followed from their middle. Only a scan stuffs a zero behind an FF. */
-    if (jpeg->progressive_mode || jpeg->arith_code)
+    if (!is_baseline(jpeg)) /* only a scan stuffs a zero behind an FF */
         return tl_find_bytes(left.data, left.size, "\xFF", 2) != NULL;
-    return holds_last_units(jpeg, &bits, 0);
+    return holds_last_units(jpeg, last_interval(left), 0);
 }
 
-bool tl_jpeg_is_foreign(j_decompress_ptr jpeg, tl_bytes read) {
+/* Text can be valid codes. Those of a flat picture can be letters too, but only a few in turn. */
+static bool ends_in_text(tl_bytes bytes) {
+    enum { LETTERS = 24, LEAST_DIFFERENT = 9 };
+    int different = 0;
+    for (size_t back = 1; back <= LETTERS && bytes.size >= LETTERS; back++) {
+        const uint8_t *byte = bytes.data + bytes.size - back;
+        if ((*byte < ' ' || *byte > '~') && *byte != '\t' && *byte != '\n' && *byte != '\r')
+            return false;
+        different += !memchr(byte + 1, *byte, back - 1);
+    }
+    return different >= LEAST_DIFFERENT;
+}
+
+/* The block that `unit` refines, or NULL in other kinds of scan. */
+static const JCOEF *refined_block(j_decompress_ptr jpeg, JDIMENSION unit) {
+    if (!jpeg->progressive_mode || !jpeg->Ss || !jpeg->Ah)
+        return NULL;
+    jvirt_barray_ptr blocks = jpeg_read_coefficients(jpeg)[jpeg->cur_comp_info[0]->component_index];
+    JBLOCKARRAY rows = jpeg->mem->access_virt_barray((j_common_ptr)jpeg, blocks,
+                                                     unit / jpeg->MCUs_per_row, 1, FALSE);
+    return rows[0][unit % jpeg->MCUs_per_row];
+}
+
+static bool scan_ends_foreign(j_decompress_ptr jpeg, tl_bytes read) {
+    if (!has_huffman_blocks(jpeg))
+        return false;
+    const JDIMENSION units = jpeg->MCUs_per_row * jpeg->MCU_rows_in_scan;
+    const JDIMENSION interval = jpeg->restart_interval ? jpeg->restart_interval : units;
+    JDIMENSION unit = 0;
+    for (; unit + interval < units; unit += interval) /* its restart marker vouches for each */
+        take_interval(&read);
+    tl_jpeg_codes codes = {jpeg, take_interval(&read), .is_from_start = true};
+    for (; unit < units; unit++)
+        if (!tl_jpeg_read_unit(&codes, refined_block(jpeg, unit)))
+            return true;
+    return codes.empty_blocks || !tl_jpeg_read_padding(&codes) ||
+           ends_in_text((tl_bytes){codes.bytes.data, codes.at / 8});
+}
+
+/* A rougher look, since nothing says where a unit starts. */
+static bool window_is_foreign(j_decompress_ptr jpeg, tl_bytes last) {
     enum { READ_AHEAD_BITS = 128 };
-    bit_string bits = {.size = 0};
-    unstuff(read, &bits);
-    return !jpeg->progressive_mode && !jpeg->arith_code && bits.size > 2 * READ_AHEAD_BITS &&
-           !holds_last_units(jpeg, &bits, READ_AHEAD_BITS);
+    last = last_interval(last);
+    return ends_in_text(last) || (is_baseline(jpeg) && 8 * last.size > 2 * READ_AHEAD_BITS &&
+                                  !holds_last_units(jpeg, last, READ_AHEAD_BITS));
+}
+
+static tl_bytes first_of(tl_bytes bytes, size_t most) {
+    return (tl_bytes){bytes.data, bytes.size < most ? bytes.size : most};
+}
+
+static bool are_zeros(tl_bytes bytes) {
+    while (bytes.size && !bytes.data[bytes.size - 1])
+        bytes.size--;
+    return !bytes.size;
+}
+
+static bool holds_marker(tl_bytes bytes, int least, int most) {
+    for (size_t at = 1; at < bytes.size; at++)
+        if (bytes.data[at - 1] == UINT8_MAX && bytes.data[at] >= least && bytes.data[at] <= most)
+            return true;
+    return false;
+}
+
+tl_status tl_jpeg_check_scan_end(j_decompress_ptr jpeg, tl_input *input, uint64_t start,
+                                 tl_bytes behind) {
+    enum { ZEROS = 32, NEAR_BYTES = 8 };
+    uint8_t last[TL_JPEG_TAIL_BYTES]; /* `behind` does not outlast a peek */
+    const size_t size = first_of(behind, sizeof last).size;
+    if (size)
+        memcpy(last, behind.data + behind.size - size, size);
+    tl_bytes ahead;
+    TL_TRY(tl_input_peek(input, TL_JPEG_MOST_STRAY_BYTES, &ahead));
+    const tl_bytes next = first_of(ahead, NEAR_BYTES);
+    if (holds_marker(next, TL_JPEG_FIRST_MARKER, JPEG_COM))
+        return TL_OK;
+    if (size >= ZEROS && are_zeros((tl_bytes){last + size - ZEROS, ZEROS}) && are_zeros(next))
+        return TL_FAIL(TL_ERROR_DATA, "the JPEG is damaged: its last pixels are filled with zeros");
+    if (jpeg->arith_code && !are_zeros(next)) /* its last bytes are implied by the marker */
+        return TL_FAIL(TL_ERROR_DATA, "the JPEG is damaged: no marker ends its arithmetic codes");
+    if (ahead.size < NEAR_BYTES ||
+        holds_marker(first_of(ahead, TL_JPEG_MOST_STRAY_BYTES), JPEG_EOI, JPEG_EOI))
+        return TL_OK;
+
+    const bool has_scan = tl_input_can_seek(input, start); /* unless the input is a long pipe */
+    tl_bytes scan = {.size = (size_t)(tl_input_position(input) - start)};
+    if (has_scan)
+        TL_TRY(tl_input_take_at(input, start, scan.size, &scan.data));
+    if (has_scan ? scan_ends_foreign(jpeg, scan) : window_is_foreign(jpeg, (tl_bytes){last, size}))
+        return TL_FAIL(TL_ERROR_DATA,
+                       "the JPEG is damaged: other data takes the place of its last pixels");
+    return TL_OK;
 }

@@ -1,19 +1,22 @@
-/* Bytes that are left when a scan has given all its pixels mean one of two things. Some cameras
- * leave spare ones. But damage also makes a decoder count too many blocks and stop early, with the
- * picture shifted, and libjpeg reports both alike. In that case the bytes are the scan's own tail.
- */
+/* A scan whose last pixel is not followed by the end marker may be whole, since cameras leave spare
+ * bytes and trailers. Or it is damaged, and libjpeg reports both alike. */
 #ifndef TL_CODEC_JPEG_TAIL_H
 #define TL_CODEC_JPEG_TAIL_H
 
-#include "base/memory.h"
+#include "codec/input.h"
 #include "codec/jpeg/errors.h"
 
-enum { TL_JPEG_TAIL_BYTES = 2048 };
+enum { TL_JPEG_TAIL_BYTES = 2048, TL_JPEG_MOST_STRAY_BYTES = 64, TL_JPEG_FIRST_MARKER = 0xC0 };
 
-/* `left` is the last of those bytes, at most TL_JPEG_TAIL_BYTES, up to the next marker. */
+/* Damage can make a decoder count too many blocks and stop early, with the picture shifted. Then
+ * the bytes that are `left` up to the next marker, at most TL_JPEG_TAIL_BYTES, are the scan's own.
+ */
 bool tl_jpeg_is_tail_of_scan(j_decompress_ptr jpeg, tl_bytes left);
-/* The other way round, a scan that was cut off may go on with foreign bytes, which libjpeg takes
- * for pixels. `read` is the last that it took, at most as many. */
-bool tl_jpeg_is_foreign(j_decompress_ptr jpeg, tl_bytes read);
+
+/* A download that broke off leaves zeros, and a recovered file other data. libjpeg takes both for
+ * pixels, so this reads the last scan again, from `start`, unless a marker ends it. `input` stands
+ * where libjpeg stopped, after the bytes `behind`. In buffered mode, call it before the output. */
+tl_status tl_jpeg_check_scan_end(j_decompress_ptr jpeg, tl_input *input, uint64_t start,
+                                 tl_bytes behind);
 
 #endif
