@@ -97,4 +97,10 @@ static inline unsigned tl_packed_sample(const uint8_t *row, size_t index, unsign
     return row[bit / 8] >> (8 - depth - bit % 8) & ((1U << depth) - 1);
 }
 
+static inline bool tl_are_all(const uint8_t *bytes, size_t size, uint8_t value) {
+    while (size && bytes[size - 1] == value)
+        size--;
+    return !size;
+}
+
 #endif

@@ -95,13 +95,6 @@ static void destroy(tl_prepared *prepared) {
     tl_free(all);
 }
 
-static groups *no_groups(size_t room) {
-    groups *all = tl_allocate(1, sizeof *all + room * sizeof *all->passes);
-    if (all)
-        all->prepared.destroy = destroy;
-    return all;
-}
-
 static bool add_group(groups *all, tl_band_group place) {
     const tl_pass *whole = place.pass;
     tl_stage *stages =
@@ -119,25 +112,35 @@ static bool add_group(groups *all, tl_band_group place) {
     return stages != NULL;
 }
 
-static const groups *make_groups(const tl_pass *pass) {
-    const size_t count = tl_pass_group_count(pass), distinct = bands_differ(pass) ? count : 2;
-    groups *all = no_groups(distinct);
+/* Its groups, or one plane: made on first need and kept with `pass`. */
+static const groups *groups_of(const tl_pass *pass, tl_prepared_kind kind) {
+    const groups *kept = (const groups *)tl_pass_prepared(pass, kind);
+    if (kept)
+        return kept;
+    const bool is_plane = kind == TL_PREPARED_PLANE;
+    const size_t count = tl_pass_group_count(pass);
+    const size_t distinct = is_plane ? 1 : bands_differ(pass) ? count : 2;
+    groups *all = tl_allocate(1, sizeof *all + distinct * sizeof *all->passes);
     if (!all)
         return NULL;
-    for (size_t i = 0; i < distinct; i++)
-        if (!add_group(all, place_of(pass, i + 1 == distinct ? count - 1 : i))) {
+    all->prepared.destroy = destroy;
+    for (size_t i = 0; i < distinct; i++) {
+        const tl_band_group place = is_plane ? (tl_band_group){pass, 0, 1}
+                                             : place_of(pass, i + 1 == distinct ? count - 1 : i);
+        if (!add_group(all, place)) {
             destroy(&all->prepared);
             return NULL;
         }
-    return (const groups *)tl_pass_adopt(pass, TL_PREPARED_GROUPS, &all->prepared);
+    }
+    return (const groups *)tl_pass_adopt(pass, kind, &all->prepared);
 }
 
 tl_status tl_pass_group(const tl_pass *pass, size_t index, tl_band_group *group) {
     *group = place_of(pass, index);
     if (!tl_pass_needs_groups(pass))
         return TL_OK;
-    const groups *all = (const groups *)tl_pass_prepared(pass, TL_PREPARED_GROUPS);
-    if (!all && !(all = make_groups(pass)))
+    const groups *all = groups_of(pass, TL_PREPARED_GROUPS);
+    if (!all)
         return TL_ERROR_MEMORY;
     const size_t count = tl_pass_group_count(pass);
     group->pass = &all->passes[all->made == count ? index : index + 1 == count];
@@ -155,17 +158,9 @@ tl_status tl_job_of_group(const tl_pass_job *whole, size_t index, tl_pass_job *p
 }
 
 tl_status tl_pass_of_plane(const tl_pass *pass, const tl_pass **plane) {
-    const groups *kept = (const groups *)tl_pass_prepared(pass, TL_PREPARED_PLANE);
-    if (!kept) {
-        groups *made = no_groups(1);
-        if (!made)
-            return TL_ERROR_MEMORY;
-        if (!add_group(made, (tl_band_group){pass, 0, 1})) {
-            destroy(&made->prepared);
-            return TL_ERROR_MEMORY;
-        }
-        kept = (const groups *)tl_pass_adopt(pass, TL_PREPARED_PLANE, &made->prepared);
-    }
-    *plane = kept->passes;
+    const groups *one = groups_of(pass, TL_PREPARED_PLANE);
+    if (!one)
+        return TL_ERROR_MEMORY;
+    *plane = one->passes;
     return TL_OK;
 }

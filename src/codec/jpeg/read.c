@@ -74,10 +74,6 @@ static void leave_source(j_decompress_ptr jpeg) {
     (void)jpeg;
 }
 
-static bool is_one_value(const uint8_t *bytes, size_t size) {
-    return memcmp(bytes, bytes + 1, size - 1) == 0;
-}
-
 /* A few stray bytes, and padding of one value, are never taken for lost data. */
 static bool is_lost_data(j_common_ptr common, size_t skipped) {
     enum { PADDING_BYTES = 16, MOST_TAILS = 16 };
@@ -91,7 +87,8 @@ static bool is_lost_data(j_common_ptr common, size_t skipped) {
         (size_t)tl_min(tl_min((int64_t)behind.size, (int64_t)skipped), TL_JPEG_TAIL_BYTES);
     tl_decoder_flaw(decoder, TL_SPARE_BYTES);
     if (!reader->has_header || size <= TL_JPEG_MOST_STRAY_BYTES ||
-        is_one_value(behind.data + behind.size - PADDING_BYTES, PADDING_BYTES))
+        tl_are_all(behind.data + behind.size - PADDING_BYTES, PADDING_BYTES,
+                   behind.data[behind.size - 1]))
         return false;
     if (reader->has_run_out)
         decoder->unread.pictures = TL_TRAILER;

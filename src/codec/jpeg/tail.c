@@ -1,5 +1,6 @@
 #include "codec/jpeg/tail.h"
 
+#include "codec/bytes.h"
 #include "codec/jpeg/codes.h"
 
 #include <string.h>
@@ -109,12 +110,6 @@ static tl_bytes first_of(tl_bytes bytes, size_t most) {
     return (tl_bytes){bytes.data, bytes.size < most ? bytes.size : most};
 }
 
-static bool are_zeros(tl_bytes bytes) {
-    while (bytes.size && !bytes.data[bytes.size - 1])
-        bytes.size--;
-    return !bytes.size;
-}
-
 static bool holds_marker(tl_bytes bytes, int least, int most) {
     for (size_t at = 1; at < bytes.size; at++)
         if (bytes.data[at - 1] == UINT8_MAX && bytes.data[at] >= least && bytes.data[at] <= most)
@@ -134,9 +129,10 @@ tl_status tl_jpeg_check_scan_end(j_decompress_ptr jpeg, tl_input *input, uint64_
     const tl_bytes next = first_of(ahead, NEAR_BYTES);
     if (holds_marker(next, TL_JPEG_FIRST_MARKER, JPEG_COM))
         return TL_OK;
-    if (size >= ZEROS && are_zeros((tl_bytes){last + size - ZEROS, ZEROS}) && are_zeros(next))
+    const bool zeros_follow = tl_are_all(next.data, next.size, 0);
+    if (size >= ZEROS && tl_are_all(last + size - ZEROS, ZEROS, 0) && zeros_follow)
         return TL_FAIL(TL_ERROR_DATA, "the JPEG is damaged: its last pixels are filled with zeros");
-    if (jpeg->arith_code && !are_zeros(next)) /* its last bytes are implied by the marker */
+    if (jpeg->arith_code && !zeros_follow) /* its last bytes are implied by the marker */
         return TL_FAIL(TL_ERROR_DATA, "the JPEG is damaged: no marker ends its arithmetic codes");
     if (ahead.size < NEAR_BYTES ||
         holds_marker(first_of(ahead, TL_JPEG_MOST_STRAY_BYTES), JPEG_EOI, JPEG_EOI))

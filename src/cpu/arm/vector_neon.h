@@ -27,12 +27,12 @@ INLINE void store_lanes(uint8_t *const *rows, int step, int64_t offset, u8v valu
     store(rows[0] + offset, value);
 }
 
-/* These processors notice by themselves that whole lines are being written. */
 INLINE f32v load_into(f32v vector, int place, const float *from) {
     vector[place] = *from;
     return vector;
 }
 
+/* These processors notice by themselves that whole lines are being written. */
 INLINE void store_far(void *to, u8v value) {
     store(to, value);
 }
@@ -183,7 +183,6 @@ INLINE f32v clamp_floats(f32v value, f32v low, f32v high) {
     return (f32v)vminq_f32(vmaxnmq_f32((float32x4_t)value, (float32x4_t)low), (float32x4_t)high);
 }
 
-/* The minimum keeps NaN, which converts to 0 as negative numbers do. */
 INLINE bool has_any(i32v mask) {
     return vmaxvq_u32((uint32x4_t)mask) != 0;
 }
@@ -192,6 +191,7 @@ INLINE i32v round_to_integers(f32v value) {
     return (i32v)vcvtnq_s32_f32(value);
 }
 
+/* The minimum keeps NaN, which converts to 0 as negative numbers do. */
 INLINE u32v round_within(f32v value, f32v high) {
     return (u32v)vcvtnq_u32_f32(vminq_f32((float32x4_t)value, (float32x4_t)high));
 }

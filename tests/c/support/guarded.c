@@ -42,8 +42,8 @@ static void map_block(guarded *image, bool ends_at_fence) {
 }
 
 static void wrap_on_device(guarded *image, const tl_image_desc *desc, tl_context *context) {
-    const bool is_long =
-        image->size > TL_MAX_SIDE; /* its bytes may outnumber the most pixels too */
+    /* A long block's bytes may outnumber the most pixels too. */
+    const bool is_long = image->size > TL_MAX_SIDE;
     const tl_image_desc bytes = {.struct_size = sizeof bytes,
                                  .format =
                                      TL_FORMAT(is_long ? TL_ORDER_RGBA : TL_ORDER_R, TL_TYPE_UINT8),
