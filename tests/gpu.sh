@@ -1,11 +1,11 @@
 #!/bin/bash
 # The suite on a machine with an NVIDIA GPU, under CUDA and NVIDIA's OpenCL, which CI cannot run.
 #
-#     tests/gpu.sh [c] [agreement] [python] [sanitizer]        (default: all of them)
+#     tests/gpu.sh [package] [python] [c] [agreement] [sanitizer]        (default: all of them)
 #
 # It tests an existing build, $TRILOBE_BUILD. Compiling kernels takes most of the time, so jobs run
 # side by side, each for at most $JOB_SECONDS. $CASES is the number of random chains in each suite,
-# and $ONLY a pattern that picks some of the jobs.
+# and $ONLY a pattern that picks some of the jobs. The package's tests need PyTorch and CuPy.
 set -u
 cd "$(dirname "$0")/.." || exit
 export TRILOBE_BUILD=${TRILOBE_BUILD:-build} JOB_SECONDS=${JOB_SECONDS:-900}
@@ -13,6 +13,8 @@ export LOGS=$TRILOBE_BUILD/gpu-logs
 tests=$TRILOBE_BUILD/tests
 cases=${CASES:-40}
 cores=$(env -u OMP_NUM_THREADS nproc)
+pytest="OMP_NUM_THREADS=1 python3 -m pytest -v -rsf --tb=short -p no:benchmark"
+pytest+=" --continue-on-collection-errors -n $(((cores + 1) / 2))"
 
 list_c() {
     for device in cuda opencl; do
@@ -29,7 +31,8 @@ list_c() {
             echo "$on/test_batches 11 $first"
             echo "$on/test_frames 11 0 $first"
         done
-        for name in gpu_run gpu_check gpu_faults gpu_process jpeg patches images threads streaming; do
+        for name in gpu_run gpu_check gpu_faults gpu_process jpeg patches images threads streaming \
+            allocations sources_and_sinks; do
             echo "$on/test_$name"
         done
         for level in ptx 1; do
@@ -55,9 +58,12 @@ list_agreement() {
     echo "TRILOBE_TEST_DEVICES=cpu $tests/test_agreement"
 }
 
+list_package() {
+    echo "TRILOBE_TEST_DEVICES='cpu cuda opencl' $pytest tests/package"
+}
+
 list_python() {
-    echo "TRILOBE_TEST_DEVICES='cuda opencl' python3 -m pytest -v -rsf --tb=short -p no:benchmark" \
-        "--continue-on-collection-errors -n $cores -k 'cuda or opencl' tests/python"
+    echo "TRILOBE_TEST_DEVICES='cuda opencl' $pytest -k 'cuda or opencl' tests/python"
 }
 
 list_sanitizer() {
@@ -98,6 +104,6 @@ run_job() {
 export -f run_job
 
 rm -rf "$LOGS" && mkdir -p "$LOGS"
-[ $# -gt 0 ] || set -- python c agreement sanitizer
+[ $# -gt 0 ] || set -- package python c agreement sanitizer
 for part; do "list_$part"; done | grep -E "${ONLY:-.}" |
     xargs -d '\n' -n 1 -P "$cores" bash -c 'run_job "$0"'
