@@ -266,10 +266,7 @@ static void check_files(uint64_t threads) {
         (job){"cpu", threads, "rgb:unorm8", "--resize 50% --rotate 5", "bmp", batch_to_files});
 }
 
-int main(void) {
-    uint64_t seed = 1;
-    for (size_t i = 0; i < sizeof noise; i++)
-        noise[i] = (uint8_t)random_bits(&seed);
+static void check_cpu(void) {
     CHECK(mkdtemp(folder));
     for (uint64_t threads = 1; threads <= 3; threads += 2) {
         check_steps_on_cpu(threads);
@@ -277,11 +274,21 @@ int main(void) {
         check_job((job){"cpu", threads, "rgb:unorm8", "--resize 32x32", NULL, as_a_group});
     }
     CHECK(rmdir(folder) == 0);
-    for (size_t i = 0; test_device(i); i++) {
+}
+
+static void check_gpu(const char *device) {
+    check_job((job){device, 1, "rgb:unorm8", "--resize 32x32", NULL, between_images});
+    check_job((job){device, 1, "rgb:unorm8", "--resize 32x32", NULL, as_a_group});
+}
+
+int main(void) {
+    uint64_t seed = 1;
+    for (size_t i = 0; i < sizeof noise; i++)
+        noise[i] = (uint8_t)random_bits(&seed);
+    for (size_t i = 0; test_device(i); i++)
         if (strcmp(test_device(i), "cpu") == 0)
-            continue;
-        check_job((job){test_device(i), 1, "rgb:unorm8", "--resize 32x32", NULL, between_images});
-        check_job((job){test_device(i), 1, "rgb:unorm8", "--resize 32x32", NULL, as_a_group});
-    }
+            check_cpu();
+        else
+            check_gpu(test_device(i));
     return 0;
 }
