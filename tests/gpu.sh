@@ -17,6 +17,8 @@ pytest="OMP_NUM_THREADS=1 python3 -m pytest -v -rsf --tb=short -p no:benchmark"
 pytest+=" --continue-on-collection-errors -n $(((cores + 1) / 2))"
 
 list_c() {
+    # These go first, before the package's tests have filled most of the card.
+    for device in cuda opencl; do echo "TRILOBE_TEST_DEVICES=$device $tests/test_gpu_limits huge"; done
     for device in cuda opencl; do
         on="TRILOBE_TEST_DEVICES=$device $tests"
         for shard in 0 1 2; do
@@ -26,7 +28,7 @@ list_c() {
         echo "$on/test_gpu_bands all 40 200"
         # Only large images get tall tiles.
         for case in 0 1 2 4 6 7 8 17 18 19 21 22; do echo "$on/test_gpu_resample $case 39 3000"; done
-        for part in tiles long huge; do echo "$on/test_gpu_limits $part"; done
+        for part in tiles long; do echo "$on/test_gpu_limits $part"; done
         for first in 0 11 22; do
             echo "$on/test_batches 11 $first"
             echo "$on/test_frames 11 0 $first"

@@ -1,10 +1,12 @@
 /* Makes each of the library's allocations and threads fail in turn, alone and with all after it.
  * A job must then say that memory ran out, or do without and give the same bytes; either way it
  * frees all that it took. The codec libraries and the drivers allocate for themselves. */
+#include "api/context.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "support/pretend_gpu.h"
 #include "support/scarce_memory.h"
 #include "support/trial.h"
 
@@ -278,7 +280,41 @@ static void check_cpu(void) {
 
 static void check_gpu(const char *device) {
     check_job((job){device, 1, "rgb:unorm8", "--resize 32x32", NULL, between_images});
-    check_job((job){device, 1, "rgb:unorm8", "--resize 32x32", NULL, as_a_group});
+    tl_context *context = open_context(device);
+    const bool is_real = tl_gpu_info(context->gpu)->is_gpu;
+    tl_context_free(context);
+    if (is_real)
+        printf("skipped on %s: a group, which would open the device thousands of times\n", device);
+    else
+        check_job((job){device, 1, "rgb:unorm8", "--resize 32x32", NULL, as_a_group});
+}
+
+/* CUDA launches a group together, in code that no other device reaches. This one makes no pixels. */
+static void check_pretend_cuda(void) {
+    const tl_image_desc desc = desc_of("rgb:unorm8", WIDTH, HEIGHT, 1);
+    tl_image *input;
+    CHECK_OK(tl_image_wrap(&desc, noise, &input));
+    size_t errors = 0, first = 0;
+    for (bool was_reached = true; was_reached; first++)
+        for (int keeps_failing = 0; keeps_failing < 2; keeps_failing++) {
+            tl_context *context = open_pretend_context(1);
+            tl_pipeline *steps = pipeline_of("--resize 32x32");
+            uint64_t digest = 0;
+            scarce_memory_begin(first, keeps_failing);
+            const tl_status status = as_a_group(NULL, context, steps, input, &digest);
+            CHECK(status == TL_OK || (status == TL_ERROR_MEMORY && message_has("memory")));
+            tl_pipeline_free(steps);
+            close_pretend_context(context);
+            tl_free_spare_blocks();
+            const scarce_report report = scarce_memory_end();
+            CHECK(report.leaked == 0 && pretend.alive == 0);
+            was_reached = report.refused > 0;
+            CHECK(status == TL_OK || was_reached);
+            errors += status != TL_OK;
+        }
+    CHECK(errors > 0);
+    printf("a pretended CUDA device: %zu allocations\n", first - 1);
+    tl_image_free(input);
 }
 
 int main(void) {
@@ -290,5 +326,6 @@ int main(void) {
             check_cpu();
         else
             check_gpu(test_device(i));
+    check_pretend_cuda();
     return 0;
 }

@@ -25,8 +25,8 @@ static void leave(tl_gpu *gpu) {
 
 static tl_status allocate(tl_gpu *gpu, tl_memory memory, size_t bytes, void **base) {
     pretend.allocations++;
-    pretend.alive++;
     *base = memory == TL_MEMORY_PINNED ? tl_allocate_aligned(bytes, 1) : new_address(bytes);
+    pretend.alive += *base != NULL;
     return *base ? TL_OK : TL_ERROR_MEMORY;
 }
 
