@@ -61,6 +61,11 @@ GROUPS = {
         Job("4000×3000 to 12×9", (4000, 3000), (12, 9)),
         Job("200×150 to 4000×3000", (200, 150), (4000, 3000)),
     ],
+    "tall": [  # Pillow 13 takes the vertical pass of these first
+        Job("1080×2400 to 224×224", (1080, 2400), (224, 224)),
+        Job("3000×6000 to 384×384", (3000, 6000), (384, 384)),
+        Job("1080p to 1932×1064", W6.source, (1932, 1064)),
+    ],
     "batch": [Job("256 sizes of 300 to 1,000 to 224×224", (1000, 1000), (224, 224), count=256)],
     "float": variants("16-bit", dtype="uint16")
     + variants("float", dtype="float32")

@@ -287,10 +287,21 @@ static tl_status prepare_across_bands_u8(tl_cpu_setup *setup, tl_resampler *self
 enum { BLOCK_BYTES = MOST_CELLS * CELL_SAMPLES };
 enum { WIDEST_STRIP_BYTES = 512, DOWN_BATCH_ROWS = 16 };
 
+/* A strong shrink reads a few bytes each of hundreds of rows, which no processor foresees. */
+enum { FETCHED_RUN_BYTES = 256, FETCHED_PAIRS_AHEAD = 6 };
+
+/* Rows start anywhere in a cache line, and the block before has brought this one's first. */
 INLINE void fetch_block(const uint8_t *row, int64_t offset) {
     UNROLL
     for (int line = 0; line < BLOCK_BYTES; line += TL_ALIGNMENT)
-        fetch(row, offset + line);
+        fetch(row, offset + line + TL_ALIGNMENT - 1);
+}
+
+INLINE void fetch_pair(const uint8_t *const *rows, int64_t begin, int64_t end) {
+    for (int64_t x = begin; x < end; x += TL_ALIGNMENT) {
+        fetch(rows[0], x);
+        fetch(rows[1], x);
+    }
 }
 
 INLINE void zip_in(const uint8_t *upper, const uint8_t *lower, int64_t bytes, bool is_folded,
@@ -303,8 +314,6 @@ INLINE void zip_in(const uint8_t *upper, const uint8_t *lower, int64_t bytes, bo
             set_cell(to, 2 * v, zip_low(a, b, 1), is_folded);
             set_cell(to, 2 * v + 1, zip_high(a, b, 1), is_folded);
         }
-        fetch_block(upper + bytes, x);
-        fetch_block(lower + bytes, x);
     }
 }
 
@@ -326,19 +335,32 @@ INLINE void down_rows(const tl_resampler *self, const tl_resample_rows *batch, i
     const tl_resample_rows rows = *batch;
     const int64_t top = self->axis->first[rows.y], width = self->samples;
     const int64_t first = (top - axis.origin) / axis.spacing;
-    const bool is_folded = form == FORM_FOLDED;
+    const bool is_folded = form == FORM_FOLDED, is_long = is_folded || form == FORM_LONG;
     const int64_t strip = axis.pair_bytes / cell_bytes(is_folded) * CELL_SAMPLES;
     uint8_t *const ring = rows.scratch, *const ring_end = tl_start_ring(&axis, ring);
     uint8_t *const start = ring + first % axis.ring_pairs * axis.pair_bytes;
-    for (int64_t x = 0, bytes; x < width; x += bytes) {
+    const int64_t end = axis.spans[rows.y + rows.count - 1].end;
+    int64_t turns = 1;
+    while (is_long && 2 * turns * strip <= FETCHED_RUN_BYTES)
+        turns *= 2;
+    for (int64_t x = 0, bytes, turn = 0; x < width; x += bytes, turn++) {
         /* A last block overlaps the one before it. Rows under a block wide spill. */
         x = tl_min(x, tl_max(0, width - BLOCK_BYTES));
         bytes = tl_clamp((width - x) & -BLOCK_BYTES, BLOCK_BYTES, strip);
         const uint8_t *const *in = rows.in + (axis.origin + first * axis.spacing - top);
+        /* Rows start anywhere in a line: this is in the first that the strip does not touch. */
+        const int64_t beyond = x + bytes + TL_ALIGNMENT - 1;
+        const int64_t run = tl_min(turns * strip, width - x - bytes);
         uint8_t *next = start;
         for (int64_t i = 0, entered = first; i < rows.count; i++) {
             const tl_pair_span span = axis.spans[rows.y + i];
             for (; entered < span.end; entered++, in += axis.spacing) {
+                /* Pairs take turns to ask the memory for their next few strips. By their time
+                 * those have sunk to the second cache, and are asked for again. */
+                if (((turn + entered) & (turns - 1)) == 0)
+                    fetch_pair(in, beyond, beyond + run);
+                if (is_long && entered + FETCHED_PAIRS_AHEAD < end)
+                    fetch_pair(in + FETCHED_PAIRS_AHEAD * axis.spacing, x, beyond);
                 const bool swaps = is_folded && tl_pair_is_swapped(&axis, entered);
                 zip_in(in[swaps] + x, in[!swaps] + x, bytes, is_folded, next);
                 next = next + axis.pair_bytes == ring_end ? ring : next + axis.pair_bytes;
