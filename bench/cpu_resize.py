@@ -15,7 +15,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -35,10 +35,16 @@ MAIN = [
     Job("W6", (1920, 1080), (224, 224)),
 ]
 W1, _, W3, W4, _, W6 = MAIN
+# Pillow 13 takes the vertical pass of these first.
+TALL = [
+    Job("1080×2400 to 224×224", (1080, 2400), (224, 224)),
+    Job("3000×6000 to 384×384", (3000, 6000), (384, 384)),
+    Job("1080p to 1932×1064", W6.source, (1932, 1064)),
+]
 
 
-def variants(label: str, **changes: str) -> list[Job]:
-    return [replace(job, name=f"{job.name}, {label}", **changes) for job in (W1, W3, W6)]
+def variants(label: str, jobs: Sequence[Job] = (W1, W3, W6), **changes: str) -> list[Job]:
+    return [replace(job, name=f"{job.name}, {label}", **changes) for job in jobs]
 
 
 def off_by_one(job: Job) -> Job:
@@ -61,11 +67,9 @@ GROUPS = {
         Job("4000×3000 to 12×9", (4000, 3000), (12, 9)),
         Job("200×150 to 4000×3000", (200, 150), (4000, 3000)),
     ],
-    "tall": [  # Pillow 13 takes the vertical pass of these first
-        Job("1080×2400 to 224×224", (1080, 2400), (224, 224)),
-        Job("3000×6000 to 384×384", (3000, 6000), (384, 384)),
-        Job("1080p to 1932×1064", W6.source, (1932, 1064)),
-    ],
+    "tall": TALL
+    + variants("16-bit", TALL, dtype="uint16")
+    + variants("float", TALL, dtype="float32"),
     "batch": [Job("256 sizes of 300 to 1,000 to 224×224", (1000, 1000), (224, 224), count=256)],
     "float": variants("16-bit", dtype="uint16")
     + variants("float", dtype="float32")

@@ -19,12 +19,6 @@ typedef struct tl_resample_rows {
     uint8_t *scratch;
 } tl_resample_rows;
 
-/* The running sums of one output row of a long filter. */
-typedef struct tl_row_sums {
-    int32_t *whole;        /* U8 */
-    float *total, *excess; /* F32: the two halves of a tl_sum */
-} tl_row_sums;
-
 struct tl_resampler {
     const tl_axis *axis;
     const tl_point *widening; /* or NULL */
@@ -33,10 +27,6 @@ struct tl_resampler {
     int64_t samples; /* in an output row */
 
     void (*kernel)(const tl_resampler *self, const tl_resample_rows *rows);
-    /* For a long filter: adds one block of taps, whose weights start at `weight`. The arrays of
-     * sums have an input row's slack. */
-    void (*add_block)(const tl_resampler *self, const uint8_t *const *in, int64_t weight, int taps,
-                      const tl_row_sums *sums);
     const void *weights; /* in the kernel's own form */
     int batch_rows;
     size_t scratch; /* the offset of the kernel's own scratch memory */
@@ -46,23 +36,12 @@ void tl_across_u8_c(const tl_resampler *self, const tl_resample_rows *rows);
 void tl_across_f32_c(const tl_resampler *self, const tl_resample_rows *rows);
 void tl_down_u8_c(const tl_resampler *self, const tl_resample_rows *rows);
 void tl_down_f32_c(const tl_resampler *self, const tl_resample_rows *rows);
-void tl_add_block_u8_c(const tl_resampler *self, const uint8_t *const *in, int64_t weight, int taps,
-                       const tl_row_sums *sums);
-void tl_add_block_f32_c(const tl_resampler *self, const uint8_t *const *in, int64_t weight,
-                        int taps, const tl_row_sums *sums);
 
-typedef enum tl_resample_way {
-    TL_RESAMPLE_ACROSS,
-    TL_RESAMPLE_DOWN,
-    TL_RESAMPLE_LONG
-} tl_resample_way;
+typedef enum tl_resample_way { TL_RESAMPLE_ACROSS, TL_RESAMPLE_DOWN } tl_resample_way;
 
 /* Replaces the plain C kernel where it can, and sets `batch_rows` and `spills` to suit. */
 typedef tl_status tl_resampler_choice(tl_cpu_setup *setup, tl_resampler *self, tl_resample_way way);
 tl_resampler_choice tl_choose_resampler_avx2, tl_choose_resampler_avx512, tl_choose_resampler_neon;
-
-/* Makes the setup's `tables` a resampler for the stage's one axis. */
-tl_status tl_prepare_resampler(tl_cpu_setup *setup, tl_resample_way way);
 
 /* The vector kernel for floats holds the spans of two neighbours, with any gap between them. */
 bool tl_spans_are_close(const tl_axis *axis, int64_t outputs);
@@ -71,7 +50,5 @@ bool tl_spans_are_close(const tl_axis *axis, int64_t outputs);
 bool tl_cpu_can_widen(tl_isa isa, const tl_stage *points, const tl_stage *resample);
 /* Whether one that widens can also do the point stage after it, by writing 16-bit samples. */
 bool tl_cpu_can_narrow(const tl_stage *resample, const tl_stage *points);
-
-extern const tl_cpu_kind tl_cpu_long_filter;
 
 #endif

@@ -1,6 +1,10 @@
 /* Resampling in plain C, as plan/stage.h states it. */
 #include "cpu/resample.h"
 
+#include "cpu/accumulate.h"
+
+#include <string.h>
+
 /* Vertical sums are taken for this many samples at a time, so that rows are read along. */
 enum { STRIP = 256 };
 
@@ -44,14 +48,11 @@ static void add_down_u8(const int32_t *weights, const uint8_t *const *in, int ta
             sums[i] += (uint32_t)weights[j] * in[j][x + i];
 }
 
-/* One block of SUM, for those samples. */
-static void block_down_f32(const float *weights, const uint8_t *const *in, int taps, int64_t x,
-                           int64_t count, float *restrict block) {
-    for (int64_t i = 0; i < count; i++)
-        block[i] = 0;
+static void add_down_f32(const float *weights, const uint8_t *const *in, int taps, int64_t x,
+                         int64_t count, float *restrict sums) {
     for (int j = 0; j < taps; j++)
         for (int64_t i = 0; i < count; i++)
-            block[i] = tl_fma(weights[j], ((const float *)in[j])[x + i], block[i]);
+            sums[i] = tl_fma(weights[j], ((const float *)in[j])[x + i], sums[i]);
 }
 
 void tl_down_u8_c(const tl_resampler *self, const tl_resample_rows *rows) {
@@ -74,30 +75,54 @@ void tl_down_f32_c(const tl_resampler *self, const tl_resample_rows *rows) {
     for (int64_t y = rows->y; y < rows->y + rows->count; y++) {
         const uint8_t *const *in = rows->in + (axis->first[y] - axis->first[rows->y]);
         float *out = (float *)rows->out[y - rows->y];
+        memset(out, 0, (size_t)self->samples * sizeof *out);
         for (int64_t x = 0; x < self->samples; x += STRIP)
-            block_down_f32(axis->real + y * axis->taps, in, axis->count[y], x,
-                           tl_min(STRIP, self->samples - x), out + x);
+            add_down_f32(axis->real + y * axis->taps, in, axis->count[y], x,
+                         tl_min(STRIP, self->samples - x), out + x);
     }
 }
 
-void tl_add_block_u8_c(const tl_resampler *self, const uint8_t *const *in, int64_t weight, int taps,
-                       const tl_row_sums *sums) {
-    for (int64_t x = 0; x < self->samples; x += STRIP)
-        add_down_u8(self->axis->fixed + weight, in, taps, x, tl_min(STRIP, self->samples - x),
-                    (uint32_t *)sums->whole + x);
-}
-
-void tl_add_block_f32_c(const tl_resampler *self, const uint8_t *const *in, int64_t weight,
-                        int taps, const tl_row_sums *sums) {
-    for (int64_t x = 0; x < self->samples; x += STRIP) {
-        const int64_t count = tl_min(STRIP, self->samples - x);
-        float block[STRIP];
-        block_down_f32(self->axis->real + weight, in, taps, x, count, block);
-        for (int64_t i = 0; i < count; i++) {
-            const tl_sum sum =
-                tl_sum_add((tl_sum){sums->total[x + i], sums->excess[x + i]}, block[i]);
-            sums->total[x + i] = sum.total;
-            sums->excess[x + i] = sum.excess;
-        }
+static void accumulate_bytes(const tl_accumulated_batch *batch) {
+    const int64_t samples = batch->samples;
+    for (const tl_share *share = batch->shares; share < batch->shares + batch->share_count;
+         share++) {
+        uint32_t *sums = (uint32_t *)share->sums;
+        if (!share->resumes)
+            memset(sums, 0, (size_t)samples * sizeof *sums);
+        for (int64_t x = 0; x < samples; x += STRIP)
+            add_down_u8(batch->axis->fixed + share->weight, batch->in + share->row, share->taps, x,
+                        tl_min(STRIP, samples - x), sums + x);
+        for (int64_t x = 0; share->out && x < samples; x++)
+            share->out[x] = tl_resampled_byte(sums[x]);
     }
 }
+
+static void end_block(const tl_share *share, int64_t samples) {
+    float *total = (float *)share->total, *excess = (float *)share->excess;
+    for (int64_t x = 0; x < samples; x++) {
+        const tl_sum before = share->has_total ? (tl_sum){total[x], excess[x]} : (tl_sum){0, 0};
+        const tl_sum sum = tl_sum_add(before, ((const float *)share->sums)[x]);
+        total[x] = sum.total;
+        excess[x] = sum.excess;
+    }
+}
+
+static void accumulate_floats(const tl_accumulated_batch *batch) {
+    const int64_t samples = batch->samples;
+    for (const tl_share *share = batch->shares; share < batch->shares + batch->share_count;
+         share++) {
+        float *sums = (float *)share->sums;
+        if (!share->resumes)
+            memset(sums, 0, (size_t)samples * sizeof *sums);
+        for (int64_t x = 0; x < samples; x += STRIP)
+            add_down_f32(batch->axis->real + share->weight, batch->in + share->row, share->taps, x,
+                         tl_min(STRIP, samples - x), sums + x);
+        if (share->ends_block)
+            end_block(share, samples);
+        if (share->out)
+            memcpy(share->out, share->ends_block ? share->total : share->sums,
+                   (size_t)samples * sizeof *sums);
+    }
+}
+
+const tl_accumulators tl_accumulators_c = {accumulate_bytes, accumulate_floats};

@@ -1,5 +1,6 @@
 #include "cpu/engine/chain.h"
 
+#include "cpu/accumulate.h"
 #include "cpu/resample.h"
 #include "cpu/stages/kinds.h"
 #include "cpu/sweep.h"
@@ -72,6 +73,8 @@ static tl_status add_resample(tl_chain *chain, const tl_stage *points, const tl_
     parts[0] = *stage;
     parts[0].in = points ? points->in : stage->in;
     parts[0].out = after ? after->out : stage->out;
+    if (tl_cpu_accumulates(stage))
+        return add_link(chain, parts, &tl_cpu_accumulation, widening);
     if (!has_both)
         return add_axis(chain, parts, widening);
     if (tl_cpu_sweeps(chain->isa, stage))

@@ -1,13 +1,15 @@
 /* TL_STAGE_RESAMPLE along one axis: chooses the kernel, and brings it its rows. */
 #include "cpu/resample.h"
 
+#include "cpu/accumulate.h"
 #include "cpu/stages/kinds.h"
 
 /* With more taps than this a vertical filter does not hold its rows. Floats have no choice: they
  * are summed in blocks. */
 enum { LONG_U8_TAPS = 256, LONG_F32_TAPS = TL_SUM_BLOCK };
 
-tl_status tl_prepare_resampler(tl_cpu_setup *setup, tl_resample_way way) {
+/* Makes the setup's `tables` a resampler for the stage's one axis. */
+static tl_status prepare_resampler(tl_cpu_setup *setup, tl_resample_way way) {
     const tl_stage *stage = setup->stage;
     const bool is_across = way == TL_RESAMPLE_ACROSS, is_u8 = stage->out.pixel.sample == TL_U8;
     tl_resampler *self = tl_arena_allocate(setup->arena, 1, sizeof *self);
@@ -17,8 +19,7 @@ tl_status tl_prepare_resampler(tl_cpu_setup *setup, tl_resample_way way) {
                            .widening = setup->widening,
                            .channels = stage->in.pixel.channels,
                            .outputs = is_across ? stage->out.width : stage->out.height,
-                           .samples = stage->out.width * stage->out.pixel.channels,
-                           .add_block = is_u8 ? tl_add_block_u8_c : tl_add_block_f32_c};
+                           .samples = stage->out.width * stage->out.pixel.channels};
     if (is_across)
         self->kernel = is_u8 ? tl_across_u8_c : tl_across_f32_c;
     else
@@ -42,25 +43,29 @@ bool tl_spans_are_close(const tl_axis *axis, int64_t outputs) {
 
 bool tl_cpu_can_widen(tl_isa isa, const tl_stage *points, const tl_stage *resample) {
     if (isa == TL_ISA_C || points->kind != TL_STAGE_POINT || points->points.count != 1 ||
-        resample->kind != TL_STAGE_RESAMPLE || !resample->resample.x.taps ||
-        resample->in.pixel.sample != TL_F32 || resample->in.pixel.channels > TL_MAX_CHANNELS)
+        resample->kind != TL_STAGE_RESAMPLE || resample->in.pixel.sample != TL_F32)
         return false;
     const tl_point *op = points->points.ops;
     const bool decodes = op->kind == TL_POINT_DECODE &&
                          (op->encoding == TL_ENCODING_U8 || op->encoding == TL_ENCODING_U16);
-    return (decodes || (op->kind == TL_POINT_LOOKUP && tl_has_small_levels(op))) &&
-           tl_spans_are_close(&resample->resample.x, resample->out.width);
+    const bool has_few_channels = resample->in.pixel.channels <= TL_MAX_CHANNELS;
+    if (!decodes && !(op->kind == TL_POINT_LOOKUP && has_few_channels && tl_has_small_levels(op)))
+        return false;
+    return tl_cpu_accumulates(resample) ||
+           (resample->resample.x.taps && has_few_channels &&
+            tl_spans_are_close(&resample->resample.x, resample->out.width));
 }
 
 bool tl_cpu_can_narrow(const tl_stage *resample, const tl_stage *points) {
     const int32_t taps = resample->resample.y.taps;
-    return taps && taps <= LONG_F32_TAPS && points->kind == TL_STAGE_POINT &&
-           points->points.count == 1 && points->points.ops->kind == TL_POINT_ENCODE &&
+    return resample->resample.x.taps && taps && taps <= LONG_F32_TAPS &&
+           points->kind == TL_STAGE_POINT && points->points.count == 1 &&
+           points->points.ops->kind == TL_POINT_ENCODE &&
            points->points.ops->encoding == TL_ENCODING_U16;
 }
 
 static tl_status prepare_across(tl_cpu_setup *setup) {
-    TL_TRY(tl_prepare_resampler(setup, TL_RESAMPLE_ACROSS));
+    TL_TRY(prepare_resampler(setup, TL_RESAMPLE_ACROSS));
     setup->held_rows = setup->batch_rows;
     setup->spills = setup->batch_rows > 1;
     setup->skips = true;
@@ -93,7 +98,7 @@ static tl_status prepare_down(tl_cpu_setup *setup) {
     down_tables *tables = tl_arena_allocate(setup->arena, 1, sizeof *tables);
     if (!tables)
         return TL_ERROR_MEMORY;
-    TL_TRY(tl_prepare_resampler(setup, TL_RESAMPLE_DOWN));
+    TL_TRY(prepare_resampler(setup, TL_RESAMPLE_DOWN));
     const tl_resampler *self = tables->resampler = setup->tables;
     for (int64_t y = 0; y < self->outputs; y++) {
         const int64_t count = tl_min(setup->batch_rows, self->outputs - y);
@@ -124,6 +129,6 @@ const tl_cpu_kind *tl_cpu_resample_kind(const tl_stage *stage) {
     if (stage->resample.x.taps)
         return &across;
     return taps > (stage->in.pixel.sample == TL_U8 ? LONG_U8_TAPS : LONG_F32_TAPS)
-               ? &tl_cpu_long_filter
+               ? &tl_cpu_accumulation
                : &down;
 }

@@ -2,6 +2,7 @@
 #ifndef TL_CPU_VECTOR_RESAMPLE_H
 #define TL_CPU_VECTOR_RESAMPLE_H
 
+#include "cpu/vector/accumulate.h"
 #include "cpu/vector/resample_f32.h"
 #include "cpu/vector/resample_u8.h"
 #include "cpu/vector/sweep.h"
@@ -9,14 +10,11 @@
 tl_status FOR_THIS_ISA(tl_choose_resampler)(tl_cpu_setup *setup, tl_resampler *self,
                                             tl_resample_way way) {
     const bool is_u8 = setup->stage->out.pixel.sample == TL_U8;
-    if (way == TL_RESAMPLE_LONG)
-        self->add_block = is_u8 ? add_block_u8 : add_block_f32;
-    else if (is_u8 && way == TL_RESAMPLE_ACROSS && self->channels > MOST_CELLS)
+    if (is_u8 && way == TL_RESAMPLE_ACROSS && self->channels > MOST_CELLS)
         return prepare_across_bands_u8(setup, self);
-    else if (is_u8)
+    if (is_u8)
         return (way == TL_RESAMPLE_ACROSS ? prepare_across_u8 : prepare_down_u8)(setup, self);
-    else
-        (way == TL_RESAMPLE_ACROSS ? prepare_across_f32 : prepare_down_f32)(setup, self);
+    (way == TL_RESAMPLE_ACROSS ? prepare_across_f32 : prepare_down_f32)(setup, self);
     return TL_OK;
 }
 

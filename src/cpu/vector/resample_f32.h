@@ -311,17 +311,4 @@ static void prepare_down_f32(tl_cpu_setup *setup, tl_resampler *self) {
     setup->spills = self->samples < SHORT_STRIP_VECTORS * WORDS;
 }
 
-static void add_block_f32(const tl_resampler *self, const uint8_t *const *in, int64_t weight,
-                          int taps, const tl_row_sums *sums) {
-    enum { VECTORS = TL_ROW_SLACK / VECTOR_BYTES };
-    for (int64_t x = 0; x < self->samples; x += VECTORS * WORDS) {
-        f32v block[VECTORS];
-        block_down(self->axis->real + weight, in, taps, 0, x * TL_F32, VECTORS, block);
-        UNROLL
-        for (int v = 0; v < VECTORS; v++)
-            add_compensated((f32v *)(sums->total + x) + v, (f32v *)(sums->excess + x) + v,
-                            block[v]);
-    }
-}
-
 #endif

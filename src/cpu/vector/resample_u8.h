@@ -391,24 +391,4 @@ static tl_status prepare_down_u8(tl_cpu_setup *setup, tl_resampler *self) {
     return TL_OK;
 }
 
-/* A long filter is bound by reading its rows, so it multiplies whole weights. */
-static void add_block_u8(const tl_resampler *self, const uint8_t *const *in, int64_t weight,
-                         int taps, const tl_row_sums *sums) {
-    const int32_t *weights = self->axis->fixed + weight;
-    uint32_t *restrict whole = (uint32_t *)sums->whole;
-    const int64_t samples = self->samples;
-    enum { ROWS = 4 };
-    for (int j = 0; j < taps; j += ROWS) {
-        const uint8_t *row[ROWS];
-        uint32_t factor[ROWS];
-        for (int r = 0; r < ROWS; r++) {
-            row[r] = in[j + r < taps ? j + r : j];
-            factor[r] = j + r < taps ? (uint32_t)weights[j + r] : 0;
-        }
-        for (int64_t i = 0; i < samples; i++)
-            whole[i] += factor[0] * row[0][i] + factor[1] * row[1][i] + factor[2] * row[2][i] +
-                        factor[3] * row[3][i];
-    }
-}
-
 #endif

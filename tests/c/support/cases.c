@@ -90,6 +90,15 @@ static void draw_halving(drawing *draw) {
                       (int)draw->image.height);
 }
 
+/* The vertical pass comes first, on rows of several strips, with few taps or with hundreds. */
+static void draw_tall(drawing *draw) {
+    const int ratio = one_in(draw, 2) ? between(draw, 2, 12) : between(draw, 10, 150);
+    say_number(draw, "--resize ", (int)draw->image.width - between(draw, 0, 9));
+    say_number(draw, "x", (int)draw->image.height / ratio + between(draw, 1, 3));
+    maybe_say(draw, 2, ",filter=", "bicubic bilinear box lanczos4 mks2021");
+    maybe_say(draw, 3, ",", "edge=mirror light=linear light=linear precision=high");
+}
+
 static void draw_move(drawing *draw) {
     if (one_in(draw, 3)) {
         say_one(draw, "--flip ", "horizontal vertical");
@@ -296,7 +305,7 @@ static const struct {
     {"warp", draw_warp, 1, 8},      {"fused", draw_fused, 1, 20},
     {"chain", draw_any, 5, 4},      {"bands", draw_for_bands, 3, 0},
     {"tone", draw_tone, 2, 10},     {"matched", draw_matched_move, 1, 8},
-    {"halve", draw_halving, 1, 50},
+    {"halve", draw_halving, 1, 50}, {"tall", draw_tall, 1, 4},
 };
 
 const char *suite_name(size_t index) {
@@ -359,12 +368,15 @@ test_case draw_case(const char *suite, uint64_t *seed, int64_t side, tl_pipeline
     drawing draw = {.seed = seed, .side = side};
     test_case drawn = {0};
     for (*pipeline = NULL; !*pipeline;) {
-        draw.image = drawn.input = draw_image(&draw, SUITES[index].odd_format_chance);
+        drawn.input = draw_image(&draw, SUITES[index].odd_format_chance);
         if (SUITES[index].draw == draw_halving) {
             drawn.input.width = 2 * (int64_t)between(&draw, 350, 600);
             drawn.input.height = between(&draw, 1, 20);
-            draw.image = drawn.input;
+        } else if (SUITES[index].draw == draw_tall) {
+            drawn.input.width = between(&draw, 10, 140);
+            drawn.input.height = between(&draw, 200, 600);
         }
+        draw.image = drawn.input;
         const int most = SUITES[index].most_steps;
         for (int steps = between(&draw, most > 2 ? 2 : 1, most), tries = 0; steps && tries < 12;
              tries++)

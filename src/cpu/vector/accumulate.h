@@ -1,0 +1,205 @@
+/* The kernels of cpu/accumulate.h. They bring a strip of the batch's rows into the L1 cache, in the
+ * form that is multiplied, and then take each share of it with its sums in registers. */
+#ifndef TL_CPU_VECTOR_ACCUMULATE_H
+#define TL_CPU_VECTOR_ACCUMULATE_H
+
+#include "cpu/accumulate.h"
+#include "cpu/tap_pairs.h"
+#include "cpu/vector/float_columns.h"
+
+/* Enough sums to hide their latency; and at a row's end, no more than its slack has room for. */
+enum { SHARE_VECTORS = 8, LAST_SHARE_VECTORS = TL_ROW_SLACK / VECTOR_BYTES };
+enum { ACCUMULATED_LEAD = 768 }; /* bytes of each row, that the cache is asked for ahead */
+
+INLINE void fetch_strip(const uint8_t *row, int64_t offset, int bytes) {
+    UNROLL
+    for (int line = 0; line < bytes; line += TL_ALIGNMENT)
+        fetch(row, offset + line + ACCUMULATED_LEAD);
+}
+
+/* ---- Floats ------------------------------------------------------------------------------- */
+
+/* Leaves the totals in `sums`. */
+INLINE void end_block(const tl_share *share, int64_t offset, int vectors, f32v *sums) {
+    f32v *totals = (f32v *)(share->total + offset), *excesses = (f32v *)(share->excess + offset);
+    UNROLL
+    for (int v = 0; v < vectors; v++) {
+        f32v total = share->has_total ? totals[v] : (f32v){0};
+        f32v excess = share->has_total ? excesses[v] : (f32v){0};
+        add_compensated(&total, &excess, sums[v]);
+        sums[v] = total;
+        if (!share->out)
+            excesses[v] = excess;
+    }
+}
+
+INLINE void take_float_share(const tl_share *share, const float *weights, const f32v *strip,
+                             int64_t offset, int vectors) {
+    f32v sums[SHARE_VECTORS];
+    UNROLL
+    for (int v = 0; v < vectors; v++)
+        sums[v] = share->resumes ? ((const f32v *)(share->sums + offset))[v] : (f32v){0};
+    for (int j = 0; j < share->taps; j++, strip += vectors) {
+        const f32v weight = repeat_float(weights[j]);
+        UNROLL
+        for (int v = 0; v < vectors; v++)
+            sums[v] = multiply_add(weight, strip[v], sums[v]);
+    }
+    if (share->ends_block)
+        end_block(share, offset, vectors, sums);
+    uint8_t *to = share->out ? share->out : share->ends_block ? share->total : share->sums;
+    UNROLL
+    for (int v = 0; v < vectors; v++)
+        store(to + offset + v * VECTOR_BYTES, (u8v)sums[v]);
+}
+
+INLINE void load_strip(const tl_accumulated_batch *batch, int64_t x, int vectors, f32v *strip,
+                       tl_sample sample) {
+    for (int i = 0; i < batch->rows; i++) {
+        const uint8_t *row = batch->in[i];
+        fetch_strip(row, x * sample, vectors * WORDS * (int)sample);
+        UNROLL
+        for (int v = 0; v < vectors; v++)
+            *strip++ = load_numbers(row, x + v * WORDS, sample);
+    }
+}
+
+/* As in look_up_columns, codes are loaded together and pinned. */
+INLINE void look_up_strip(const tl_accumulated_batch *batch, int64_t x, int vectors, f32v *strip,
+                          int channels) {
+    const float *tables[TL_MAX_CHANNELS];
+    UNROLL
+    for (int c = 0; c < channels; c++)
+        tables[c] = (const float *)batch->widening->table + (x + c) % channels * 256;
+    for (int i = 0; i < batch->rows; i++) {
+        const uint8_t *row = batch->in[i] + x;
+        fetch_strip(row, 0, vectors * WORDS);
+        uint32_t codes = 0;
+        UNROLL
+        for (int v = 0; v < vectors; v++) {
+            f32v levels = {0};
+            UNROLL
+            for (int k = 0; k < WORDS; k++) {
+                const int at = v * WORDS + k;
+                if (k % sizeof codes == 0)
+                    memcpy(&codes, row + at, sizeof codes);
+                else if (k % 2 == 0)
+                    codes >>= 16;
+                PIN_POINTER(codes);
+                const float *level = tables[at % channels] + (codes >> k % 2 * 8 & UINT8_MAX);
+                levels = k ? load_into(levels, k, level) : repeat_float(*level);
+            }
+            *strip++ = levels;
+        }
+    }
+}
+
+INLINE void accumulate_float_strip(const tl_accumulated_batch *batch, int64_t x, int vectors) {
+    const tl_point *op = batch->widening;
+    f32v strip[TL_ACCUMULATED_ROWS * SHARE_VECTORS];
+    if (op && op->kind == TL_POINT_LOOKUP)
+        FOR_CHANNELS(op->in.channels, look_up_strip, batch, x, vectors, strip);
+    else
+        FOR_SAMPLE(widened_bytes(op), load_strip, batch, x, vectors, strip);
+    for (int i = 0; i < batch->share_count; i++) {
+        const tl_share *share = &batch->shares[i];
+        take_float_share(share, batch->axis->real + share->weight, strip + share->row * vectors,
+                         x * TL_F32, vectors);
+    }
+}
+
+static void accumulate_floats(const tl_accumulated_batch *batch) {
+    int64_t x = 0;
+    for (; x + SHARE_VECTORS * WORDS <= batch->samples; x += SHARE_VECTORS * WORDS)
+        accumulate_float_strip(batch, x, SHARE_VECTORS);
+    for (; x < batch->samples; x += LAST_SHARE_VECTORS * WORDS)
+        accumulate_float_strip(batch, x, LAST_SHARE_VECTORS);
+}
+
+/* ---- Bytes -------------------------------------------------------------------------------- */
+
+/* A word of a strip has a sample of each of two rows. */
+enum { WORDS_OF_BYTES = 4, BYTE_STRIP_VECTORS = SHARE_VECTORS / WORDS_OF_BYTES };
+
+static void pair_share(tl_share *share, const int32_t *weights) {
+    for (int row = share->row & -2; row < share->row + share->taps; row += 2) {
+        const int tap = row - share->row;
+        const tl_tap_pair pair = tl_limbs_of(tap >= 0 ? weights[tap] : 0,
+                                             tap + 1 < share->taps ? weights[tap + 1] : 0, true);
+        share->low[row / 2] = pair.low;
+        share->high[row / 2] = pair.high;
+        share->has_high |= pair.high != 0;
+    }
+}
+
+INLINE void pair_rows(const uint8_t *upper, const uint8_t *lower, int64_t x, i16v *pairs) {
+    fetch_strip(upper, x, BYTE_STRIP_VECTORS * VECTOR_BYTES);
+    fetch_strip(lower, x, BYTE_STRIP_VECTORS * VECTOR_BYTES);
+    UNROLL
+    for (int v = 0; v < BYTE_STRIP_VECTORS; v++) {
+        const u8v a = load_once(upper + x + v * VECTOR_BYTES);
+        const u8v b = load_once(lower + x + v * VECTOR_BYTES);
+        const u8v halves[] = {zip_low(a, b, 1), zip_high(a, b, 1)};
+        UNROLL
+        for (int i = 0; i < 2; i++) {
+            *pairs++ = (i16v)zip_low(halves[i], (u8v){0}, 1);
+            *pairs++ = (i16v)zip_high(halves[i], (u8v){0}, 1);
+        }
+    }
+}
+
+INLINE void add_limbs(const tl_share *share, const uint32_t *limbs, const i16v *strip, u32v *sums) {
+    for (int pair = share->row / 2; 2 * pair < share->row + share->taps; pair++) {
+        const i16v weights = (i16v)repeat_word(limbs[pair]);
+        UNROLL
+        for (int v = 0; v < SHARE_VECTORS; v++) {
+            sums[v] = add_pairs(sums[v], strip[pair * SHARE_VECTORS + v], weights);
+            PIN(sums[v]);
+        }
+    }
+}
+
+/* tl_resampled_byte, which also undoes the order of pair_rows. */
+INLINE u8v bytes_of_sums(const u32v *sums) {
+    i32v levels[WORDS_OF_BYTES];
+    UNROLL
+    for (int v = 0; v < WORDS_OF_BYTES; v++)
+        levels[v] = (i32v)(sums[v] + (1u << (TL_WEIGHT_BITS - 1))) >> TL_WEIGHT_BITS;
+    return pack_bytes(pack_halves(levels[0], levels[1]), pack_halves(levels[2], levels[3]));
+}
+
+INLINE void take_byte_share(const tl_share *share, const i16v *strip, int64_t x) {
+    u32v *kept = (u32v *)(share->sums + x * (int64_t)sizeof(uint32_t)), sums[SHARE_VECTORS] = {0};
+    if (share->has_high)
+        add_limbs(share, share->high, strip, sums);
+    UNROLL
+    for (int v = 0; v < SHARE_VECTORS; v++)
+        sums[v] = (sums[v] << 16) + (share->resumes ? kept[v] : (u32v){0});
+    add_limbs(share, share->low, strip, sums);
+    if (share->out) {
+        UNROLL
+        for (int v = 0; v < BYTE_STRIP_VECTORS; v++)
+            store(share->out + x + v * VECTOR_BYTES, bytes_of_sums(sums + v * WORDS_OF_BYTES));
+        return;
+    }
+    UNROLL
+    for (int v = 0; v < SHARE_VECTORS; v++)
+        kept[v] = sums[v];
+}
+
+static void accumulate_bytes(const tl_accumulated_batch *batch) {
+    for (int i = 0; i < batch->share_count; i++)
+        pair_share(&batch->shares[i], batch->axis->fixed + batch->shares[i].weight);
+    for (int64_t x = 0; x < batch->samples; x += BYTE_STRIP_VECTORS * VECTOR_BYTES) {
+        i16v strip[TL_ACCUMULATED_ROWS / 2 * SHARE_VECTORS];
+        for (int i = 0; i < batch->rows; i += 2)
+            pair_rows(batch->in[i], batch->in[tl_min(i + 1, batch->rows - 1)], x,
+                      strip + i / 2 * SHARE_VECTORS);
+        for (int i = 0; i < batch->share_count; i++)
+            take_byte_share(&batch->shares[i], strip, x);
+    }
+}
+
+const tl_accumulators FOR_THIS_ISA(tl_accumulators) = {accumulate_bytes, accumulate_floats};
+
+#endif
