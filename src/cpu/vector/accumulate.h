@@ -11,10 +11,10 @@
 enum { SHARE_VECTORS = 8, LAST_SHARE_VECTORS = TL_ROW_SLACK / VECTOR_BYTES };
 enum { ACCUMULATED_LEAD = 768 }; /* bytes of each row, that the cache is asked for ahead */
 
-INLINE void fetch_strip(const uint8_t *row, int64_t offset, int bytes) {
+INLINE void fetch_strip(const uint8_t *strip, int bytes) {
     UNROLL
     for (int line = 0; line < bytes; line += TL_ALIGNMENT)
-        fetch(row, offset + line + ACCUMULATED_LEAD);
+        fetch(strip, line + ACCUMULATED_LEAD);
 }
 
 /* ---- Floats ------------------------------------------------------------------------------- */
@@ -35,10 +35,12 @@ INLINE void end_block(const tl_share *share, int64_t offset, int vectors, f32v *
 
 INLINE void take_float_share(const tl_share *share, const float *weights, const f32v *strip,
                              int64_t offset, int vectors) {
+    const f32v *kept = (const f32v *)(share->sums + offset);
+    PIN_POINTER(kept);
     f32v sums[SHARE_VECTORS];
     UNROLL
     for (int v = 0; v < vectors; v++)
-        sums[v] = share->resumes ? ((const f32v *)(share->sums + offset))[v] : (f32v){0};
+        sums[v] = share->resumes ? kept[v] : (f32v){0};
     for (int j = 0; j < share->taps; j++, strip += vectors) {
         const f32v weight = repeat_float(weights[j]);
         UNROLL
@@ -48,19 +50,22 @@ INLINE void take_float_share(const tl_share *share, const float *weights, const 
     if (share->ends_block)
         end_block(share, offset, vectors, sums);
     uint8_t *to = share->out ? share->out : share->ends_block ? share->total : share->sums;
+    to += offset;
+    PIN_POINTER(to);
     UNROLL
     for (int v = 0; v < vectors; v++)
-        store(to + offset + v * VECTOR_BYTES, (u8v)sums[v]);
+        store(to + v * VECTOR_BYTES, (u8v)sums[v]);
 }
 
 INLINE void load_strip(const tl_accumulated_batch *batch, int64_t x, int vectors, f32v *strip,
                        tl_sample sample) {
     for (int i = 0; i < batch->rows; i++) {
-        const uint8_t *row = batch->in[i];
-        fetch_strip(row, x * sample, vectors * WORDS * (int)sample);
+        const uint8_t *row = batch->in[i] + x * sample;
+        PIN_POINTER(row);
+        fetch_strip(row, vectors * WORDS * (int)sample);
         UNROLL
         for (int v = 0; v < vectors; v++)
-            *strip++ = load_numbers(row, x + v * WORDS, sample);
+            *strip++ = load_numbers(row, v * WORDS, sample);
     }
 }
 
@@ -73,7 +78,7 @@ INLINE void look_up_strip(const tl_accumulated_batch *batch, int64_t x, int vect
         tables[c] = (const float *)batch->widening->table + (x + c) % channels * 256;
     for (int i = 0; i < batch->rows; i++) {
         const uint8_t *row = batch->in[i] + x;
-        fetch_strip(row, 0, vectors * WORDS);
+        fetch_strip(row, vectors * WORDS);
         uint32_t codes = 0;
         UNROLL
         for (int v = 0; v < vectors; v++) {
@@ -133,8 +138,8 @@ static void pair_share(tl_share *share, const int32_t *weights) {
 }
 
 INLINE void pair_rows(const uint8_t *upper, const uint8_t *lower, int64_t x, i16v *pairs) {
-    fetch_strip(upper, x, BYTE_STRIP_VECTORS * VECTOR_BYTES);
-    fetch_strip(lower, x, BYTE_STRIP_VECTORS * VECTOR_BYTES);
+    fetch_strip(upper + x, BYTE_STRIP_VECTORS * VECTOR_BYTES);
+    fetch_strip(lower + x, BYTE_STRIP_VECTORS * VECTOR_BYTES);
     UNROLL
     for (int v = 0; v < BYTE_STRIP_VECTORS; v++) {
         const u8v a = load_once(upper + x + v * VECTOR_BYTES);
