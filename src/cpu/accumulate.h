@@ -13,7 +13,7 @@ typedef struct tl_share {
     int64_t weight; /* of the first, in the axis */
     bool resumes;   /* it starts from `sums`, and else from zero */
     /* Of floats with more taps than TL_SUM_BLOCK: whether it ends a block, and whether one ended
-     * before. No share has taps of two. */
+     * before. A share lies within one block. */
     bool ends_block, has_total;
     /* Rows of words, aligned, in the kernel's own order. The last two are halves of a tl_sum. */
     uint8_t *sums, *total, *excess;

@@ -289,31 +289,39 @@ static void check_gpu(const char *device) {
         check_job((job){device, 1, "rgb:unorm8", "--resize 32x32", NULL, as_a_group});
 }
 
-/* CUDA launches a group together, in code that no other device reaches. This one makes no pixels. */
+/* Gives the number of requests. This device makes no pixels to compare. */
+static size_t try_pretend_cuda(tl_image *input, size_t first, bool keeps_failing, size_t *errors) {
+    tl_context *context = open_pretend_context(1);
+    tl_pipeline *steps = pipeline_of("--resize 32x32");
+    uint64_t digest = 0;
+    scarce_memory_begin(first, keeps_failing);
+    const tl_status status = as_a_group(NULL, context, steps, input, &digest);
+    CHECK(status == TL_OK || (status == TL_ERROR_MEMORY && message_has("memory")));
+    tl_pipeline_free(steps);
+    close_pretend_context(context);
+    tl_free_spare_blocks();
+    const scarce_report report = scarce_memory_end();
+    CHECK(report.leaked == 0 && pretend.alive == 0);
+    CHECK(status == TL_OK || report.refused > 0);
+    *errors += status != TL_OK;
+    return report.requests;
+}
+
+/* CUDA launches a group together, in code that no other device reaches. Between its planning and
+ * its launch it writes dozens of programs in the same way, so only some of those requests fail. */
 static void check_pretend_cuda(void) {
+    enum { PLANNING = 100, LAUNCHING = 40, STRIDE = 41 };
     const tl_image_desc desc = desc_of("rgb:unorm8", WIDTH, HEIGHT, 1);
     tl_image *input;
+    size_t errors = 0;
     CHECK_OK(tl_image_wrap(&desc, noise, &input));
-    size_t errors = 0, first = 0;
-    for (bool was_reached = true; was_reached; first++)
-        for (int keeps_failing = 0; keeps_failing < 2; keeps_failing++) {
-            tl_context *context = open_pretend_context(1);
-            tl_pipeline *steps = pipeline_of("--resize 32x32");
-            uint64_t digest = 0;
-            scarce_memory_begin(first, keeps_failing);
-            const tl_status status = as_a_group(NULL, context, steps, input, &digest);
-            CHECK(status == TL_OK || (status == TL_ERROR_MEMORY && message_has("memory")));
-            tl_pipeline_free(steps);
-            close_pretend_context(context);
-            tl_free_spare_blocks();
-            const scarce_report report = scarce_memory_end();
-            CHECK(report.leaked == 0 && pretend.alive == 0);
-            was_reached = report.refused > 0;
-            CHECK(status == TL_OK || was_reached);
-            errors += status != TL_OK;
-        }
+    const size_t requests = try_pretend_cuda(input, SIZE_MAX, false, &errors);
+    for (size_t first = 0; first < requests; first++)
+        if (first < PLANNING || first + LAUNCHING >= requests || first % STRIDE == 0)
+            for (int keeps_failing = 0; keeps_failing < 2; keeps_failing++)
+                try_pretend_cuda(input, first, keeps_failing, &errors);
     CHECK(errors > 0);
-    printf("a pretended CUDA device: %zu allocations\n", first - 1);
+    printf("a pretended CUDA device: %zu allocations\n", requests);
     tl_image_free(input);
 }
 

@@ -35,7 +35,7 @@ void scarce_memory_begin(size_t first, bool keeps_failing) {
 
 scarce_report scarce_memory_end(void) {
     pthread_mutex_lock(&lock);
-    const scarce_report report = {watch.refused, watch.live_count};
+    const scarce_report report = {watch.requests, watch.refused, watch.live_count};
     watch = (struct watch){0};
     pthread_mutex_unlock(&lock);
     return report;

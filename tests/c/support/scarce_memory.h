@@ -7,7 +7,7 @@
 #include <stddef.h>
 
 typedef struct scarce_report {
-    size_t refused, leaked;
+    size_t requests, refused, leaked;
 } scarce_report;
 
 /* Refuses request `first` from now, counted from 0, and perhaps all after it. */
