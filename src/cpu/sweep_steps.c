@@ -2,24 +2,20 @@
 
 #include "base/numbers.h"
 
-static int64_t end_of(const tl_axis *axis, int64_t output) {
-    return axis->first[output] + axis->count[output];
-}
-
 tl_sweep_cursor tl_start_sweep(const tl_axis *axis, int open, int64_t first, int64_t end) {
     return (tl_sweep_cursor){axis, open, first, end, .input = axis->first[first]};
 }
 
 int64_t tl_skip_output(tl_sweep_cursor *cursor) {
     const tl_axis *axis = cursor->axis;
-    const int64_t reached = cursor->reached = end_of(axis, cursor->output++);
+    const int64_t reached = cursor->reached = tl_span_end(axis, cursor->output++);
     const int64_t steps = reached - cursor->input;
     const int64_t oldest = cursor->output, newest = oldest + cursor->open - 1;
     if (oldest == cursor->end)
         return steps;
     const int64_t wanted = newest < cursor->end ? tl_min(reached, axis->first[newest]) : reached;
     /* An output needs a step to end it, even if it has had all its inputs. */
-    cursor->input = tl_clamp(wanted, axis->first[oldest], end_of(axis, oldest) - 1);
+    cursor->input = tl_clamp(wanted, axis->first[oldest], tl_span_end(axis, oldest) - 1);
     return steps;
 }
 
@@ -40,7 +36,7 @@ tl_sweep_step tl_take_step(tl_sweep_cursor *cursor) {
         const float weight = axis->real[i * axis->taps + input - axis->first[i]];
         step.weights[i - oldest] = tl_is_tap(weight) ? weight : 0.0f;
     }
-    if (cursor->input == end_of(axis, oldest)) {
+    if (cursor->input == tl_span_end(axis, oldest)) {
         tl_skip_output(cursor);
         step.events = TL_STEP_ENDS_OUTPUT;
     }

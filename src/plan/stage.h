@@ -80,6 +80,11 @@ typedef struct tl_axis {
     } origin;
 } tl_axis;
 
+/* The input after the last that an output reads. */
+static inline int64_t tl_span_end(const tl_axis *axis, int64_t output) {
+    return axis->first[output] + axis->count[output];
+}
+
 enum { TL_WEIGHT_BITS = 22 };
 
 static inline uint8_t tl_resampled_byte(uint32_t sum) {

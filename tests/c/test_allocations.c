@@ -284,7 +284,7 @@ static void check_gpu(const char *device) {
     const bool is_real = tl_gpu_info(context->gpu)->is_gpu;
     tl_context_free(context);
     if (is_real)
-        printf("skipped on %s: a group, which would open the device thousands of times\n", device);
+        printf("skipped on %s: a group, which would open the device for each failure\n", device);
     else
         check_job((job){device, 1, "rgb:unorm8", "--resize 32x32", NULL, as_a_group});
 }

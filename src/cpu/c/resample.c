@@ -48,11 +48,15 @@ static void add_down_u8(const int32_t *weights, const uint8_t *const *in, int ta
             sums[i] += (uint32_t)weights[j] * in[j][x + i];
 }
 
-static void add_down_f32(const float *weights, const uint8_t *const *in, int taps, int64_t x,
-                         int64_t count, float *restrict sums) {
-    for (int j = 0; j < taps; j++)
-        for (int64_t i = 0; i < count; i++)
-            sums[i] = tl_fma(weights[j], ((const float *)in[j])[x + i], sums[i]);
+/* Adds them to a whole row of sums. */
+static void add_down_f32(const float *weights, const uint8_t *const *in, int taps, int64_t samples,
+                         float *restrict sums) {
+    for (int64_t x = 0; x < samples; x += STRIP) {
+        const int64_t end = tl_min(x + STRIP, samples);
+        for (int j = 0; j < taps; j++)
+            for (int64_t i = x; i < end; i++)
+                sums[i] = tl_fma(weights[j], ((const float *)in[j])[i], sums[i]);
+    }
 }
 
 void tl_down_u8_c(const tl_resampler *self, const tl_resample_rows *rows) {
@@ -76,9 +80,7 @@ void tl_down_f32_c(const tl_resampler *self, const tl_resample_rows *rows) {
         const uint8_t *const *in = rows->in + (axis->first[y] - axis->first[rows->y]);
         float *out = (float *)rows->out[y - rows->y];
         memset(out, 0, (size_t)self->samples * sizeof *out);
-        for (int64_t x = 0; x < self->samples; x += STRIP)
-            add_down_f32(axis->real + y * axis->taps, in, axis->count[y], x,
-                         tl_min(STRIP, self->samples - x), out + x);
+        add_down_f32(axis->real + y * axis->taps, in, axis->count[y], self->samples, out);
     }
 }
 
@@ -114,9 +116,8 @@ static void accumulate_floats(const tl_accumulated_batch *batch) {
         float *sums = (float *)share->sums;
         if (!share->resumes)
             memset(sums, 0, (size_t)samples * sizeof *sums);
-        for (int64_t x = 0; x < samples; x += STRIP)
-            add_down_f32(batch->axis->real + share->weight, batch->in + share->row, share->taps, x,
-                         tl_min(STRIP, samples - x), sums + x);
+        add_down_f32(batch->axis->real + share->weight, batch->in + share->row, share->taps,
+                     samples, sums);
         if (share->ends_block)
             end_block(share, samples);
         if (share->out)

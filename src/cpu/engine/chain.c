@@ -17,7 +17,7 @@ tl_row_range tl_stage_input_rows(const tl_stage *stage, tl_row_range output) {
         input = (tl_row_range){tl_min(a, b), tl_max(a, b) + 1};
     } else if (tl_type_of(stage)->reach == TL_REACH_RESAMPLE && stage->resample.y.taps) {
         const tl_axis *axis = &stage->resample.y;
-        input = (tl_row_range){axis->first[output.top], axis->first[last] + axis->count[last]};
+        input = (tl_row_range){axis->first[output.top], tl_span_end(axis, last)};
     } else if (tl_stage_needs_whole_input(stage)) {
         return (tl_row_range){0, height};
     }

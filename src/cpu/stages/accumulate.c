@@ -12,15 +12,11 @@ typedef struct accumulate_tables {
     size_t sums, shares, cursor;
 } accumulate_tables;
 
-static int64_t span_end(const tl_axis *axis, int64_t y) {
-    return axis->first[y] + axis->count[y];
-}
-
 /* The most output rows that have begun when one of them ends. */
 static int64_t count_live_rows(const tl_axis *axis, int64_t outputs) {
     int64_t most = 1;
     for (int64_t y = 0, begun = 0; y < outputs; y++) {
-        while (begun < outputs && axis->first[begun] < span_end(axis, y))
+        while (begun < outputs && axis->first[begun] < tl_span_end(axis, y))
             begun++;
         most = tl_max(most, begun - y);
     }
@@ -43,7 +39,7 @@ static tl_status prepare(tl_cpu_setup *setup) {
     const tl_accumulators *kernels = vector ? vector : &tl_accumulators_c;
     const bool is_u8 = stage->out.pixel.sample == TL_U8;
     const int64_t outputs = stage->out.height,
-                  inputs = span_end(axis, outputs - 1) - axis->first[0];
+                  inputs = tl_span_end(axis, outputs - 1) - axis->first[0];
     const int64_t samples = stage->out.width * stage->out.pixel.channels;
     setup->batch_rows = (int)tl_clamp(TL_ACCUMULATED_ROWS * outputs / inputs, 1, MOST_MADE_ROWS);
     tables->kernel = is_u8 ? kernels->bytes : kernels->floats;
@@ -104,10 +100,10 @@ static void make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) 
     const accumulate_tables *tables = band->tables;
     const tl_stage *stage = band->stage;
     const tl_axis *axis = &stage->resample.y;
-    const int64_t last_end = span_end(axis, y + count - 1);
+    const int64_t last_end = tl_span_end(axis, y + count - 1);
     int64_t *cursor = cursor_of(band), oldest = y;
     while (oldest < y + count && !tl_cpu_band_is_dropped(band)) {
-        const int64_t top = tl_clamp(*cursor, axis->first[oldest], span_end(axis, oldest) - 1);
+        const int64_t top = tl_clamp(*cursor, axis->first[oldest], tl_span_end(axis, oldest) - 1);
         const int64_t left = last_end - top;
         tl_accumulated_batch batch = {
             .axis = axis,
@@ -119,7 +115,7 @@ static void make(tl_cpu_band *band, int64_t y, int count, uint8_t *const *rows) 
         for (int i = 0; i < batch.rows; i++)
             batch.in[i] = tl_cpu_input_row(band, top + i);
         for (int64_t live = oldest; live < band->bottom && axis->first[live] < bottom; live++) {
-            const int64_t end = span_end(axis, live);
+            const int64_t end = tl_span_end(axis, live);
             const bool is_asked = live < y + count;
             add_shares(band, &batch, top, live, tl_clamp(*cursor, axis->first[live], end - 1),
                        tl_min(bottom, end - !is_asked), is_asked ? rows[live - y] : NULL);

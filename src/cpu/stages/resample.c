@@ -91,7 +91,7 @@ typedef struct down_tables {
 } down_tables;
 
 static int64_t rows_read(const tl_axis *axis, int64_t y, int64_t count) {
-    return axis->first[y + count - 1] + axis->count[y + count - 1] - axis->first[y];
+    return tl_span_end(axis, y + count - 1) - axis->first[y];
 }
 
 static tl_status prepare_down(tl_cpu_setup *setup) {

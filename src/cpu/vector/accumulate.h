@@ -4,8 +4,8 @@
 #define TL_CPU_VECTOR_ACCUMULATE_H
 
 #include "cpu/accumulate.h"
-#include "cpu/tap_pairs.h"
-#include "cpu/vector/float_columns.h"
+#include "cpu/vector/resample_f32.h"
+#include "cpu/vector/resample_u8.h"
 
 /* Enough sums to hide their latency; and at a row's end, no more than its slack has room for. */
 enum { SHARE_VECTORS = 8, LAST_SHARE_VECTORS = TL_ROW_SLACK / VECTOR_BYTES };
@@ -41,12 +41,8 @@ INLINE void take_float_share(const tl_share *share, const float *weights, const 
     UNROLL
     for (int v = 0; v < vectors; v++)
         sums[v] = share->resumes ? kept[v] : (f32v){0};
-    for (int j = 0; j < share->taps; j++, strip += vectors) {
-        const f32v weight = repeat_float(weights[j]);
-        UNROLL
-        for (int v = 0; v < vectors; v++)
-            sums[v] = multiply_add(weight, strip[v], sums[v]);
-    }
+    for (int j = 0; j < share->taps; j++, strip += vectors)
+        add_row(sums, weights[j], (const uint8_t *)strip, vectors);
     if (share->ends_block)
         end_block(share, offset, vectors, sums);
     uint8_t *to = share->out ? share->out : share->ends_block ? share->total : share->sums;
@@ -123,8 +119,9 @@ static void accumulate_floats(const tl_accumulated_batch *batch) {
 
 /* ---- Bytes -------------------------------------------------------------------------------- */
 
-/* A word of a strip has a sample of each of two rows. */
-enum { WORDS_OF_BYTES = 4, BYTE_STRIP_VECTORS = SHARE_VECTORS / WORDS_OF_BYTES };
+/* A strip is one block wide. As on a folded axis, a word has a sample of each of two rows. */
+enum { WORDS_OF_BYTES = 4 };
+_Static_assert(BLOCK_BYTES == SHARE_VECTORS * WORDS, "a block's samples fill a share's sums");
 
 static void pair_share(tl_share *share, const int32_t *weights) {
     for (int row = share->row & -2; row < share->row + share->taps; row += 2) {
@@ -137,34 +134,18 @@ static void pair_share(tl_share *share, const int32_t *weights) {
     }
 }
 
-INLINE void pair_rows(const uint8_t *upper, const uint8_t *lower, int64_t x, i16v *pairs) {
-    fetch_strip(upper + x, BYTE_STRIP_VECTORS * VECTOR_BYTES);
-    fetch_strip(lower + x, BYTE_STRIP_VECTORS * VECTOR_BYTES);
-    UNROLL
-    for (int v = 0; v < BYTE_STRIP_VECTORS; v++) {
-        const u8v a = load_once(upper + x + v * VECTOR_BYTES);
-        const u8v b = load_once(lower + x + v * VECTOR_BYTES);
-        const u8v halves[] = {zip_low(a, b, 1), zip_high(a, b, 1)};
-        UNROLL
-        for (int i = 0; i < 2; i++) {
-            *pairs++ = (i16v)zip_low(halves[i], (u8v){0}, 1);
-            *pairs++ = (i16v)zip_high(halves[i], (u8v){0}, 1);
-        }
-    }
-}
-
-INLINE void add_limbs(const tl_share *share, const uint32_t *limbs, const i16v *strip, u32v *sums) {
+INLINE void add_limbs(const tl_share *share, const uint32_t *limbs, const u8v *strip, u32v *sums) {
     for (int pair = share->row / 2; 2 * pair < share->row + share->taps; pair++) {
         const i16v weights = (i16v)repeat_word(limbs[pair]);
         UNROLL
         for (int v = 0; v < SHARE_VECTORS; v++) {
-            sums[v] = add_pairs(sums[v], strip[pair * SHARE_VECTORS + v], weights);
+            sums[v] = add_pairs(sums[v], (i16v)strip[pair * SHARE_VECTORS + v], weights);
             PIN(sums[v]);
         }
     }
 }
 
-/* tl_resampled_byte, which also undoes the order of pair_rows. */
+/* tl_resampled_byte, which also undoes the order of zip_in. */
 INLINE u8v bytes_of_sums(const u32v *sums) {
     i32v levels[WORDS_OF_BYTES];
     UNROLL
@@ -173,7 +154,7 @@ INLINE u8v bytes_of_sums(const u32v *sums) {
     return pack_bytes(pack_halves(levels[0], levels[1]), pack_halves(levels[2], levels[3]));
 }
 
-INLINE void take_byte_share(const tl_share *share, const i16v *strip, int64_t x) {
+INLINE void take_byte_share(const tl_share *share, const u8v *strip, int64_t x) {
     u32v *kept = (u32v *)(share->sums + x * (int64_t)sizeof(uint32_t)), sums[SHARE_VECTORS] = {0};
     if (share->has_high)
         add_limbs(share, share->high, strip, sums);
@@ -183,7 +164,7 @@ INLINE void take_byte_share(const tl_share *share, const i16v *strip, int64_t x)
     add_limbs(share, share->low, strip, sums);
     if (share->out) {
         UNROLL
-        for (int v = 0; v < BYTE_STRIP_VECTORS; v++)
+        for (int v = 0; v < SHARE_VECTORS / WORDS_OF_BYTES; v++)
             store(share->out + x + v * VECTOR_BYTES, bytes_of_sums(sums + v * WORDS_OF_BYTES));
         return;
     }
@@ -195,11 +176,15 @@ INLINE void take_byte_share(const tl_share *share, const i16v *strip, int64_t x)
 static void accumulate_bytes(const tl_accumulated_batch *batch) {
     for (int i = 0; i < batch->share_count; i++)
         pair_share(&batch->shares[i], batch->axis->fixed + batch->shares[i].weight);
-    for (int64_t x = 0; x < batch->samples; x += BYTE_STRIP_VECTORS * VECTOR_BYTES) {
-        i16v strip[TL_ACCUMULATED_ROWS / 2 * SHARE_VECTORS];
-        for (int i = 0; i < batch->rows; i += 2)
-            pair_rows(batch->in[i], batch->in[tl_min(i + 1, batch->rows - 1)], x,
-                      strip + i / 2 * SHARE_VECTORS);
+    for (int64_t x = 0; x < batch->samples; x += BLOCK_BYTES) {
+        u8v strip[TL_ACCUMULATED_ROWS / 2 * SHARE_VECTORS];
+        for (int i = 0; i < batch->rows; i += 2) {
+            const uint8_t *upper = batch->in[i] + x;
+            const uint8_t *lower = batch->in[tl_min(i + 1, batch->rows - 1)] + x;
+            fetch_strip(upper, BLOCK_BYTES);
+            fetch_strip(lower, BLOCK_BYTES);
+            zip_in(upper, lower, BLOCK_BYTES, true, (uint8_t *)(strip + i / 2 * SHARE_VECTORS));
+        }
         for (int i = 0; i < batch->share_count; i++)
             take_byte_share(&batch->shares[i], strip, x);
     }

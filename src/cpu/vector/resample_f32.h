@@ -129,7 +129,7 @@ INLINE void across_floats(const tl_resampler *self, const tl_resample_rows *rows
                             window_capacity(self),
                             start,
                             start,
-                            (int64_t)(axis.first[outputs - 1] + axis.count[outputs - 1]) * channels,
+                            tl_span_end(&axis, outputs - 1) * channels,
                             {.in = rows->in, .rows = WORDS}};
     f32v results[CHUNK * TL_MOST_BANDS];
     memset(results, 0, CHUNK * (size_t)channels * sizeof *results);
@@ -216,8 +216,8 @@ static void across_short(const tl_resampler *self, const tl_resample_rows *rows)
     for (int64_t x = 0; x < self->outputs; x += SHORT_RUN) {
         const int64_t last = tl_min(x + SHORT_RUN, self->outputs) - 1,
                       begin = axis->first[x] * channels;
-        const int64_t end = make_group_of_columns(
-            self, rows->in, begin, (axis->first[last] + axis->count[last]) * channels, columns);
+        const int64_t end = make_group_of_columns(self, rows->in, begin,
+                                                  tl_span_end(axis, last) * channels, columns);
         fetch_until(&ahead, end * size, (2 * end - begin) * size);
         FOR_CHANNELS(channels, sum_short_channels, self, x, last + 1, columns, results);
         write_group_of_columns(results, x * channels, (last + 1) * channels, rows->out);
