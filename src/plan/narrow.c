@@ -39,7 +39,7 @@ static span resample_needs(const tl_axis *axis, span out, int64_t alignment) {
         return out;
     const int64_t last = out.start + out.length - 1;
     const int64_t first = axis->first[out.start] / alignment * alignment;
-    return (span){first, axis->first[last] + axis->count[last] - first};
+    return (span){first, tl_span_end(axis, last) - first};
 }
 
 /* Where taps leave the image, `folds` says that they may come back anywhere in it. */

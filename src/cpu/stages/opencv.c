@@ -75,7 +75,7 @@ static void make_linear(tl_cpu_band *band, int64_t y, uint8_t *out) {
     const tl_axis *axis = &band->stage->resample.y;
     const int16_t *upper = linear_row(band, axis->first[y]);
     const int16_t *lower =
-        axis->fixed[2 * y + 1] ? linear_row(band, axis->first[y] + axis->count[y] - 1) : upper;
+        axis->fixed[2 * y + 1] ? linear_row(band, tl_span_end(axis, y) - 1) : upper;
     ((const tables *)band->tables)
         ->kernels->linear_down(upper, lower, axis->fixed + 2 * y, out,
                                tl_frame_row_bytes(&band->stage->out));

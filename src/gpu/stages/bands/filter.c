@@ -65,7 +65,7 @@ static int32_t end_input(const filter_axis *axis, int32_t end) {
     if (!axis->resampled)
         return BLOCK * end - 1 + axis->taps;
     const int64_t last = tl_min(BLOCK * end, axis->outputs) - 1;
-    return axis->resampled->first[last] + axis->resampled->count[last];
+    return (int32_t)tl_span_end(axis->resampled, last);
 }
 
 /* The most inputs of so many blocks. */
